@@ -1,0 +1,4 @@
+from gbexplain.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""What notebooks and the commands both call.
+
+Data moves one way, and each package imports only from those before it:
+
+    readers -> problem -> engine -> trace -> (libraries, grading) -> narrate -> document -> render
+
+`loading.py` joins the start of that line and `reports.py` the end. The commands other than `run`
+and `grade` are in `commands.py`. For the arithmetic, go to `gbexplain.engine`.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from gbexplain.loading import prepare
+from gbexplain.narrate.page import Page
+from gbexplain.narrate.run import explain_run
+from gbexplain.problem import InputError, View
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.options import Options, parse_options
+from gbexplain.readers import read_source
+from gbexplain.reports import Report, notify
+from gbexplain.trace import Trace
+from gbexplain.trace.as_json import TraceJson
+from gbexplain.trace.run import Progress
+
+if TYPE_CHECKING:
+    from gbexplain.marksheet import Marksheet
+
+
+class Result(Report):
+    """A run. Besides what is here, it has `show()`, `save(path)` and `to_json()`."""
+
+    def __init__(self, trace: Trace, options: Options, inputs: Iterable[Any]):
+        def as_json(view: View) -> TraceJson:
+            written = TraceJson(trace, view)
+            notify(written.notices)
+            return written
+
+        super().__init__(
+            lambda view, pictures: explain_run(Page(trace, view, pictures)),
+            {"json": as_json},
+            options,
+            inputs,
+        )
+        self.trace = trace
+
+    def __repr__(self) -> str:
+        return f"<gbexplain.Result: {Page(self.trace, View()).subject()}>"
+
+    @property
+    def predictions(self) -> Array:
+        """For the training rows, on the target's scale. Under softmax, a column for each class."""
+        return self.trace.predictions
+
+    def candidates(
+        self, iteration: int = 1, node: str = "root", class_name: str | None = None
+    ) -> Any:
+        """Every candidate split of a node, as a pandas DataFrame."""
+        return _frame(self.trace.tree(iteration, class_name).node(node).candidates.columns())
+
+    def rows(self, iteration: int = 1, class_name: str | None = None) -> Any:
+        """Each row's residual, gradient, hessian, leaf and new prediction, as a pandas DataFrame."""
+        rows = self.trace.tree(iteration, class_name).rows
+        names = (
+            "residuals",
+            "gradients",
+            "hessians",
+            "leaves",
+            "weights",
+            "outputs",
+            "margins",
+            "predictions",
+        )
+        return _frame({name: getattr(rows, name) for name in names}, self.trace.data.ids)
+
+
+def _frame(columns: dict[str, Array], index: list[str] | None = None) -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("A DataFrame needs pandas: pip install pandas") from None
+    return pandas.DataFrame(columns, index=index, copy=False)
+
+
+def start(data: Any, options: Options) -> Result:
+    """A run whose trees are grown only as they are needed."""
+    source = read_source(data, options)
+    trace = prepare(source, options)
+    notify(trace.problem.notices)
+    return Result(
+        trace, options, [*source.files, options.get("model", source.options.get("model"))]
+    )
+
+
+def run(data: Any, **options: Any) -> Result:
+    """Train on a table, and keep every step.
+
+    `data` is a path, the name of a bundled example, a DataFrame or a dict of columns. The options
+    are the command line's flags, with `reg_lambda` for `--lambda`. Bad input raises `InputError`.
+
+    >>> run("house.csv", algo="xgb", reg_lambda=1).predictions.round(2).tolist()
+    [125.85, 125.85, 142.89, 179.06, 191.35]
+    """
+    result = start(data, parse_options(options))
+    result.trace.grow()
+    return result
+
+
+def grade(
+    data: Any,
+    *answers: Any,
+    roster: str | os.PathLike[str] | None = None,
+    student: str | None = None,
+    accept_traces: bool = False,
+    hide_answers: bool | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> "Marksheet":
+    """Mark hand calculations.
+
+    `data` is as for `run`, or a worksheet folder. Each of `answers` is a file, a folder of files, a
+    class table or a dict. The result has `students`, `show()`, `save(path)` and `to_json()`.
+
+    >>> marks = grade("house", {"iteration1.L.weight": "-20.67"}).students[0]
+    >>> marks.items[0].verdict, marks.items[0].slip.code
+    ('wrong', 'forgot-lambda')
+    """
+    from gbexplain.marksheet import Marksheet
+
+    return Marksheet(
+        data,
+        answers,
+        parse_options(options),
+        roster,
+        student,
+        accept_traces,
+        hide_answers,
+        progress,
+    )

@@ -1,0 +1,331 @@
+"""The commands. Each imports what only it needs, so that the others start quickly."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gbexplain import api
+from gbexplain.cli.plumbing import OUTPUT, Call, command, say
+from gbexplain.problem import InputError, View, limits
+from gbexplain.problem.options import choice, parse_value, whole
+
+TRAINS = ("Model", "Data", "View")
+_DATA = "A CSV, TSV, YAML or xlsx file, a trace, a bundled example such as house, or - for standard input."
+Data = Annotated[str, typer.Argument(metavar="DATA", help=_DATA, show_default=False)]
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="rich",
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"gbexplain {version('gbexplain')}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Start with: gbexplain run house.csv")
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Gradient boosting and XGBoost, one checkable step at a time."""
+
+
+@app.command(epilog="Example: gbexplain run house.csv --algo xgb --lambda 1")
+@command(*TRAINS)
+def run(call: Call, data: Data) -> None:
+    """Build a model, and show every step of every iteration."""
+    result = api.start(data, call.options)
+    # A whole trace is written as it is grown. Otherwise any error comes before any output.
+    if not (call.format == "json" and call.options.get("all") and not result.trace.settings.force):
+        result.trace.grow(progress=call.progress)
+    call.deliver(result)
+
+
+@app.command(epilog="Example: gbexplain split --threshold 950")
+@command(*TRAINS)
+def split(
+    call: Call,
+    data: Data = "house",
+    threshold: Annotated[
+        str | None,
+        typer.Option(metavar="T", help="Any number, or '<=T'. Default: the winning split."),
+    ] = None,
+    feature: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The feature, where the threshold fits several."),
+    ] = None,
+    category: Annotated[
+        str | None,
+        typer.Option(metavar="VALUE", help="A text feature's value, in place of a threshold."),
+    ] = None,
+    iteration: Annotated[int, typer.Option(metavar="N", help="Which iteration.")] = 1,
+    class_name: Annotated[
+        str | None,
+        typer.Option(
+            "--class", metavar="NAME", help="Under softmax, whose tree. Default: the first class's."
+        ),
+    ] = None,
+    node: Annotated[
+        str, typer.Option(metavar="PATH", help="root, L, R, LL, LR and so on.")
+    ] = "root",
+) -> None:
+    """Work out one split, and say whether it won. With no DATA, it uses house."""
+    from gbexplain import commands
+
+    call.deliver(
+        commands.split(
+            data,
+            call.options,
+            threshold,
+            feature,
+            category,
+            iteration,
+            class_name,
+            node,
+            call.progress,
+        )
+    )
+
+
+@app.command(epilog="Example: gbexplain predict house.csv --row Size=1000,Beds=3")
+@command(*TRAINS)
+def predict(
+    call: Call,
+    data: Annotated[
+        str | None, typer.Argument(metavar="DATA", help=f"{_DATA} Not needed with --model.")
+    ] = None,
+    row: Annotated[
+        list[str] | None, typer.Option(metavar="A=1,B=2", help="A new row. Repeatable.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None, typer.Option("--id", metavar="ID", help="A row of the table. Repeatable.")
+    ] = None,
+    rows: Annotated[str | None, typer.Option(metavar="FILE", help="A table of new rows.")] = None,
+) -> None:
+    """Follow a row through the trees to its prediction."""
+    from gbexplain import commands
+
+    call.deliver(commands.predict(data, call.options, row or [], ids or [], rows, call.progress))
+
+
+@app.command(epilog="Example: gbexplain compare iq.yaml --vary lambda=0,1,10")
+@command(*TRAINS)
+def compare(
+    call: Call,
+    data: Data,
+    vary: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME=A,B,C",
+            help="A setting and its values. 'none' leaves it unset.",
+            show_default=False,
+        ),
+    ],
+) -> None:
+    """Set runs side by side, and find where they part."""
+    from gbexplain import commands
+
+    call.deliver(commands.compare(data, call.options, vary, call.progress))
+
+
+@app.command(epilog="Example: gbexplain why house.csv --got 981.17")
+@command(*TRAINS)
+def why(
+    call: Call,
+    data: Data,
+    got: Annotated[str, typer.Option(metavar="N", help="The number you got.", show_default=False)],
+    key: Annotated[
+        str | None,
+        typer.Option(
+            "--key", metavar="KEY", help="What it should be, such as iteration1.L.weight."
+        ),
+    ] = None,
+) -> None:
+    """Find the step, convention or slip that gives your number."""
+    from gbexplain import commands
+
+    call.deliver(commands.why(data, call.options, got, key, call.progress))
+
+
+@app.command(epilog="Example: gbexplain grade house.csv lesson-xgb.answers.yaml")
+@command(*TRAINS, formats="text, json, markdown, latex, html, csv, gradescope or prairielearn")
+def grade(
+    call: Call,
+    data: Annotated[
+        str,
+        typer.Argument(metavar="DATA", help=f"{_DATA} Or a worksheet folder.", show_default=False),
+    ],
+    answers: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ANSWERS...",
+            help="YAML or JSON files, a folder of them, or one CSV or xlsx for a class.",
+            show_default=False,
+        ),
+    ],
+    roster: Annotated[
+        str | None,
+        typer.Option(
+            "--roster", "--students", metavar="FILE", help="The class list, to find who is absent."
+        ),
+    ] = None,
+    student: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Whose answers these are, whatever the file says."),
+    ] = None,
+    accept_traces: Annotated[
+        bool, typer.Option("--accept-traces", help="Take a trace as an answer file.")
+    ] = False,
+    hide_answers: Annotated[
+        bool | None,
+        typer.Option(
+            "--hide-answers/--show-answers",
+            help="Keep expected values out of the feedback. Default: only for autograders.",
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
+    """Mark hand calculations, and name the mistakes."""
+    from gbexplain.marksheet import Marksheet
+
+    call.deliver(
+        Marksheet(
+            data, answers, call.options, roster, student, accept_traces, hide_answers, call.progress
+        )
+    )
+
+
+@app.command(
+    epilog="Example: gbexplain worksheet house.csv -o homework --variants 3 --eta 0.5 -n 2"
+)
+@command("Model", "Data", "detail", "digits", "fragment", formats=None)
+def worksheet(
+    call: Call,
+    data: Data,
+    folder: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FOLDER", help="Where to write.", show_default=False
+        ),
+    ],
+    roster: Annotated[
+        str | None,
+        typer.Option(
+            "--students",
+            "--roster",
+            metavar="FILE",
+            help="A class list. Each student gets their own numbers.",
+        ),
+    ] = None,
+    variants: Annotated[
+        str | None, typer.Option(metavar="N", help="This many variants, named v1, v2 and so on.")
+    ] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="markdown (the default), text, latex, html or moodle. Repeatable.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the worksheet that is in the folder.")
+    ] = False,
+) -> None:
+    """Write exercises, with their answer templates, keys and solutions."""
+    from gbexplain.readers.answers import read_roster
+    from gbexplain.worksheets import write_worksheets
+
+    if roster and variants:
+        raise InputError("Give --students or --variants, not both.")
+    students = read_roster(roster) if roster else None
+    if variants:
+        students = [
+            f"v{i + 1}"
+            for i in range(parse_value(whole(1, limits.STUDENTS), variants, "--variants"))
+        ]
+    kinds = choice("markdown", "text", "latex", "html", "moodle", md="markdown", tex="latex")
+    names = [
+        parse_value(kinds, name, "--format")
+        for name in ",".join(formats or ["markdown"]).split(",")
+    ]
+    result = api.start(data, call.options)
+    view, inputs = View.of(call.options), [roster, *result._inputs]
+    done = write_worksheets(
+        result.trace, folder, students, names, view, overwrite, inputs, call.progress
+    )
+    call.progress.close()
+    say(done)
+
+
+@app.command(epilog="Example: gbexplain verify house.csv --like xgboost")
+@command(*TRAINS)
+def verify(call: Call, data: Data) -> None:
+    """Train the real library, and compare node by node. Exits with 1 if they differ."""
+    from gbexplain import commands
+
+    report, agrees = commands.verify(data, call.options, call.progress)
+    call.deliver(report)
+    if not agrees:
+        raise typer.Exit(1)
+
+
+@app.command(epilog="Example: gbexplain learn similarity")
+@command("digits", "fragment", formats="text, markdown, latex or html")
+def learn(
+    call: Call,
+    topic: Annotated[
+        list[str] | None, typer.Argument(metavar="TOPIC", help="With none, the topics are listed.")
+    ] = None,
+) -> None:
+    """Explain one idea on one screen."""
+    from gbexplain import commands
+
+    call.deliver(commands.learn(" ".join(topic or ()), call.options))
+
+
+@app.command(epilog="Example: gbexplain examples iq.yaml")
+@command("fragment")
+def examples(
+    call: Call,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="NAME", help="An example to copy into this folder, or to -o."),
+    ] = None,
+) -> None:
+    """List the bundled examples, or copy one out to edit."""
+    from gbexplain import commands
+
+    if name is None:
+        call.deliver(commands.examples(call.options))
+    else:
+        say(f"Wrote {commands.copy_example(name, call.output)}.")
+
+
+@app.command(epilog="Example: gbexplain schema trace")
+@command(formats=None)
+def schema(
+    call: Call,
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help="trace, split, predict, compare, why, verify, grade or problem."
+        ),
+    ] = "trace",
+) -> None:
+    """Print a JSON Schema."""
+    from gbexplain import schemas
+
+    print(json.dumps(schemas.schema(name), indent=2), flush=True)

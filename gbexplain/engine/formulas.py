@@ -1,0 +1,108 @@
+"""The formulas that score a split and weigh a leaf. Next: `losses.py`.
+
+Equation numbers are those of Chen and Guestrin, "XGBoost: A Scalable Tree Boosting System" (2016).
+
+    G, H   the sums of the gradients g and the hessians h of a node's rows
+    lam    λ, the L2 penalty on a leaf's weight
+    alpha  α, the L1 penalty
+
+Plain gradient boosting uses the same formulas with h = 1 and no penalties. Similarity is then
+(Σr)² / n, and the gain is the drop in the SSE of the residuals r.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gbexplain.problem.dataset import Array
+
+Number = Any  # a float, a Fraction, or an array of either
+
+FLAT = 1e-150  # at or below this, H + λ counts as 0: the loss has no curvature to step along
+
+
+def shrink(G: Number, alpha: Number) -> Number:
+    """T(G): G moved α towards zero, and no further.
+
+    >>> float(shrink(58, 10)), float(shrink(-4, 10))
+    (48.0, 0.0)
+    """
+    return G - np.minimum(np.maximum(G, -alpha), alpha) if alpha else G
+
+
+def _over_curvature(value: Number, H: Number, lam: Number) -> Number:
+    """value / (H + λ), or 0 where that would divide by 0."""
+    if lam > FLAT:
+        return value / (H + lam)
+    return value / (H + lam + (H <= FLAT)) * (H > FLAT)
+
+
+def similarity(G: Number, H: Number, lam: Number = 0, alpha: Number = 0) -> Number:
+    """G² / (H + λ): twice what the best weight for these rows takes off the loss (equation 6).
+
+    >>> similarity(G=-58, H=3, lam=1)
+    841.0
+    """
+    return _over_curvature(shrink(G, alpha) ** 2, H, lam)
+
+
+def gain(left: Number, right: Number, parent: Number) -> Number:
+    """How much a split adds to the similarity: the bracket of equation 7, with no ½ and no γ.
+
+    >>> round(gain(left=3364 / 3, right=841, parent=0), 2)
+    1962.33
+    """
+    return left + right - parent
+
+
+def half_gain(raw: Number, gamma: Number = 0) -> Number:
+    """Equation 7 as the paper prints it.
+
+    >>> half_gain(170, gamma=130)
+    -45.0
+    """
+    return raw / 2 - gamma
+
+
+def leaf_weight(G: Number, H: Number, lam: Number = 0, alpha: Number = 0) -> Number:
+    """−G / (H + λ), before the learning rate is applied (equation 5).
+
+    >>> leaf_weight(G=-58, H=3, lam=1)
+    14.5
+    """
+    return _over_curvature(0 - shrink(G, alpha), H, lam)
+
+
+def running_sse(residuals: Array, weights: Array) -> Array:
+    """The SSE about their own mean of the first row, the first two rows, and so on.
+
+    Each row adds its squared distance from the mean of those before it (Welford's method).
+    The shorter Σr² − (Σr)²/n would lose every digit on residuals near 1e9.
+
+    >>> running_sse(np.array([-34.0, -24.0, -4.0]), np.ones(3)).round(2).tolist()
+    [0.0, 50.0, 466.67]
+    """
+    offsets = residuals - residuals[0]
+    seen = np.cumsum(weights)
+    means = np.cumsum(weights * offsets) / seen
+    added = weights[1:] * seen[:-1] / seen[1:] * (offsets[1:] - means[:-1]) ** 2
+    return np.concatenate([offsets[:1], np.cumsum(added)])
+
+
+def quantile(values: Array, weights: Array, q: float, lower: bool = False) -> float:
+    """The first value, going up, at which the rows so far hold a share q of the weight.
+
+    Where they hold exactly q, anything up to the next value is as good. The midpoint is taken,
+    which makes a median the mean of the middle two, unless `lower` asks for the first.
+
+    >>> values, weights = np.array([1.0, 2.0, 3.0, 10.0]), np.ones(4)
+    >>> quantile(values, weights, 0.5), quantile(values, weights, 0.5, lower=True)
+    (2.5, 2.0)
+    """
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    wanted = q * reached[-1]
+    slack = 0 if lower else 1e-12 * reached[-1]
+    first = int(np.searchsorted(reached, wanted - slack))
+    exactly = not lower and first + 1 < len(order) and reached[first] <= wanted + slack
+    return float(values[order[first]] + values[order[first + exactly]]) / 2

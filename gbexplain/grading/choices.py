@@ -1,0 +1,196 @@
+"""Marking the answers that are not numbers: which split, and whether it is pruned."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gbexplain.engine.forcing import settle
+from gbexplain.grading import pencils
+from gbexplain.grading.keys import Key
+from gbexplain.grading.marks import Item
+from gbexplain.grading.paper import Paper
+from gbexplain.grading.slips import WEAKER
+from gbexplain.grading.working import NoSuchNumber, Working
+from gbexplain.problem import InputError, Split
+from gbexplain.problem.splits import depth_of, parse_split
+from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.nodes import Node
+
+NO_SPLIT = "none"
+_LEAF_WORDS = (NO_SPLIT, "leaf", "no split", "no", "pruned")
+_YES_NO = {
+    **dict.fromkeys(["true", "yes", "y", "1", "pruned", "prune"], True),
+    **dict.fromkeys(["false", "no", "n", "0", "kept", "keep", "not pruned"], False),
+}
+_RIVALS = 30
+
+
+class Choices:
+    def __init__(self, key: Paper, given: dict[Key, str]):
+        self.key, self.features = key, key.key.data.features
+        self.errors: dict[Key, str] = {}
+        splits = {}
+        for at, text in given.items():
+            if at.field == "split" and text.lower() not in _LEAF_WORDS:
+                try:
+                    splits[at.iteration, at.tree, at.path or ""] = parse_split(
+                        text, self.features, ""
+                    )
+                except InputError as error:
+                    self.errors[at] = f"cannot be read{str(error).removesuffix('.')}"
+        self.paper = Paper(key.key, splits)
+        self.departs = False  # from the key's trees, if only by naming the sides the other way
+        self.differs = False
+
+    def mark(self, item: Item) -> None:
+        at = item.at
+        expected = _node(self.key, at)
+        if at.field == "pruned":
+            item.expected = None if expected is None else expected.grown.stop in ("pruned", "gamma")
+        else:
+            split = expected.grown.split if expected else None
+            item.expected = split.text(self.features) if split else NO_SPLIT
+        if item.given is None:
+            return
+        item.verdict = "wrong"
+        paper = self.paper if self.departs or self.paper.adopted else self.key
+        node = _node(paper, at)
+        if node is None:
+            item.remark = f"has no place in your tree, which has no node {at.path}"
+        elif at.field == "pruned":
+            self._mark_pruning(item, paper)
+        elif item.given.lower() in _LEAF_WORDS:
+            self._mark_leaf(item, expected, node)
+        else:
+            self._mark_split(item, expected, node, paper)
+
+    def _mark_pruning(self, item: Item, paper: Paper) -> None:
+        answer = _YES_NO.get((item.given or "").lower())
+        if answer is None:
+            item.remark = "is not yes or no"
+            return
+        try:
+            item.place = paper.working(rounding=False).at(item.at)
+        except NoSuchNumber as reason:
+            item.verdict, item.remark = (
+                ("wrong", f"has no place: {reason}") if answer else ("correct", "")
+            )
+            return
+        item.own = bool(item.place.pruned[0])
+        if answer in (item.expected, item.own):
+            item.verdict = "correct" if answer == item.expected else "carried"
+        else:
+            fitting = (
+                s
+                for s in paper.slips
+                if s.spreads and paper.working(s, False).value(item.at)[0] == answer
+            )
+            # Almost any slip can flip a yes or no, so only the paper's way of comparing is named.
+            item.slip = next((slip for slip in fitting if slip.is_convention), None)
+            item.verdict = "convention" if item.slip else "wrong"
+        if answer != item.own:
+            self._adopt_pruning(item.at, answer)
+
+    def _adopt_pruning(self, at: Key, pruned: bool) -> None:
+        self.paper.adopt(at._replace(field="pruned"), pruned, 0)
+        self.paper.refresh()
+
+    def _mark_leaf(self, item: Item, expected: Node | None, node: Node) -> None:
+        if expected is None or expected.kind != "split":
+            item.verdict = "correct"
+        elif node.kind != "split":
+            item.verdict = "carried"
+        else:
+            self._adopt_pruning(item.at, True)
+
+    def _mark_split(self, item: Item, expected: Node | None, node: Node, paper: Paper) -> None:
+        at = item.at
+        typed = self.paper.splits.get((at.iteration, at.tree, at.path or ""))
+        split = typed and _settled(node, typed)
+        if split is None or depth_of(node.path) >= self.key.key.settings.depth:
+            item.remark = self.errors.get(
+                at, "is below the depth limit" if split else "leaves one side empty"
+            )
+            return
+        same_rows = expected is not None and np.array_equal(expected.rows, node.rows)
+        right = expected.grown.split if expected and same_rows else None
+        if right and split.feature == right.feature and _alike(node, split, right):
+            item.verdict = "correct"
+            self.departs |= not np.array_equal(node.sides(split)[0], node.sides(right)[0])
+            return
+        self.departs = self.differs = True
+        own = node.evaluate(split)
+        in_key = expected.evaluate(split) if expected and right else None
+        assert own is not None
+        best = node.contest(own).best
+        item.place, item.own = (own, best), best.text if best else NO_SPLIT
+        if (
+            expected
+            and expected.chosen_by == "force"
+            and not (in_key and in_key.rank == 1 == (expected.split or in_key).rank)
+        ):
+            item.remark = "is not the split that the problem tells you to use"
+        elif own.blocked:
+            item.remark = f"is not allowed by {own.blocked}"
+        elif in_key and in_key.rank == 1:
+            item.verdict = "tied"
+        elif own.gain > 0 and (own.rank == 1 or self._wins(self.paper.working(), at, node, own)):
+            item.verdict = "tied" if in_key and not self.paper.adopted else "carried"
+        else:
+            item.slip = WEAKER
+
+    def _wins(self, working: Working, at: Key, node: Node, own: Candidate) -> bool:
+        """Whether some careful pencil finds no better candidate than this one."""
+
+        def gains(split: Split) -> np.ndarray:
+            values = working.value(at._replace(field="gain", candidate=split))
+            return values[pencils.CAREFUL] if len(values) > 1 else values
+
+        ahead, mine = np.array([True]), gains(own.rule)
+        for rival in self._rivals(node):
+            ahead = ahead & (mine >= gains(rival) - 1e-9)
+            if not ahead.any():
+                return False
+        return True
+
+    def _rivals(self, node: Node) -> Iterator[Split]:
+        scored = node.table.scored
+        return (
+            scored.split(index) for index in node.table.top(_RIVALS) if not scored.blocked[index]
+        )
+
+    def excuse(self, items: list[Item], charged: set[str]) -> None:
+        """A split that is the best under a slip already charged is that slip again."""
+        for item in items:
+            node = (
+                _node(self.paper, item.at)
+                if item.slip is WEAKER and item.at.field == "split"
+                else None
+            )
+            for slip in self.paper.slips if node else ():
+                if (
+                    node
+                    and slip.code in charged
+                    and slip.spreads
+                    and self._wins(self.paper.working(slip), item.at, node, item.place[0])
+                ):
+                    item.verdict, item.slip = "carried", slip
+                    break
+
+
+def _node(paper: Paper, at: Key) -> Node | None:
+    try:
+        return paper.node(at.iteration, at.tree, at.path or "")
+    except NoSuchNumber:
+        return None
+
+
+def _settled(node: Node, typed: Split) -> Split | None:
+    try:
+        return settle(node.tree.fit, node.rows, typed, "")
+    except InputError:
+        return None
+
+
+def _alike(node: Node, one: Split, other: Split) -> bool:
+    return any(np.array_equal(node.sides(one)[0], side) for side in node.sides(other))

@@ -1,0 +1,91 @@
+"""A class's results, summed up."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from gbexplain.grading.marks import Marked
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    mean_points: float
+    max_points: float
+    full_marks: int  # how many students had them
+    students: int
+
+
+@dataclass(frozen=True)
+class Classroom:
+    students: list[Marked]
+    roster: list[str] | None
+    is_self_check: bool
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(marked.student.casefold() for marked in self.students)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return {student.casefold() for student in self.roster or ()}
+
+    @property
+    def absent(self) -> list[str]:
+        return [student for student in self.roster or () if student.casefold() not in self._counts]
+
+    @property
+    def doubled(self) -> list[str]:
+        return list(
+            {
+                m.student.casefold(): m.student
+                for m in self.students
+                if self._counts[m.student.casefold()] > 1
+            }.values()
+        )
+
+    @property
+    def not_on_roster(self) -> list[str]:
+        return [
+            m.student
+            for m in self.students
+            if self.roster and m.student.casefold() not in self._listed
+        ]
+
+    def status(self, marked: Marked) -> str:
+        name = marked.student.casefold()
+        flags = {
+            "not on roster": self.roster and name not in self._listed,
+            "unreadable": marked.error and marked.items,
+            "doubled": self._counts[name] > 1,
+        }
+        return ", ".join(word for word, applies in flags.items() if applies) or "unreadable" * bool(
+            marked.error
+        )
+
+    def questions(self) -> list[Question]:
+        scores: dict[str, list[tuple[float, float]]] = {}
+        for marked in self.students:
+            for key, score in marked.by_question().items() if not marked.error else ():
+                scores.setdefault(key, []).append(score)
+        return [
+            Question(
+                key,
+                sum(got for got, _ in each) / len(each),
+                max(most for _, most in each),
+                sum(got == most for got, most in each),
+                len(each),
+            )
+            for key, each in scores.items()
+        ]
+
+    def slips(self) -> list[tuple[str, int]]:
+        """Each slip, and how many students made it. Commonest first."""
+        made = Counter(
+            code
+            for marked in self.students
+            for code in dict.fromkeys(
+                i.slip.code for i in marked.items if i.slip and not i.slip.is_convention
+            )
+        )
+        return made.most_common()

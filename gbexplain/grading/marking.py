@@ -1,0 +1,255 @@
+"""Marking one student's answers, so that one error costs once.
+
+Each answer is held against the key, and then against what follows from the student's own earlier
+answers. One that is not right is adopted, so that later answers can follow from it.
+"""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+
+from gbexplain.grading.choices import Choices
+from gbexplain.grading.judging import Fit, Judge, Written, readings
+from gbexplain.grading.keys import Key, Keys
+from gbexplain.grading.marks import Item, Marked
+from gbexplain.grading.paper import Paper
+from gbexplain.grading.slips import EARLY, Slip
+from gbexplain.grading.working import NoSuchNumber
+from gbexplain.problem import InputError
+from gbexplain.problem.answers import Answer, Submission
+from gbexplain.problem.errors import counted, quoted
+from gbexplain.trace import Trace
+
+
+class Exam:
+    """A problem's key and questions, shared by all who sit it."""
+
+    def __init__(self, trace: Trace):
+        self.trace, self.keys, self.paper = trace.grow(), Keys(trace), Paper(trace)
+        self.points: dict[Key, float] | None = None
+        if trace.problem.ask is not None:
+            self.points = {}
+            for text, points in trace.problem.ask.items():
+                cells = self.keys.cells(self._asked(text))
+                self.points |= dict.fromkeys(cells, points / len(cells))
+
+    def _asked(self, text: str) -> Key:
+        where = f"{self.trace.problem.origin.name}, under ask"
+        try:
+            key = self.keys.parse(text)
+            self.paper.working(rounding=False).at(key)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        except NoSuchNumber as error:
+            raise InputError(f"{where}: {text} has no answer, because {error}.") from None
+        return key
+
+    def mark(self, submission: Submission) -> Marked:
+        return _Marker(self, submission).mark()
+
+
+@dataclass
+class _Marker:
+    exam: Exam
+    submission: Submission
+    given: dict[Key, str] = field(default_factory=dict)
+    shares: dict[Key, float] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    charged: set[str] = field(default_factory=set)
+    debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
+
+    def mark(self) -> Marked:
+        for text, answer in self.submission.answers.items():
+            self._read(text, answer)
+        points = self.shares if self.exam.points is None else self.exam.points
+        self.choices = Choices(self.exam.paper, self.given)
+        self.paper = self.choices.paper
+        self.key_judge, self.judge = Judge(self.exam.paper), Judge(self.paper)
+        items = []
+        in_order = sorted({**self.given, **points}, key=Key.order)
+        for _, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
+            keys = list(cells)
+            marked = [self._item(key, points.get(key, 0)) for key in keys]
+            self._adopt(marked)
+            items += [self._charge(item, item.at in points) for item in marked]
+        self.choices.excuse(items, self.charged)
+        submission = self.submission
+        asked = [item for item in items if item.at in points]
+        return Marked(submission.student, submission.source, asked, self.remarks, submission.error)
+
+    def _read(self, text: str, answer: Answer) -> None:
+        try:
+            key = self.exam.keys.parse(text)
+        except InputError as error:
+            self.remarks += [str(error)] * (len(self.remarks) < 20 and not self.submission.is_trace)
+            return
+        cells = self.exam.keys.cells(self._as_asked(key))
+        values = answer if isinstance(answer, list) else [answer]
+        if len(cells) > 1 and len(values) == 1:
+            values = _listed(values[0], len(cells))
+        if len(values) != len(cells) and any(values):
+            self.remarks.append(
+                f"{text} has {counted(len(values), 'value')}, and needs {len(cells)}."
+            )
+            values = [", ".join(values)[:40] + " (wrong length)"] * len(cells)
+        for cell, value in zip(cells, values, strict=False):
+            if value and self.given.setdefault(cell, value) != value:
+                self.remarks.append(
+                    f"{self.exam.keys.text(cell)} is given twice. The first is marked."
+                )
+            self.shares |= {cell: 1 / len(cells)} if value else {}
+
+    def _as_asked(self, key: Key) -> Key:
+        """A candidate may be written with any threshold that divides the table as the asked one does."""
+        if key.candidate is None or key in (self.exam.points or [key]):
+            return key
+        values = self.exam.trace.data.features[key.candidate.feature].values
+        for asked in self.exam.points or ():
+            if (
+                asked.candidate
+                and asked._replace(candidate=key.candidate) == key
+                and asked.candidate.feature == key.candidate.feature
+            ):
+                if np.array_equal(
+                    asked.candidate.goes_left(values), key.candidate.goes_left(values)
+                ):
+                    return asked
+        return key
+
+    def _item(self, key: Key, points: float) -> Item:
+        item = Item(
+            key, self.exam.keys.text(key), self.exam.keys.question(key), self.given.get(key), points
+        )
+        if key.field in ("split", "pruned"):
+            self.choices.mark(item)
+            return item
+        expected, own = (_values(paper, key) for paper in (self.exam.paper, self._following()))
+        item.expected = None if isinstance(expected, str) else float(expected[0]) + 0.0
+        if item.given is None:
+            return item
+        options = readings(item.given)
+        item.verdict, item.remark = "wrong", "" if options else "is not a number"
+        if isinstance(own, str):
+            item.remark = f"has no place in your tree: {own}"
+        else:
+            item.own, item.place = float(own[0]), self._following().working(rounding=False).at(key)
+        for written in options:
+            verdict = self._right(written, key, expected, own)
+            if verdict:
+                item.verdict, item.written, item.remark = verdict, written, ""
+                return item
+        if options and not isinstance(own, str):
+            self._diagnose(item, options, own)
+        return item
+
+    def _following(self) -> Paper:
+        """The student's paper, or the key's while the two cannot differ."""
+        return self.paper if self.paper.adopted or self.choices.departs else self.exam.paper
+
+    def _judge(self) -> Judge:
+        return self.judge if self._following() is self.paper else self.key_judge
+
+    def _right(
+        self, written: Written, key: Key, expected: np.ndarray | str, own: np.ndarray | str
+    ) -> Literal["correct", "carried"] | None:
+        for judge, values in ((self.key_judge, expected), (self._judge(), own)):
+            if not isinstance(values, str):
+                fit = judge.fit(written, values)
+                if fit == Fit.EXACT or (
+                    fit and not judge.nearer_slip(written, key, float(values[0]))
+                ):
+                    on_key = judge is self.key_judge or not (
+                        self.paper.adopted or self.choices.differs
+                    )
+                    return "correct" if on_key else "carried"
+                if self._judge() is self.key_judge:
+                    break
+        return None
+
+    def _diagnose(self, item: Item, options: list[Written], own: np.ndarray) -> None:
+        judge = self._judge()
+        item.written = min(options, key=lambda written: abs(written.value - own[0]))
+        for written in options:
+            slips: list[Slip | None] = [*judge.diagnoses(written, item.at)]
+            if judge.fit(written, own):
+                slips = [s for s in slips if s is not EARLY] or [
+                    judge.nearer_slip(written, item.at, float(own[0]))
+                ]
+            if slips:
+                # Of slips that give the same number, one the student has made already is likeliest.
+                item.slip = next((s for s in slips if s and s.code in self.charged), slips[0])
+                item.written = written
+                item.verdict = "convention" if item.slip and item.slip.is_convention else "wrong"
+                return
+        if judge.is_near_miss(item.written, own):
+            item.remark = "is near, but has too few digits: give at least one decimal"
+
+    def _adopt(self, items: list[Item]) -> None:
+        """Go on from the cells of one key, where they are not what the working so far gives."""
+        key = items[0].at
+        answered = [(item, item.written) for item in items if item.written and item.own is not None]
+        if not answered or self._makes_it_trivial(items):
+            return
+        judge, working = self._judge(), self._following().working()
+        taken = [
+            (item, written)
+            for item, written in answered
+            if (item.verdict != "convention" or item.slip is EARLY)
+            and judge.fit(written, working.value(item.at)) != Fit.EXACT
+        ]
+        for item, written in taken:
+            self.paper.adopt(item.at, written.value, written.last_digit * (written.last_digit < 1))
+        confused = any(item.slip and item.slip.code == "margin-as-probability" for item in items)
+        has_margins = self.exam.trace.data.classes and key._replace(field="margins") in self.given
+        if taken and key.field == "predictions" and not confused and not has_margins:
+            self.paper.margins_from_predictions.add(key.iteration)
+        if taken:
+            self.paper.refresh()
+
+    def _makes_it_trivial(self, items: list[Item]) -> bool:
+        """Wrong values that leave no work to do, such as gradients that are all zero."""
+        key, values = items[0].at, [item.written.value for item in items if item.written]
+        if all(item.verdict != "wrong" for item in items) or key.field == "base":
+            return False
+        if key.field == "predictions":
+            return values == self.exam.trace.setup.y[key.tree].tolist()
+        flat = key.field in ("residuals", "gradients") and len(values) > 1 and len(set(values)) == 1
+        return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
+
+    def _charge(self, item: Item, is_asked: bool) -> Item:
+        code = (
+            item.slip.code
+            if item.slip and item.slip.charged_once and item.at.field != "split"
+            else None
+        )
+        if item.verdict == "wrong" and code in self.charged:
+            item.verdict = "carried"
+        elif item.verdict == "wrong" and code:
+            self.charged.add(code)
+        if not is_asked and item.verdict == "wrong":
+            self.debts.append(item)
+        elif is_asked and item.verdict == "carried" and self.debts:
+            # Otherwise a made-up value outside the questions would excuse every answer after it.
+            cause = self.debts.pop(0)
+            item.verdict, item.slip = "wrong", cause.slip
+            item.remark = f"follows from your {cause.key}, {quoted(cause.given)}, which is wrong"
+        return item
+
+
+def _values(paper: Paper, key: Key) -> np.ndarray | str:
+    """A key's value for each pencil, or why it has none."""
+    try:
+        return paper.working().value(key)
+    except NoSuchNumber as reason:
+        return str(reason)
+
+
+def _listed(text: str, wanted: int) -> list[str]:
+    """A list typed as one piece of text, with whichever separator gives the right count."""
+    splits = [
+        [part.strip() for part in text.strip("[]() ").split(mark)]
+        for mark in (";", ", ", ",", None)
+    ]
+    return next((parts for parts in splits if len(parts) == wanted), max(splits, key=len))

@@ -1,0 +1,54 @@
+"""What honest rounding can do to a result, found by doing it.
+
+Every number in a piece of working is an array with an entry for each of several imagined students,
+or *pencils*. The first never rounds. The next few round or cut off every step in one way. Two keep
+only one decimal. The rest mix their habits from step to step.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from gbexplain.problem.dataset import Array
+
+ROUND, HALF_DOWN, CUT = 0.5 + 1e-9, 0.5 - 1e-9, 1e-9
+
+# Decimals beyond the least that a student should carry, and how the rest is dropped.
+_STEADY = [(0, ROUND), (0, HALF_DOWN), (0, CUT), (1, ROUND), (1, CUT), (2, ROUND), (2, CUT)]
+_HASTY = [(-1, ROUND), (-1, CUT)]
+_MIXED, _STEPS = 30, 97
+
+STEADY = slice(0, 1 + len(_STEADY))
+HASTY = slice(STEADY.stop, STEADY.stop + len(_HASTY))
+COUNT = HASTY.stop + _MIXED
+CAREFUL = np.r_[STEADY, HASTY.stop : COUNT]
+
+
+@cache
+def _habits(decimals: int) -> tuple[Array, Array]:
+    """For each step and pencil: the power of ten to round at, and what to add before cutting."""
+    chosen = np.random.RandomState(0).randint(3, size=(_STEPS, _MIXED))
+    mixed = np.array([(0, ROUND), (0, CUT), (6, ROUND)])[chosen]
+    steady = np.broadcast_to([(0, ROUND), *_STEADY, *_HASTY], (_STEPS, HASTY.stop, 2))
+    extra, nudge = np.concatenate([steady, mixed], axis=1).transpose(2, 0, 1)
+    return 10.0 ** (decimals + extra), nudge
+
+
+class Pencils:
+    def __init__(self, decimals: int | None):
+        """With None there is only the first pencil."""
+        self.decimals, self.step = decimals, 0
+        self.count = 1 if decimals is None else COUNT
+        # A number as written may stand for one with more digits, up to a last digit away.
+        self.wobble = np.r_[np.zeros(HASTY.stop), np.linspace(-0.75, 0.75, _MIXED)][: self.count]
+
+    def write(self, values: Array) -> Array:
+        """Values of shape (pencils, ...), as each pencil writes them down."""
+        if self.decimals is None:
+            return values
+        self.step += 1
+        scale, nudge = (habit[self.step % _STEPS] for habit in _habits(self.decimals))
+        across = values.T
+        written: Array = (np.trunc(across * scale + np.copysign(nudge, across)) / scale).T
+        written[0] = values[0]
+        return written

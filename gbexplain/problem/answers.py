@@ -1,0 +1,14 @@
+"""A student's answers, as written."""
+
+from dataclasses import dataclass, field
+
+Answer = str | list[str]
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    source: str
+    answers: dict[str, Answer] = field(default_factory=dict)  # by dotted key
+    error: str | None = None  # why the file could not be read
+    is_trace: bool = False

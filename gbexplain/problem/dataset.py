@@ -1,0 +1,102 @@
+"""The table, once read: features, a target, and a label for each row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gbexplain.problem.errors import InputError
+from gbexplain.problem.numbers import written
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. A text column holds each cell's position in `levels`. NaN is a missing cell."""
+
+    name: str
+    values: Array  # (n_rows,) float64
+    levels: tuple[str, ...] | None = None
+    remark: str = ""  # anything about how it was read that the user should know
+
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+    def cell(self, row: int) -> float | str | None:
+        value = float(self.values[row])
+        if np.isnan(value):
+            return None
+        return value if self.levels is None else self.levels[int(value)]
+
+    def cells(self) -> list[float | str | None]:
+        if self.levels is None and not self.n_missing:
+            return list(self.values.tolist())
+        return [self.cell(row) for row in range(len(self.values))]
+
+    def take(self, rows: Array) -> "Column":
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    features: tuple[Column, ...]
+    target: Column
+    y: Array  # (n_rows,) the target as a number, or as a position in `classes`
+    labels: Array  # (n_rows,) numbers or text; see `row_id`
+    classes: tuple[str, ...] | None = None  # with logistic loss: negative, then positive
+    weights: Column | None = None
+    label_name: str | None = None  # the column that the labels came from
+    left_out: tuple[tuple[str, str], ...] = ()  # (column, reason)
+    positions: Array | None = None  # where these rows stood before some were held out
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.features, *([self.weights] if self.weights else []), self.target)
+
+    def row_id(self, row: int) -> str:
+        label = self.labels[row]
+        return label if isinstance(label, str) else written(label)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        if self.labels.dtype.kind == "i":
+            return list(map(str, self.labels.tolist()))
+        return [self.row_id(row) for row in range(self.n_rows)]
+
+    def take(self, rows: Array) -> "Dataset":
+        return replace(
+            self,
+            features=tuple(feature.take(rows) for feature in self.features),
+            target=self.target.take(rows),
+            y=self.y[rows],
+            labels=self.labels[rows],
+            weights=self.weights.take(rows) if self.weights else None,
+            positions=rows,
+        )
+
+    def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset"]:
+        """Training rows and held-out rows. Every class keeps a training row."""
+        # NumPy promises never to change RandomState's stream, so a stored seed keeps its rows.
+        shuffled = np.random.RandomState(seed).permutation(self.n_rows)
+        kept = np.unique(self.y[shuffled], return_index=True)[1] if self.classes else [0]
+        spare = np.delete(shuffled, kept)
+        count = max(1, round(share * self.n_rows))
+        if count > len(spare):
+            raise InputError(
+                f"--holdout {written(share)} leaves too few of the {self.n_rows:,} rows to train on."
+            )
+        held = np.zeros(self.n_rows, dtype=bool)
+        held[spare[:count]] = True
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))

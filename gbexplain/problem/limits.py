@@ -1,0 +1,37 @@
+"""How much input is accepted. `docs/files.md` lists the same figures for users."""
+
+from gbexplain.problem.errors import InputError
+
+MB = 1_000_000
+
+TABLE_BYTES = 500 * MB  # also a trace or a saved model
+YAML_BYTES = 2 * MB
+ANSWER_BYTES = 20 * MB
+XLSX_UNPACKED_BYTES = 200 * MB
+NESTING = 50
+
+ROWS = 5_000_000
+COLUMNS = 2_000
+CLASSES = 100
+TEXT_VALUES = 2_000
+ITERATIONS = 10_000
+DEPTH = 32
+FRACTION_ROWS = 200
+FRACTION_ITERATIONS = 30
+STUDENTS = 5_000
+WORKSHEET_ROWS = 30
+
+# Targets, weights and settings get squared and summed, which must stay within a float.
+LARGEST = 1e100
+SMALLEST = 1e-100
+LARGEST_WEIGHT = 1e15
+
+
+def check_count(count: int, limit: int, what: str, where: str) -> None:
+    if count > limit:
+        raise InputError(f"{where}: {count:,} {what} is over the limit of {limit:,}.")
+
+
+def check_size(size: int, limit: int, what: str, where: str) -> None:
+    if size > limit:
+        raise InputError(f"{where} is over the limit of {limit // MB} MB for {what}.")

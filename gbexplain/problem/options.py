@@ -1,0 +1,245 @@
+"""Every option, declared once for the command line, problem files and Python.
+
+To add one, give it a row here and, if it shapes the model or the page, a field in `settings.py`.
+"""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from gbexplain.problem import limits
+from gbexplain.problem.errors import InputError, listing, nearest, quoted
+from gbexplain.problem.numbers import typed_number, written
+
+Options = dict[str, Any]
+Parser = Callable[[Any], Any]  # raises ValueError, saying what the value should have been
+Group = Literal["Model", "Data", "View"]
+
+
+def number(low: float = 0, high: float = limits.LARGEST, ends: bool = True) -> Parser:
+    """A number from `low` to `high`; strictly between them unless `ends`."""
+
+    def parse(value: Any) -> float:
+        found = typed_number(str(value))
+        if found is None or abs(found) > limits.LARGEST:
+            raise ValueError("a finite number, such as 0.5")
+        if low < found < high or (ends and found in (low, high)):
+            return found
+        if high < limits.LARGEST:
+            raise ValueError(f"between {written(low)} and {written(high)}")
+        raise ValueError(f"{written(low)} or more" if ends else f"more than {written(low)}")
+
+    return parse
+
+
+def whole(low: int, high: int = 10**9) -> Parser:
+    def parse(value: Any) -> int:
+        found = typed_number(str(value))
+        if found is None or not found.is_integer() or found < low:
+            raise ValueError(f"a whole number, {low} or more")
+        if found > high:
+            raise ValueError(f"within the limit of {high:,}")
+        return int(found)
+
+    return parse
+
+
+def choice(*names: str, **aliases: str) -> Parser:
+    def parse(value: Any) -> str:
+        name = str(value).strip().lower()
+        name = aliases.get(name, name)
+        if name not in names:
+            raise ValueError(listing(names, last="or"))
+        return name
+
+    return parse
+
+
+def text(value: Any) -> str:
+    if isinstance(value, list | tuple | dict):
+        raise ValueError("a single value")
+    return written(value) if isinstance(value, float) else str(value)
+
+
+def texts(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str | dict) or not isinstance(value, Iterable):
+        return (text(value),)
+    return tuple(map(text, value))
+
+
+def switch(value: Any) -> bool:
+    return bool(choice("true", "false", yes="true", no="false")(value) == "true")
+
+
+def _base(value: Any) -> tuple[float, ...]:
+    parts = texts(value)
+    if len(parts) == 1 and typed_number(parts[0]) is None:
+        parts = tuple(parts[0].split(","))
+    return tuple(map(number(-limits.LARGEST), parts))
+
+
+def _delimiter(value: Any) -> str:
+    names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+    mark = names.get(str(value).lower(), str(value))
+    if len(mark) != 1 or mark in '"\r\n':
+        raise ValueError("one character, or tab")
+    return mark
+
+
+def _iteration_ranges(value: Any) -> tuple[int, ...]:
+    shown: set[int] = set()
+    for part in ",".join(texts(value)).split(","):
+        span = re.fullmatch(r"\s*([1-9]\d{0,4})\s*(?:-\s*([1-9]\d{0,4})\s*)?", part)
+        if span is None or int(span[2] or span[1]) < int(span[1]):
+            raise ValueError("iterations such as 2, 2-3 or 1,5-7")
+        shown.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return tuple(sorted(shown))
+
+
+@dataclass(frozen=True)
+class Option:
+    group: Group
+    spellings: str  # the flag, then its aliases
+    parse: Parser
+    metavar: str
+    help: str
+
+    @property
+    def flags(self) -> list[str]:
+        return self.spellings.split()
+
+    @property
+    def name(self) -> str:
+        return key_of(self.flags[0])
+
+
+def key_of(spelling: str) -> str:
+    return spelling.strip().lstrip("-").replace("-", "_").lower()
+
+
+LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile")
+PRESETS = ("xgboost", "xgboost-exact", "sklearn")
+FORMATS = ("text", "json", "markdown", "latex", "html")
+
+# fmt: off
+_TABLE = (
+    Option("Model", "--algo", choice("gb", "xgb", xgboost="xgb"), "gb|xgb",
+           "gb fits residuals by lowest SSE; xgb uses G, H and gain. Default: xgb."),
+    Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
+           "Boosting iterations. Default: 3."),
+    Option("Model", "--depth --max-depth", whole(1, limits.DEPTH), "N",
+           "Levels of splits in a tree. Default: 1, a stump."),
+    Option("Model", "--eta --learning-rate", number(ends=False), "X",
+           "The learning rate. Default: 0.1 for gb, 1 for xgb."),
+    Option("Model", "--lambda --reg-lambda", number(), "X",
+           "xgb: L2 penalty on leaf weights. Default: 1."),
+    Option("Model", "--gamma", number(), "X",
+           "xgb: the gain a split needs to survive pruning. Default: 0."),
+    Option("Model", "--alpha --reg-alpha", number(), "X",
+           "xgb: L1 penalty on leaf weights. Default: 0."),
+    Option("Model", "--min-child-weight", number(), "X",
+           "xgb: the least H on each side of a split. Default: 0."),
+    Option("Model", "--gain", choice("raw", "paper"), "raw|paper",
+           "xgb: compare gamma with the gain, or with half of it as the paper does. Default: raw."),
+    Option("Model", "--base --base-score", _base, "X",
+           "The starting prediction: a number, a probability, or one probability per class. "
+           "Default: the best constant."),
+    Option("Model", "--min-leaf", whole(1), "N", "The fewest rows in a leaf. Default: 1."),
+    Option("Model", "--max-leaves", whole(2), "N",
+           "Grow best first, up to this many leaves. Lifts the default depth."),
+    Option("Model", "--loss", choice(*LOSSES), "NAME",
+           "squared, logistic or softmax; for gb also absolute, huber or quantile. "
+           "Default: chosen from the target."),
+    Option("Model", "--quantile", number(0, 1, ends=False), "Q",
+           "The quantile for quantile and huber loss. Default: 0.9."),
+    Option("Model", "--force", texts, "SPLIT",
+           "Use this split: 'Size<950' at the first root, '2.L:Size<950' at iteration 2's node L. "
+           "Repeatable."),
+    Option("Model", "--no-force", switch, "", "Drop the forced splits of a problem file."),
+    Option("Model", "--like", choice(*PRESETS), "NAME",
+           "Follow a library's conventions and defaults: xgboost, xgboost-exact or sklearn."),
+    Option("Model", "--xgboost-version", choice("3.2", "3.4"), "3.2|3.4",
+           "Whose float32 rounding --like follows. Default: 3.2."),
+    Option("Model", "--model", lambda model: model, "FILE",
+           "Explain this saved XGBoost model instead of training one."),
+    Option("Model", "--jobs", whole(1, 256), "N",
+           "Threads for the split search on large tables. The result is the same. Default: 1."),
+    Option("Data", "--target", text, "COLUMN", "The column to predict. Default: the last."),
+    Option("Data", "--features", texts, "A,B", "Use only these columns as features."),
+    Option("Data", "--ignore", texts, "A,B", "Leave these columns out."),
+    Option("Data", "--categorical", texts, "A,B", "Read these columns as text."),
+    Option("Data", "--weight", text, "COLUMN", "The column of row weights."),
+    Option("Data", "--positive", text, "VALUE", "The class whose probability is predicted."),
+    Option("Data", "--missing", texts, "A,B", "More values that mean missing, such as -999."),
+    Option("Data", "--holdout", number(0, 1, ends=False), "FRACTION",
+           "Keep this share of rows out of training, and show their loss."),
+    Option("Data", "--seed", whole(0, 2**32 - 1), "N",
+           "Seed for held-out rows and worksheet variants. Default: 0."),
+    Option("Data", "--delimiter", _delimiter, "CHAR", "What separates cells. Default: found."),
+    Option("Data", "--decimal", choice(".", ",", point=".", dot=".", comma=","), "CHAR",
+           "The decimal mark, . or , Default: found."),
+    Option("Data", "--encoding", text, "NAME", "Needed if not UTF-8, UTF-16 or cp1252."),
+    Option("Data", "--header", switch, "", "Whether the first row names the columns."),
+    Option("Data", "--sheet", text, "NAME", "The sheet of an xlsx file, by name or number."),
+    Option("View", "--detail", choice("brief", "normal", "full"), "LEVEL",
+           "brief, normal or full (every node of every tree worked out)."),
+    Option("View", "--digits", whole(0, 12), "N", "Decimals shown. Default: 2, or 4 for classes."),
+    Option("View", "--fractions", switch, "", "Compute squared loss exactly, and show fractions."),
+    Option("View", "--max-rows", whole(1), "N", "The most rows in a table."),
+    Option("View", "--max-candidates", whole(1), "N", "The most candidate splits in a table."),
+    Option("View", "--all", switch, "", "Leave nothing out."),
+    Option("View", "--show", _iteration_ranges, "2-3", "Explain only these iterations."),
+    Option("View", "--fragment", switch, "", "LaTeX and HTML: the body alone."),
+)
+# fmt: on
+
+OPTIONS = {option.name: option for option in _TABLE}
+_BY_SPELLING = {key_of(flag): option for option in _TABLE for flag in option.flags}
+
+
+def flag(name: str) -> str:
+    return OPTIONS[name].flags[0]
+
+
+def find_option(key: str, where: str = "") -> Option:
+    if key_of(key) not in _BY_SPELLING:
+        hint = nearest(key_of(key), _BY_SPELLING)
+        raise InputError(f"{where}there is no setting {quoted(key)}.{hint}")
+    return _BY_SPELLING[key_of(key)]
+
+
+def parse_value(parse: Parser, value: Any, label: str) -> Any:
+    try:
+        return parse(value)
+    except ValueError as wanted:
+        raise InputError(f"{label} must be {wanted}, not {quoted(value)}.") from None
+
+
+def parse_options(raw: Mapping[str, Any], where: Callable[[str], str] | None = None) -> Options:
+    """Check and convert options. `where` gives the place in a file of each key. None is unset."""
+    options: Options = {}
+    for key, value in raw.items():
+        place = f"{where(key)}: " if where else ""
+        option = find_option(key, place)
+        label = f"{place}{key}" if where else option.flags[0]
+        if value is None:
+            continue
+        if option.name in options:
+            raise InputError(f"{label} is given twice, under two names.")
+        options[option.name] = parse_value(option.parse, value, label)
+    return options
+
+
+def as_flags(options: Options) -> list[str]:
+    """The words that give these options on a command line, quoted for a shell."""
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words += [flag(name)] if value else ["--no-header"] * (name == "header")
+        elif name == "force":
+            words += [word for split in value for word in (flag(name), split)]
+        else:
+            words += [flag(name), ",".join(texts(value))]
+    return [shlex.quote(word) for word in words]

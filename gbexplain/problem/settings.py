@@ -1,0 +1,161 @@
+"""The settings of one run, worked out from flags, a file, a preset and the defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from gbexplain.problem import limits
+from gbexplain.problem.dataset import Dataset
+from gbexplain.problem.errors import InputError, counted
+from gbexplain.problem.options import Options, flag
+
+XGB_ONLY = ("lambda", "gamma", "alpha", "min_child_weight", "gain")
+ROBUST_LOSSES = ("absolute", "huber", "quantile")
+
+_DEFAULTS: dict[str, Options] = {"gb": {"eta": 0.1}, "xgb": {"eta": 1.0, "lambda": 1.0}}
+_XGBOOST_DEFAULTS = {"eta": 0.3, "depth": 6, "min_child_weight": 1.0, "xgboost_version": "3.2"}
+_PRESETS: dict[str, Options] = {
+    "xgboost": {"algo": "xgb", **_XGBOOST_DEFAULTS},
+    "xgboost-exact": {"algo": "xgb", **_XGBOOST_DEFAULTS},
+    "sklearn": {"algo": "gb", "eta": 0.1, "depth": 3},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Under gb the penalties are all 0, so that one set of formulas serves both algorithms."""
+
+    algo: str
+    loss: str
+    eta: float
+    reg_lambda: float = 0.0
+    gamma: float = 0.0
+    alpha: float = 0.0
+    min_child_weight: float = 0.0
+    gain: str = "raw"
+    depth: int = 1
+    iterations: int = 3
+    min_leaf: int = 1
+    max_leaves: int | None = None
+    base: tuple[float, ...] | None = None
+    quantile: float = 0.9
+    force: tuple[str, ...] = ()
+    like: str | None = None
+    xgboost_version: str | None = None
+    holdout: float | None = None
+    seed: int = 0
+    fractions: bool = False
+    jobs: int = 1
+
+    def stored(self) -> Options:
+        """What a file needs to repeat this run. A setting that does not apply is None."""
+        values = {_option_name(field.name): getattr(self, field.name) for field in fields(self)}
+        del values["fractions"], values["jobs"]
+        if self.base and len(self.base) == 1:
+            values["base"] = self.base[0]
+        return {
+            name: None if lacks(name, value, self.algo, self.like, self.loss) else value
+            for name, value in values.items()
+        }
+
+
+@dataclass(frozen=True)
+class View:
+    """How much of a result to show."""
+
+    detail: str | None = None
+    digits: int | None = None
+    max_rows: int | None = None
+    max_candidates: int | None = None
+    all: bool = False
+    show: tuple[int, ...] | None = None
+    fragment: bool = False
+
+    @classmethod
+    def of(cls, options: Options) -> "View":
+        return cls(**{f.name: options[f.name] for f in fields(cls) if f.name in options})
+
+
+def _option_name(field: str) -> str:
+    return "lambda" if field == "reg_lambda" else field
+
+
+def lacks(name: str, value: Any, algo: str, like: str | None, loss: str | None) -> str | None:
+    """Why a setting has no place in this run, if it has none."""
+    if name in XGB_ONLY and algo == "gb":
+        return "belongs to xgb, and this run uses gb"
+    if name == "loss" and value in ROBUST_LOSSES and algo == "xgb":
+        return f"{value} needs --algo gb, because xgb needs a hessian that is not 0"
+    if name == "quantile" and loss not in ("huber", "quantile"):
+        return "needs --loss quantile or --loss huber"
+    if name == "positive" and loss not in (None, "logistic"):
+        return f"needs logistic loss, and this run uses {loss}"
+    if name == "xgboost_version" and not (like or "").startswith("xgboost"):
+        return "needs --like xgboost or --like xgboost-exact"
+    if name == "min_leaf" and value != 1 and (like or "").startswith("xgboost"):
+        return "is not a setting of XGBoost, which has --min-child-weight instead"
+    if name == "max_leaves" and like == "xgboost-exact":
+        return "is ignored by XGBoost's exact method; use --like xgboost"
+    return None
+
+
+def choose_algorithm(flags: Options, from_file: Options) -> tuple[str, str | None]:
+    """The algorithm, and the preset if there is one."""
+    algo, like = flags.get("algo"), flags.get("like")
+    if like and algo and algo != _PRESETS[like]["algo"]:
+        raise InputError(
+            f"--like {like} is {_PRESETS[like]['algo']}, so it cannot be --algo {algo}."
+        )
+    inherited = from_file.get("like")
+    if not like and inherited and algo in (None, _PRESETS[inherited]["algo"]):
+        like = inherited
+    return _PRESETS[like]["algo"] if like else algo or from_file.get("algo", "xgb"), like
+
+
+def merge_options(flags: Options, from_file: Options, notices: list[str]) -> Options:
+    """Flags over the file's settings, less the file's settings that do not apply."""
+    algo, like = choose_algorithm(flags, from_file)
+    merged = {**from_file, **flags, "algo": algo, "like": like}
+    if from_file.get("like") and not like:
+        notices.append(f"The file's like: {from_file['like']} is dropped, as this run uses {algo}.")
+    if flags.get("no_force"):
+        merged["force"] = flags.get("force", ())
+    for name in sorted(merged, key=lambda name: name != "loss"):
+        if reason := lacks(name, merged[name], algo, like, merged.get("loss")):
+            if name in flags:
+                raise InputError(f"{flag(name)} {reason}.")
+            notices.append(f"The file's {name} is dropped: it {reason}.")
+            del merged[name]
+    return merged
+
+
+def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Settings:
+    """Fill in the defaults, and check the settings against the data."""
+    values = {**_DEFAULTS[options["algo"]], **_PRESETS.get(options["like"], {})}
+    if "max_leaves" in options and not options["like"]:
+        values["depth"] = limits.DEPTH
+    values |= {**options, "loss": loss}
+    names = {field.name: _option_name(field.name) for field in fields(Settings)}
+    settings = Settings(**{field: values[name] for field, name in names.items() if name in values})
+    if settings.base:
+        _check_base(settings.base, loss, data)
+    if settings.fractions:
+        if loss != "squared" or settings.like:
+            raise InputError("--fractions needs squared loss, and neither --like nor --model.")
+        limits.check_count(data.n_rows, limits.FRACTION_ROWS, "rows", "--fractions")
+        most = limits.FRACTION_ITERATIONS
+        limits.check_count(settings.iterations, most, "iterations", "--fractions")
+    return settings
+
+
+def _check_base(base: tuple[float, ...], loss: str, data: Dataset) -> None:
+    wanted = len(data.classes or ()) if loss == "softmax" else 1
+    if len(base) != wanted:
+        raise InputError(f"--base takes {counted(wanted, 'number')} here, not {len(base)}.")
+    if data.classes and not all(0 < share < 1 for share in base):
+        raise InputError(
+            f"--base is a probability under {loss} loss, so it must be between 0 and 1. "
+            "For log-odds of 0, use --base 0.5."
+        )
+    if loss == "softmax" and abs(sum(base) - 1) > 0.011:
+        raise InputError("--base gives each class a probability, and they must add up to 1.")

@@ -1,0 +1,166 @@
+"""A split: which rows it sends left, how it is written, and how a typed one is read."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gbexplain.problem.dataset import Array, Column
+from gbexplain.problem.errors import InputError, find, quoted, require
+from gbexplain.problem.numbers import typed_number, written
+
+Operator = Literal["<", "<=", "in", "present"]
+Direction = Literal["left", "right"]
+
+ROOT = "root"
+
+
+def child(path: str, side: str) -> str:
+    """Nodes are named by the way down to them: root, then L and R, then LL, LR and so on."""
+    return side if path == ROOT else path + side
+
+
+def depth_of(path: str) -> int:
+    return 0 if path == ROOT else len(path)
+
+
+def node_path(text: str) -> str | None:
+    if text.strip().lower() == ROOT:
+        return ROOT
+    return text.strip().upper() if re.fullmatch("[LR]+", text.strip().upper()) else None
+
+
+class Split(NamedTuple):
+    """Rows that satisfy the condition go left."""
+
+    feature: int
+    operator: Operator
+    threshold: float | None = None
+    categories: tuple[int, ...] | None = None  # positions in the feature's levels
+    missing: Direction | None = "left"  # None in a typed split that leaves it to be worked out
+    float32: Literal["value", "both"] | None = None  # what a library rounds before comparing
+    mirrored: bool = False  # typed the other way round, as in Size > 950
+
+    def goes_left(self, values: Array) -> Array:
+        threshold = self.threshold or 0.0
+        if self.float32:
+            with np.errstate(over="ignore"):
+                values = values.astype(np.float32).astype(np.float64)
+                threshold = float(np.float32(threshold)) if self.float32 == "both" else threshold
+        # NaN fails every comparison, so testing the opposite one sends it the other way.
+        left: Array
+        if self.operator == "<":
+            left = ~(values >= threshold) if self.missing == "left" else values < threshold
+        elif self.operator == "<=":
+            left = ~(values > threshold) if self.missing == "left" else values <= threshold
+        elif self.operator == "in":
+            left = np.isin(values, self.categories or ())
+            left |= np.isnan(values) & (self.missing == "left")
+        else:
+            left = ~np.isnan(values)
+        return ~left if self.mirrored else left
+
+    def names(self, features: Sequence[Column]) -> tuple[str, ...] | None:
+        levels = features[self.feature].levels or ()
+        return None if self.categories is None else tuple(levels[i] for i in self.categories)
+
+    def text(self, features: Sequence[Column], with_missing: bool = False) -> str:
+        """The split as `parse_split` reads it."""
+        name, names = features[self.feature].name, self.names(features)
+        if self.operator == "present":
+            return f"{name} is present"
+        if names is None:
+            text = f"{name} {self.operator} {written(self.threshold or 0.0)}"
+        else:
+            text = (
+                f"{name} = {names[0]}" if len(names) == 1 else f"{name} in {{{', '.join(names)}}}"
+            )
+        return f"{text}, missing {self.missing}" if with_missing else text
+
+
+# What may follow a feature's name -> the operator, and whether the sides are swapped.
+_OPERATORS: dict[str, tuple[Operator, bool]] = {
+    **dict.fromkeys(["<=", "=<", "≤"], ("<=", False)),
+    **dict.fromkeys([">=", "=>", "≥"], ("<", True)),
+    **dict.fromkeys(["!=", "≠", "<>"], ("in", True)),
+    **dict.fromkeys(["is present", "present"], ("present", False)),
+    **dict.fromkeys(["is missing", "missing"], ("present", True)),
+    **dict.fromkeys(["==", "=", "in ", "is "], ("in", False)),
+    "<": ("<", False),
+    ">": ("<=", True),
+}
+_MISSING_GOES = re.compile(r"[,;( ] ?missing (?:goes |go )?(left|right)\)?$", re.IGNORECASE)
+
+
+def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
+    """Read `Size < 950`, `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
+    condition, missing = text.strip().removesuffix("?"), None
+    if suffix := _MISSING_GOES.search(condition):
+        condition, missing = condition[: suffix.start()].rstrip(",; "), suffix[1].lower()
+    names = [feature.name for feature in features]
+    # A name may itself hold an operator, so each known name is tried, the longest first.
+    for length in sorted({len(name) for name in names}, reverse=True):
+        feature, rest = find(condition[:length], names), condition[length:].lstrip()
+        sign = next((sign for sign in _OPERATORS if rest.lower().startswith(sign)), None)
+        if feature is not None and sign is not None:
+            operator, mirrored = _OPERATORS[sign]
+            goes_left = (missing == "left") != mirrored
+            direction: Direction | None = ("left" if goes_left else "right") if missing else None
+            split = Split(feature, operator, missing=direction, mirrored=mirrored)
+            return _with_value(split, rest[len(sign) :].strip(), features[feature], where)
+    name, *value = re.split("[<>=≤≥≠!]", condition, maxsplit=1)
+    if value:
+        require(name.strip(), names, "feature", where)
+    raise InputError(
+        f"{where}: {quoted(text)} is not a split. Write it as 'Size<950' or 'Color=Red'."
+    )
+
+
+def _with_value(split: Split, value: str, column: Column, where: str) -> Split:
+    if split.operator == "present":
+        return split._replace(missing="right")
+    if (split.operator == "in") != (column.levels is not None):
+        kind, form = ("text", f"={column.levels[0]}") if column.levels else ("numbers", "<NUMBER")
+        raise InputError(
+            f"{where}: {column.name} holds {kind}, so split it as {column.name}{form}."
+        )
+    if column.levels is None:
+        threshold = typed_number(value)
+        if threshold is None:
+            raise InputError(f"{where}: {quoted(value)} is not a number such as 1050 or 2.5.")
+        return split._replace(threshold=threshold)
+    whole = find(value, column.levels) is not None
+    names = [value] if whole else [name.strip(" '\"") for name in value.strip("{}[]").split(",")]
+    kind = f"{column.name} value"
+    return split._replace(categories=tuple(require(n, column.levels, kind, where) for n in names))
+
+
+class Forced(NamedTuple):
+    iteration: int
+    tree: int | None  # the class; None for every tree of the iteration
+    path: str
+    split: Split
+    text: str
+
+
+def parse_force(text: str, features: Sequence[Column], tree_classes: Sequence[str]) -> Forced:
+    """Read `Size<950`, `2.L:Size<=950` or `2.setosa.L:Size<950`."""
+    where = f"--force {quoted(text)}"
+    place = re.match(r"\s*(?:iteration)?(\d{1,9}|root|[LR]+)(?:\.([^:]*))?:", text, re.IGNORECASE)
+    if place is None or any(
+        text.startswith(column.name) for column in features if ":" in column.name
+    ):
+        iteration, tree, path, condition = 1, None, ROOT, text
+    else:
+        numbered = place[1].isdigit()
+        iteration, condition = int(place[1]) if numbered else 1, text[place.end() :]
+        name = (place[2] or "") if numbered else place[1]
+        path = ROOT
+        if find(name, tree_classes) is None and (last := node_path(name.rpartition(".")[2])):
+            name, path = name.rpartition(".")[0], last
+        if name and not tree_classes:
+            raise InputError(f"{where}: {quoted(name)} is not a node. Nodes are root, L, R, LL...")
+        tree = require(name, tree_classes, "class", where) if name else None
+    split = parse_split(condition, features, where)._replace(mirrored=False)
+    return Forced(iteration, tree, path, split, text)

@@ -1,0 +1,55 @@
+"""Files -> a problem. A file is read as its author meant it, or refused with the cause.
+
+A reader for each format gives a `Table` of raw cells. `cells.py` then decides what each column
+holds, and `roles.py` which is the target and which are features.
+"""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from gbexplain.problem import InputError, Origin, limits
+from gbexplain.problem.options import Options
+from gbexplain.readers import files
+from gbexplain.readers.frames import read_frame
+from gbexplain.readers.problem_file import read_problem
+from gbexplain.readers.saved_trace import read_json
+from gbexplain.readers.table import Source
+from gbexplain.readers.tabular import read_table
+from gbexplain.readers.yaml_text import parse_yaml
+
+_YAML_KEY = re.compile(r"^(data|settings|target)\s*:", re.MULTILINE)
+
+
+def read_source(data: Any, options: Options) -> Source:
+    """Read a path, an example's name, `-` for standard input, a DataFrame or a dict of columns."""
+    if not isinstance(data, str | os.PathLike):
+        return Source(read_frame(data), Origin("data"))
+    name = os.fspath(data)
+    path, is_example = files.locate(name)
+    source = _read_file(path, Origin(name, is_example), options)
+    source.files += [path] if path else []
+    return source
+
+
+def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
+    where = origin.label
+    suffix = path.suffix.lower() if path else ""
+    if suffix in (".yaml", ".yml"):
+        content = files.read_bytes(path, where, limits.YAML_BYTES, "a YAML file")
+    else:
+        content = files.read_bytes(path, where, limits.TABLE_BYTES, "a table or trace")
+    if suffix not in (".csv", ".tsv") and not files.is_workbook(content):
+        start = (
+            files.decode(content[:4096], where, "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\r\n")
+        )
+        if suffix == ".json" or (start.startswith("{") and '"gbexplain-' in start):
+            return read_json(files.decode(content, where, options.get("encoding")), origin, where)
+        if suffix in (".yaml", ".yml") or _YAML_KEY.search(start):
+            limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
+            tree = parse_yaml(files.decode(content, where, options.get("encoding")), where)
+            return read_problem(tree, origin, where, path.parent if path else Path(), options)
+    if suffix in (".pkl", ".pickle", ".joblib", ".parquet", ".gz", ".zip", ".numbers"):
+        raise InputError(f"{where}: {suffix} files are not read. Save the table as CSV or xlsx.")
+    return Source(read_table(content, where, options), origin)

@@ -1,0 +1,245 @@
+"""What a column holds: numbers, text or dates. A stray cell never changes a column's kind."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gbexplain.problem import Column, InputError
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import quoted
+from gbexplain.problem.numbers import Mark, plain, typed_number, written
+from gbexplain.problem.options import Options
+from gbexplain.readers.table import Cell, Table
+
+MISSING = frozenset(["", "na", "n/a", "nan", ".nan", "null", "?", "<na>", "#n/a"])
+YES_NO = frozenset(["true", "false", "yes", "no", "y", "n", "t", "f"])
+DATES = "dates"  # the remark on a column of them
+
+_SYMBOL = r"[$€£¥₹]|USD|EUR|GBP|CHF"
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+−(]?)\s?(?P<before>{_SYMBOL})?\s?(?P<digits>[-+−–]?[\d.,](?:.*[\d.,])?)\s?"
+    rf"(?P<after>{_SYMBOL}|%|(?<=\s)[^\W\d][\w²³/]*)?(?P<close>\)?)"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z| ?[+-]\d\d:?\d\d)?"
+_DATE = re.compile(
+    rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|(?:19|20)\d\d-\d\d|\d\d?[- ]{_MONTH}(?:[- ,]+\d{{2,4}})?"
+    rf"|{_MONTH}[- ]\d{{1,4}}(?:, ?\d{{4}})?)(?:[t ]{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+_BROKEN = re.compile(r"#[A-Z][A-Z/0_ ]+[!?]|#{3,}|[-+]?\.?inf(inity)?|Err:\d+", re.IGNORECASE)
+_ONLY_DIGITS = re.compile(r"[-+\d.eE\n]*", re.ASCII)
+_THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+
+
+def tidy(text: str) -> str:
+    """A cell or a name without the spaces and invisible marks around it."""
+    text = text.strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\u200b\ufeff ")
+
+
+def amount(text: str) -> tuple[str, str]:
+    """The digits of a cell, and its unit if it has one.
+
+    >>> amount("-$1,200"), amount("(35)"), amount("12 %"), amount("800 sqft"), amount("red")
+    (('-1,200', '$'), ('-35', ''), ('12', '%'), ('800', 'sqft'), ('red', ''))
+    """
+    text = text.removeprefix("'")  # how a spreadsheet marks a number kept as text
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    match = _AMOUNT.fullmatch(text) if len(text) < 400 else None
+    if match is None or (match["sign"] == "(") != bool(match["close"]):
+        return text, ""
+    return match["sign"].replace("(", "-") + match["digits"], match["before"] or match[
+        "after"
+    ] or ""
+
+
+def looks_numeric(cell: Cell) -> bool:
+    if not isinstance(cell, str):
+        return True
+    digits, unit = amount(cell)
+    return not unit[:1].isalpha() and bool(plain(digits, ".") or plain(digits, ","))
+
+
+def is_missing(cell: Cell) -> bool:
+    return cell.casefold() in MISSING if isinstance(cell, str) else math.isnan(cell)
+
+
+def as_text(cell: Cell) -> str:
+    return str(cell) if isinstance(cell, str) else written(cell)
+
+
+def _marks_shown(cells: Iterable[Cell]) -> dict[Mark, str]:
+    """Each decimal mark that some cell can only be read with, and that cell."""
+    shown: dict[Mark, str] = {}
+    for cell in cells:
+        if isinstance(cell, str) and ("," in cell or ("." in cell and "." not in shown)):
+            point, comma = (plain(amount(cell)[0], mark) for mark in (".", ","))
+            if bool(point) != bool(comma):
+                shown.setdefault("." if point else ",", cell)
+    return shown
+
+
+class ColumnReader:
+    def __init__(self, table: Table, options: Options):
+        self.table, self.decimal = table, options.get("decimal")
+        given = [word.strip() for words in options.get("missing", ()) for word in words.split(",")]
+        self.missing_words = MISSING | {word.casefold() for word in given}
+        self.missing_numbers = [n for word in given if (n := typed_number(word)) is not None]
+
+    def read(self, index: int, name: str, as_categories: bool = False) -> Column:
+        cells = self.table.columns[index]
+        if isinstance(cells, np.ndarray) and not as_categories:
+            return self._checked(Column(name, cells), index)
+        if isinstance(cells, np.ndarray):
+            cells = self._checked(Column(name, cells), index).values.tolist()
+        counts = Counter(cells)
+        present = [cell for cell in counts if not self._is_missing(cell)]
+        texts = [cell for cell in present if isinstance(cell, str)]
+        if as_categories or (texts and self.table.curated):
+            return self._text(name, cells, present)
+        numbers, remark = self._plain_numbers(present, texts), ""
+        if numbers is None:
+            if all(_DATE.fullmatch(cell) for cell in texts[:1000]) and len(texts) == len(present):
+                return self._text(name, cells, present, DATES)
+            strays, unit = self._strays(present, texts)
+            if strays:
+                return self._text(name, cells, present, self._mixed(index, counts, present, strays))
+            mark = self._mark(index, present)
+            numbers = {cell: self._number(cell, mark, index) for cell in present}
+            remarks = [f"without its {unit}"] * bool(unit) + ["decimal comma"] * (mark == ",")
+            if mark == "." and (grouped := next((cell for cell in texts if "," in cell), None)):
+                remarks.append(f"{grouped} is {written(numbers[grouped])}")
+            remark = "; ".join(remarks)
+        values = np.fromiter((numbers.get(cell, np.nan) for cell in cells), float, len(cells))
+        return self._checked(Column(name, values, remark=remark), index)
+
+    def _is_missing(self, cell: Cell) -> bool:
+        return cell.casefold() in self.missing_words if isinstance(cell, str) else cell != cell
+
+    def _place(self, cell: Cell, index: int) -> str:
+        return self.table.place(list(self.table.columns[index]).index(cell), index)
+
+    def _checked(self, column: Column, index: int) -> Column:
+        if (infinite := np.isinf(column.values)).any():
+            place = self.table.place(int(infinite.argmax()), index)
+            raise InputError(f"{place}: the value is infinite, or too large to compute with.")
+        if not self.missing_numbers:
+            return column
+        values = np.where(np.isin(column.values, self.missing_numbers), np.nan, column.values)
+        return Column(column.name, values, remark=column.remark)
+
+    def _plain_numbers(self, present: list[Cell], texts: list[str]) -> dict[Cell, float] | None:
+        """The quick way through, for digits and a point that is clearly a decimal point."""
+        joined = "\n".join(texts)
+        if not _ONLY_DIGITS.fullmatch(joined) or ("." in joined and self.decimal == ","):
+            return None
+        if "." in joined and all(_THREE_DECIMALS.fullmatch(c) for c in texts if "." in c):
+            return None
+        try:
+            return dict(zip(present, map(float, present), strict=True))
+        except ValueError:
+            return None
+
+    def _strays(self, present: list[Cell], texts: list[str]) -> tuple[list[str], str]:
+        """The cells that are no numbers, and the unit that the numbers carry."""
+        amounts = {cell: amount(cell) for cell in texts}
+        units = Counter(unit for _, unit in amounts.values() if unit)
+        unit = units.most_common(1)[0][0] if units else ""
+        # 5 beside $5 is the same amount, but 5 beside 5% or 5 kg need not be.
+        if unit and not re.fullmatch(_SYMBOL, unit) and units[unit] < len(present):
+            unit = unit if 2 * units[unit] > len(present) else ""
+            allowed = {unit}
+        else:
+            allowed = {unit, ""}
+        return [
+            cell
+            for cell, (digits, own) in amounts.items()
+            if own not in allowed or not (plain(digits, ".") or plain(digits, ","))
+        ], unit
+
+    def _mixed(
+        self, index: int, counts: Counter[Cell], present: list[Cell], strays: list[str]
+    ) -> str:
+        """Refuse a number column with stray cells. For a text column, the remark on it."""
+        n_numbers = len(present) - len(strays)
+        share = sum(counts[cell] for cell in strays) / sum(counts[cell] for cell in present)
+        broken = [cell for cell in strays if _BROKEN.fullmatch(cell)]
+        mangled = all(re.match(r"[-+]?\d", cell) for cell in strays) and share < 0.5
+        if not broken and (
+            n_numbers < len(strays) or (share > 0.2 and len(strays) > 2 and not mangled)
+        ):
+            return f"{1 - share:.0%} of its cells look like numbers" if n_numbers else ""
+        cell, name = (broken or strays)[0], self.table.names[index]
+        other = f", or read the column as text with --categorical {quoted(name)}" * (not broken)
+        raise InputError(
+            f"{self._place(cell, index)}: {quoted(cell)} is not a {'value' if broken else 'number'}. "
+            f"Correct it, declare it with --missing {quoted(cell)}{other}."
+        )
+
+    @cached_property
+    def _file_marks(self) -> set[Mark]:
+        columns = [set(c[:2000]) for c in self.table.columns if not isinstance(c, np.ndarray)]
+        numeric = [c for c in columns if all(looks_numeric(x) or self._is_missing(x) for x in c)]
+        return {mark for cells in numeric for mark in _marks_shown(cells)}
+
+    def _mark(self, index: int, present: list[Cell]) -> Mark:
+        """The column's decimal mark: as given, as its own cells show, or as the file's do."""
+        if self.decimal:
+            return "," if self.decimal == "," else "."
+        shown = _marks_shown(present)
+        if len(shown) == 2:
+            raise InputError(
+                f"{self._place(shown[','], index)}: {quoted(shown[','])} has a decimal comma, but "
+                f"{quoted(shown['.'])} in the same column has a point. Write them the same way."
+            )
+        marked = [c for c in present if isinstance(c, str) and ("." in c or "," in c)]
+        if shown or not marked:
+            return next(iter(shown), ".")
+        if len(self._file_marks) == 1:
+            return next(iter(self._file_marks))
+        # Neither a fixed format nor a general one would write 800 beside a decimal 1.200.
+        pointed = [amount(cell)[0] for cell in marked if "." in cell]
+        like_thousands = len(marked) < len(present) and any(c.endswith("0") for c in pointed)
+        if self.table.point_is_usual and not like_thousands:
+            return "."
+        as_point, as_comma = (self._number(marked[0], mark, index) for mark in (".", ","))
+        raise InputError(
+            f"{self._place(marked[0], index)}: {quoted(marked[0])} may be {written(as_point)} or "
+            f"{written(as_comma)}. Say which with --decimal point or --decimal comma."
+        )
+
+    def _number(self, cell: Cell, mark: Mark, index: int) -> float:
+        reading = plain(amount(cell)[0], mark) if isinstance(cell, str) else cell
+        if reading is None:
+            raise InputError(
+                f"{self._place(cell, index)}: {quoted(cell)} is not a number with --decimal '{mark}'."
+            )
+        return float(reading)
+
+    def _text(
+        self, name: str, cells: Sequence[Cell], present: list[Cell], remark: str = ""
+    ) -> Column:
+        spelling = {cell: as_text(cell) for cell in present}
+        if {text.casefold() for text in spelling.values()} <= YES_NO:
+            first: dict[str, str] = {}  # TRUE and True are one value
+            spelling = {c: first.setdefault(t.casefold(), t) for c, t in sorted(spelling.items())}
+        levels = sorted(set(spelling.values()))
+        if all(typed_number(level) is not None for level in levels):
+            levels.sort(key=lambda level: typed_number(level) or 0)
+        position = {level: float(i) for i, level in enumerate(levels)}
+        codes = {cell: position[text] for cell, text in spelling.items()}
+        values = np.fromiter((codes.get(cell, np.nan) for cell in cells), float, len(cells))
+        return Column(name, values, tuple(levels), remark)
+
+    def raw_text(self, index: int) -> Array:
+        cells = self.table.columns[index]
+        return (
+            cells if isinstance(cells, np.ndarray) else np.array(list(map(as_text, cells)), object)
+        )

@@ -1,0 +1,90 @@
+"""Finding a file or a bundled example, and getting its bytes and its text."""
+
+import sys
+from pathlib import Path
+
+from gbexplain.problem import InputError, limits
+from gbexplain.problem.errors import nearest, quoted
+
+
+def examples() -> dict[str, Path]:
+    """The bundled files by name. They are inside an installed package, and beside a checkout's."""
+    package = Path(__file__).parent.parent
+    folder = (
+        package / "datasets" if (package / "datasets").is_dir() else package.parent / "datasets"
+    )
+    return {
+        path.name: path for path in sorted(folder.iterdir()) if path.suffix in (".csv", ".yaml")
+    }
+
+
+def find_example(name: str) -> Path | None:
+    bundled = examples()
+    return next(
+        (bundled[name + end] for end in ("", ".csv", ".yaml") if name + end in bundled), None
+    )
+
+
+def locate(name: str) -> tuple[Path | None, bool]:
+    """The path (None for standard input), and whether it is an example. A file on disk wins."""
+    if name == "-":
+        return None, False
+    path, example = Path(name), find_example(name)
+    try:
+        if example and (path.is_dir() or not path.exists()):
+            return example, True
+        if path.exists():
+            return path, False
+        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {quoted(name)}: {getattr(error, 'strerror', error)}."
+        ) from None
+    hint = nearest(path.name, [*examples(), *beside[:1000]])
+    raise InputError(
+        f"There is no file or example {quoted(name)}.{hint} 'gbexplain examples' lists the examples."
+    )
+
+
+def read_bytes(path: Path | None, where: str, limit: int, kind: str) -> bytes:
+    try:
+        if path is None:
+            content = sys.stdin.buffer.read(limit + 1)
+        else:
+            limits.check_size(path.stat().st_size, limit, kind, where)
+            with path.open("rb") as file:
+                content = file.read() if path.is_file() else file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {where}: {getattr(error, 'strerror', error)}.") from None
+    limits.check_size(len(content), limit, kind, where)
+    return content
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def decode(content: bytes, where: str, encoding: str | None = None) -> str:
+    """The text, with no byte-order mark and with plain line ends."""
+    if encoding:
+        try:
+            text = content.decode(encoding)
+        except (LookupError, ValueError) as error:
+            raise InputError(f"Cannot read {where} with --encoding {encoding}: {error}.") from None
+    else:
+        from charset_normalizer import from_bytes
+
+        found = from_bytes(
+            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9
+        ).best()
+        if found is None or "\0" in str(found):
+            raise InputError(
+                f"{where} is not UTF-8, UTF-16 or cp1252 text. If it is text, give its --encoding."
+            )
+        text = str(found)
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: Path | None, where: str, limit: int, kind: str) -> str:
+    return decode(read_bytes(path, where, limit, kind), where)

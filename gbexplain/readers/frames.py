@@ -1,0 +1,45 @@
+"""A DataFrame, a dict of columns or a list of rows, handed over from Python."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gbexplain.problem import InputError
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import quoted
+from gbexplain.readers.cells import tidy
+from gbexplain.readers.table import Cell, Table
+
+
+def read_frame(data: Any, where: str = "data", curated: bool = False) -> Table:
+    if isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
+        data = {name: [row.get(name) for row in data] for row in data for name in row}
+    if not hasattr(data, "columns") and not isinstance(data, Mapping):
+        raise InputError(
+            f"{where} must be a path, a DataFrame or a dict of columns, not {type(data).__name__}."
+        )
+    pairs = list(data.items()) if hasattr(data, "items") else [(n, data[n]) for n in data.columns]
+    columns = [_column(values, f"{where}, column {quoted(name)}") for name, values in pairs]
+    lines = range(1, len(columns[0]) + 1 if columns else 0)
+    return Table(
+        where, [tidy(str(name)) for name, _ in pairs], columns, lines, "row", curated=curated
+    )
+
+
+def to_cell(value: Any) -> Cell:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return float(value) if abs(value) < 1e308 or value != value else math.inf
+    return "" if value is None or str(value) == "NaT" else tidy(str(value))
+
+
+def _column(values: Any, where: str) -> Sequence[Cell] | Array:
+    if isinstance(values, str | Mapping) or not hasattr(values, "__len__"):
+        raise InputError(f"{where} must be a list of values.")
+    if getattr(getattr(values, "dtype", None), "kind", "O") in "iuf" and np.ndim(values) == 1:
+        return np.ascontiguousarray(values, dtype=np.float64)
+    if any(isinstance(value, list | tuple | dict | np.ndarray) for value in values):
+        raise InputError(f"{where} must have one value in each row.")
+    return list(map(to_cell, values))

@@ -1,0 +1,269 @@
+"""Finding the table among a file's rows: its header, and the rows that are not data."""
+
+import math
+import re
+from collections import Counter
+from itertools import accumulate
+
+from gbexplain.problem import InputError, limits
+from gbexplain.problem.errors import counted, quoted
+from gbexplain.problem.numbers import typed_number
+from gbexplain.readers.cells import amount, as_text, is_missing, looks_numeric, tidy
+from gbexplain.readers.table import Cell, Row, Table, lines_phrase
+
+SAMPLE = 200  # rows enough to tell what a column holds
+
+_TOTAL = r"(grand |sub-?)?totals?|sums?|summe|gesamt|totale|totaal|total général"
+_SUMMARY = re.compile(rf"(.+ total|{_TOTAL}|averages?|avg|mean|median|min|max|count)( .*)?:?", re.I)
+
+
+def _filled(cells: list[Cell]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_comment(cells: list[Cell]) -> bool:
+    return isinstance(cells[0], str) and cells[0].startswith(("#", "//"))
+
+
+def _has_numbers(cells: list[Cell]) -> bool:
+    return any(map(looks_numeric, cells))
+
+
+class Layout:
+    """`rows` have had their cells tidied. Short of an error, all that is skipped gets a notice."""
+
+    def __init__(self, rows: list[Row], where: str, unit: str, header: bool | None):
+        self.where, self.unit = where, unit
+        self.notices: list[str] = []
+        self.rows = [row for row in rows if _filled(row[1])]
+        if not self.rows:
+            raise InputError(f"{where} is empty.")
+        limits.check_count(len(self.rows[0][1]), limits.COLUMNS, "columns", where)
+        self._skip_preamble()
+        self.has_header = self._first_row_is_header() if header is None else header
+        self.first = self.rows[0][1]
+        if self.has_header:
+            self.rows = self.rows[1:]
+            self.names = [" ".join(as_text(cell).split()) for cell in self.first]
+            self.names[0] = self.names[0].removeprefix("# ")
+        else:
+            self.names = [f"x{i + 1}" for i in range(len(self.first))]
+            self.notices += [f"{where} has no header, so its columns are x1, x2 and so on."] * (
+                not header is False
+            )
+
+    def _skip(self, lines: list[int], what: str) -> None:
+        if lines:
+            self.notices.append(
+                f"{self.where}: left out {lines_phrase(self.unit, lines)} ({what})."
+            )
+            gone = set(lines)
+            self.rows = [row for row in self.rows if row[0] not in gone]
+
+    def _skip_preamble(self) -> None:
+        """Titles and comments: rows at the top that fill too little of the table's width."""
+        sample = [cells for _, cells in self.rows[:SAMPLE]]
+        plain = [cells for cells in sample if not _is_comment(cells)] or sample
+        widths = Counter(len(cells) for cells in plain if _filled(cells) > 1) or Counter([1])
+        width = max(widths, key=lambda n: (widths[n], n))
+        used = len(
+            {i for cells in plain if len(cells) == width for i, c in enumerate(cells) if c != ""}
+        )
+
+        def is_full(cells: list[Cell]) -> bool:
+            return 2 * _filled(cells) > used
+
+        def is_header(cells: list[Cell]) -> bool:
+            return _filled(cells) >= max(used - 1, 2) and not _has_numbers(cells)
+
+        start = 0
+        for start, cells in enumerate(sample[:-1]):
+            below = sample[start + 1]
+            if _is_comment(cells):
+                heads = len(cells) == width and is_header(cells) and not _is_comment(below)
+                skip = (
+                    len(cells) != width
+                    or (not heads and not _has_numbers(cells))
+                    or is_header(below)
+                )
+            elif is_full(cells):
+                skip = is_header(below) and _filled(cells) < _filled(below) and cells[0] != ""
+                skip = skip and len(sample) > start + 2 and _has_numbers(sample[start + 2])
+            else:
+                indexed = used == 2 and cells[0] == "" and len(cells) == 2  # pandas' ",y"
+                titled = next((is_header(c) for c in sample[start:] if is_full(c)), False)
+                skip = titled or not (indexed or _has_numbers(cells))
+            if not skip:
+                break
+        self._skip([line for line, _ in self.rows[:start]], "above the table")
+
+    def _first_row_is_header(self) -> bool:
+        (line, first), body = self.rows[0], [cells for _, cells in self.rows[1:SAMPLE]]
+        below = [[cells[i] for cells in body if i < len(cells)] for i in range(len(first))]
+        numbers = [as_text(cell) for cell in first if looks_numeric(cell)]
+        if not numbers:
+            # With no numbers to go by, a first row is data if each of its cells comes again.
+            repeats = all(cell in cells for cell, cells in zip(first, below, strict=True))
+            return not repeats or any(map(_has_numbers, body))
+        named = [
+            cell
+            for cell, cells in zip(first, below, strict=True)
+            if not looks_numeric(cell)
+            and not is_missing(cell)
+            and 2 * sum(map(looks_numeric, cells)) > len(cells)
+        ]
+        counts_up = len(numbers) > 1 and numbers == [str(i) for i in range(len(numbers))]
+        if named and (
+            len(named) > len(numbers)
+            or counts_up
+            or all(re.fullmatch(r"(19|20)\d\d", n) for n in numbers)
+        ):
+            return True
+        if named or (counts_up and len(numbers) > 2):
+            raise InputError(
+                f"{self.where}, {self.unit} {line}: this may be the header or a row of data. "
+                "Say which with --header or --no-header."
+            )
+        return False
+
+    def table(self, point_is_usual: bool = True) -> Table:
+        if self.has_header:
+            self._skip(
+                [line for line, cells in self.rows if cells == self.first], "the header again"
+            )
+        self._skip_notes()
+        self._even_out()
+        sample = [[cells[i] for _, cells in self.rows[:SAMPLE]] for i in range(len(self.names))]
+        self.is_number = [
+            2 * sum(map(looks_numeric, cells)) >= sum(not is_missing(cell) for cell in cells) > 0
+            for cells in sample
+        ]
+        self._skip_units()
+        self._skip_summaries()
+        columns = list(zip(*(cells for _, cells in self.rows), strict=True))
+        kept = [
+            i
+            for i, cells in enumerate(columns)
+            if cells.count("") < len(cells) or (self.has_header and self.names[i])
+        ]
+        names = [self.names[i] if self.has_header else f"x{n + 1}" for n, i in enumerate(kept)]
+        lines = [line for line, _ in self.rows]
+        return Table(
+            self.where,
+            names,
+            [columns[i] for i in kept],
+            lines,
+            self.unit,
+            point_is_usual,
+            notices=self.notices,
+        )
+
+    def _skip_notes(self) -> None:
+        """Comments among the rows, and a line of text below them."""
+        if _filled(self.first) < 2:
+            return
+        comments = [
+            line
+            for line, cells in self.rows
+            if _is_comment(cells)
+            and not _has_numbers(cells[1:])
+            and (len(cells) != len(self.names) or _filled(cells) == 1)
+        ]
+        self._skip(comments, "a comment")
+        notes = []
+        for line, cells in reversed(self.rows[1:]):
+            if _filled(cells) > 1 or _has_numbers(cells):
+                break
+            notes.append(line)
+        self._skip(notes[::-1], "a note below the table")
+
+    def _even_out(self) -> None:
+        """Give every row the header's length, where that only adds or drops empty cells."""
+        longer = [cells for _, cells in self.rows if len(cells) == len(self.names) + 1]
+        if (
+            self.has_header
+            and len(longer) == len(self.rows)
+            and longer
+            and all(c[-1] != "" for c in longer)
+        ):
+            # R's write.table leaves the row names out of the header. Anything else may be a shift.
+            starts = [as_text(cells[0]) for cells in longer]
+            if starts == [str(i + 1) for i in range(len(starts))] and not re.fullmatch(
+                "(?i)id|no|#", self.names[0]
+            ):
+                self.names.insert(0, "")
+        width = len(self.names)
+        named = max((i + 1 for i, name in enumerate(self.names) if name), default=width)
+        for line, cells in self.rows:
+            if len(cells) < named or _filled(cells[width:]):
+                hint = " A value that holds the separator needs quotes." * (len(cells) > width)
+                raise InputError(
+                    f"{self.where}, {self.unit} {line}: {counted(len(cells), 'cell')}, but the "
+                    f"{'header' if self.has_header else 'first row'} has {named}.{hint}"
+                )
+            if len(cells) != width:
+                cells[:] = [*cells, *[""] * width][:width]
+            if named < width and _filled(cells[named:]):
+                raise InputError(
+                    f"{self.where}, {self.unit} {line}: {quoted(next(c for c in cells[named:] if c != ''))} "
+                    "is in a column that has no name. Name the column, or remove the value."
+                )
+
+    def _skip_units(self) -> None:
+        if len(self.rows) < 2 or not self.has_header:
+            return
+        line, cells = self.rows[0]
+        under = [as_text(c) for c, number in zip(cells, self.is_number, strict=True) if number]
+        units = [cell for cell in under if not is_missing(cell)]
+        data_like = any(
+            cell != "" and not number and any(cell == other[i] for _, other in self.rows[1:SAMPLE])
+            for i, (cell, number) in enumerate(zip(cells, self.is_number, strict=True))
+        )
+        mangled = any(
+            looks_numeric(cell) or re.match(r"[-+]?\d+(?![\d /]|s\b|'s)|#\w", cell)
+            for cell in units
+        )
+        if units and not mangled and not data_like:
+            self._skip([line], "units, or a second header")
+
+    def _skip_summaries(self) -> None:
+        """Totals and averages: named in a number column, or named elsewhere and adding up."""
+        found: list[int] = []
+        for position, (line, cells) in enumerate(self.rows):
+            column = 0 if cells[0] != "" else next(i for i, cell in enumerate(cells) if cell != "")
+            label = cells[column]
+            if not isinstance(label, str) or len(label) > 40 or not _SUMMARY.fullmatch(label):
+                continue
+            near = self.rows[max(0, position - SAMPLE) : position]
+            is_last = position >= len(self.rows) - 4 and all(
+                row[1][column] != label for row in near
+            )
+            is_total = re.fullmatch(rf"({_TOTAL}):?", label, re.IGNORECASE)
+            subtotal = "total" in label.lower() and len(self.rows) <= 100 * SAMPLE
+            if (
+                self.is_number[column]
+                or (is_last and is_total)
+                or ((is_last or subtotal) and self._adds_up(position, set(found)))
+            ):
+                found.append(line)
+        self._skip(found, "a total or summary")
+
+    def _adds_up(self, position: int, summaries: set[int]) -> bool:
+        """Whether each number of a row is the sum or mean of a run of rows just above it."""
+        above = [cells for line, cells in self.rows[:position] if line not in summaries][::-1]
+
+        def value(cell: Cell) -> float:
+            return typed_number(amount(as_text(cell))[0]) or 0.0
+
+        def fits(column: int, own: float) -> bool:
+            sums = list(accumulate(value(cells[column]) for cells in above))
+            return any(
+                math.isclose(own, x, rel_tol=1e-3) for x in [*sums[1:], sums[-1] / len(sums)]
+            )
+
+        own = [(i, value(c)) for i, c in enumerate(self.rows[position][1]) if looks_numeric(c)]
+        return bool(above and own) and all(fits(column, number) for column, number in own)
+
+
+def tidy_row(cells: list[Cell]) -> list[Cell]:
+    return [tidy(cell) if isinstance(cell, str) else cell for cell in cells]

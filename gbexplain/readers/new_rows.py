@@ -1,0 +1,101 @@
+"""Rows to predict: typed as `Size=1000,Beds=3`, listed in a problem file, or in a table."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from gbexplain.problem import Column, InputError, NewRow
+from gbexplain.problem.errors import find, listing, quoted, require
+from gbexplain.problem.numbers import typed_number
+from gbexplain.problem.options import Options
+from gbexplain.readers.cells import ColumnReader, amount, as_text, is_missing, tidy
+from gbexplain.readers.roles import Roles
+from gbexplain.readers.table import Cell, Table
+
+
+def parse_row(text: str) -> dict[str, Cell]:
+    """A comma starts a new pair only where a name and = follow it, so a value may hold one."""
+    row: dict[str, Cell] = {}
+    for pair in re.split(r"[,;](?=[^,;=]*=)", text):
+        name, equals, value = map(tidy, pair.partition("="))
+        if not equals or not name:
+            raise InputError(
+                f"--row {quoted(text)}: write it as NAME=VALUE, such as Size=1000,Beds=3."
+            )
+        if name in row:
+            raise InputError(f"--row {quoted(text)}: {name} is given twice.")
+        row[name] = value.rstrip(",;")
+    return row
+
+
+def read_row(
+    cells: Mapping[str, Cell],
+    features: Sequence[Column],
+    others: Sequence[str],
+    options: Options,
+    where: str,
+) -> NewRow:
+    """`others` are the table's columns that are no features. A row may have them too."""
+    names = [feature.name for feature in features]
+    missing = [
+        word.strip().casefold() for words in options.get("missing", ()) for word in words.split(",")
+    ]
+    row: NewRow = {}
+    for key, cell in cells.items():
+        if find(key, names) is None and find(key, others) is not None:
+            continue
+        feature = features[require(key, names, "feature", where)]
+        number = cell if isinstance(cell, float) else typed_number(amount(cell)[0])
+        if feature.name in row:
+            raise InputError(f"{where}: {feature.name} is given twice.")
+        if (
+            is_missing(cell)
+            or as_text(cell).casefold() in missing
+            or (number is not None and number in map(typed_number, missing))
+        ):
+            row[feature.name] = None
+        elif feature.levels is not None:
+            row[feature.name] = _spelled_as_trained(as_text(cell), feature)
+        elif number is None or abs(number) == float("inf"):
+            raise InputError(
+                f"{where}: {feature.name} must be a number such as 1200 or 2.5, not {quoted(cell)}."
+            )
+        else:
+            row[feature.name] = number
+    return row
+
+
+def _spelled_as_trained(text: str, feature: Column) -> str:
+    position = find(text, feature.levels or ())
+    return text if position is None else (feature.levels or ())[position]
+
+
+def read_rows_table(
+    table: Table, features: Sequence[Column], options: Options
+) -> dict[str, NewRow]:
+    """Each row of a table, by its label."""
+    positions = [find(feature.name, table.names) for feature in features]
+    if absent := [
+        f.name for f, position in zip(features, positions, strict=True) if position is None
+    ]:
+        raise InputError(
+            f"{table.where} has no column for {listing(absent)}. Its columns are {listing(table.names)}."
+        )
+    reader, columns = ColumnReader(table, options), []
+    for feature, position in zip(features, positions, strict=True):
+        column = reader.read(position or 0, feature.name, feature.levels is not None)
+        if column.levels and feature.levels is None:
+            raise InputError(
+                f"{table.where}: {feature.name} must hold numbers, not {quoted(column.levels[0])}."
+            )
+        columns.append(
+            [_spelled_as_trained(c, feature) if isinstance(c, str) else c for c in column.cells()]
+        )
+    labels = [str(i + 1) for i in range(len(table.lines))]
+    for index in Roles(table, {}, []).identifiers[:1]:
+        cells = list(map(as_text, table.columns[index]))
+        labels = cells if len(set(cells)) == len(cells) else labels
+    names = [feature.name for feature in features]
+    return {
+        label: dict(zip(names, row, strict=True))
+        for label, *row in zip(labels, *columns, strict=True)
+    }

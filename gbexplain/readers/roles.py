@@ -1,0 +1,253 @@
+"""Which column is the target, which are features, and which only label the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from gbexplain.problem import Column, Dataset, InputError, limits
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import counted, find, listing, quoted, require
+from gbexplain.problem.options import Options, flag
+from gbexplain.readers.cells import DATES, ColumnReader, is_missing
+from gbexplain.readers.table import Table
+from gbexplain.readers.target import read_target
+
+IDENTIFIER = "an identifier"
+_ID_NAME = re.compile(
+    r"(?i:(.*[_ .-])?(id|uuid)|id[_ .].*|idx|index|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
+    r"|row([_ ]?(names?|num|number))?|unnamed: \d+(\.\d+)?|\.\.\.1)|.*[a-z](Id|ID)|No"
+)
+
+
+def split_names(words: Sequence[str], names: Sequence[str], where: str) -> list[int]:
+    """The columns named by `A,B`, where a name may itself hold a comma."""
+    parts = [
+        p for word in words for p in ([word] if find(word, names) is not None else word.split(","))
+    ]
+    return [require(part.strip(), names, "column", where) for part in parts if part.strip()]
+
+
+class Roles:
+    def __init__(self, table: Table, options: Options, notices: list[str]):
+        self.table, self.options, self.notices = table, options, notices
+        self.reader = ColumnReader(table, options)
+        self.names = [name or f"column {i + 1}" for i, name in enumerate(table.names)]
+        self.left_out: dict[int, str] = dict.fromkeys(self._named("ignore"), "--ignore")
+        self.as_text = self._named("categorical")
+        self.wanted = self._named("features")
+        self.weight = next(iter(self._named("weight")), None)
+        self.identifiers = [i for i in range(len(self.names)) if self._is_identifier(i)]
+
+    def _named(self, option: str) -> list[int]:
+        words, where = self.options.get(option, ()), f"{self.table.where}, {flag(option)}"
+        if isinstance(words, str):
+            return [require(words, self.names, "column", where)]
+        return split_names(words, self.names, where)
+
+    def _is_identifier(self, index: int) -> bool:
+        name, cells = self.table.names[index], self.table.columns[index]
+        if name:
+            return not self.table.curated and bool(_ID_NAME.fullmatch(name))
+        return index == 0 and len(set(cells)) == len(cells)
+
+    def spare_columns(self) -> list[int]:
+        """The columns that could be the target."""
+        taken = {*self.left_out, *self.identifiers, *self.wanted, self.weight}
+        return [i for i in range(len(self.names)) if i not in taken]
+
+    def _target(self) -> int:
+        spare = [i for i in self.spare_columns() if not all(map(is_missing, self.table.columns[i]))]
+        target = next(iter(self._named("target") or spare[-1:]), None)
+        if target is None:
+            raise InputError(
+                f"{self.table.where}: no column is left to be the target. Give --target."
+            )
+        if target in self.wanted or target == self.weight:
+            raise InputError(
+                f"{quoted(self.names[target])} is the target, so it cannot also be an input."
+            )
+        self.left_out.pop(target, None)
+        return target
+
+    def column(self, index: int) -> Column:
+        return self.reader.read(index, self.names[index], index in self.as_text)
+
+    def dataset(self) -> tuple[Dataset, str]:
+        """The dataset, and the loss that goes with its target."""
+        target_index = self._target()
+        target = self.column(target_index)
+        others = [i for i in range(len(self.names)) if i not in (target_index, self.weight)]
+        features = self._features(others)
+        weights = None if self.weight is None else self._weights(self.weight)
+        label_index, labels = self._labels(others)
+        kept = self._usable_rows(target, weights, list(features.values()), labels)
+        if not kept.all():
+            rows = np.flatnonzero(kept)
+            features = {
+                i: _without_unused_levels(column.take(rows)) for i, column in features.items()
+            }
+            target, labels = _without_unused_levels(target.take(rows)), labels[rows]
+            weights = weights.take(rows) if weights else None
+        for column in (*features.values(), target):
+            self._warn_of_lookalikes(column, column is target)
+        loss, y, classes = read_target(target, self.options, self.table.where, self.notices)
+        return Dataset(
+            tuple(features.values()),
+            target,
+            y,
+            labels,
+            classes,
+            weights,
+            None if label_index is None or self.table.curated else self.names[label_index],
+            tuple(
+                (self.names[i], why) for i, why in sorted(self.left_out.items()) if i != label_index
+            ),
+        ), loss
+
+    def _features(self, others: list[int]) -> dict[int, Column]:
+        features = {}
+        for i in self.wanted or others:
+            if i in self.left_out:
+                continue
+            if not self.wanted and i in self.identifiers:
+                self.left_out[i] = IDENTIFIER
+                continue
+            column = self.column(i)
+            asked = self.wanted or i in self.as_text or self.table.curated
+            if not asked and (reason := _useless(column, len(others) - len(self.identifiers) > 1)):
+                self.left_out[i] = reason
+            else:
+                limits.check_count(
+                    len(column.levels or ()), limits.TEXT_VALUES, "text values", column.name
+                )
+                features[i] = column
+        self.left_out |= {
+            i: "not in --features" for i in others if i not in features and i not in self.left_out
+        }
+        if not features:
+            reasons = "".join(
+                f" {self.names[i]} is left out: {why}." for i, why in self.left_out.items()
+            )
+            advice = (
+                " Name some with --features."
+                if others
+                else " If it has more, give its --delimiter."
+            )
+            raise InputError(
+                f"{self.table.where} has no column to use as a feature.{reasons}{advice}"
+            )
+        return features
+
+    def _labels(self, others: list[int]) -> tuple[int | None, Array]:
+        """The first identifier that tells all rows apart, or else 1, 2, 3 and so on."""
+        label, labels = None, np.arange(1, len(self.table.lines) + 1)
+        for i in others:
+            if i in self.left_out and (i in self.identifiers or self.left_out[i] == IDENTIFIER):
+                cells = self.reader.raw_text(i)
+                unique = len(np.unique(cells)) == len(cells) and not any(
+                    map(is_missing, cells[:-1])
+                )
+                if unique and (cells.dtype != object or max(map(len, cells)) <= 20):
+                    label, labels = i, cells
+                    break
+        chosen = ("--ignore", "not in --features")
+        found = [
+            f"{self.names[i]} ({why})"
+            for i, why in self.left_out.items()
+            if why not in chosen
+            and not (i == label and self.table.names[i].casefold() in ("", "id"))
+        ]
+        if found:
+            self.notices.append(
+                f"Not used as features: {listing(found)}. --features brings a column back."
+            )
+        return label, labels
+
+    def _weights(self, index: int) -> Column:
+        weights = self.column(index)
+        fine = (weights.values >= 1 / limits.LARGEST_WEIGHT) & (
+            weights.values <= limits.LARGEST_WEIGHT
+        )
+        bad = ~(fine | (weights.values == 0)) | bool(weights.levels)
+        if bad.any():
+            raise InputError(
+                f"{self.table.place(int(bad.argmax()), index)}: a weight must be 0, or a number from "
+                f"{1 / limits.LARGEST_WEIGHT:g} to {limits.LARGEST_WEIGHT:g}."
+            )
+        return weights
+
+    def _usable_rows(
+        self, target: Column, weights: Column | None, features: list[Column], labels: Array
+    ) -> Array:
+        kept = np.ones(len(labels), dtype=bool)
+        unwanted = {f"no {target.name}": np.isnan(target.values)}
+        if weights:
+            unwanted["a weight of 0"] = weights.values == 0
+        if _ends_with_totals([*features, target]) and not self.table.curated:
+            if labels[-1] == "" or any(np.isnan(column.values[-1]) for column in features):
+                unwanted["the totals of the rows above"] = np.arange(len(kept)) == len(kept) - 1
+            else:
+                self.notices.append(
+                    f"{self.table.where}: {self.table.at([-1])} equals the sum of the rows above it. "
+                    "It is used as data; delete it if it is a totals row."
+                )
+        for reason, rows in unwanted.items():
+            if rows.any():
+                count, at = counted(int(rows.sum()), "row"), self.table.at(np.flatnonzero(rows))
+                self.notices.append(f"{self.table.where}: left out {count} with {reason} ({at}).")
+                kept &= ~rows
+        if not kept.any():
+            raise InputError(f"{self.table.where} has no rows with a value for {target.name}.")
+        return kept
+
+    def _warn_of_lookalikes(self, column: Column, is_target: bool) -> None:
+        if column.levels:
+            folded = Counter(level.casefold() for level in column.levels)
+            if twins := [quoted(level) for level in column.levels if folded[level.casefold()] > 1]:
+                self.notices.append(
+                    f"{column.name}: {listing(twins, 4)} are taken as different values."
+                )
+        elif not (is_target or self.wanted or self.table.curated) and len(column.values) >= 5:
+            values = column.values
+            if values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all():
+                self.notices.append(
+                    f"{column.name} counts the rows, as an identifier would. It is used as a feature; "
+                    f"--ignore {quoted(column.name)} leaves it out."
+                )
+
+
+def _useless(column: Column, has_rivals: bool) -> str | None:
+    n_present = len(column.values) - column.n_missing
+    n_values = len(column.levels or ())
+    if not n_present:
+        return "empty"
+    if column.remark == DATES:
+        return DATES
+    if n_values == len(column.values) >= 5 and has_rivals:
+        return IDENTIFIER
+    if n_values > 100 or (n_values > 10 and 2 * n_values > n_present):
+        return f"{n_values:,} different texts"
+    return None
+
+
+def _ends_with_totals(columns: list[Column]) -> bool:
+    numbers = [c.values for c in columns if c.levels is None and not np.isnan(c.values[-1])]
+    if len(columns[0].values) < 4 or columns[-1].levels or np.isnan(columns[-1].values[-1]):
+        return False
+    with np.errstate(all="ignore"):
+        return all(
+            np.count_nonzero(values[:-1]) > 1
+            and values[-1]
+            and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-6
+            for values in numbers
+        )
+
+
+def _without_unused_levels(column: Column) -> Column:
+    if column.levels is None:
+        return column
+    used = np.unique(column.values[~np.isnan(column.values)])
+    values = np.where(np.isnan(column.values), np.nan, used.searchsorted(column.values))
+    return Column(column.name, values, tuple(column.levels[int(i)] for i in used), column.remark)

@@ -1,0 +1,67 @@
+"""What every reader returns: cells not yet interpreted, and whatever else the file said."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gbexplain.problem import InputError, Origin, limits
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.problem.options import Options
+
+Cell = str | float  # a float where the file itself says that it is a number
+Row = tuple[int, list[Cell]]  # with its line number
+
+
+@dataclass
+class Table:
+    where: str
+    names: list[str]  # "" for a column with no name
+    columns: list[Sequence[Cell] | Array]
+    lines: Sequence[int]
+    unit: str = "line"
+    point_is_usual: bool = True  # whether 1,200 is twelve hundred unless something says otherwise
+    curated: bool = False  # written by this program: text is text, and every column is wanted
+    notices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        limits.check_count(len(self.names), limits.COLUMNS, "columns", self.where)
+        limits.check_count(len(self.lines), limits.ROWS, "rows", self.where)
+        if not len(self.lines) or not self.names:
+            raise InputError(f"{self.where} has no rows of data.")
+        for name, count in Counter(self.names).items():
+            if name and count > 1:
+                raise InputError(
+                    f"{self.where}: {count} columns are named {quoted(name)}. Rename one."
+                )
+        for name, column in zip(self.names, self.columns, strict=True):
+            if len(column) != len(self.lines):
+                raise InputError(
+                    f"{self.where}: column {quoted(name)} has {len(column)} values, but "
+                    f"{quoted(self.names[0])} has {len(self.lines)}."
+                )
+
+    def place(self, row: int, column: int) -> str:
+        line = getattr(self.columns[column][row], "line", self.lines[row])
+        return f"{self.where}, {self.unit} {line}, column {self.names[column] or column + 1}"
+
+    def at(self, rows: Sequence[int] | Array) -> str:
+        return lines_phrase(self.unit, [self.lines[row] for row in rows])
+
+
+def lines_phrase(unit: str, numbers: Sequence[int]) -> str:
+    return f"{unit}{'s' * (len(numbers) > 1)} {listing(numbers, most=5)}"
+
+
+@dataclass
+class Source:
+    table: Table
+    origin: Origin
+    options: Options = field(default_factory=dict)  # the file's own settings
+    ask: dict[str, float] | None = None
+    new_rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
+    tolerance: dict[str, float] | None = None
+    model: Any = None  # a trace's copy of a saved model
+    files: list[Path] = field(default_factory=list)  # all that were read

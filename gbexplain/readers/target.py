@@ -1,0 +1,84 @@
+"""The loss that a target calls for, and the target as numbers."""
+
+import numpy as np
+
+from gbexplain.problem import Column, InputError, limits
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import quoted, require
+from gbexplain.problem.numbers import typed_number, written
+from gbexplain.problem.options import Options
+from gbexplain.readers.cells import DATES
+
+_POSITIVE = ("yes", "true", "1", "y", "t", "positive")
+
+
+def read_target(
+    target: Column, options: Options, where: str, notices: list[str]
+) -> tuple[str, Array, tuple[str, ...] | None]:
+    """The loss, y, and the classes if there are any."""
+    name, loss, positive = quoted(target.name), options.get("loss"), options.get("positive")
+    if target.remark == DATES:
+        raise InputError(f"{where}: the target {name} holds dates. Choose another with --target.")
+    distinct = np.unique(target.values)
+    if loss is None:
+        if positive is not None or distinct.tolist() == [0, 1]:
+            loss = "logistic"
+        else:
+            loss = (
+                "squared"
+                if target.levels is None
+                else "softmax"
+                if len(distinct) > 2
+                else "logistic"
+            )
+        if loss == "squared" and len(distinct) == 2:
+            notices.append(
+                f"{target.name} is always {written(distinct[0])} or {written(distinct[1])}, and is fitted "
+                "as a number. If those are two classes, add --loss logistic."
+            )
+    if loss not in ("logistic", "softmax"):
+        if target.levels:
+            raise InputError(
+                f"{where}: {loss} loss needs numbers, but the target {name} holds text."
+            )
+        _check_scale(distinct, f"{where}: the target {name}", notices)
+        return loss, target.values, None
+
+    limits.check_count(len(distinct), limits.CLASSES, "classes", f"{where}, target {name}")
+    classes = target.levels or tuple(map(written, distinct))
+    if len(classes) == 1:
+        raise InputError(
+            f"{where}: the target {name} is always {quoted(classes[0])}, so there are no classes to "
+            "tell apart. Add rows of another class, or choose another --target."
+        )
+    codes = distinct.searchsorted(target.values).astype(float)
+    if loss == "softmax":
+        return loss, codes, classes
+    if positive is not None:
+        number = None if target.levels else typed_number(positive)
+        chosen = require(
+            positive if number is None else written(number), classes, "class", "--positive"
+        )
+    elif len(classes) > 2:
+        raise InputError(
+            f"{where}: logistic loss needs two classes, but the target {name} has {len(classes)}. "
+            "Use --loss softmax, or set one against the rest with --positive."
+        )
+    else:
+        chosen = int(classes[0].casefold() not in _POSITIVE or target.levels is None)
+    negative = classes[1 - chosen] if len(classes) == 2 else f"not {classes[chosen]}"
+    return loss, (codes == chosen).astype(float), (negative, classes[chosen])
+
+
+def _check_scale(distinct: Array, subject: str, notices: list[str]) -> None:
+    size = np.abs(distinct).max()
+    if size > limits.LARGEST or 0 < size < limits.SMALLEST:
+        raise InputError(
+            f"{subject} reaches {size:g}. Its size must be between the limits of {limits.SMALLEST:g} "
+            f"and {limits.LARGEST:g}, or its squares would not fit in a number. Rescale it."
+        )
+    if 0 < distinct[-1] - distinct[0] < 1e-11 * size:
+        notices.append(
+            f"{subject} varies only in its last few digits, where floating point is unreliable. "
+            "Subtract a constant from it, or use --fractions."
+        )

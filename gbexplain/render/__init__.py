@@ -1,0 +1,1 @@
+"""Documents -> terminal text, Markdown, LaTeX and HTML. Nothing here knows about boosting."""

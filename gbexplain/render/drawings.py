@@ -1,0 +1,178 @@
+"""Charts and trees as inline SVG. Their colours are CSS variables, so they follow dark mode."""
+
+import html
+import io
+import re
+import textwrap
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from gbexplain.document import Branch, Chart, Panel
+from gbexplain.render.text import visible
+
+_INK, _FIRST, _SECOND = "#010101", "#020202", "#030303"
+_VARIABLES = {_INK: "currentColor", _FIRST: "var(--accent)", _SECOND: "var(--contrast)"}
+_SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gbexplain",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    **dict.fromkeys(
+        ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _INK
+    ),
+}
+# Each style differs in shape as well as in colour.
+_STYLES: dict[str, dict[str, Any]] = {
+    "line": {"color": _FIRST},
+    "dashed": {"color": _SECOND, "linestyle": "--"},
+    "steps": {"color": _FIRST, "drawstyle": "steps-post", "linewidth": 2},
+    "points": {"color": _INK, "linestyle": "", "marker": "o", "markersize": 4},
+    "rings": {
+        "color": _FIRST,
+        "linestyle": "",
+        "marker": "o",
+        "markersize": 5,
+        "fillstyle": "none",
+    },
+    "star": {"color": _SECOND, "linestyle": "", "marker": "*", "markersize": 14},
+}
+_CYCLE: list[dict[str, Any]] = [
+    {"color": colour, "linestyle": dashes}
+    for colour, dashes in zip([_FIRST, _SECOND, _INK] * 4, ["-", "--", ":", "-."] * 3, strict=True)
+]
+
+
+def chart_svgs(chart: Chart) -> list[str]:
+    heights = [y for panel in chart.panels for series in panel.series for y in series.y]
+    reach = [0, min(heights), max(heights)] if chart.same_scale else []
+    return [_panel_svg(panel, reach) for panel in chart.panels]
+
+
+def _panel_svg(panel: Panel, reach: list[float]) -> str:
+    """`reach` has heights that the y axis must cover."""
+    # The browser draws the text, so a glyph that matplotlib's font lacks does not matter.
+    with (
+        matplotlib.rc_context(_SETTINGS),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        figure = Figure(figsize=(4.4, 3))
+        axes = figure.add_axes((0.18, 0.17, 0.78, 0.7))
+        for i, series in enumerate(panel.series):
+            if series.style == "stems":
+                axes.vlines(series.x, series.start, series.y, _SECOND, "dotted", label=series.label)
+                continue
+            dots = (
+                {"marker": "o", "markersize": 3}
+                if len(series.x) <= 30 and series.style in ("line", "dashed")
+                else {}
+            )
+            axes.plot(
+                series.x,
+                series.y,
+                label=series.label,
+                **(
+                    (_CYCLE[i % len(_CYCLE)] if series.style == "cycle" else _STYLES[series.style])
+                    | dots
+                ),
+            )
+        axes.update_datalim([(panel.series[0].x[0], y) for y in reach])
+        whole = all(float(x).is_integer() for series in panel.series for x in series.x)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
+        axes.set(xlabel=_short(panel.x_label), ylabel=_short(panel.y_label))
+        axes.legend(
+            loc="lower center",
+            bbox_to_anchor=(0.45, 1),
+            ncols=3,
+            frameon=False,
+            columnspacing=1,
+            handlelength=1.5,
+        )
+        drawn = io.StringIO()
+        figure.savefig(
+            drawn,
+            format="svg",
+            transparent=True,
+            metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+        )
+    svg = drawn.getvalue()
+    # matplotlib's own style sheet would apply to the whole page, and its group ids would repeat.
+    svg = re.sub(
+        r"<style.*?</style>|(?<=<g) id=\"[^\"]*\"", "", svg[svg.index("<svg") :], flags=re.DOTALL
+    )
+    svg = re.sub(
+        r'style="[^"]*"',
+        lambda style: re.sub("#0([123])0\\10\\1", lambda c: _VARIABLES[c[0]], style[0]),
+        svg,
+    )
+    label = html.escape(visible(f"{panel.y_label} against {panel.x_label}"))
+    return re.sub(r"\s*\n\s*", " ", svg).replace(
+        "<svg", f'<svg class="chart" role="img" aria-label="{label}"', 1
+    )
+
+
+def _short(label: str) -> str:
+    return visible(label if len(label) <= 40 else label[:39] + "…")
+
+
+_CHARACTER, _LINE, _GAP, _RISE = 7.2, 16, 12, 34
+
+
+def tree_svg(root: Branch) -> str:
+    """Boxes in rows. Each subtree has a strip of its own, with its root centred over it."""
+    shapes: list[str] = []
+
+    def lines(branch: Branch) -> tuple[list[str], list[str]]:
+        def wrapped(text: str) -> list[str]:
+            return textwrap.wrap(visible(text), 26, break_long_words=False, break_on_hyphens=False)
+
+        return wrapped(branch.label), [
+            line for part in branch.detail.split(", ") for line in wrapped(part)
+        ]
+
+    def size(branch: Branch) -> tuple[float, float]:
+        label, detail = lines(branch)
+        return max(map(len, label + detail)) * _CHARACTER + 16, len(label + detail) * _LINE + 10
+
+    def strip(branch: Branch) -> float:
+        return max(size(branch)[0] + _GAP, sum(map(strip, branch.children)))
+
+    def draw(branch: Branch, left: float, top: float) -> float:
+        (width, height), middle = size(branch), left + strip(branch) / 2
+        kind = "muted" if branch.muted else "fork" if branch.children else "leaf"
+        shapes.append(
+            f'<g class="{kind}"><rect x="{middle - width / 2:.0f}" y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" rx="6"/>'
+        )
+        label, detail = lines(branch)
+        for i, line in enumerate(label + detail):
+            bold = ' font-weight="600"' * (i < len(label))
+            shapes.append(
+                f'<text x="{middle:.0f}" y="{top + 17 + i * _LINE:.0f}"{bold}>{html.escape(line)}</text>'
+            )
+        shapes.append("</g>")
+        bottom = lowest = top + height
+        left = middle - sum(map(strip, branch.children)) / 2
+        for below in branch.children:
+            x = left + strip(below) / 2
+            shapes.append(
+                f'<g class="{"muted" if below.muted else "edge"}">'
+                f'<path d="M{middle:.0f} {bottom:.0f}v12H{x:.0f}v{_RISE - 12}"/>'
+                f'<text x="{x + (16 if x > middle else -16):.0f}" y="{bottom + 28:.0f}">{html.escape(visible(below.edge))}</text></g>'
+            )
+            lowest = max(lowest, draw(below, left, bottom + _RISE))
+            left += strip(below)
+        return lowest
+
+    width, height = strip(root), draw(root, 0, 2) + 2
+    # It may shrink to fit, but not so far that it cannot be read; then it scrolls.
+    return (
+        f'<svg class="tree" viewBox="0 0 {width:.0f} {height:.0f}" '
+        f'style="max-width:{width:.0f}px;min-width:{0.7 * width:.0f}px">{"".join(shapes)}</svg>'
+    )

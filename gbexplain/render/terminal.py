@@ -1,0 +1,258 @@
+"""A document on a terminal, or as plain text. No number is ever cut short or wrapped."""
+
+import io
+import os
+from collections.abc import Iterator
+from typing import IO, assert_never
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from gbexplain import document as doc
+from gbexplain.render.text import (
+    as_plain,
+    branch_title,
+    break_formula,
+    column_groups,
+    math_as_text,
+    outline,
+    visible,
+)
+
+PIPED_WIDTH = 80
+_PROSE_WIDTH = 100
+_GLUE = "\u00a0"  # a space at which no line breaks
+_TONES = {"plain": "", "aside": "dim", "verdict": "bold", "warning": "yellow"}
+_RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+_ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_SPELLED = {
+    **dict(zip("₀₁₂₃₄₅₆₇₈₉−–×·≈─═│├└█…", "0123456789--*-~-=||`#~", strict=True)),
+    **{"λ": "lambda", "η": "eta", "γ": "gamma", "α": "alpha", "δ": "delta", "Σ": "sum "},
+    **{"²": "^2", "½": "1/2", "≤": "<=", "≥": ">=", "≠": "!=", "←": "<-", "→": "->", "∂": "d"},
+    **{"…": "...", "±": "+/-", "“": '"', "”": '"', _GLUE: " "},
+}
+
+
+def spell(text: str, encoding: str) -> str:
+    """Text that a stream in this encoding can take.
+
+    >>> spell("λ = −1 é", "ascii"), spell("λ = −1 é", "cp1252")
+    ('lambda = -1 \\\\xe9', 'lambda = -1 é')
+    """
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return text
+    return "".join(
+        c if c.encode(encoding, "ignore") else _SPELLED.get(c) or ascii(c)[1:-1] for c in text
+    )
+
+
+def wrap(words: list[str], width: int) -> list[str]:
+    """Break only between words, so a word that is too long runs over."""
+    lines = [""]
+    for word in words:
+        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) > width:
+            lines.append(word)
+        else:
+            lines[-1] = f"{lines[-1]} {word}" if lines[-1] else word
+    return [line.replace(_GLUE, " ") for line in lines]
+
+
+def _words(text: doc.Text) -> list[str]:
+    """Short formulas and commands stay whole, as does `a = b` in a sentence."""
+    whole = (doc.Math, doc.Code)
+    joined = "".join(
+        as_plain(s).replace(" ", _GLUE) if isinstance(s, whole) else as_plain(s)
+        for s in doc.spans(text)
+    )
+    for sign in ("=", "<", "<="):
+        joined = joined.replace(f" {sign} ", f"{_GLUE}{sign}{_GLUE}")
+    return joined.split(" ")
+
+
+class Terminal:
+    def __init__(self, width: int = PIPED_WIDTH, colour: bool = False, encoding: str = "utf-8"):
+        self.width, self.encoding = width, encoding
+        self.console = Console(
+            file=io.StringIO(),
+            width=100_000,  # lines are fitted here, before Rich can crop them
+            force_terminal=colour,
+            color_system="standard" if colour else None,
+            force_jupyter=False,
+            legacy_windows=False,
+            markup=False,
+            emoji=False,
+            highlight=False,
+        )
+
+    @classmethod
+    def of(cls, stream: IO[str]) -> "Terminal":
+        """Piped text is 80 columns wide unless COLUMNS says otherwise, whatever terminal is near."""
+        console, columns = Console(file=stream, force_jupyter=False), os.environ.get("COLUMNS", "")
+        width = (
+            console.width
+            if stream.isatty()
+            else int(columns)
+            if columns.isdecimal()
+            else PIPED_WIDTH
+        )
+        colour = console.is_terminal and not (
+            console.no_color or console.is_dumb_terminal or console.legacy_windows
+        )
+        return cls(max(width, 30), colour, console.encoding)
+
+    def pieces(self, document: doc.Document) -> Iterator[tuple[doc.Block | None, str]]:
+        """Each block with its text, so that a caller can pause between them."""
+        title = self._wrapped(document.title, self.width)
+        yield None, self._styled([*title, self._spell("═") * max(map(cell_len, title))], "bold")
+        for block in document.blocks:
+            if text := self.block(block):
+                yield block, "\n" + text
+
+    def _spell(self, text: str) -> str:
+        return spell(text, self.encoding)
+
+    def _wrapped(self, text: doc.Text, width: int) -> list[str]:
+        words = [self._spell(word) for word in _words(text)]
+        loosened = (word.split(_GLUE) if cell_len(word) > width else [word] for word in words)
+        return wrap([part for parts in loosened for part in parts], width)
+
+    def _print(self, renderable: RichText | Padding) -> str:
+        with self.console.capture() as captured:
+            self.console.print(renderable)
+        return "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+    def _styled(self, lines: list[str], style: str = "") -> str:
+        text = self._spell("\n".join(line.rstrip() for line in lines))
+        return (
+            self._print(RichText(text, style))
+            if style and self.console.is_terminal
+            else text + "\n"
+        )
+
+    def block(self, block: doc.Block) -> str:
+        match block:
+            case doc.Heading(text, 1):
+                lines = self._wrapped(text, self.width)
+                rule = self._spell("─") * min(self.width, _PROSE_WIDTH)
+                return "\n" + self._styled([*lines, rule], "bold cyan")
+            case doc.Heading(text):
+                return self._styled(self._wrapped(text, self.width), "bold underline")
+            case doc.Paragraph(text, tone):
+                return self._styled(
+                    self._wrapped(text, min(self.width, _PROSE_WIDTH)), _TONES[tone]
+                )
+            case doc.Equations():
+                return self._styled(list(self._equations(block)))
+            case doc.Cases():
+                return self._styled(list(self._cases(block)))
+            case doc.Table():
+                return "\n".join(self._tables(block))
+            case doc.Branch():
+                return "".join(self._tree(block))
+            case doc.Listing(code):
+                return self._styled([f"  {visible(line)}" for line in code.splitlines()], "green")
+            case doc.Chart():
+                return ""
+            case _:
+                assert_never(block)
+
+    def _equations(self, block: doc.Equations) -> Iterator[str]:
+        lines = [
+            (self._spell(visible(label)), self._spell(math_as_text(f))) for label, f in block.lines
+        ]
+        label_width = max(cell_len(label) for label, _ in lines)
+        longest = max(len(formula) for _, formula in lines)
+        beside = label_width <= 12 or label_width + 5 + min(longest, 50) <= self.width
+        indent = 2 + (label_width + 3 if label_width and beside else 2 * bool(label_width))
+        for label, formula in lines:
+            if label and not beside:
+                yield from (f"  {line}" for line in self._wrapped(label, self.width - 2))
+            lead = f"  {label if beside else ''}"
+            hang = min(formula.find("="), 12) if "=" in formula else 2
+            fits = indent + len(formula) <= self.width
+            for i, line in enumerate(
+                [formula] if fits else break_formula(formula, self.width - indent - hang)
+            ):
+                start = " " * (indent + hang) if i else lead + " " * (indent - cell_len(lead))
+                first, *rest = wrap(line.split(" "), self.width - len(start))
+                yield start + first
+                yield from (" " * (indent + hang) + part for part in rest)
+
+    def _cases(self, block: doc.Cases) -> Iterator[str]:
+        lead = self._spell(f"  {math_as_text(block.name)} = ")
+        width = max(len(value) for value, _ in block.cases)
+        for value, condition in block.cases:
+            start = f"{lead}{value:>{width}}   "
+            for line in self._wrapped(condition, self.width - len(start)):
+                yield start + line
+                start = " " * len(start)
+            lead = " " * len(lead)
+
+    def _tree(self, root: doc.Branch) -> Iterator[str]:
+        for lead, under, branch in outline(root):
+            title, style = branch_title(branch), "dim" if branch.muted else ""
+            line = self._spell(f"  {lead}{title}   {visible(branch.detail)}".rstrip())
+            if cell_len(line) <= self.width:
+                yield self._styled([line], style)
+            else:
+                room = max(self.width - len(under) - 2, 20)
+                first, *rest = self._wrapped(title, room) + self._wrapped(branch.detail, room)
+                yield self._styled(
+                    [f"  {lead}{first}", *(f"  {under}{line}" for line in rest if line)], style
+                )
+
+    def _tables(self, table: doc.Table) -> Iterator[str]:
+        columns = [
+            [[self._spell(word) for word in _words(cell)] for cell in column]
+            for column in zip(table.headers, *table.rows, strict=True)
+        ]
+        for column, align in zip(columns, table.align, strict=True):
+            if align == "r":
+                column[1:] = [[_GLUE.join(words)] for words in column[1:]]
+        widths = self._widths(columns, table)
+        for group in column_groups(widths, table.keys, self.width - 2, gap=2):
+            ruled = _RULE if self._spell("─") == "─" else _ASCII_RULE
+            part = RichTable(
+                box=ruled,
+                padding=(0, 1, 0, 0),
+                show_edge=False,
+                pad_edge=False,
+                header_style="bold",
+            )
+            cells = [
+                [RichText("\n".join(wrap(words, widths[i]))) for words in columns[i]] for i in group
+            ]
+            for i, column in zip(group, cells, strict=True):
+                part.add_column(
+                    column[0], justify="right" if table.align[i] == "r" else "left", width=widths[i]
+                )
+            for number, row in enumerate(zip(*(column[1:] for column in cells), strict=True)):
+                part.add_row(*row, style="bold green" if number in table.marked else "")
+            yield self._print(Padding(part, (0, 0, 0, 2), expand=False))
+
+    def _widths(self, columns: list[list[list[str]]], table: doc.Table) -> list[int]:
+        """As wide as the cells. If that is too wide, headers wrap, and then the widest text."""
+
+        def widest(cells: list[list[str]]) -> int:
+            return max((cell_len(" ".join(words)) for words in cells), default=0)
+
+        room = self.width - 2 * len(columns)
+        least = 8 * table.for_writing
+        widths = [max(widest(column), least) for column in columns]
+        if sum(widths) > room:
+            widths = [
+                max(widest(column[1:]), widest([[w] for w in column[0]]), least)
+                for column in columns
+            ]
+        floors = [
+            max(widest([[w] for words in column for w in words]), min(width, 22))
+            for column, width in zip(columns, widths, strict=True)
+        ]
+        while sum(widths) > room and widths != floors:
+            shrinkable = [i for i, width in enumerate(widths) if width > floors[i]]
+            widths[max(shrinkable, key=lambda i: widths[i])] -= 1
+        return widths

@@ -1,0 +1,154 @@
+"""A command's result, and getting it out: as text, JSON, Markdown, LaTeX or HTML, shown or saved."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gbexplain.document import Document, Heading
+from gbexplain.problem import InputError, View
+from gbexplain.problem.errors import import_extra, listing
+from gbexplain.problem.options import FORMATS, Options, choice, parse_options, parse_value
+from gbexplain.render import latex, markdown
+from gbexplain.render.terminal import Terminal
+from gbexplain.render.text import visible
+
+EXTENSIONS = {
+    "text": ".txt",
+    "json": ".json",
+    "markdown": ".md",
+    "latex": ".tex",
+    "html": ".html",
+    "csv": ".csv",
+}
+_BY_EXTENSION = {
+    **{end: name for name, end in EXTENSIONS.items()},
+    ".htm": "html",
+    ".markdown": "markdown",
+}
+
+
+def notify(notices: Iterable[str]) -> None:
+    """Notices go to standard error, unless the program has set up logging to send them elsewhere."""
+    for notice in dict.fromkeys(notices):
+        logging.getLogger("gbexplain").warning(visible(notice))
+
+
+def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
+    if format == "html":
+        import_extra("matplotlib", "report", "HTML")
+        import_extra("latex2mathml", "report", "HTML")
+        from gbexplain.render import html
+
+        return html.render(document, fragment)
+    if format == "text":
+        return (text for _, text in Terminal().pieces(document))
+    return markdown.render(document) if format == "markdown" else latex.render(document, fragment)
+
+
+def write_whole(path: Path, pieces: Iterable[str]) -> None:
+    """Write beside the file and then rename, so that a failure leaves what was there."""
+    try:
+        is_device = path.exists() and not path.is_file()
+        target = path if is_device else path.resolve()
+        partial = target if is_device else target.with_name(f".gbexplain-{os.getpid()}.partial")
+        try:
+            with partial.open(
+                "w", encoding="utf-8", errors="backslashreplace", newline="\n"
+            ) as file:
+                file.writelines(pieces)
+            if not is_device:
+                partial.replace(target)
+        finally:
+            if not is_device:
+                partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@dataclass(repr=False, eq=False)
+class Report:
+    """In every method, `view` takes the view options, such as `detail="full"` or `max_rows=10`."""
+
+    _document: Callable[[View, bool], Document]  # told whether pictures can be shown
+    _formats: dict[str, Callable[[View], Iterable[str]]] = field(
+        default_factory=dict
+    )  # JSON, gradebooks
+    _options: Options = field(default_factory=dict)
+    _inputs: Iterable[Any] = ()  # paths that must not be overwritten
+
+    def _view(self, view: dict[str, Any]) -> View:
+        options = parse_options(view)
+        if others := [name for name in options if name not in vars(View())]:
+            raise InputError(f"{listing(others)} cannot be changed once the run is made.")
+        return View.of(self._options | options)
+
+    def _pieces(self, format: str, view: View) -> Iterable[str]:
+        names = dict.fromkeys([*(name for name in FORMATS if name != "json"), *self._formats])
+        format = parse_value(
+            choice(*names, md="markdown", tex="latex", txt="text"), format, "--format"
+        )
+        if format in self._formats:
+            return self._formats[format](view)
+        return render(self._document(view, format == "html"), format, view.fragment)
+
+    def to_json(self, **view: Any) -> str:
+        return "".join(self._pieces("json", self._view(view)))
+
+    def show(self, format: str = "text", **view: Any) -> None:
+        """Print it. Text fits the terminal, or 80 columns when the output is not one."""
+        self._print(format, self._view(view))
+
+    def _print(self, format: str, view: View, pause: Callable[[], None] | None = None) -> None:
+        for piece in (
+            self._on_screen(view, pause) if format == "text" else self._pieces(format, view)
+        ):
+            sys.stdout.write(piece)
+        sys.stdout.flush()
+
+    def _on_screen(self, view: View, pause: Callable[[], None] | None) -> Iterator[str]:
+        follows_heading = True
+        for block, text in Terminal.of(sys.stdout).pieces(self._document(view, False)):
+            if pause and isinstance(block, Heading) and not follows_heading:
+                sys.stdout.flush()
+                pause()
+            follows_heading = isinstance(block, Heading) or block is None
+            yield text
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None, **view: Any) -> None:
+        """Write it to a file, in the format that the extension names unless one is given."""
+        target = Path(path)
+        format = format or _BY_EXTENSION.get(target.suffix.lower() or ".txt")
+        if format is None or (
+            format == "csv" and format not in self._formats and not self._is_input(target)
+        ):
+            known = [EXTENSIONS[name] for name in FORMATS]
+            raise InputError(
+                f"{target}: the extension names no format. Use {listing(known, last='or')}, or give --format."
+            )
+        if self._is_input(target):
+            raise InputError(
+                f"{target} is an input of this command, so it will not be overwritten."
+            )
+        write_whole(target, self._pieces(format, self._view(view)))
+
+    def _is_input(self, target: Path) -> bool:
+        paths = [
+            path
+            for path in self._inputs
+            if isinstance(path, str | os.PathLike) and os.path.exists(path)
+        ]
+        return os.path.isfile(target) and any(target.samefile(path) for path in paths)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """How a notebook shows it: as HTML, or as Markdown without the report extra."""
+        view = self._view({"fragment": True})
+        try:
+            return {"text/html": "".join(self._pieces("html", view))}
+        except InputError:
+            return {"text/markdown": "".join(self._pieces("markdown", view))}

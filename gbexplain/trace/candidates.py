@@ -1,0 +1,270 @@
+"""A node's candidate splits as records, or as columns when there are very many."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from gbexplain.engine import formulas
+from gbexplain.engine.losses import Robust
+from gbexplain.engine.search import BLOCKED, Blocked, Candidates, Line
+from gbexplain.problem import Split
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import Direction, Operator
+
+LINE_SEARCH_ROWS = 500  # in a larger node, a line search for every candidate would take too long
+_CHUNK = 20_000
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows on one side of a split. Under --fractions the numbers are `Fraction`s."""
+
+    n: int
+    G: float
+    H: float
+    similarity: float
+    sse: float
+    weight: float | None
+    W: float  # the sum of the row weights, which is n where there are none
+    mean: float  # of the residuals
+
+
+@dataclass(frozen=True)
+class Candidate:
+    feature: str
+    operator: Operator
+    threshold: float | None
+    categories: tuple[str, ...] | None
+    missing: Direction
+    left: Side
+    right: Side
+    sse: float
+    gain: float
+    rank: int | None
+    blocked: Blocked | None
+    text: str  # as it can be typed
+    rule: Split
+
+
+_SIDE_FIELDS = [field.name for field in fields(Side)]
+
+
+def side_columns(table: Candidates, line: Line) -> list[dict[str, Array]]:
+    """Every field of the left and the right `Side`, for each cut of a line."""
+    fit, weights = table.fit, table.fit.setup.weights
+    counts = line.cuts, len(line.rows) - line.cuts
+    totals = line.sums(weights) if fit.setup.weighted else [n.astype(weights.dtype) for n in counts]
+    hessians = totals if fit.counts_rows and fit.split_h is fit.h else line.sums(fit.h)
+    wide = np.result_type(fit.g.dtype)
+    residuals, row_weights = (
+        fit.residuals.take(line.rows).astype(wide),
+        weights.take(line.rows).astype(wide),
+    )
+    sides = []
+    for way, n, G, H, W in zip((1, -1), counts, line.sums(fit.g), hessians, totals, strict=True):
+        G, H, W = fit.tidy(G, n), H.astype(wide), W.astype(wide)
+        if not isinstance(fit.loss, Robust):
+            weight = fit.newton_step(G, H)
+        elif len(line.rows) <= LINE_SEARCH_ROWS or len(table) <= 2:
+            weight = np.array([fit.weight(line.rows[::way][:count], 0, 0) for count in n])
+        else:
+            weight = np.full(len(n), None)
+        sse = formulas.running_sse(residuals[::way], row_weights[::way]).take(n - 1)
+        similarity = fit.similarity(G, H if fit.split_h is fit.h else W)
+        values = (
+            n,
+            G,
+            H,
+            similarity,
+            fit.tidy_squares(sse, n),
+            weight,
+            W,
+            formulas.leaf_weight(G, W),
+        )
+        sides.append(dict(zip(_SIDE_FIELDS, values, strict=True)))
+    return sides
+
+
+class CandidateTable(Sequence[Candidate]):
+    """Listed by feature, then threshold. Methods that take `indices` use the engine's numbering."""
+
+    def __init__(self, scored: Candidates, rivals: Candidates | None = None):
+        self.scored, self.rivals = scored, scored if rivals is None else rivals
+        self.fit = scored.fit
+
+    def __len__(self) -> int:
+        return len(self.scored)
+
+    @cached_property
+    def order(self) -> Array:
+        everything = np.arange(len(self))
+        in_order = all(line.missing is None for line in self.scored.lines)
+        return everything if in_order else self.scored.listed(everything)
+
+    @overload
+    def __getitem__(self, index: int) -> Candidate: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Candidate]: ...
+    def __getitem__(self, index: int | slice) -> Candidate | list[Candidate]:
+        if isinstance(index, slice):
+            return self.records(self.order[index])
+        return self.records(self.order[[index]])[0]
+
+    def __iter__(self) -> Iterator[Candidate]:
+        for start in range(0, len(self), _CHUNK):
+            yield from self[start : start + _CHUNK]
+
+    def gains(self, indices: Array) -> Array:
+        gains = self.scored.gains.take(indices)
+        tidied: Array = gains * (np.abs(gains) > self.rivals.tolerance) + 0
+        return tidied
+
+    def top(self, count: int) -> Array:
+        """The best few, best first. Blocked candidates come last."""
+        scored = self.scored
+        merit = np.where(scored.blocked == 0, scored.gains.astype(float), -np.inf)
+        least = np.partition(merit, -count)[-count] if count < len(self) else -np.inf
+        indices = scored.listed(np.flatnonzero(merit >= least - float(scored.tolerance)))
+        ranks = np.where(scored.blocked[indices] == 0, self.ranks(indices), len(self) + 1)
+        return indices[np.lexsort((indices != scored.best, ranks))][:count]
+
+    def best_of_each_feature(self) -> Array:
+        """Best first. A feature whose candidates are all blocked is left out."""
+        scored, best = self.scored, dict[int, int]()
+        for line, start in zip(scored.lines, scored.starts.tolist(), strict=False):
+            span = slice(start, start + len(line.cuts))
+            allowed = np.flatnonzero(scored.blocked[span] == 0)
+            if len(allowed):
+                gains = scored.gains[span].take(allowed)
+                index = start + int(allowed[np.argmax(gains >= gains.max() - scored.tolerance)])
+                rival = best.setdefault(line.feature.index, index)
+                if scored.gains[index] > scored.gains[rival] + scored.tolerance:
+                    best[line.feature.index] = index
+        if scored.best is not None:
+            best[scored.locate(scored.best)[0].feature.index] = scored.best
+        indices = np.array(list(best.values()), dtype=int)
+        return indices[np.argsort(self.ranks(indices), kind="stable")]
+
+    def ranks(self, indices: Array) -> Array:
+        """One more than the number of allowed candidates that are clearly better."""
+        bars = self.scored.gains.take(indices) + self.rivals.tolerance
+        if len(indices) <= 30:
+            return np.array(
+                [1 + np.count_nonzero(self.rivals.allowed_gains > bar) for bar in bars], int
+            )
+        ranks: Array = 1 + len(self._ascending) - self._ascending.searchsorted(bars, side="right")
+        return ranks
+
+    @cached_property
+    def _ascending(self) -> Array:
+        return np.sort(self.rivals.allowed_gains)
+
+    def _by_line(self, indices: Array) -> Iterator[tuple[Array, Line]]:
+        """Positions in `indices` that share a line, and that line with only their cuts."""
+        starts = self.scored.starts
+        which = starts.searchsorted(indices, side="right") - 1
+        for number in np.flatnonzero(np.bincount(which)):
+            positions, line = np.flatnonzero(which == number), self.scored.lines[number]
+            yield positions, line._replace(cuts=line.cuts.take(indices[positions] - starts[number]))
+
+    def _thresholds(self, line: Line) -> Array:
+        if line.split:
+            return np.array([np.nan if line.split.threshold is None else line.split.threshold])
+        return line.thresholds(self.fit.setup.rules)
+
+    def records(self, indices: Array) -> list[Candidate]:
+        setup, found = self.fit.setup, {}
+        features = setup.data.features
+        gains, ranks = self.gains(indices).tolist(), self.ranks(indices).tolist()
+        blocked = [BLOCKED[code] for code in self.scored.blocked.take(indices).tolist()]
+        for positions, line in self._by_line(indices):
+            lefts, rights = (
+                map(Side, *(column.tolist() for column in side.values()))
+                for side in side_columns(self.scored, line)
+            )
+            thresholds = self._thresholds(line).tolist()
+            for i, threshold, left, right in zip(
+                positions.tolist(), thresholds, lefts, rights, strict=True
+            ):
+                split = line.split or setup.rules.split(line.feature, threshold, line.missing)
+                found[i] = Candidate(
+                    features[split.feature].name,
+                    split.operator,
+                    split.threshold,
+                    split.names(features),
+                    split.missing or "left",
+                    left,
+                    right,
+                    left.sse + right.sse,
+                    gains[i],
+                    None if blocked[i] else ranks[i],
+                    blocked[i],
+                    split.text(features, with_missing=line.missing is not None),
+                    split,
+                )
+        return [found[i] for i in range(len(indices))]
+
+    def columns(self) -> dict[str, Array]:
+        """The whole table, a column for each field. What a record has as None is NaN in a number column."""
+        setup, parts = self.fit.setup, []
+        for line in self.scored.lines:
+            split = line.split or setup.rules.split(line.feature, 0.0, line.missing)
+            thresholds = self._thresholds(line)
+            labels: dict[str, Any] = {
+                "feature": setup.data.features[split.feature].name,
+                "operator": split.operator,
+                "category": (split.names(setup.data.features) or [None])[0],
+                "missing": split.missing,
+            }
+            part = {
+                name: np.full(len(line.cuts), label, dtype=object) for name, label in labels.items()
+            }
+            if not line.split:
+                part["operator"][np.isnan(thresholds)] = "present"
+            part["threshold"] = thresholds
+            for prefix, side in zip(
+                ("left", "right"), side_columns(self.scored, line), strict=True
+            ):
+                part |= {f"{prefix}_{name}": column for name, column in side.items()}
+            parts.append(part)
+        if not parts:
+            return {}
+        table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        everything, blocked = np.arange(len(self)), self.scored.blocked
+        by_gain = np.argsort(self.scored.gains)  # looking sorted values up is many times faster
+        ranks = np.empty(len(self))
+        ranks[by_gain] = self.ranks(by_gain)
+        table["sse"] = table["left_sse"] + table["right_sse"]
+        table["gain"] = self.gains(everything)
+        table["rank"] = np.where(blocked == 0, ranks, np.nan)
+        table["blocked"] = np.array(BLOCKED, dtype=object).take(blocked)
+        if np.array_equal(self.order, everything):
+            return table
+        return {name: column.take(self.order) for name, column in table.items()}
+
+    def curves(self) -> Iterator[tuple[str, Direction | None, Array, Array]]:
+        """Gain against threshold for each number feature, and each direction of missing values."""
+        for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
+            if line.split is None:
+                name, thresholds = (
+                    self.fit.setup.data.features[line.feature.index].name,
+                    self._thresholds(line),
+                )
+                real = np.flatnonzero(~np.isnan(thresholds))
+                yield name, line.missing, thresholds[real], self.gains(start + real).astype(float)
+
+    def find(self, candidate: Candidate) -> int | None:
+        """The listed candidate that divides the rows as this one does, on the same feature."""
+        for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
+            if line.feature.index == candidate.rule.feature:
+                for n_left in (candidate.left.n, candidate.right.n):
+                    for position in np.flatnonzero(line.cuts == n_left).tolist():
+                        left = candidate.rule.goes_left(line.feature.values[line.rows[:n_left]])
+                        if left.sum() == (
+                            n_left if n_left == candidate.left.n and left.any() else 0
+                        ):
+                            return int(start + position)
+        return None

@@ -1,0 +1,333 @@
+"""One tree of a run: its rows, and its nodes with what was decided at each and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gbexplain.engine import formulas
+from gbexplain.engine import tree as engine
+from gbexplain.engine.fitting import Fit
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.growth import falls_short
+from gbexplain.engine.losses import Huber, Robust
+from gbexplain.engine.search import Candidates, Line
+from gbexplain.problem import InputError, Split
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.problem.splits import ROOT, child, depth_of, node_path
+from gbexplain.trace.candidates import Candidate, CandidateTable, Side, side_columns
+
+Kind = Literal["split", "leaf", "removed"]
+
+
+class Contest(NamedTuple):
+    """How a split stands among the node's candidates."""
+
+    best: Candidate | None
+    tied: list[Candidate]  # the first few others with the same gain
+    n_tied: int
+    runner_up: Candidate | None  # the best of those with a lower gain
+    listed_as: int | None  # the candidate that divides the rows the same way
+
+
+class LineSearch(NamedTuple):
+    errors: Array  # y − F, in ascending order
+    centre: float  # their median, or quantile
+    correction: float | None = None  # Huber's step from the median: the mean of `clipped`
+    clipped: Sequence[float] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    tree: "Tree"
+    path: str
+    rows: Array
+    kind: Kind
+
+    @property
+    def grown(self) -> engine.Node:
+        return self.tree.grown[self.path]
+
+    @property
+    def stored(self) -> engine.Node | None:
+        """What a saved model says of this node."""
+        return self.tree.stored.get(self.path)
+
+    @property
+    def chosen_by(self) -> str | None:
+        return self.grown.by
+
+    @cached_property
+    def sums(self) -> Side:
+        fit = self.tree.fit
+        if not self.n:
+            return Side(0, 0, 0, 0, 0, 0, 0, 0)
+        # The whole node is the left side of a cut after its last row. One row stands in on the right.
+        rows = np.append(self.rows, self.rows[0])
+        line = Line(fit.setup.features[0], rows, np.array([self.n]), None)
+        left = side_columns(Candidates(fit, rows, [line]), line)[0]
+        return Side(*(column.item() for column in left.values()))
+
+    @property
+    def n(self) -> int:
+        return len(self.rows)
+
+    @property
+    def G(self) -> Number:
+        return self.sums.G
+
+    @property
+    def H(self) -> Number:
+        return self.sums.H
+
+    @property
+    def similarity(self) -> Number:
+        return self.sums.similarity
+
+    @property
+    def sse(self) -> Number:
+        return self.sums.sse
+
+    @property
+    def weight(self) -> Number:
+        """For a node that is no leaf, what its weight would be."""
+        return self.sums.weight if self.grown.weight is None else self.grown.weight
+
+    @property
+    def output(self) -> Number:
+        setup = self.tree.fit.setup
+        return (
+            setup.rules.rounded(setup.eta * self.weight)
+            if self.grown.output is None
+            else self.grown.output
+        )
+
+    @cached_property
+    def stop(self) -> engine.Stop | None:
+        if self.grown.stop != "no_gain" or len(self.candidates.scored.allowed_gains):
+            return self.grown.stop
+        return "blocked" if len(self.candidates) else "no_candidates"
+
+    @property
+    def children(self) -> list["Node"]:
+        """Those of a pruned split too."""
+        paths = (child(self.path, side) for side in "LR")
+        return [self.tree.by_path[path] for path in paths if path in self.tree.by_path]
+
+    @property
+    def was_searched(self) -> bool:
+        return self.grown.stop not in ("max_depth", "one_row", "model")
+
+    @property
+    def candidates(self) -> CandidateTable:
+        """Empty for a node that was never searched."""
+        return (
+            self.table
+            if self.was_searched
+            else CandidateTable(Candidates(self.tree.fit, self.rows, []))
+        )
+
+    @property
+    def table(self) -> CandidateTable:
+        """The candidates, searched or not. Only the latest node's are kept."""
+        if self.path not in self.tree.latest:
+            self.tree.latest.clear()
+            self.tree.latest[self.path] = CandidateTable(
+                Candidates.of_node(self.tree.fit, self.rows)
+            )
+        return self.tree.latest[self.path]
+
+    def evaluate(self, split: Split) -> Candidate | None:
+        """Any split, ranked among the candidates. None if it leaves one side empty."""
+        alone = Candidates.of_split(self.tree.fit, self.rows, split)
+        return CandidateTable(alone, self.table.scored)[0] if len(alone) else None
+
+    @cached_property
+    def split(self) -> Candidate | None:
+        return self.evaluate(self.grown.split) if self.grown.split else None
+
+    def contest(self, candidate: Candidate) -> Contest:
+        table, scored = self.table, self.table.scored
+        own = table.find(candidate)
+        gain = candidate.gain if own is None else scored.gains[own]
+        tied = scored.tied_with(gain)
+        tied = tied[tied != own]
+        lower = np.flatnonzero((scored.gains < gain - scored.tolerance) & (scored.blocked == 0))
+        next_best = scored.tied_with(scored.gains.take(lower).max())[:1] if len(lower) else lower
+        won = scored.best is None or (
+            scored.best == own and scored.split(own or 0) == candidate.rule
+        )
+        return Contest(
+            (None if scored.best is None else candidate)
+            if won
+            else table.records(np.array([scored.best]))[0],
+            table.records(tied[:3]),
+            len(tied),
+            next(iter(table.records(next_best)), None),
+            own,
+        )
+
+    def sides(self, split: Split) -> tuple[Array, Array]:
+        left = split.goes_left(self.tree.fit.setup.features[split.feature].values[self.rows])
+        return self.rows[left], self.rows[~left]
+
+    def line_search(self, rows: Array) -> LineSearch | None:
+        fit = self.tree.fit
+        if not isinstance(fit.loss, Robust):
+            return None
+        errors, weights = fit.errors[rows], fit.setup.weights[rows]
+        centre = fit.loss.centre(errors, weights)
+        if not isinstance(fit.loss, Huber):
+            return LineSearch(np.sort(errors), centre)
+        step = fit.tidy(fit.loss.line_search(errors, weights) - centre, 1)
+        return LineSearch(
+            np.sort(errors), centre, step, fit.loss.clip(np.sort(errors) - centre).tolist()
+        )
+
+    def distances(self, rows: Array, side: Side) -> tuple[Array, Array]:
+        """Each row's residual less its side's mean, and what that adds to the SSE."""
+        fit = self.tree.fit
+        gaps = fit.tidy(fit.residuals[rows] - side.mean, 1)
+        return gaps, fit.setup.weights[rows] * gaps**2
+
+    @property
+    def is_tied(self) -> bool:
+        scored = self.table.scored
+        return scored.best is not None and len(scored.tied_with(scored.gains[scored.best])) > 1
+
+    @property
+    def is_below_gamma(self) -> bool:
+        needed = self.tree.fit.setup.needed_gain
+        return bool(falls_short(self.grown.gain, needed, self.tree.fit.setup.rules.tie * needed))
+
+    def remedies(self) -> dict[str, Number]:
+        """For a node that makes no split: settings under which it would make one."""
+        fit, scored = self.tree.fit, self.candidates.scored
+        setup = fit.setup
+        if self.stop in ("pruned", "gamma"):
+            below = [
+                n.grown.gain for n in self.tree.nodes if n.grown.split and n.is_under(self.path)
+            ]
+            return {"gamma": max(below) * setup.gamma / setup.needed_gain}
+        if not len(scored):
+            return {}
+        # The candidate to clear the way for: the best, or else the best with no penalties.
+        columns, wanted = self.candidates.columns(), {}
+        key = "H" if setup.settings.algo == "xgb" else "W"
+        sums = [(columns[f"{side}_G"], columns[f"{side}_{key}"]) for side in ("left", "right")]
+        gains = columns["gain"]
+        if gains.max() <= setup.rules.least_gain:
+            parent = formulas.similarity(self.G, getattr(self.sums, key))
+            gains = formulas.gain(*(formulas.similarity(*side) for side in sums), parent)
+            wanted = {
+                name: 0 for name, value in (("lambda", setup.lam), ("alpha", setup.alpha)) if value
+            }
+        best = int(np.argmax(gains))
+        if gains[best] <= max(scored.tolerance, setup.rules.least_gain):
+            return {}
+        if (
+            fewest := min(columns["left_n"][best], columns["right_n"][best])
+        ) < setup.settings.min_leaf:
+            wanted["min_leaf"] = int(fewest)
+        if (lightest := min(H[best] for _, H in sums)) < setup.min_child_weight:
+            wanted["min_child_weight"] = lightest
+        return wanted
+
+    def is_under(self, path: str) -> bool:
+        return path == ROOT or (self.path != ROOT and self.path.startswith(path))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each training row's numbers for one tree. Gradients and hessians include the row's weight."""
+
+    residuals: Array
+    gradients: Array
+    hessians: Array
+    leaves: Array
+    weights: Array  # of each row's leaf
+    outputs: Array
+    margins_before: Array
+    margins: Array
+    predictions_before: Array
+    predictions: Array
+    errors: Array  # y − prediction, before this tree
+    errors_after: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    fit: Fit
+    grown: engine.Tree
+    stored: engine.Tree  # a saved model's own figures, or nothing
+    before: Array  # (K, n_rows) margins
+    after: Array
+    class_name: str | None  # under softmax
+
+    @cached_property
+    def latest(self) -> dict[str, CandidateTable]:
+        return {}
+
+    @cached_property
+    def by_path(self) -> dict[str, Node]:
+        nodes: dict[str, Node] = {}
+        values = [feature.values for feature in self.fit.setup.features]
+        for path, rows in engine.walk(self.grown, values, pruned=True):
+            removed = path != ROOT and nodes[path[:-1] or ROOT].kind != "split"
+            kind: Kind = "removed" if removed else "leaf" if self.grown[path].stop else "split"
+            nodes[path] = Node(self, path, rows, kind)
+        return nodes
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Parents first."""
+        return list(self.by_path.values())
+
+    @property
+    def root(self) -> Node:
+        return self.by_path[ROOT]
+
+    @property
+    def leaves(self) -> list[Node]:
+        """From left to right."""
+        return sorted(
+            (node for node in self.nodes if node.kind == "leaf"), key=lambda node: node.path
+        )
+
+    @property
+    def depth(self) -> int:
+        return max(map(depth_of, self.grown))
+
+    def node(self, name: str) -> Node:
+        path = node_path(name)
+        if path not in self.by_path:
+            raise InputError(
+                f"Iteration {self.fit.place.iteration}'s tree has no node {quoted(name)}. "
+                f"Its nodes are {listing(self.by_path)}."
+            )
+        return self.by_path[path]
+
+    @cached_property
+    def rows(self) -> Rows:
+        fit, k, leaves = self.fit, self.fit.place.tree, self.leaves
+        leaf = np.empty(len(fit.g), dtype=int)
+        for number, node in enumerate(leaves):
+            leaf[node.rows] = number
+        after = fit.setup.predictions(self.after)[k]
+        return Rows(
+            fit.residuals + 0,
+            fit.g + 0,
+            fit.h,
+            np.array([node.path for node in leaves], dtype=object)[leaf],
+            np.array([node.weight for node in leaves])[leaf],
+            np.array([node.output for node in leaves])[leaf],
+            self.before[k],
+            self.after[k],
+            fit.predictions,
+            after,
+            fit.errors,
+            fit.setup.y[k] - after,
+        )

@@ -1,0 +1,215 @@
+"""A whole run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from gbexplain.engine import tree as engine
+from gbexplain.engine.boosting import boost
+from gbexplain.engine.fitting import Setup
+from gbexplain.engine.forcing import ForcedSplits
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.rules import Fractions, Overrides, Place, Rules
+from gbexplain.problem import Dataset, InputError, Problem
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import require
+from gbexplain.trace.nodes import Tree
+
+Progress = Callable[[int, int], None]  # told how much is done, and of how much
+
+
+class Score(NamedTuple):
+    """The loss after an iteration. Under squared loss, `total` is the SSE and `mean` the MSE."""
+
+    total: Number
+    mean: Number
+    held_out_mean: Number | None
+
+
+class Importance(NamedTuple):
+    feature: str
+    splits: int
+    gain: Number
+    share: float
+
+
+@dataclass(frozen=True)
+class Iteration:
+    iteration: int
+    trees: list[Tree]
+    score: Score
+
+
+class Trace:
+    """Trees are grown as they are first asked for, so that output can start at once."""
+
+    def __init__(
+        self, problem: Problem, rules: Rules | None = None, overrides: Overrides | None = None
+    ):
+        self.problem, self.data, self.settings = problem, problem.data, problem.settings
+        self.forced = ForcedSplits(problem.data, problem.settings)
+        rules = rules or (Fractions() if problem.settings.fractions else Rules())
+        self.setup = Setup(problem.data, problem.settings, rules, overrides or self.forced)
+        self.iterations = _Iterations(self)
+        self._rounds = boost(self.setup)
+        self._trees: list[list[engine.Tree]] = []
+        self._last = self.setup.base_margins(self.data.n_rows)
+        self._cursor = 1, self._last  # an iteration, and the margins that the one before it left
+        self._held = self.setup.base_margins(problem.held_out.n_rows if problem.held_out else 0)
+        self._scores = [self._score(self._last, self._last)]
+
+    @property
+    def base(self) -> list[Number]:
+        return self.setup.base
+
+    @property
+    def tree_classes(self) -> tuple[str, ...]:
+        """The class of each of an iteration's trees, if there is a tree for each."""
+        return self.data.classes if self.data.classes and self.settings.loss == "softmax" else ()
+
+    def grow(self, iterations: int | None = None, progress: Progress | None = None) -> "Trace":
+        wanted = self.settings.iterations if iterations is None else iterations
+        while len(self._trees) < wanted:
+            trees, before, self._last = next(self._rounds)
+            self._trees.append(trees)
+            self.forced.check_made(len(self._trees), trees)
+            if self.problem.held_out:
+                self._held = self._add(self._held, trees, self.problem.held_out)
+            self._scores.append(self._score(before, self._last))
+            if progress:
+                progress(len(self._trees), wanted)
+        return self
+
+    def grown(self, iteration: int) -> list[engine.Tree]:
+        return self.grow(iteration)._trees[iteration - 1]
+
+    def _add(self, margins: Array, trees: list[engine.Tree], data: Dataset) -> Array:
+        values = [column.values for column in data.features]
+        return np.array(
+            [engine.add_tree(*pair, values) for pair in zip(margins, trees, strict=True)]
+        )
+
+    def _score(self, before: Array, after: Array) -> Score:
+        setup, held = self.setup, self.problem.held_out
+        loss = setup.loss.for_iteration(setup.y, before, setup.weights)
+
+        def total(y: Array, margins: Array, weights: Array) -> tuple[Number, Number]:
+            wide = margins.astype(float) if margins.dtype == np.float32 else margins
+            summed = (loss.values(y, wide) * weights).sum()
+            return summed, summed / weights.sum()
+
+        held_mean = (
+            total(setup.targets(held), self._held, setup.rules.row_weights(held))[1]
+            if held
+            else None
+        )
+        margins = after if self.data.classes else setup.predictions(after)
+        return Score(*total(setup.y, margins, setup.weights), held_mean)
+
+    def stored(self, place: Place) -> engine.Tree:
+        """A saved model's own figures for a tree."""
+        return {}
+
+    def stored_settings(self) -> dict[str, Any]:
+        return self.settings.stored()
+
+    def iteration(self, number: int) -> Iteration:
+        if not 1 <= number <= self.settings.iterations:
+            raise InputError(
+                f"There is no iteration {number}: this run has {self.settings.iterations}. "
+                "--iterations sets how many."
+            )
+        at, after = (
+            self._cursor
+            if self._cursor[0] <= number
+            else (1, self.setup.base_margins(self.data.n_rows))
+        )
+        for step in range(at, number + 1):
+            before = self.setup.overrides.margins(step, after)
+            trees = self.grown(step)
+            after = self._last if step == len(self._trees) else self._add(before, trees, self.data)
+        self._cursor = number + 1, after
+        names = self.tree_classes or (None,)
+        return Iteration(
+            number,
+            [
+                Tree(fit, grown, self.stored(fit.place), before, after, name)
+                for fit, grown, name in zip(
+                    self.setup.fits(number, before), trees, names, strict=True
+                )
+            ],
+            self._scores[number],
+        )
+
+    def tree(self, iteration: int = 1, class_name: str | None = None) -> Tree:
+        if class_name is not None and not self.tree_classes:
+            raise InputError("--class needs softmax loss, which has a tree for each class.")
+        k = (
+            0
+            if class_name is None
+            else require(str(class_name), self.tree_classes, "class", "--class")
+        )
+        return self.iteration(iteration).trees[k]
+
+    def score(self, iteration: int) -> Score:
+        return self.grow(iteration)._scores[iteration]
+
+    @property
+    def scores(self) -> list[Score]:
+        """From the base, which is iteration 0, to the last iteration."""
+        return self.grow()._scores
+
+    @property
+    def best_iteration(self) -> int | None:
+        """Where the held-out loss is lowest."""
+        held = [score.held_out_mean for score in self.scores]
+        return held.index(min(held, key=lambda loss: loss or 0)) if self.problem.held_out else None
+
+    @property
+    def predictions(self) -> Array:
+        """On the target's scale: (n_rows,), or (n_rows, n_classes) under softmax."""
+        predictions = self.setup.predictions(self.grow()._last)
+        return predictions.T if self.tree_classes else predictions[0]
+
+    @cached_property
+    def model(self) -> engine.Model:
+        setup = self.setup
+        base = setup.base_margins(1)[:, 0]
+        return engine.Model(
+            self.data.features, self.data.classes, setup.loss, setup.eta, base, self.grow()._trees
+        )
+
+    def importance(self) -> list[Importance]:
+        """The gain of each feature's splits, summed over all trees. Highest first."""
+        gains: dict[str, list[Number]] = {name: [] for name in self.data.feature_names}
+        for tree in (tree for trees in self.model.trees for tree in trees):
+            for node in tree.values():
+                if node.split and not node.stop:
+                    gains[self.data.features[node.split.feature].name].append(node.gain)
+        total = sum(max(sum(each), 0) for each in gains.values()) or 1
+        found = [
+            Importance(name, len(each), sum(each), float(max(sum(each), 0) / total))
+            for name, each in gains.items()
+        ]
+        return sorted(found, key=lambda entry: -entry.gain)
+
+
+class _Iterations(Sequence[Iteration]):
+    def __init__(self, trace: Trace):
+        self.trace = trace
+
+    def __len__(self) -> int:
+        return self.trace.settings.iterations
+
+    @overload
+    def __getitem__(self, index: int) -> Iteration: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Iteration]: ...
+    def __getitem__(self, index: int | slice) -> Iteration | list[Iteration]:
+        numbers = range(1, len(self) + 1)[index]
+        if isinstance(numbers, int):
+            return self.trace.iteration(numbers)
+        return [self.trace.iteration(number) for number in numbers]
