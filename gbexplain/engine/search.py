@@ -21,6 +21,8 @@ from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
 
+PURE = 2.0**-52  # a variance that counts as none
+
 Blocked = Literal["min_leaf", "min_child_weight", "zero_hessian"]
 BLOCKED: tuple[Blocked | None, ...] = (None, "min_leaf", "min_child_weight", "zero_hessian")
 
@@ -218,10 +220,12 @@ class Candidates:
         rules = self.fit.setup.rules
         if self.best is None:
             return None
-        gains = self.allowed_gains.max() > max(self.tolerance, rules.least_gain)
-        if gains or (rules.splits_without_gain and self.fit.residuals[self.rows].var() > 2.0**-52):
-            return Found(self.split(self.best), self.gains[self.best], self.tolerance)
-        return None
+        if rules.splits_without_gain:
+            is_worth_it = self.fit.residuals[self.rows].var() > PURE
+        else:
+            is_worth_it = self.allowed_gains.max() > max(self.tolerance, rules.least_gain)
+        found = Found(self.split(self.best), self.gains[self.best], self.tolerance)
+        return found if is_worth_it else None
 
 
 class Level(NamedTuple):

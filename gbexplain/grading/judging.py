@@ -35,10 +35,8 @@ def readings(text: str) -> list[Written]:
     text = text.strip().lstrip("=≈~' ").replace("- ", "-").replace("− ", "-")
     if len(text) > 60:
         return []
-    if "/" in text:
-        top, _, bottom = (
-            readings(part.strip("() "))[:1] * ("/" not in part) for part in text.partition("/")
-        )
+    if text.count("/") == 1:
+        top, bottom = (readings(part.strip("() ")) for part in text.split("/"))
         ratio = top[0].value / bottom[0].value if top and bottom and bottom[0].value else math.inf
         return [Written(ratio, 0, 99)] if abs(ratio) < 1e150 else []
     shift = -2 if text.endswith("%") else 0
@@ -77,14 +75,16 @@ class Judge:
     def __init__(self, paper: Paper):
         self.paper, self.tolerance = paper, paper.key.problem.tolerance
         self.carried_digit = 10.0**-paper.decimals
-        self.noise = 1e3 * paper.key.setup.noise + _FLOAT_NOISE * self.carried_digit
+        setup = paper.key.setup
+        blur = _FLOAT32_NOISE * float(np.abs(setup.y).max()) * (setup.y.dtype == np.float32)
+        self.noise = blur + 1e3 * setup.noise + _FLOAT_NOISE * self.carried_digit
 
     def has_enough_digits(self, written: Written) -> bool:
         return written.last_digit <= 10.01 * self.carried_digit or written.digits >= 3
 
     def fit(self, written: Written, values: Array) -> Fit:
         gap, key = abs(written.value - values[0]), abs(values[0])
-        if not math.isfinite(key):
+        if not np.isfinite(values).all():
             return Fit.NONE
         if gap <= self.noise + 1e-12 * key:
             return Fit.EXACT
@@ -166,7 +166,8 @@ class Judge:
         return found or [EARLY] * self._rounded_early(written, values)
 
     def _rounded_early(self, written: Written, values: Array) -> bool:
-        if self.tolerance or len(values) == 1 or not self.has_enough_digits(written):
+        is_by_hand = len(values) > 1 and np.isfinite(values).all()
+        if self.tolerance or not is_by_hand or not self.has_enough_digits(written):
             return False
         hasty, gap = values[pencils.HASTY], abs(written.value - values[0])
         # One-decimal work gives it exactly and has not ruined it, or comes about as far out.

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.engine import tree as engine
+from gbexplain.engine.search import PURE
 from gbexplain.libraries.saved import SavedModel
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -172,7 +173,8 @@ class Comparison:
         top = below[0][1]
         needed = max(self.setup.needed_gain, self.least_gain)
         kind: Kind = "difference"
-        if top.gain <= self.least_gain + self._gain_blur(node, top):
+        is_pure = not self.least_gain and node.sse <= 2 * PURE * node.sums.W
+        if is_pure or top.gain <= self.least_gain + self._gain_blur(node, top):
             kind = "rounding"
         elif all(c.gain <= needed + self._gain_blur(n, c) for n, c in below) or any(
             self._barely_light(*b) for b in below

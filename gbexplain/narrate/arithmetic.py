@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gbexplain.engine.formulas import Number, shrink
-from gbexplain.narrate.figures import Figures, bracketed, equals, in_full
+from gbexplain.narrate.figures import Figures, added, bracketed, equals, in_full
 from gbexplain.problem import Settings
 
 GAIN = "S_L + S_R − S_P"
@@ -63,7 +63,7 @@ class Arithmetic:
         )
 
     def gain(self, left: Number, right: Number, parent: Number, result: Number) -> str:
-        a, b, c = (bracketed(self.figures.fixed(value)) for value in (left, right, parent))
+        a, b, c = (added(self.figures.fixed(value)) for value in (left, right, parent))
         return equals(f"{a} + {b} − {c}", self.figures.fixed(result))
 
     def weight(self, G: Number, H: Number, result: Number) -> str:

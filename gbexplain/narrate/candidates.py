@@ -34,7 +34,7 @@ def introduce_scores(page: Page) -> Blocks:
     )
     lines = [
         ("Similarity", f"S = {page.arithmetic.similarity_formula}"),
-        ("Gain", f"Gain = {GAIN}"),
+        ("A split", f"Gain = {GAIN}"),
     ]
     yield Equations(
         [("Shrunk by α", "T(G) = sign(G) × max(|G| − α, 0)")] * bool(page.settings.alpha) + lines
@@ -258,7 +258,8 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
                 + f", tied with {tied_with(contest)}." * bool(contest.tied)
                 + "." * (not contest.tied)
             )
-        return f"It is tied with {tied_with(contest)}, and the tie would have gone to {best.text}."
+        winner = "which" if contest.n_tied == 1 else f"and {best.text}"
+        return f"It is tied with {tied_with(contest)}, {winner} would have won the tie."
     text = f"{best.text} would have won with {page.figures.fixed(score(page, best))}, which is {margin_between(page, best, chosen)}."
     if node.chosen_by == "model" and best.gain - chosen.gain <= 1e-5 * (
         best.left.similarity + best.right.similarity

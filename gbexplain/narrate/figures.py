@@ -24,6 +24,11 @@ def bracketed(text: str) -> str:
     return f"({text})" if text.startswith(("−", "≈")) or "/" in text or "e" in text else text
 
 
+def added(text: str) -> str:
+    """A number after a plus or minus sign."""
+    return f"({text})" if text.startswith(("−", "≈")) else text
+
+
 def equals(*sides: str | None) -> str:
     """A chain of equal things, without a step that says nothing new.
 
@@ -105,4 +110,5 @@ class Figures:
         """The terms of a sum, if there are few enough to write out."""
         if not 0 < len(values) <= LONGEST_SUM:
             return None
-        return " + ".join([self.short(values[0]), *map(self.operand, values[1:])])
+        first, *rest = map(self.short, values)
+        return " + ".join([first, *map(added, rest)])

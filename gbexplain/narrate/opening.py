@@ -69,6 +69,8 @@ def the_data(page: Page) -> Blocks:
         yield Paragraph(opening)
         rows = [(data.label_name, "row label", "")] if data.label_name else []
         rows += [(column.name, role, _read_as(column)) for column, role in roles if column]
+        if data.classes:
+            rows[-1] = data.target.name, "target", f"classes: {listing(data.classes, 4, 'or')}"
         rows += [(name, "left out", reason) for name, reason in data.left_out]
         shown = rows if page.view.all else rows[:40]
         yield table(
@@ -155,7 +157,7 @@ def settings_sentence(page: Page) -> str:
         )
     text = f"The learning rate is η = {in_full(settings.eta)}, and each tree {shape}."
     if page.is_xgb:
-        text += f" λ = {in_full(settings.reg_lambda)} shrinks leaf weights, and γ = {in_full(settings.gamma)} is the gain that a split needs."
+        text += f" The penalty on leaf weights is λ = {in_full(settings.reg_lambda)}, and the gain that a split must reach is γ = {in_full(settings.gamma)}."
         text += f" α = {in_full(settings.alpha)} is the L1 penalty." * bool(settings.alpha)
     limits = [counted(settings.min_leaf, "row")] * (settings.min_leaf > 1)
     limits += [f"an H of {in_full(settings.min_child_weight)}"] * bool(settings.min_child_weight)

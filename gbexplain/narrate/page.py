@@ -27,7 +27,8 @@ def usual_digits(trace: Trace) -> int:
     """Enough that a typical residual has three significant digits."""
     if trace.data.classes:
         return 4
-    typical = float(np.abs(trace.data.y - float(trace.base[0])).max())
+    sizes = np.abs(trace.data.y[:10_000] - float(trace.base[0]))
+    typical = float(max(np.median(sizes), sizes.max() / 100))
     return min(12, max(2, 2 - math.floor(math.log10(typical)))) if typical else 2
 
 

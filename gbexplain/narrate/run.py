@@ -29,7 +29,7 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
     n_worked, n_shown = _how_many(page)
     for position, number in enumerate(shown[:n_shown]):
         yield from iteration(page, number, position < n_worked)
-    if len(shown) > n_worked:
+    if len(shown) > n_worked > 0 or len(shown) > n_shown:
         rest = (
             f", and those after {shown[n_shown - 1]} appear only in the loss table"
             if len(shown) > n_shown
@@ -136,7 +136,7 @@ def _steps(page: Page, tree: Tree) -> Blocks:
                 Code("--detail full"),
                 " works them all out, and ",
                 Code(example),
-                " one of them.",
+                " works out one.",
             ),
             "aside",
         )

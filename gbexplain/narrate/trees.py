@@ -28,6 +28,10 @@ def node_name(path: str) -> str:
     return "the root" if path == ROOT else f"node {path}"
 
 
+def _leaf_name(path: str) -> str:
+    return "one leaf" if path == ROOT else f"leaf {path}"
+
+
 def _shown(page: Page, nodes: list[Node]) -> list[Node]:
     return nodes if page.detail == "full" else nodes[:_LEAVES]
 
@@ -159,8 +163,7 @@ def _branch(page: Page, tree: Tree, path: str, edge: str, levels: int) -> Branch
     is_gone = node.kind == "removed"
     if not node.children or shown.split is None:
         stop = _STOPS.get(node.stop or "") if not is_gone and path != ROOT else None
-        return Branch(
-            f"leaf {path}", ", ".join(filter(None, [weight, size, stop])), edge, muted=is_gone
+        return Branch(_leaf_name(path), ", ".join(filter(None, [weight, size, stop])), edge, muted=is_gone
         )
     with_missing = bool(len(tree.fit.setup.features[shown.split.feature].missing_rows))
     label = shown.split.text(page.data.features, with_missing)
@@ -170,7 +173,7 @@ def _branch(page: Page, tree: Tree, path: str, edge: str, levels: int) -> Branch
     detail = ", ".join([f"gain {figures.fixed(shown.gain)}", size, *marks])
     if node.stop:
         label, detail = (
-            f"leaf {path}",
+            _leaf_name(path),
             f"{weight}, {size}, pruned: {label} (gain {figures.fixed(shown.gain)})",
         )
     if not levels:

@@ -240,6 +240,6 @@ class ColumnReader:
 
     def raw_text(self, index: int) -> Array:
         cells = self.table.columns[index]
-        return (
-            cells if isinstance(cells, np.ndarray) else np.array(list(map(as_text, cells)), object)
-        )
+        if isinstance(cells, np.ndarray):
+            return cells
+        return np.array([re.sub(r"^(\d+)\.0+$", r"\1", as_text(cell)) for cell in cells], object)

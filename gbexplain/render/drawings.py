@@ -109,7 +109,7 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
     )
     svg = re.sub(
         r'style="[^"]*"',
-        lambda style: re.sub("#0([123])0\\10\\1", lambda c: _VARIABLES[c[0]], style[0]),
+        lambda style: re.sub("|".join(_VARIABLES), lambda c: _VARIABLES[c[0]], style[0]),
         svg,
     )
     label = html.escape(visible(f"{panel.y_label} against {panel.x_label}"))

@@ -170,7 +170,7 @@ def _tables(table: doc.Table) -> Iterator[str]:
         ragged = r"\raggedleft" if table.align[i] == "r" else r"\raggedright"
         return rf">{{{ragged}\arraybackslash}}p{{{widths[i] * 0.53:.1f}em}}"
 
-    for group in column_groups(widths, table.keys, _TABLE_WIDTH, gap=2):
+    for group in column_groups(widths, table, _TABLE_WIDTH, gap=2):
         stretch, rule = (
             (r"\renewcommand{\arraystretch}{1.7}", "|") if table.for_writing else ("", "")
         )

@@ -36,7 +36,7 @@ def _blank(blank: doc.Blank) -> str:
         return re.sub(r'[}#~/"\\]', r"\\\g<0>", html.escape(visible(text), quote=False))
 
     answers = [
-        f"%{credit * 100:g}%{inside(text) if blank.is_choice else f'{text}:{tolerance:.3g}'}"
+        f"%{credit * 100:g}%{inside(text) if blank.is_choice else f'{text}:{1.01 * tolerance:.3g}'}"
         + f"#{inside(remark)}" * bool(remark)
         for text, tolerance, credit, remark in blank.answers
     ]

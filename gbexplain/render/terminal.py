@@ -63,6 +63,8 @@ def wrap(words: list[str], width: int) -> list[str]:
 
 def _words(text: doc.Text) -> list[str]:
     """Short formulas and commands stay whole, as does `a = b` in a sentence."""
+    if isinstance(text, doc.Blank):
+        return ["_" * 10]
     whole = (doc.Math, doc.Code)
     joined = "".join(
         as_plain(s).replace(" ", _GLUE) if isinstance(s, whole) else as_plain(s)
@@ -214,11 +216,12 @@ class Terminal:
             if align == "r":
                 column[1:] = [[_GLUE.join(words)] for words in column[1:]]
         widths = self._widths(columns, table)
-        for group in column_groups(widths, table.keys, self.width - 2, gap=2):
-            ruled = _RULE if self._spell("─") == "─" else _ASCII_RULE
+        # Columns close up before the table is cut into parts.
+        gap = 1 if sum(widths) + len(widths) < self.width < sum(widths) + 2 * len(widths) else 2
+        for group in column_groups(widths, table, self.width - 2, gap):
             part = RichTable(
-                box=ruled,
-                padding=(0, 1, 0, 0),
+                box=_RULE if self._spell("─") == "─" else _ASCII_RULE,
+                padding=(0, gap - 1, 0, 0),
                 show_edge=False,
                 pad_edge=False,
                 header_style="bold",
@@ -241,15 +244,14 @@ class Terminal:
             return max((cell_len(" ".join(words)) for words in cells), default=0)
 
         room = self.width - 2 * len(columns)
-        least = 8 * table.for_writing
-        widths = [max(widest(column), least) for column in columns]
+        widths = [widest(column) for column in columns]
         if sum(widths) > room:
             widths = [
-                max(widest(column[1:]), widest([[w] for w in column[0]]), least)
+                max(widest(column[1:]), widest([[w] for w in column[0]]))
                 for column in columns
             ]
         floors = [
-            max(widest([[w] for words in column for w in words]), min(width, 22))
+            max(widest([[w] for words in column for w in words]), min(width, 16))
             for column, width in zip(columns, widths, strict=True)
         ]
         while sum(widths) > room and widths != floors:

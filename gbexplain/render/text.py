@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gbexplain.document import Branch, Math, Text, spans
+from gbexplain.document import Branch, Math, Table, Text, spans
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -67,20 +67,23 @@ def break_formula(formula: str, width: int) -> list[str]:
     return lines
 
 
-def column_groups(widths: Sequence[int], keys: int, limit: int, gap: int) -> list[list[int]]:
-    """The columns of each part of a table that is too wide for one. Parts repeat the key columns.
+def column_groups(widths: Sequence[int], table: Table, limit: int, gap: int) -> list[list[int]]:
+    """The columns of each part of a table that is too wide for one.
 
-    >>> column_groups([4, 10, 10, 10], keys=1, limit=30, gap=2)
+    Parts repeat the key columns, and a last column with no header stays with the one before it.
+
+    >>> column_groups([4, 10, 10, 10], Table("abcd", [], "lrrr"), limit=30, gap=2)
     [[0, 1, 2], [0, 3]]
     """
-    groups = [list(range(min(keys, len(widths))))]
-    for column in range(keys, len(widths)):
-        if (
-            len(groups[-1]) > keys
-            and sum(widths[i] + gap for i in groups[-1]) + widths[column] > limit
-        ):
-            groups.append(list(range(keys)))
-        groups[-1].append(column)
+    keys = list(range(min(table.keys, len(widths))))
+    units = [[column] for column in range(len(keys), len(widths))]
+    if len(units) > 1 and not table.headers[-1]:
+        units[-2:] = [units[-2] + units[-1]]
+    groups = [keys]
+    for unit in units:
+        if groups[-1] != keys and sum(widths[i] + gap for i in groups[-1] + unit) - gap > limit:
+            groups.append(keys)
+        groups[-1] = groups[-1] + unit
     return groups
 
 
