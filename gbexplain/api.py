@@ -4,8 +4,8 @@ Data moves one way, and each package imports only from those before it:
 
     readers -> problem -> engine -> trace -> (libraries, grading) -> narrate -> document -> render
 
-`loading.py` joins the start of that line and `reports.py` the end. The commands other than `run`
-and `grade` are in `commands.py`. For the arithmetic, go to `gbexplain.engine`.
+`loading.py` joins the start of that line and `reports.py` the end. The other commands
+are in `gbexplain.commands`. For the arithmetic, go to `gbexplain.engine`.
 """
 
 import os
@@ -25,7 +25,7 @@ from gbexplain.trace.as_json import TraceJson
 from gbexplain.trace.run import Progress
 
 if TYPE_CHECKING:
-    from gbexplain.marksheet import Marksheet
+    from gbexplain.commands.grade import Marksheet
 
 
 class Result(Report):
@@ -60,7 +60,7 @@ class Result(Report):
         return _frame(self.trace.tree(iteration, class_name).node(node).candidates.columns())
 
     def rows(self, iteration: int = 1, class_name: str | None = None) -> Any:
-        """Each row's residual, gradient, hessian, leaf and new prediction, as a pandas DataFrame."""
+        """Each row's residual, gradient, hessian, leaf and new prediction, as a DataFrame."""
         rows = self.trace.tree(iteration, class_name).rows
         names = (
             "residuals",
@@ -126,7 +126,7 @@ def grade(
     >>> marks.items[0].verdict, marks.items[0].slip.code
     ('wrong', 'forgot-lambda')
     """
-    from gbexplain.marksheet import Marksheet
+    from gbexplain.commands.grade import Marksheet
 
     return Marksheet(
         data,

@@ -104,8 +104,9 @@ def load_model(model: Any) -> saved.SavedModel:
         return fitted.read_ubj(content, where)
     if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[")):
         raise InputError(
-            f"{where} is not an XGBoost model in JSON or UBJSON. A pickle is never opened, because it "
-            "can run code: load it yourself and call save_model('model.json')."
+            f"{where} is not an XGBoost model in JSON or UBJSON. "
+            "A pickle is never opened, because it can run code: "
+            "load it yourself and call save_model('model.json')."
         )
     return xgboost_json.read_model(parse_json(files.decode(content, where, "utf-8"), where), where)
 

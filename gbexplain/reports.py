@@ -1,4 +1,4 @@
-"""A command's result, and getting it out: as text, JSON, Markdown, LaTeX or HTML, shown or saved."""
+"""A command's result: as text, JSON, Markdown, LaTeX or HTML, shown or saved."""
 
 import logging
 import os
@@ -32,7 +32,7 @@ _BY_EXTENSION = {
 
 
 def notify(notices: Iterable[str]) -> None:
-    """Notices go to standard error, unless the program has set up logging to send them elsewhere."""
+    """Notices go to standard error, unless the program has set up logging otherwise."""
     for notice in dict.fromkeys(notices):
         logging.getLogger("gbexplain").warning(visible(notice))
 
@@ -129,7 +129,8 @@ class Report:
         ):
             known = [EXTENSIONS[name] for name in FORMATS]
             raise InputError(
-                f"{target}: the extension names no format. Use {listing(known, last='or')}, or give --format."
+                f"{target}: the extension names no format. Use {listing(known, last='or')}, or "
+                "give --format."
             )
         if self._is_input(target):
             raise InputError(

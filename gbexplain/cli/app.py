@@ -12,7 +12,10 @@ from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import choice, parse_value, whole
 
 TRAINS = ("Model", "Data", "View")
-_DATA = "A CSV, TSV, YAML or xlsx file, a trace, a bundled example such as house, or - for standard input."
+_DATA = (
+    "A CSV, TSV, YAML or xlsx file, a trace, a bundled example such as house, or - for standard "
+    "input."
+)
 Data = Annotated[str, typer.Argument(metavar="DATA", help=_DATA, show_default=False)]
 
 app = typer.Typer(
@@ -81,10 +84,10 @@ def split(
     ] = "root",
 ) -> None:
     """Work out one split, and say whether it won. With no DATA, it uses house."""
-    from gbexplain import commands
+    from gbexplain.commands.split import split
 
     call.deliver(
-        commands.split(
+        split(
             data,
             call.options,
             threshold,
@@ -114,9 +117,9 @@ def predict(
     rows: Annotated[str | None, typer.Option(metavar="FILE", help="A table of new rows.")] = None,
 ) -> None:
     """Follow a row through the trees to its prediction."""
-    from gbexplain import commands
+    from gbexplain.commands.predict import predict
 
-    call.deliver(commands.predict(data, call.options, row or [], ids or [], rows, call.progress))
+    call.deliver(predict(data, call.options, row or [], ids or [], rows, call.progress))
 
 
 @app.command(epilog="Example: gbexplain compare iq.yaml --vary lambda=0,1,10")
@@ -134,9 +137,9 @@ def compare(
     ],
 ) -> None:
     """Set runs side by side, and find where they part."""
-    from gbexplain import commands
+    from gbexplain.commands.compare import compare
 
-    call.deliver(commands.compare(data, call.options, vary, call.progress))
+    call.deliver(compare(data, call.options, vary, call.progress))
 
 
 @app.command(epilog="Example: gbexplain why house.csv --got 981.17")
@@ -153,9 +156,9 @@ def why(
     ] = None,
 ) -> None:
     """Find the step, convention or slip that gives your number."""
-    from gbexplain import commands
+    from gbexplain.commands.why import why
 
-    call.deliver(commands.why(data, call.options, got, key, call.progress))
+    call.deliver(why(data, call.options, got, key, call.progress))
 
 
 @app.command(epilog="Example: gbexplain grade house.csv lesson-xgb.answers.yaml")
@@ -197,7 +200,7 @@ def grade(
     ] = None,
 ) -> None:
     """Mark hand calculations, and name the mistakes."""
-    from gbexplain.marksheet import Marksheet
+    from gbexplain.commands.grade import Marksheet
 
     call.deliver(
         Marksheet(
@@ -245,8 +248,8 @@ def worksheet(
     ] = False,
 ) -> None:
     """Write exercises, with their answer templates, keys and solutions."""
+    from gbexplain.commands.worksheet import write_worksheets
     from gbexplain.readers.answers import read_roster
-    from gbexplain.worksheets import write_worksheets
 
     if roster and variants:
         raise InputError("Give --students or --variants, not both.")
@@ -274,9 +277,9 @@ def worksheet(
 @command(*TRAINS)
 def verify(call: Call, data: Data) -> None:
     """Train the real library, and compare node by node. Exits with 1 if they differ."""
-    from gbexplain import commands
+    from gbexplain.commands.verify import verify
 
-    report, agrees = commands.verify(data, call.options, call.progress)
+    report, agrees = verify(data, call.options, call.progress)
     call.deliver(report)
     if not agrees:
         raise typer.Exit(1)
@@ -291,9 +294,9 @@ def learn(
     ] = None,
 ) -> None:
     """Explain one idea on one screen."""
-    from gbexplain import commands
+    from gbexplain.commands.learn import learn
 
-    call.deliver(commands.learn(" ".join(topic or ()), call.options))
+    call.deliver(learn(" ".join(topic or ()), call.options))
 
 
 @app.command(epilog="Example: gbexplain examples iq.yaml")
@@ -306,12 +309,12 @@ def examples(
     ] = None,
 ) -> None:
     """List the bundled examples, or copy one out to edit."""
-    from gbexplain import commands
+    from gbexplain.commands.examples import copy_example, examples
 
     if name is None:
-        call.deliver(commands.examples(call.options))
+        call.deliver(examples(call.options))
     else:
-        say(f"Wrote {commands.copy_example(name, call.output)}.")
+        say(f"Wrote {copy_example(name, call.output)}.")
 
 
 @app.command(epilog="Example: gbexplain schema trace")
@@ -326,6 +329,6 @@ def schema(
     ] = "trace",
 ) -> None:
     """Print a JSON Schema."""
-    from gbexplain import schemas
+    from gbexplain.commands.schema import schema
 
-    print(json.dumps(schemas.schema(name), indent=2), flush=True)
+    print(json.dumps(schema(name), indent=2), flush=True)

@@ -180,16 +180,26 @@ def command(
                 rich_help_panel=OUTPUT,
             ),
         ]
-        extra += [
-            _parameter(
-                "json", bool, "--json", help="The same as --format json.", rich_help_panel=OUTPUT
+        if "json" in formats:
+            extra.append(
+                _parameter(
+                    "json",
+                    bool,
+                    "--json",
+                    help="The same as --format json.",
+                    rich_help_panel=OUTPUT,
+                )
             )
-        ] * ("json" in formats)
-        extra += [
-            _parameter(
-                "step", bool, "--step", help="Wait for Enter between steps.", rich_help_panel=OUTPUT
+        if "View" in groups:
+            extra.append(
+                _parameter(
+                    "step",
+                    bool,
+                    "--step",
+                    help="Wait for Enter between steps.",
+                    rich_help_panel=OUTPUT,
+                )
             )
-        ] * ("View" in groups)
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         def wrapper(**values: Any) -> None:

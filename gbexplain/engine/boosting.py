@@ -35,8 +35,8 @@ def boost(setup: Setup) -> Iterator[Round]:
 
 def _check_converging(setup: Setup, margins: Array, iteration: int) -> None:
     """Stop before the next iteration's squares could overflow."""
-    largest = 1e16 if margins.dtype == np.float32 else 1e200 if setup.data.classes else 1e110
-    if np.abs(margins).max() > largest:
+    largest = 1e200 if setup.data.classes else 1e110
+    if np.abs(margins).max() > (1e16 if margins.dtype == np.float32 else largest):
         raise InputError(
             f"The predictions run away to infinity at iteration {iteration}: each step overshoots "
             "by more than it corrects. Lower --eta, or run fewer --iterations."

@@ -144,8 +144,7 @@ class _Scaled:
         if setup.settings.min_leaf > 1:
             count = n_left()
             left *= np.minimum(count, widen(self.sizes) - count) >= setup.settings.min_leaf
-        scores: Array = left
-        return scores
+        return left
 
     def judge(self, best: Array) -> tuple[Array, Array]:
         """Each node's tolerance, and the lowest score tied with `best` (infinite if no gain)."""

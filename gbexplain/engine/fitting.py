@@ -112,8 +112,7 @@ class Fit:
 
     @cached_property
     def errors(self) -> Array:
-        errors: Array = self.setup.y[self.place.tree] - self.predictions
-        return errors
+        return self.setup.y[self.place.tree] - self.predictions
 
     @property
     def delta(self) -> float | None:

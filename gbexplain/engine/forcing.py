@@ -10,7 +10,7 @@ from gbexplain.problem import Dataset, InputError, Settings, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.numbers import written
-from gbexplain.problem.splits import depth_of, parse_force
+from gbexplain.problem.splits import Forced, depth_of, parse_force
 
 
 def settle(fit: Fit, rows: Array, split: Split, where: str) -> Split:
@@ -32,14 +32,15 @@ def settle(fit: Fit, rows: Array, split: Split, where: str) -> Split:
     else:
         holds = f"runs from {written(values[0])} to {written(values[-1])}"
     raise InputError(
-        f"{where}: {split.text(features)} leaves one side empty. In this node, {column.name} {holds}."
+        f"{where}: {split.text(features)} leaves one side empty. "
+        f"In this node, {column.name} {holds}."
     )
 
 
 class ForcedSplits(Overrides):
     def __init__(self, data: Dataset, settings: Settings):
         classes = data.classes if data.classes and settings.loss == "softmax" else ()
-        self.forced = {}
+        self.forced: dict[tuple[int, int, str], Forced] = {}
         for text in settings.force:
             forced, where = parse_force(text, data.features, classes), f"--force {quoted(text)}"
             if not 1 <= forced.iteration <= settings.iterations:
@@ -62,6 +63,6 @@ class ForcedSplits(Overrides):
         for (wanted, tree, path), forced in self.forced.items():
             if wanted == iteration and (path not in trees[tree] or trees[tree][path].stop):
                 raise InputError(
-                    f"--force {quoted(forced.text)}: the tree stops before it can split node {path}. "
-                    "Force the splits above it too, or allow more leaves."
+                    f"--force {quoted(forced.text)}: the tree stops before it can split node "
+                    f"{path}. Force the splits above it too, or allow more leaves."
                 )

@@ -1,4 +1,4 @@
-"""Growing one tree: split nodes while that gains, prune, then weigh the leaves. Next: `search.py`."""
+"""Growing one tree: split while that gains, prune, then weigh the leaves. Next: `search.py`."""
 
 from itertools import accumulate
 from typing import NamedTuple
@@ -80,13 +80,16 @@ class _Grower:
             choice = setup.overrides.split(self.fit, path, rows)
             if choice and choice.split:
                 plans[i] = Plan(path, rows, self.score(rows, choice.split), choice.by, search)
-            elif choice or at_bottom or len(rows) == 1:
-                stops[path] = "model" if choice else "max_depth" if at_bottom else "one_row"
+            elif choice:
+                stops[path] = "model"
+            elif at_bottom:
+                stops[path] = "max_depth"
+            elif len(rows) == 1:
+                stops[path] = "one_row"
             else:
                 searched.append(i)
-        for i, found in zip(
-            searched, search.best(level, searched) if searched else [], strict=True
-        ):
+        winners = search.best(level, searched) if searched else []
+        for i, found in zip(searched, winners, strict=True):
             path = level.paths[i]
             if found is None:
                 stops[path] = "no_gain"
@@ -146,8 +149,10 @@ class _Grower:
                 output = setup.rules.rounded(setup.eta * weight)
                 weight, output = setup.overrides.leaf(fit.place, path, weight, output)
                 outputs[rows] = output
-            chosen = (plan.found.split, plan.found.gain, plan.by) if plan else (None, None, None)
-            tree[path] = Node(len(rows), G, H, stop, *chosen, weight, output)
+            split, gain, by = (
+                (plan.found.split, plan.found.gain, plan.by) if plan else (None, None, None)
+            )
+            tree[path] = Node(len(rows), G, H, stop, split, gain, by, weight, output)
         return tree, outputs
 
 

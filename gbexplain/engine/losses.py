@@ -59,16 +59,14 @@ class Logistic(Loss):
 
     def predict(self, margins: Array) -> Array:
         # Below a margin of −700 the probability is 0 anyway, and exp would overflow.
-        probabilities: Array = 1 / (1 + np.exp(np.minimum(-margins, 700)))
-        return probabilities
+        return 1 / (1 + np.exp(np.minimum(-margins, 700)))
 
     def hessians(self, y: Array, predictions: Array) -> Array:
         return predictions * (1 - predictions)
 
     def values(self, y: Array, margins: Array) -> Array:
         against = (margins * (1 - 2 * y))[..., 0, :]  # the log-odds of the wrong class
-        values: Array = np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
-        return values
+        return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
 
 
 @dataclass(frozen=True)
@@ -89,21 +87,19 @@ class Softmax(Logistic):
 
     def predict(self, margins: Array) -> Array:
         powers = np.exp(margins - margins.max(axis=-2, keepdims=True))
-        probabilities: Array = powers / powers.sum(axis=-2, keepdims=True)
-        return probabilities
+        return powers / powers.sum(axis=-2, keepdims=True)
 
     def hessians(self, y: Array, predictions: Array) -> Array:
         return self.hessian_scale * super().hessians(y, predictions)
 
     def values(self, y: Array, margins: Array) -> Array:
         shifted = margins - margins.max(axis=-2, keepdims=True)
-        values: Array = np.log(np.exp(shifted).sum(axis=-2)) - (y * shifted).sum(axis=-2)
-        return values
+        return np.log(np.exp(shifted).sum(axis=-2)) - (y * shifted).sum(axis=-2)
 
 
 @dataclass(frozen=True)
 class Robust(Loss):
-    """A loss with straight parts, where h = 0. A leaf is found by line search, not by Newton's step.
+    """A loss with straight parts, where h = 0. A leaf is found by line search instead.
 
     Below, the *errors* are y − F. With `like_sklearn`, a quantile is the lower of two equally good
     values, and an error of exactly 0 counts as positive.
@@ -141,8 +137,7 @@ class Absolute(Robust):
         return self.sign(y - predictions)
 
     def values(self, y: Array, margins: Array) -> Array:
-        values: Array = np.abs(y - margins)[..., 0, :]
-        return values
+        return np.abs(y - margins)[..., 0, :]
 
 
 @dataclass(frozen=True)
@@ -158,8 +153,7 @@ class Quantile(Robust):
         return sign * np.where(sign > 0, self.q, 1 - self.q)
 
     def values(self, y: Array, margins: Array) -> Array:
-        values: Array = (self.residuals(y, margins) * (y - margins))[..., 0, :]
-        return values
+        return (self.residuals(y, margins) * (y - margins))[..., 0, :]
 
 
 @dataclass(frozen=True)
@@ -185,8 +179,7 @@ class Huber(Robust):
 
     def values(self, y: Array, margins: Array) -> Array:
         clipped = self.clip(y - margins)
-        values: Array = (clipped * (y - margins - clipped / 2))[..., 0, :]
-        return values
+        return (clipped * (y - margins - clipped / 2))[..., 0, :]
 
     def line_search(self, errors: Array, weights: Array) -> float:
         """One step from the median towards the minimum, as Friedman takes."""

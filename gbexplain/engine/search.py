@@ -145,8 +145,7 @@ class Candidates:
         """Candidates in the order that breaks ties: feature, threshold, missing-left first."""
         which = self.starts.searchsorted(indices, side="right") - 1
         features = np.array([line.feature.index for line in self.lines], dtype=int)
-        ordered: Array = indices[np.lexsort((which, indices - self.starts[which], features[which]))]
-        return ordered
+        return indices[np.lexsort((which, indices - self.starts[which], features[which]))]
 
     @cached_property
     def _g(self) -> Array:

@@ -31,10 +31,10 @@ class Node(NamedTuple):
     H: Number  # the H that scores splits; see `Fit.split_h`
     stop: Stop | None = None  # why this is a leaf; None if it is not
     split: Split | None = None  # kept when the split is pruned
-    gain: Number | None = None
+    gain: Number = None
     by: str | None = None  # the override that chose the split
-    weight: Number | None = None  # leaves only
-    output: Number | None = None  # η × weight
+    weight: Number = None  # leaves only
+    output: Number = None  # η × weight
 
 
 Tree = dict[str, Node]  # by path; nodes below a pruned split are kept
@@ -60,8 +60,7 @@ def add_tree(margins: Array, tree: Tree, features: Sequence[Array]) -> Array:
     for path, rows in walk(tree, features):
         if tree[path].stop:
             outputs[rows] = tree[path].output
-    after: Array = margins + outputs
-    return after
+    return margins + outputs
 
 
 @dataclass(frozen=True)

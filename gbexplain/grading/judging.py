@@ -97,13 +97,9 @@ class Judge:
         )
         if self.tolerance:
             allowed = max(self.tolerance.get("abs", 0), self.tolerance.get("rel", 0) * key)
-            return (
-                Fit.NONE
-                if gap > allowed * (1 + _FLOAT_NOISE)
-                else Fit.EXACT
-                if exact
-                else Fit.CLOSE
-            )
+            if gap > allowed * (1 + _FLOAT_NOISE):
+                return Fit.NONE
+            return Fit.EXACT if exact else Fit.CLOSE
         if exact:
             return Fit.EXACT
         low, high = spread(values)
@@ -148,16 +144,26 @@ class Judge:
         """The slips that give a wrong answer, likeliest first."""
         values, ranked = self.paper.working().value(key), list[tuple[tuple[float, ...], Slip]]()
         low, high = spread(values)
-        reach = 30 * (high - low + written.last_digit) + max((self.tolerance or {0: 0}).values())
+        reach = 30 * (high - low + written.last_digit) + max(
+            (self.tolerance or {}).values(), default=0
+        )
         # A slip may have been made all along, or only in this iteration.
         for since in (0, key.iteration) if key.iteration > 1 else (0,):
             for slip, value in self.slip_values(key, since):
                 gap = abs(written.value - value)
                 if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - values[0]):
                     fit = self.fit(written, self.paper.working(slip, since=since).value(key))
-                    ranked += [
-                        ((-fit, round(gap / self.carried_digit), key.field not in slip.steps), slip)
-                    ] * bool(fit)
+                    if fit:
+                        ranked.append(
+                            (
+                                (
+                                    -fit,
+                                    round(gap / self.carried_digit),
+                                    key.field not in slip.steps,
+                                ),
+                                slip,
+                            )
+                        )
             if ranked:
                 break
         found = [slip for _, slip in sorted(ranked, key=lambda entry: entry[0])]

@@ -83,7 +83,8 @@ class _Marker:
         try:
             key = self.exam.keys.parse(text)
         except InputError as error:
-            self.remarks += [str(error)] * (len(self.remarks) < 20 and not self.submission.is_trace)
+            if len(self.remarks) < 20 and not self.submission.is_trace:
+                self.remarks.append(str(error))
             return
         cells = self.exam.keys.cells(self._as_asked(key))
         values = answer if isinstance(answer, list) else [answer]
@@ -102,7 +103,7 @@ class _Marker:
             self.shares |= {cell: 1 / len(cells)} if value else {}
 
     def _as_asked(self, key: Key) -> Key:
-        """A candidate may be written with any threshold that divides the table as the asked one does."""
+        """A candidate may have any threshold that divides the table as the asked one does."""
         if key.candidate is None or key in (self.exam.points or [key]):
             return key
         values = self.exam.trace.data.features[key.candidate.feature].values
@@ -111,11 +112,9 @@ class _Marker:
                 asked.candidate
                 and asked._replace(candidate=key.candidate) == key
                 and asked.candidate.feature == key.candidate.feature
+                and (asked.candidate.goes_left(values) == key.candidate.goes_left(values)).all()
             ):
-                if np.array_equal(
-                    asked.candidate.goes_left(values), key.candidate.goes_left(values)
-                ):
-                    return asked
+                return asked
         return key
 
     def _item(self, key: Key, points: float) -> Item:

@@ -51,6 +51,10 @@ def _stale(at: Rows) -> Array:
     )
 
 
+def _without_base(at: Whole) -> Array:
+    return at.setup.loss.predict((at.new_margins - Whole(at.working, 0).base)[..., None])
+
+
 def _mean_loss(at: Whole) -> Array:
     return at.right_way("loss") / at.setup.weights.sum()
 
@@ -59,7 +63,8 @@ def _mean_loss(at: Whole) -> Array:
 SLIPS = (
     Slip("half-gain", "½ × gain", "that is the paper's form, and the gain here has no ½",
          {"gain": lambda at: formulas.half_gain(at.right_way("gain"))}, _xgb, is_convention=True),
-    Slip("half-gain", "½ × gain − γ", "that is the paper's form, and the gain here has no ½ and no γ",
+    Slip("half-gain", "½ × gain − γ",
+         "that is the paper's form, and the gain here has no ½ and no γ",
          {"gain": lambda at: formulas.half_gain(at.right_way("gain"), at.gamma)},
          lambda s: s.gamma > 0, is_convention=True, spreads=False),
     Slip("gain-less-gamma", "gain − γ", "the gain here is given before γ is taken off",
@@ -88,7 +93,8 @@ SLIPS = (
          {"residuals": lambda at: -at.right_way("residuals")}),
     Slip(SIGN, "g = r", "the gradient is the negative of the residual",
          {"gradients": lambda at: -at.right_way("gradients")}),
-    Slip(SIGN, "the weight with its sign turned", "a leaf moves against the gradient, with the residuals",
+    Slip(SIGN, "the weight with its sign turned",
+         "a leaf moves against the gradient, with the residuals",
          {"weight": lambda at: -at.right_way("weight")}),
     Slip("forgot-parent", "the gain without the parent", "subtract the parent's similarity",
          {"gain": lambda at: at.left.similarity + at.right.similarity}),
@@ -96,10 +102,11 @@ SLIPS = (
          {"output": lambda at: at.weight}),
     Slip("forgot-base", "the trees' outputs alone", "add them to the base",
          {"margins": lambda at: at.outputs if at.iteration == 1 else at.right_way("margins"),
-          "predict": lambda at: at.setup.loss.predict((at.new_margins - Whole(at.working, 0).base)[..., None])}),
+          "predict": _without_base}),
     Slip("forgot-base", "this tree's output alone", "add it to the prediction so far",
          {"margins": lambda at: at.outputs}, lambda s: s.iterations > 1),
-    Slip("stale-residuals", "the previous iteration's residuals", "work them out again after each update",
+    Slip("stale-residuals", "the previous iteration's residuals",
+         "work them out again after each update",
          {"residuals": _stale}, lambda s: s.iterations > 1),
     Slip("no-update", "the prediction from before this tree", "add η × w to it",
          {"margins": lambda at: at.margins_before}, charged_once=False),
@@ -114,7 +121,8 @@ SLIPS = (
     Slip("margin-as-probability", "the log-odds", "turn them into a probability",
          {"predictions": lambda at: at.margins, "predict": lambda at: at.new_margins}, _classifies),
     Slip("margin-as-probability", "a probability", "the trees add to the log-odds",
-         {"base": lambda at: at.setup.loss.predict(at.right_way("base")[..., None])[..., 0]}, _classifies),
+         {"base": lambda at: at.setup.loss.predict(at.right_way("base")[..., None])[..., 0]},
+         _classifies),
     Slip("margin-as-probability", "η × w added to the probability", "add it to the log-odds",
          {"predictions": lambda at: at.predictions_before + at.outputs}, _classifies),
     Slip("margin-as-probability", "the probability", "this asks for the log-odds",
@@ -134,7 +142,7 @@ EARLY = Slip(
     {},
     is_convention=True,
 )
-WEAKER = Slip(NOT_BEST, "a valid split", "another one is better", {})
+WEAKER = Slip(NOT_BEST, "a valid split, but not the best", "compare all the candidates", {})
 
 
 def slips_for(settings: Settings) -> list[Slip]:

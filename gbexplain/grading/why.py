@@ -116,7 +116,7 @@ class Search:
             self.expected = values[0] if len(values) == 1 else None
 
     def _is(self, values: Any) -> Any:
-        """Whether each value, rounded or cut off, is the number. One with few digits must be exact."""
+        """Whether each value, rounded or cut off, is the number. A short one must be exact."""
         found: Any = False
         for written in self.got:
             digit = written.last_digit * (
@@ -152,12 +152,13 @@ class Search:
             try:
                 if slip is None or slip.spreads or key.field in slip.steps:
                     value = float(working.value(key)[0])
-                    yield from [(key, value)] * bool(self._is(value))
+                    if self._is(value):
+                        yield ((key, value))
             except NoSuchNumber:
                 continue
 
     def _direct(self) -> Iterator[Match]:
-        """Every iteration's stored figures, and the rows and candidates too many for the working."""
+        """Every iteration's figures, and the rows and candidates too many for the working."""
         trace, small = (
             self.trace,
             self.trace.data.n_rows * self.trace.settings.iterations <= 2_000_000,
@@ -277,7 +278,8 @@ class Search:
                     slip,
                     (0.7 if slip.is_convention else 2) + 0.8 * (key.field not in slip.steps),
                 )
-                yield from [match] * (not self._is(match.right))
+                if not self._is(match.right):
+                    yield (match)
         # Told which number it is, allow for rounding by hand as marking does.
         for key, written in product(keys if self.key else (), self.got):
             values = self.paper.working().value(key)

@@ -100,8 +100,7 @@ class _At:
 
     def right_way(self, name: str) -> Array:
         """A step by its own formula, for a slip that builds on that."""
-        values: Array = vars(type(self))[name].formula(self)
-        return values
+        return vars(type(self))[name].formula(self)
 
     def same_for_all(self, values: Any) -> Array:
         return np.repeat(np.asarray(values, dtype=float)[None], self.working.pencils.count, axis=0)
@@ -156,8 +155,7 @@ class Whole(_At):
     @step
     def loss(self) -> Array:
         values = self.working.paper.loss_at(self.iteration).values(self.setup.y, self.margins)
-        total: Array = self.write(values * self.setup.weights).sum(axis=1)
-        return total
+        return self.write(values * self.setup.weights).sum(axis=1)
 
     @property
     def new_margins(self) -> Array:

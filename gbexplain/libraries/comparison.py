@@ -1,4 +1,4 @@
-"""The checks behind `verify`: is each of the library's numbers ours, a tie, rounding, or different?"""
+"""`verify`'s checks: is each of the library's numbers ours, a tie, rounding, or different?"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -55,12 +55,9 @@ class Comparison:
         theirs: float | str,
         *gains: float,
     ) -> None:
-        where = (
-            (node.tree.fit.place.iteration, node.tree.class_name, node.path)
-            if node
-            else (None, None, None)
-        )
-        self.findings.append(Finding(kind, what, *where, ours, theirs, *gains))
+        iteration = node.tree.fit.place.iteration if node else None
+        class_name, path = (node.tree.class_name, node.path) if node else (None, None)
+        self.findings.append(Finding(kind, what, iteration, class_name, path, ours, theirs, *gains))
 
     def _number(
         self, node: Node | None, what: str, ours: float, theirs: float, slack: float
@@ -70,7 +67,7 @@ class Comparison:
             self._note("difference", node, what, float(ours), float(theirs))
 
     def _blur(self, node: Node, side: Side) -> tuple[float, float, float]:
-        """How far the library's rounding of each g and h can move H, the weight and the similarity."""
+        """How far the library's rounding of g and h can move H, the weight and the similarity."""
         size = (
             self.size
             if self.trace.data.classes
@@ -141,10 +138,13 @@ class Comparison:
                 chosen.gain,
             )
         elif contest.listed_as != node.table.scored.best:
-            close = best.gain - chosen.gain <= blur + self._gain_blur(
-                node, best
-            ) or self._barely_light(node, best)
-            kind = "tie" if chosen.rank == 1 else "rounding" if close else "difference"
+            reach = blur + self._gain_blur(node, best)
+            if chosen.rank == 1:
+                kind = "tie"
+            elif best.gain - chosen.gain <= reach or self._barely_light(node, best):
+                kind = "rounding"
+            else:
+                kind = "difference"
             self._note(kind, node, "split", best.text, chosen.text, best.gain, chosen.gain)
         if contest.listed_as is not None:
             ours = node.table.scored.split(contest.listed_as)
@@ -174,10 +174,11 @@ class Comparison:
         needed = max(self.setup.needed_gain, self.least_gain)
         kind: Kind = "difference"
         is_pure = not self.least_gain and node.sse <= 2 * PURE * node.sums.W
-        if is_pure or top.gain <= self.least_gain + self._gain_blur(node, top):
-            kind = "rounding"
-        elif all(c.gain <= needed + self._gain_blur(n, c) for n, c in below) or any(
-            self._barely_light(*b) for b in below
+        if (
+            is_pure
+            or top.gain <= self.least_gain + self._gain_blur(node, top)
+            or all(c.gain <= needed + self._gain_blur(n, c) for n, c in below)
+            or any(self._barely_light(*b) for b in below)
         ):
             kind = "rounding"
         elif top.gain < needed and any(c.gain < needed and self._has_rival(n, c) for n, c in below):

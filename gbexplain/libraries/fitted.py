@@ -29,7 +29,7 @@ _SKLEARN_LOSSES = {
 def xgboost_parameters(
     settings: Settings, base_score: list[float] | None, n_classes: int
 ) -> dict[str, Any]:
-    parameters = {
+    parameters: dict[str, Any] = {
         "objective": next(name for name, loss in OBJECTIVES.items() if loss == settings.loss),
         "tree_method": "hist" if settings.like == "xgboost" else "exact",
         "eta": settings.eta,
@@ -120,7 +120,8 @@ def from_object(model: Any) -> SavedModel:
     except (AttributeError, ValueError):
         raise InputError(
             "model must be a path, a fitted XGBoost Booster or estimator, or a fitted "
-            f"GradientBoostingRegressor or GradientBoostingClassifier. This {name} is none of those."
+            "GradientBoostingRegressor or GradientBoostingClassifier. "
+            f"This {name} is none of those."
         ) from None
     # A Booster that was loaded from a file reports default settings, so they are recovered instead.
     return read_model(document, f"This {name}")

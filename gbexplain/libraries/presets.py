@@ -30,8 +30,7 @@ def shortest(values: Array) -> Array:
 
 def _exp(values: Array) -> Array:
     # NumPy's float32 exp differs from C's in the last bit on many inputs; this way hardly ever.
-    result: Array = np.exp(values.astype(float)).astype(f32)
-    return result
+    return np.exp(values.astype(float)).astype(f32)
 
 
 @dataclass(frozen=True)
@@ -75,8 +74,7 @@ class XGBoost(Rules):
         return values.astype(f32)
 
     def hold_feature(self, values: Array) -> Array:
-        held: Array = single(values)
-        return held
+        return single(values)
 
     def row_weights(self, data: Dataset) -> Array:
         scale = self.hold(np.where(data.y == 1, self.scale_pos_weight, 1))
@@ -110,7 +108,7 @@ class XGBoost(Rules):
     ) -> Number:
         weight = single(formulas.leaf_weight(G, H, lam, alpha))
         # Before 3.4, a root lighter than min_child_weight gets no weight at all.
-        return weight * (H >= least_H) if self.version == "3.2" else weight
+        return weight * (least_H <= H) if self.version == "3.2" else weight
 
 
 class XGBoostExact(XGBoost):
@@ -132,8 +130,10 @@ class XGBoostExact(XGBoost):
         return shortest(np.where(np.isnan(low), high - (np.abs(high) + f32(1e-6)), middle))
 
     def prefer(self, feature: SortedFeature, tied: list[Direction | None]) -> int:
+        if feature.is_text:
+            return 0
         ways = [way or self.usual_direction(feature) for way in tied]
-        return 0 if feature.is_text else ways.index("right") if "right" in ways else len(ways) - 1
+        return ways.index("right") if "right" in ways else len(ways) - 1
 
 
 class XGBoostHist(XGBoost):
@@ -164,8 +164,7 @@ class Sklearn(Rules):
     same_value = 1e-7
 
     def hold_feature(self, values: Array) -> Array:
-        held: Array = single(values)
-        return held
+        return single(values)
 
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
         loss = super().loss(settings, n_classes)
@@ -204,16 +203,18 @@ def rules_for(settings: Settings, data: Dataset, scale_pos_weight: float = 1.0) 
 def check_library_takes(data: Dataset, like: str) -> None:
     if like == "sklearn" and (gaps := [f.name for f in data.features if f.n_missing]):
         raise InputError(
-            f"scikit-learn's GradientBoosting refuses missing values, and there are some in {listing(gaps)}. "
-            "Leave those columns out with --ignore, or use --like xgboost-exact, which takes them."
+            "scikit-learn's GradientBoosting refuses missing values, and there are some in "
+            f"{listing(gaps)}. Leave those columns out with --ignore, or use --like "
+            "xgboost-exact, which takes them."
         )
-    largest = {feature: 1e37 for feature in data.features}
+    largest = dict.fromkeys(data.features, 1e37)
     if like != "sklearn":
         largest |= {column: 1e12 for column in data.columns if column not in largest}
     for column, limit in largest.items():
         if (np.abs(column.values) > limit).any():
             raise InputError(
-                f"{column.name} is beyond {limit:g}, too large for the library's float32. Rescale it."
+                f"{column.name} is beyond {limit:g}, too large for the library's float32. "
+                "Rescale it."
             )
 
 
@@ -228,7 +229,8 @@ def beyond_histogram(data: Dataset, settings: Settings) -> str | None:
     if not crowded:
         return None
     return (
-        f"XGBoost's default method tries at most {HISTOGRAM_BINS} cuts in a column, and there are more "
-        f"values in {listing(crowded)}, so its trees may differ from these. --like xgboost-exact "
-        "matches its exact method, and --model explains a model that it trained."
+        f"XGBoost's default method tries at most {HISTOGRAM_BINS} cuts in a column, and there are "
+        f"more values in {listing(crowded)}, so its trees may differ from these. "
+        "--like xgboost-exact matches its exact method, and --model explains a model that it "
+        "trained."
     )

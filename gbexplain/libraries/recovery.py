@@ -21,7 +21,7 @@ _SIGNS = np.array([-1.0, 1.0, 1.0])  # parent, left, right
 
 class _Equations:
     def __init__(self, trees: list[SavedTree], sums: dict[str, float]):
-        """`sums` has G for nodes of the first tree. They settle λ where the model is too small to."""
+        """`sums` has G for nodes of the first tree. They settle λ for a very small model."""
         families = [
             (tree is trees[0], [(p, tree[p]) for p in (path, child(path, "L"), child(path, "R"))])
             for tree in trees

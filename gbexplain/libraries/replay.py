@@ -1,4 +1,4 @@
-"""`--model`: a saved model's splits and leaves as overrides, so that the engine supplies the rest."""
+"""`--model`: a saved model's splits and leaves as overrides. The engine supplies the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -204,12 +204,14 @@ def _with_model_levels(saved: SavedModel, index: int, column: Column) -> Column:
 def _aligned(saved: SavedModel, data: Dataset) -> Dataset:
     if len(data.features) != saved.n_features:
         raise InputError(
-            f"The model has {saved.n_features} unnamed features, but the table gives {len(data.features)}: "
-            f"{listing(data.feature_names)}. List its columns in order with --features. {SAVE_ENCODED}"
+            f"The model has {saved.n_features} unnamed features, but the table gives "
+            f"{len(data.features)}: {listing(data.feature_names)}. "
+            f"List its columns in order with --features. {SAVE_ENCODED}"
         )
     if saved.loss == "softmax" and len(data.classes or ()) != len(saved.base):
         raise InputError(
-            f"The model has {len(saved.base)} classes, but {data.target.name} has {len(data.classes or ())}."
+            f"The model has {len(saved.base)} classes, but {data.target.name} has "
+            f"{len(data.classes or ())}."
         )
     return replace(
         data, features=tuple(_with_model_levels(saved, i, c) for i, c in enumerate(data.features))

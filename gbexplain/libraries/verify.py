@@ -94,7 +94,8 @@ def one_hot(data: Dataset) -> Dataset:
     """Text as a 0/1 column for each value, which the libraries can split one against the rest."""
     features = []
     for column in data.features:
-        features += [column] * (column.levels is None)
+        if column.levels is None:
+            features.append(column)
         for code, level in enumerate(column.levels or ()):
             values = np.where(np.isnan(column.values), np.nan, column.values == code)
             features.append(Column(f"{column.name}={level}", values))
@@ -103,26 +104,30 @@ def one_hot(data: Dataset) -> Dataset:
 
 def _refuse_what_it_ignores(problem: Problem) -> None:
     settings, is_xgb = problem.settings, problem.settings.algo == "xgb"
-    refusals = {
-        "No library can be made to take a forced split. Leave it out, or add --no-force.": settings.force,
-        "No library computes in fractions. Leave out --fractions.": settings.fractions,
-        "XGBoost would ignore --min-leaf. It has --min-child-weight instead.": is_xgb
-        and settings.min_leaf > 1,
-        "XGBoost's exact method would ignore --max-leaves. Add --like xgboost.": (
-            is_xgb and settings.max_leaves and settings.like != "xgboost"
+    classes, crowded = problem.data.classes or (), presets.beyond_histogram(problem.data, settings)
+    refusals = [
+        (settings.force, "No library takes a forced split. Leave it out, or add --no-force."),
+        (settings.fractions, "No library computes in fractions. Leave out --fractions."),
+        (
+            is_xgb and settings.min_leaf > 1,
+            "XGBoost would ignore --min-leaf. It has --min-child-weight instead.",
         ),
-        "scikit-learn has no setting for a classifier's --base.": not is_xgb
-        and settings.base
-        and problem.data.classes,
-        "scikit-learn fits two classes with logistic loss, not softmax.": (
-            not is_xgb and settings.loss == "softmax" and len(problem.data.classes or ()) == 2
+        (
+            is_xgb and settings.max_leaves and settings.like != "xgboost",
+            "XGBoost's exact method would ignore --max-leaves. Add --like xgboost.",
         ),
-        "scikit-learn needs two rows or more.": not is_xgb and problem.data.n_rows < 2,
-        presets.beyond_histogram(problem.data, settings) or "": presets.beyond_histogram(
-            problem.data, settings
+        (
+            not is_xgb and settings.base and classes,
+            "scikit-learn has no setting for a classifier's --base.",
         ),
-    }
-    for message, applies in refusals.items():
+        (
+            not is_xgb and settings.loss == "softmax" and len(classes) == 2,
+            "scikit-learn fits two classes with logistic loss, not softmax.",
+        ),
+        (not is_xgb and problem.data.n_rows < 2, "scikit-learn needs two rows or more."),
+        (crowded, crowded),
+    ]
+    for applies, message in refusals:
         if applies:
             raise InputError(f"verify cannot compare this run. {message}")
     presets.check_library_takes(problem.data, "xgboost" if is_xgb else "sklearn")

@@ -1,6 +1,7 @@
 """XGBoost's JSON model format, read without XGBoost."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def _read(document: dict[str, Any], where: str) -> SavedModel:
         raise InputError(f"{where} uses the booster {quoted(kind)}. Only gbtree is explained.")
     if objective["name"] not in OBJECTIVES:
         raise InputError(
-            f"{where} has the objective {quoted(objective['name'])}. Only {listing(OBJECTIVES)} are explained."
+            f"{where} has the objective {quoted(objective['name'])}. "
+            f"Only {listing(OBJECTIVES)} are explained."
         )
     model, loss = booster["model"], OBJECTIVES[objective["name"]]
     wide_leaves = any(
@@ -95,9 +97,7 @@ def _categories(types: list[str], encodings: list[dict[str, Any]]) -> dict[int, 
     for i, encoding in enumerate(encodings):
         if i in found and "offsets" in encoding:
             raw, ends = bytes(byte % 256 for byte in encoding["values"]), encoding["offsets"]
-            found[i] = tuple(
-                raw[a:b].decode(errors="replace") for a, b in zip(ends, ends[1:], strict=False)
-            )
+            found[i] = tuple(raw[a:b].decode(errors="replace") for a, b in pairwise(ends))
         elif i in found:
             found[i] = tuple(map(str, encoding["values"]))
     return found

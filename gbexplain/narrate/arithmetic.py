@@ -29,7 +29,7 @@ class Arithmetic:
     def weight_formula(self) -> str:
         if self.settings.algo == "xgb":
             return f"−{self._G} / (H + λ)"
-        scale = "(K − 1) / K × " * (self.settings.loss == "softmax")
+        scale = "(K − 1) / K × " if self.settings.loss == "softmax" else ""
         return f"{scale}Σr / H" if self.n_classes else "Σr / n"
 
     def _curvature(self, H: Number) -> str:
@@ -67,13 +67,15 @@ class Arithmetic:
         return equals(f"{a} + {b} − {c}", self.figures.fixed(result))
 
     def weight(self, G: Number, H: Number, result: Number) -> str:
-        """Under gb, G is still the sum of the gradients, and H the rows' count or their hessians."""
+        """Under gb, G still sums the gradients, and H is the rows' count or their hessians."""
         figures = self.figures
         if self.settings.algo == "xgb":
             return equals(
                 f"−{figures.operand(self._shrunk(G))} / {self._curvature(H)}", figures.fixed(result)
             )
-        scale = f"{self.n_classes - 1} / {self.n_classes} × " * (self.settings.loss == "softmax")
+        scale = (
+            f"{self.n_classes - 1} / {self.n_classes} × " if self.settings.loss == "softmax" else ""
+        )
         total = figures.operand(-G) if scale or figures.fractions else figures.short(-G)
         return equals(f"{scale}{total} / {figures.operand(H)}", figures.fixed(result))
 

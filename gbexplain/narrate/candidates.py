@@ -22,15 +22,17 @@ def introduce_scores(page: Page) -> Blocks:
         return
     if not page.is_xgb:
         yield Paragraph(
-            "Each side of a split would predict the mean of its residuals. The SSE, the sum of squared "
-            "errors about those means, is what it would still miss, so the lowest SSE wins."
+            "Each side of a split would predict the mean of its residuals. "
+            "The SSE, the sum of squared errors about those means, is what it would still miss, "
+            "so the lowest SSE wins."
         )
         yield Equations([("One side", "SSE = Σ(r − mean)²"), ("The split", "SSE = SSE_L + SSE_R")])
         return
     yield Paragraph(
-        "Each side of a split adds up its gradients to G and its hessians to H. Its similarity score S is high "
-        "when its residuals point the same way. The gain is how much the left and right sides add to the "
-        "score of their parent, and the highest gain wins."
+        "Each side of a split adds up its gradients to G and its hessians to H. "
+        "Its similarity score S is high when its residuals point the same way. "
+        "The gain is how much the left and right sides add to the score of their parent, and the "
+        "highest gain wins."
     )
     lines = [
         ("Similarity", f"S = {page.arithmetic.similarity_formula}"),
@@ -66,7 +68,8 @@ def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
             "at the next value up" if page.settings.like == "xgboost" else "halfway between them"
         )
         said.append(
-            f"Each gap between neighbouring values of a feature is a candidate, with its threshold {where}."
+            "Each gap between neighbouring values of a feature is a candidate, with its "
+            f"threshold {where}."
         )
     if any(c.categories for c in shown) and page.first("text"):
         said.append("A text feature sets one value against the rest.")
@@ -127,20 +130,18 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
     chosen = candidates.find(node.split) if node.split else None
     taken = {"force": "forced", "model": "model"}.get(node.chosen_by or "", "best")
 
+    def mark(index: int, candidate: Candidate) -> str:
+        if index == chosen:
+            return taken
+        if candidate.blocked:
+            return "blocked"
+        if candidate.rank != 1 or candidate.gain <= 0:
+            return ""
+        return "best" if index == scored.best else "tied"
+
     def tabulate(indices: np.ndarray) -> Blocks:
         shown = candidates.records(indices)
-        marks = [
-            taken
-            if i == chosen
-            else "blocked"
-            if c.blocked
-            else ""
-            if c.rank != 1 or c.gain <= 0
-            else "best"
-            if i == scored.best
-            else "tied"
-            for i, c in zip(indices.tolist(), shown, strict=True)
-        ]
+        marks = list(map(mark, indices.tolist(), shown))
         yield from _introduce_kinds(page, shown)
         yield from introduce_scores(page)
         yield _table(page, node, shown, marks)
@@ -182,7 +183,9 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
 def why_blocked(page: Page, rule: str) -> str:
     return {
         "min_leaf": f"a side has fewer than {counted(page.settings.min_leaf, 'row')} (--min-leaf)",
-        "min_child_weight": f"a side has an H below {in_full(page.settings.min_child_weight)} (--min-child-weight)",
+        "min_child_weight": (
+            f"a side has an H below {in_full(page.settings.min_child_weight)} (--min-child-weight)"
+        ),
         "zero_hessian": "a side has H + λ = 0, because its probabilities have reached 0 or 1",
     }[rule]
 
@@ -229,19 +232,25 @@ def verdict(page: Page, node: Node) -> Paragraph:
     contest, name = node.contest(chosen), score_name(page).replace("Gain", "gain")
     best, value = contest.best, page.figures.fixed(score(page, chosen))
     if node.chosen_by in ("force", "model"):
-        text = f"{chosen.text} is {'forced' if node.chosen_by == 'force' else 'the split in the model'}, with {name} {value}."
+        text = (
+            f"{chosen.text} is "
+            f"{'forced' if node.chosen_by == 'force' else 'the split in the model'}, with {name} "
+            f"{value}."
+        )
         return Paragraph(f"{text} {_against_best(page, node, chosen, contest)}", "verdict")
     text = f"{chosen.text} wins with {name} {value}"
     if contest.tied:
-        text += f", tied with {tied_with(contest)}. A tie goes to {_tie_rule(page, chosen, contest.tied[0])}."
-    elif contest.runner_up and best:
-        text += f", which is {margin_between(page, chosen, contest.runner_up)} than {contest.runner_up.text}."
-    else:
         text += (
-            ". It is the only candidate"
-            + " allowed." * (len(node.table) > 1)
-            + "." * (len(node.table) == 1)
+            f", tied with {tied_with(contest)}. A tie goes to "
+            f"{_tie_rule(page, chosen, contest.tied[0])}."
         )
+    elif contest.runner_up and best:
+        text += (
+            f", which is {margin_between(page, chosen, contest.runner_up)} than "
+            f"{contest.runner_up.text}."
+        )
+    else:
+        text += f". It is the only candidate{' allowed' if len(node.table) > 1 else ''}."
     return Paragraph(text, "verdict")
 
 
@@ -253,23 +262,28 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
         )
     if chosen.rank == 1:
         if contest.listed_as == node.table.scored.best:
-            return (
-                "It is also the best candidate"
-                + f", tied with {tied_with(contest)}." * bool(contest.tied)
-                + "." * (not contest.tied)
-            )
+            tie = f", tied with {tied_with(contest)}" if contest.tied else ""
+            return f"It is also the best candidate{tie}."
         winner = "which" if contest.n_tied == 1 else f"and {best.text}"
         return f"It is tied with {tied_with(contest)}, {winner} would have won the tie."
-    text = f"{best.text} would have won with {page.figures.fixed(score(page, best))}, which is {margin_between(page, best, chosen)}."
+    text = (
+        f"{best.text} would have won with {page.figures.fixed(score(page, best))}, which is "
+        f"{margin_between(page, best, chosen)}."
+    )
     if node.chosen_by == "model" and best.gain - chosen.gain <= 1e-5 * (
         best.left.similarity + best.right.similarity
     ):
         return f"{best.text} gains the same, but for float32 rounding."
     if node.chosen_by == "model":
-        histogram = "its threshold may not have been one of the histogram's cuts, " * (
-            page.settings.like == "xgboost"
+        histogram = (
+            "its threshold may not have been one of the histogram's cuts, "
+            if page.settings.like == "xgboost"
+            else ""
         )
-        text += f" The library may never have tried it: {histogram}its column may not have been sampled, or a limit on leaf size may have blocked it."
+        text += (
+            f" The library may never have tried it: {histogram}its column may not have been "
+            "sampled, or a limit on leaf size may have blocked it."
+        )
     return text
 
 
@@ -283,6 +297,7 @@ def missing_direction(page: Page, node: Node, chosen: Candidate) -> Blocks:
         one, two = page.figures.apart(score(page, chosen), score(page, other))
         count = counted(abs(chosen.left.n - other.left.n), "row has", "rows have")
         yield Paragraph(
-            f"{count} no {chosen.feature}. The {score_name(page).replace('Gain', 'gain')} is {one} with "
-            f"missing values on the {chosen.missing}, and {two} with them on the {other_way}."
+            f"{count} no {chosen.feature}. The {score_name(page).replace('Gain', 'gain')} is "
+            f"{one} with missing values on the {chosen.missing}, and {two} with them on the "
+            f"{other_way}."
         )

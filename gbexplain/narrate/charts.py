@@ -113,17 +113,16 @@ def fit(page: Page, tree: Tree) -> Blocks:
         )
     if len(rows) > 40:
         del series[1]
-    caption += f" {len(rows)} of the rows are drawn." * (len(rows) < page.data.n_rows)
+    if len(rows) < page.data.n_rows:
+        caption += f" {len(rows)} of the rows are drawn."
     classes = page.data.classes
-    y_label = (
-        f"Probability of {tree.class_name or classes[1]}" if classes else page.data.target.name
-    )
+    target = page.data.target.name
+    y_label = f"p({target} = {tree.class_name or classes[1]})" if classes else target
     panels = [Panel(name, y_label, series)]
     errors = tree.rows.errors_after[rows].astype(float).tolist()
     left_over = [Series("residual", x[rows].tolist(), errors, "points")]
-    left_over += [Series("", x[rows].tolist(), errors, "stems", [0.0] * len(rows))] * (
-        len(rows) <= 40
-    )
+    if len(rows) <= 40:
+        left_over.append(Series("", x[rows].tolist(), errors, "stems", [0.0] * len(rows)))
     yield Chart(caption, [*panels, Panel(name, "Left to fit", left_over)])
 
 

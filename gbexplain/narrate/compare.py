@@ -70,13 +70,13 @@ def _first_trees(runs: Runs) -> Blocks:
         tree, figures = page.trace.tree(), page.figures
         split = tree.root.split
         largest = max(tree.leaves, key=lambda leaf: abs(leaf.weight))
-        verdict = "no split" if not split else "pruned" if tree.root.stop else "kept"
+        verdict = "pruned" if tree.root.stop else "kept"
         cells = [
             figures.short(page.settings.eta),
             figures.short(page.trace.base[0]),
             split.text if split else "none",
             figures.fixed(split.gain) if split else "",
-            verdict,
+            verdict if split else "no split",
         ]
         columns.append(
             (
@@ -104,30 +104,35 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         )
         return
     node = parting.nodes[0]
-    place = f"iteration {node.tree.fit.place.iteration}, {f'class {node.tree.class_name}, ' * bool(node.tree.class_name)}{'leaf ' + node.path if parting.what in ('weight', 'output') else trees.node_name(node.path)}"
+    place = trees.place_name(node)
     what = {
         "split": "they choose different splits",
         "stop": "only one of them splits",
-        "threshold": "they divide the rows alike but write the split differently, so a new row may go either way",
+        "threshold": (
+            "they divide the rows alike but write the split differently, so a new row may go "
+            "either way"
+        ),
         "weight": "the leaf has the same rows but another weight",
         "output": "the weight is the same, but η takes another share of it",
     }[parting.what]
     yield Paragraph(
-        f"{'They first part' if is_first else 'Their trees first differ in shape'} at {place}: {what}.",
+        f"{'They first part' if is_first else 'Their trees first differ in shape'} at {place}: "
+        f"{what}.",
         "verdict",
     )
+    lines = []
     for (label, page), own, rival in zip(
         pair.items(), parting.nodes, parting.nodes[::-1], strict=True
     ):
         if parting.what == "weight":
-            lines = worked.weight_worked_out(page, own, own.path, own.rows, own.sums)
-            yield Equations([(label * (i == 0), formula) for i, (_, formula) in enumerate(lines)])
+            first, *rest = worked.weight_worked_out(page, own, own.path, own.rows, own.sums)
+            lines += [(label, first[1]), *rest]
         elif parting.what == "output":
-            yield Equations(
-                [(label, equals("η × w", page.arithmetic.output(own.weight, own.output)))]
-            )
+            lines.append((label, equals("η × w", page.arithmetic.output(own.weight, own.output))))
         else:
             yield from _decision(label, page, own, rival, parting.what)
+    if lines:
+        yield Equations(lines)
 
 
 def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blocks:
@@ -148,7 +153,11 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
     other = node.evaluate(rival.grown.split) if what == "split" and rival.grown.split else None
     if other:
         name = candidates.score_name(page).replace("Gain", "gain")
-        text += f" The other run's {other.text} has {name} {figures.fixed(candidates.score(page, other))} here{', and is blocked' * bool(other.blocked)}."
+        text += (
+            f" The other run's {other.text} has {name} "
+            f"{figures.fixed(candidates.score(page, other))} "
+            f"here{', and is blocked' * bool(other.blocked)}."
+        )
     yield Paragraph(f"With {label}: {text}")
     if page.is_xgb:
         yield worked.similarities_and_gain(page, node, split)
@@ -171,7 +180,8 @@ def _losses(runs: Runs) -> Blocks:
     }
     if len({page.settings.loss for page in runs.values()}) > 1:
         yield Paragraph(
-            "Each run is measured by its own loss, so the columns cannot be compared with each other.",
+            "Each run is measured by its own loss, so the columns cannot be compared with each "
+            "other.",
             "warning",
         )
     name, panels = min(names, key=len), []

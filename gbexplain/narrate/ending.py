@@ -47,9 +47,13 @@ def losses(page: Page) -> Blocks:
     if best is not None:
         after = "It is still falling, so more iterations may help."
         if best < last:
-            after = "The trees after that fit the training rows without helping on new ones: they overfit."
+            after = (
+                "The trees after that fit the training rows without helping on new ones: "
+                "they overfit."
+            )
         yield Paragraph(
-            f"The held-out loss is lowest {f'after iteration {best}' if best else 'at the base'}. {after}",
+            f"The held-out loss is lowest {f'after iteration {best}' if best else 'at the base'}. "
+            f"{after}",
             "verdict",
         )
     yield from charts.losses(page, mean)
@@ -62,7 +66,7 @@ def model(page: Page) -> Blocks:
         f"{eta}{page.tree_letter}_{m}(x)"
         for m in (range(1, count + 1) if count <= 4 else (1, 2, count))
     ]
-    trees[2:2] = ["…"] * (count > 4)
+    trees[2:2] = ["…"] if count > 4 else []
     names = trace.tree_classes or ("",)
     lines = [
         (name, " + ".join([f"F(x) = {page.figures.short(base)}", *trees]))

@@ -77,8 +77,8 @@ def right_arithmetic(page: Page, key: Key, at: object) -> str | None:
     if isinstance(at, Rows) and (
         field == "margins" or (field == "predictions" and not page.data.classes)
     ):
-        terms = [of(at, "margins_before"), of(at, "outputs")]
-        return arithmetic.total(terms, sum(terms))
+        before, output = of(at, "margins_before"), of(at, "outputs")
+        return arithmetic.total([before, output], before + output)
     if isinstance(at, Rows) and field == "predictions" and page.settings.loss == "logistic":
         return arithmetic.sigmoid(of(at, "margins"), float(at.right_way(field)[0, key.cell or 0]))
     return None
@@ -119,11 +119,8 @@ def feedback(page: Page, item: Item, hide_answers: bool) -> str:
     elif item.slip:
         text = slip_sentence(given, item.slip, item.at)
     else:
-        text = (
-            f"{given} is not right"
-            + ", and none of the usual slips gives it." * bool(item.written)
-            + "." * (not item.written)
-        )
+        unexplained = ", and none of the usual slips gives it" if item.written else ""
+        text = f"{given} is not right{unexplained}."
     if item.verdict == "carried":
         return f"{text} It is charged only once."
     return text if hide_answers else f"{text} {_correction(page, item)}".strip()
@@ -138,7 +135,11 @@ def _correction(page: Page, item: Item) -> str:
         return f"Its {name} is {own}, and that of {item.place[1].text} is {best}."
     if item.at.field in ("split", "pruned") or item.own is None:
         return ""
-    yours = "From your earlier answers, " * (_shown(page, item.own) != _shown(page, item.expected))
+    yours = (
+        "From your earlier answers, "
+        if _shown(page, item.own) != _shown(page, item.expected)
+        else ""
+    )
     working = right_arithmetic(page, item.at, item.place)
     return (
         f"{yours}{working}"
@@ -166,7 +167,8 @@ def describe(page: Page, key: Key) -> str:
         split = key.candidate or (
             node.split if node and key.field in ("gain", "split_sse") else None
         )
-        parts += [f"of the {'left' if key.side == 'L' else 'right'} side"] * bool(key.side)
+        if key.side:
+            parts.append(f"of the {'left' if key.side == 'L' else 'right'} side")
         parts += [f"of {split.text(page.data.features)} at" if split else "of", node_name(key.path)]
     elif key.cell is not None:
         parts.append(f"of row {page.data.row_id(key.cell)}")
@@ -191,18 +193,10 @@ def _matches(page: Page, got: str, search: why.Search, matches: list[why.Match])
         )
         working = right_arithmetic(page, match.at, match.place)
         if working:
-            yield Equations(
-                [
-                    (
-                        match.key
-                        if match.slip is None
-                        else "It should be"
-                        if not match.slip.is_convention
-                        else "Here it is",
-                        working,
-                    )
-                ]
-            )
+            label = match.key
+            if match.slip:
+                label = "Here it is" if match.slip.is_convention else "It should be"
+            yield Equations([(label, working)])
         elif match.slip and match.right is not None:
             yield Paragraph(f"In this run it is {page.figures.short(match.right)}.")
         if match.changes:
@@ -211,16 +205,19 @@ def _matches(page: Page, got: str, search: why.Search, matches: list[why.Match])
         expected = (
             ""
             if search.expected is None or search.key is None
-            else f" In this run, {describe(page, search.key)} is {page.figures.short(search.expected)}."
+            else f" In this run, {describe(page, search.key)} is "
+            f"{page.figures.short(search.expected)}."
         )
         yield Paragraph(f"Nothing here gives that number.{expected}", "verdict")
         reach = (
             "that answer" if search.key else f"the first {counted(len(search.deep), 'iteration')}"
         )
-        others = ", the libraries' conventions and the settings that lessons often assume" * bool(
-            search.rerun
+        others = (
+            ", the libraries' conventions and the settings that lessons often assume"
+            if search.rerun
+            else ""
         )
-        more = " With --key, rounding by hand is allowed for too." * (not search.key)
+        more = " With --key, rounding by hand is allowed for too." if not search.key else ""
         yield Paragraph(
             f"The run was searched, and for {reach} so were the usual slips{others}.{more}", "aside"
         )
@@ -231,7 +228,10 @@ def match_sentence(page: Page, got: str, match: why.Match) -> str:
     if match.slip is why.THRESHOLD:
         theirs, ours = match.place
         here = f" Here it is {ours}." if ours else ""
-        return f"{got} is the threshold that {PRESETS[match.changes['like']]} reports for {node_name(match.at.path or '')} in iteration {match.at.iteration}: {theirs}.{here}"
+        return (
+            f"{got} is the threshold that {PRESETS[match.changes['like']]} reports for "
+            f"{node_name(match.at.path or '')} in iteration {match.at.iteration}: {theirs}.{here}"
+        )
     if match.slip is why.SETTINGS:
         return f"{got} is {what}, with {' '.join(as_flags(match.changes))}."
     if match.slip is None:

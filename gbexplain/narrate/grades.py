@@ -76,7 +76,7 @@ class Grades:
             )
         )
         yield table([column for column in columns if not (hide and column[0] == "Key")])
-        told = set()
+        told: set[tuple[str | None, str]] = set()
         for item in marked.items:
             topic = item.slip.code if item.slip and item.verdict != "wrong" else None, item.question
             if (
@@ -89,7 +89,8 @@ class Grades:
                 yield Paragraph((Code(item.key), f"{code}: {feedback(page, item, hide)}"))
         if any(item.verdict == "carried" for item in marked.items):
             yield Paragraph(
-                "A carried answer follows from your earlier ones, or repeats a slip, and has full credit.",
+                "A carried answer follows from your earlier ones, or repeats a slip, and has full "
+                "credit.",
                 "aside",
             )
 
@@ -186,8 +187,8 @@ class Grades:
     def _need_questions(self, name: str) -> None:
         if self.classroom.is_self_check:
             raise InputError(
-                f"--format {name} needs a problem with 'ask', so that everyone is marked on the same "
-                "questions. 'gbexplain worksheet' writes one."
+                f"--format {name} needs a problem with 'ask', so that everyone is marked on the "
+                "same questions. 'gbexplain worksheet' writes one."
             )
 
     def gradebook(self) -> str:
@@ -216,7 +217,8 @@ class Grades:
         self._need_questions(name)
         if len(self.classroom.students) != 1:
             raise InputError(
-                f"--format {name} reports on one student, and there are {len(self.classroom.students)}."
+                f"--format {name} reports on one student, and there are "
+                f"{len(self.classroom.students)}."
             )
         marked, hide = self.classroom.students[0], self.hide_answers is not False
         said: dict[str, list[str]] = {}
@@ -271,7 +273,10 @@ class Grades:
 
 
 def _score(items: list[Item]) -> str:
-    return f"{points(sum(item.points for item in items))} / {points(sum(item.max_points for item in items))}"
+    return (
+        f"{points(sum(item.points for item in items))} / "
+        f"{points(sum(item.max_points for item in items))}"
+    )
 
 
 def _slips(marked: Marked) -> list[str]:
@@ -279,7 +284,7 @@ def _slips(marked: Marked) -> list[str]:
 
 
 def _inert(cell: str) -> str:
-    """A cell that no spreadsheet will take for a formula, even if it splits the line at a semicolon."""
+    """A cell that no spreadsheet will take for a formula, even if it splits lines at semicolons."""
     cell = "".join(c if c.isprintable() else " " for c in cell)
     return ";".join(
         f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part

@@ -12,6 +12,7 @@ from gbexplain.narrate.figures import in_full
 from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
 from gbexplain.problem import View
 from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.numbers import written
 from gbexplain.trace.nodes import Node, Tree
 
 LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn"}
@@ -21,20 +22,32 @@ PRESETS = {
     "sklearn": "scikit-learn's GradientBoosting",
 }
 _DEPARTURES = {
-    "float32": "Numbers are held in float32, so the last digits differ, and rounding can settle a tie.",
+    "float32": (
+        "Numbers are held in float32, so the last digits differ, and rounding can settle a tie."
+    ),
     "xgboost": (
-        "A threshold is not a midpoint but the next value up in the whole column. Where a node has no "
-        "missing values they would go right. A split that gains less than γ is never made, even above a strong one."
+        "A threshold is not a midpoint but the next value up in the whole column. "
+        "Where a node has no missing values they would go right. "
+        "A split that gains less than γ is never made, even above a strong one."
     ),
     "xgboost-exact": "Of tied thresholds in a column with no missing values, the highest wins.",
     "sklearn": (
-        "A row goes left when its value, rounded to float32, is <= the threshold. A split is made even if it "
-        "gains nothing. The library breaks ties between features at random; here the first feature wins."
+        "A row goes left when its value, rounded to float32, is <= the threshold. "
+        "A split is made even if it gains nothing. The library breaks ties between features at "
+        "random; here the first feature wins."
     ),
     "softmax_hessian": "The softmax hessian is 2p(1 − p), twice the textbook's.",
-    "medians": "A leaf's median or quantile is the lower of two equally good values, and an error of 0 counts as positive.",
-    "merged_values": "Some feature values are equal in float32, so no threshold can go between them.",
-    "one_hot": "The library is given a 0/1 column for each value of a text feature, which allows the same splits.",
+    "medians": (
+        "A leaf's median or quantile is the lower of two equally good values, and an error of 0 "
+        "counts as positive."
+    ),
+    "merged_values": (
+        "Some feature values are equal in float32, so no threshold can go between them."
+    ),
+    "one_hot": (
+        "The library is given a 0/1 column for each value of a text feature, which allows the "
+        "same splits."
+    ),
 }
 
 
@@ -64,7 +77,11 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
     page.introduces_model = True
     yield Heading("The saved model")
     trees = counted(len(saved.trees) * len(saved.base), "tree")
-    text = f"This {LIBRARIES[saved.library]} {saved.version} model has {trees}. Its splits and leaves are taken as they are; G, H and the candidates that lost are recomputed from the table."
+    text = (
+        f"This {LIBRARIES[saved.library]} {saved.version} model has {trees}. "
+        "Its splits and leaves are taken as they are; G, H and the candidates that lost are "
+        "recomputed from the table."
+    )
     symbols = {"eta": "η", "lambda": "λ", "alpha": "α"}
     if saved.library == "xgboost":
         found = [
@@ -72,15 +89,16 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
             for name, value in (replay.recovered or {}).items()
             if name not in given
         ]
-        text += (
-            f" The file does not hold its settings: {listing(found)} {'is' if len(found) == 1 else 'are'} recovered from its gains and leaves."
-            * bool(found)
-        )
+        if found:
+            text += (
+                f" The file does not hold its settings: {listing(found)} "
+                f"{'is' if len(found) == 1 else 'are'} recovered from its gains and leaves."
+            )
         text += " γ leaves no trace, and is not shown at work."
-    text += (
-        f" Rows with y = 1 count {in_full(saved.scale_pos_weight)} times (scale_pos_weight)."
-        * (saved.scale_pos_weight != 1)
-    )
+    if saved.scale_pos_weight != 1:
+        text += (
+            f" Rows with y = 1 count {in_full(saved.scale_pos_weight)} times (scale_pos_weight)."
+        )
     yield Paragraph(text)
     if replay.recovered is None and not symbols.keys() <= given:
         yield Paragraph(
@@ -109,15 +127,19 @@ def early_stopping(best: int | None, used: int) -> str | None:
     if best is None or best >= used:
         return None
     return (
-        f"Training stopped early, and iteration {best} was the best. All {used} are used here, as a Booster "
-        f"does. An estimator's predict stops at the best: -n {best} does the same."
+        f"Training stopped early, and iteration {best} was the best. "
+        f"All {used} are used here, as a Booster does. An estimator's predict stops at the best: "
+        f"-n {best} does the same."
     )
 
 
 def _mismatch(page: Page, replay: Replay) -> Blocks:
     first = replay.mismatches[0]
     stored, computed = page.figures.apart(first.stored, first.computed)
-    causes = "It was probably trained on other rows, or with another target, other weights, or settings such as max_delta_step."
+    causes = (
+        "It was probably trained on other rows, or with another target, other weights, or "
+        "settings such as max_delta_step."
+    )
     if any(
         mismatch.what == "cover" for mismatch in replay.mismatches if mismatch.place.iteration == 1
     ):
@@ -125,14 +147,18 @@ def _mismatch(page: Page, replay: Replay) -> Blocks:
             replay.grown(first.place.iteration)[first.place.tree]["root"].H or 1
         )
         causes = (
-            f"Its root covers {root:.0%} of this table's H, so it saw other rows or weights. A train/test split and subsampling look alike."
+            f"Its root covers {root:.0%} of this table's H, so it saw other rows or weights. "
+            "A train/test split and subsampling look alike."
             if abs(root - 1) > 1e-4
-            else "The root agrees, but rows go other ways below it. A column may be encoded differently."
+            else "The root agrees, but rows go other ways below it. "
+            "A column may be encoded differently."
         ) + " Zeros of a sparse matrix count as missing: --missing 0 reads them so."
     yield Paragraph(
-        f"This table does not give the model's numbers. At iteration {first.place.iteration}, node {first.path}, the stored {first.what} is {stored} "
-        f"but the table gives {computed}; {counted(len(replay.mismatches), 'figure differs', 'figures differ')} in all. {causes} "
-        "The trees and predictions are the model's own; sums and candidates are this table's.",
+        f"This table does not give the model's numbers. At iteration {first.place.iteration}, "
+        f"node {first.path}, the stored {first.what} is {stored} but the table gives {computed}; "
+        f"{counted(len(replay.mismatches), 'figure differs', 'figures differ')} in all. "
+        f"{causes} The trees and predictions are the model's own; sums and candidates are this "
+        "table's.",
         "warning",
     )
 
@@ -145,7 +171,8 @@ def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
             yield from _mismatch(page, page.trace)
         else:
             yield Paragraph(
-                "The sums and gains worked out here are this table's. They differ from the model's own, which its drawn tree shows.",
+                "The sums and gains worked out here are this table's. "
+                "They differ from the model's own, which its drawn tree shows.",
                 "warning",
             )
 
@@ -155,9 +182,13 @@ def confirm(page: Page, node: Node) -> Blocks:
         differs = any(
             (m.place, m.path) == (node.tree.fit.place, node.path) for m in page.trace.mismatches
         )
-        figures = f"gain {page.figures.fixed(node.stored.gain)} and cover {page.figures.short(node.stored.H)}"
+        figures = (
+            f"gain {page.figures.fixed(node.stored.gain)} and cover "
+            f"{page.figures.short(node.stored.H)}"
+        )
         yield Paragraph(
-            f"The model stores {figures} for this node, which this table {'does not give' if differs else 'confirms'}.",
+            f"The model stores {figures} for this node, which this table "
+            f"{'does not give' if differs else 'confirms'}.",
             "warning" if differs else "aside",
         )
 
@@ -180,7 +211,8 @@ def same_model_in_python(page: Page) -> Blocks:
     yield Heading("The same model in Python", 2)
     if settings.force or (settings.base and data.classes and not page.is_xgb):
         yield Paragraph(
-            f"There is none: the library has no setting for {'a forced split' if settings.force else 'this base'}."
+            "There is none: the library has no setting for "
+            f"{'a forced split' if settings.force else 'this base'}."
         )
         return
     lines = ["import numpy as np", "import xgboost"] if page.is_xgb else []
@@ -190,18 +222,13 @@ def same_model_in_python(page: Page) -> Blocks:
         and not any(f.levels for f in data.features)
     ):
         cells = [
-            [
-                in_full(f.values[row]).replace("−", "-").replace("nan", "np.nan")
-                if f.cell(row) is not None
-                else "np.nan"
-                for f in data.features
-            ]
+            ["np.nan" if f.cell(row) is None else written(f.values[row]) for f in data.features]
             for row in range(data.n_rows)
         ]
         lines += [_call("X = [", [f"[{', '.join(row)}]" for row in cells], "]")]
         columns = {"y": data.y} | ({"w": data.weights.values} if data.weights else {})
         lines += [
-            _call(f"{name} = [", [in_full(v).replace("−", "-") for v in values], "]")
+            _call(f"{name} = [", list(map(written, values)), "]")
             for name, values in columns.items()
         ]
     else:
@@ -285,9 +312,10 @@ def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
     if verdict.differences:
         yield Paragraph(f"They differ. {_finding(verdict.differences[0], library)}", "verdict")
     else:
-        after = " The comparison went on from the library's choices." * bool(excused)
+        after = " The comparison went on from the library's choices." if excused else ""
         yield Paragraph(
-            f"They agree.{after} The largest gap between predictions is {verdict.largest_prediction_gap:.2g}.",
+            f"They agree.{after} The largest gap between predictions is "
+            f"{verdict.largest_prediction_gap:.2g}.",
             "verdict",
         )
 
@@ -298,13 +326,8 @@ def _finding(finding: Finding, library: str) -> str:
         *[f"class {finding.class_name}"] * bool(finding.class_name),
         f"node {finding.node}",
     ]
-    at = (
-        f"At {', '.join(place)}, "
-        if finding.iteration
-        else "In the end, "
-        if finding.what == "prediction"
-        else "At the start, "
-    )
+    ends = {"base": "At the start, ", "prediction": "In the end, "}
+    at = ends.get(finding.what, f"At {', '.join(place)}, ")
     ours, theirs = (
         f"{value:.9g}" if isinstance(value, float) else value
         for value in (finding.ours, finding.theirs)

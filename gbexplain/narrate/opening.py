@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from gbexplain.document import Code, Equations, Heading, Math, Paragraph
+from gbexplain.document import Code, Equations, Heading, Math, Paragraph, Table
 from gbexplain.engine.losses import Robust
 from gbexplain.narrate.arithmetic import SIGMOID, SOFTMAX
 from gbexplain.narrate.figures import LONGEST_SUM, equals, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
-from gbexplain.problem import Column
+from gbexplain.problem import Column, NewRow
 from gbexplain.problem.errors import counted, listing
 
 _LOSSES = {
@@ -29,7 +29,13 @@ RESIDUALS = {
 
 
 def cell_text(cell: float | str | None) -> str:
-    return "missing" if cell is None else cell if isinstance(cell, str) else in_full(cell)
+    if cell is None:
+        return "missing"
+    return cell if isinstance(cell, str) else in_full(cell)
+
+
+def row_text(row: NewRow) -> str:
+    return ", ".join(f"{name} = {cell_text(value)}" for name, value in row.items())
 
 
 def _read_as(column: Column) -> str:
@@ -73,14 +79,7 @@ def the_data(page: Page) -> Blocks:
             rows[-1] = data.target.name, "target", f"classes: {listing(data.classes, 4, 'or')}"
         rows += [(name, "left out", reason) for name, reason in data.left_out]
         shown = rows if page.view.all else rows[:40]
-        yield table(
-            [
-                (header, "l", cells)
-                for header, cells in zip(
-                    ("Column", "Used as", "Read as"), zip(*shown, strict=True), strict=True
-                )
-            ]
-        )
+        yield Table(("Column", "Used as", "Read as"), shown, "lll")
         yield from left_out(len(shown), len(rows), "column", "--json")
     else:
         names = listing(data.feature_names, EVERYTHING if page.view.all else 30)
@@ -113,17 +112,20 @@ def _what_is_predicted(page: Page) -> str:
     classes, target, loss = page.data.classes or (), page.data.target.name, page.settings.loss
     if loss == "logistic":
         return (
-            f"The loss is logistic: y is 1 where {target} is {classes[1]}, and 0 where it is {classes[0]}. "
-            "The model adds up log-odds F, and p is the probability that y is 1."
+            f"The loss is logistic: y is 1 where {target} is {classes[1]}, and 0 where it is "
+            f"{classes[0]}. The model adds up log-odds F, and p is the probability that y is 1."
         )
     if loss == "softmax":
         return (
-            f"The loss is softmax, over K = {len(classes)} classes. Each class k has its own score F and "
-            "probability p, and a tree of its own in every iteration. For that tree, y is 1 in the rows "
-            "of class k and 0 in the others."
+            f"The loss is softmax, over K = {len(classes)} classes. "
+            "Each class k has its own score F and probability p, and a tree of its own in every "
+            "iteration. For that tree, y is 1 in the rows of class k and 0 in the others."
         )
-    share = f", with q = {in_full(page.settings.quantile)}" * (loss in ("huber", "quantile"))
-    return f"The loss is {'Huber' if loss == 'huber' else loss}{share}: y is a row's {target}, and F is its prediction."
+    share = f", with q = {in_full(page.settings.quantile)}" if loss in ("huber", "quantile") else ""
+    return (
+        f"The loss is {'Huber' if loss == 'huber' else loss}{share}: "
+        f"y is a row's {target}, and F is its prediction."
+    )
 
 
 def formulas_of_rows(page: Page) -> list[tuple[str, str]]:
@@ -135,7 +137,7 @@ def formulas_of_rows(page: Page) -> list[tuple[str, str]]:
     )
     lines += [("Loss", f"L = {_LOSSES[loss]}"), ("Residual", f"r = {RESIDUALS[loss]}")]
     if page.is_xgb:
-        doubled = "2 " * (getattr(page.trace.setup.loss, "hessian_scale", 1) == 2)
+        doubled = "2 " if getattr(page.trace.setup.loss, "hessian_scale", 1) == 2 else ""
         gradient, hessian = (
             ("p − y", f"{doubled}p (1 − p)") if page.data.classes else ("F − y", "1")
         )
@@ -157,10 +159,15 @@ def settings_sentence(page: Page) -> str:
         )
     text = f"The learning rate is η = {in_full(settings.eta)}, and each tree {shape}."
     if page.is_xgb:
-        text += f" The penalty on leaf weights is λ = {in_full(settings.reg_lambda)}, and the gain that a split must reach is γ = {in_full(settings.gamma)}."
-        text += f" α = {in_full(settings.alpha)} is the L1 penalty." * bool(settings.alpha)
-    limits = [counted(settings.min_leaf, "row")] * (settings.min_leaf > 1)
-    limits += [f"an H of {in_full(settings.min_child_weight)}"] * bool(settings.min_child_weight)
+        text += (
+            f" The penalty on leaf weights is λ = {in_full(settings.reg_lambda)}, and the gain "
+            f"that a split must reach is γ = {in_full(settings.gamma)}."
+        )
+        if settings.alpha:
+            text += f" α = {in_full(settings.alpha)} is the L1 penalty."
+    limits = [counted(settings.min_leaf, "row")] if settings.min_leaf > 1 else []
+    if settings.min_child_weight:
+        limits.append(f"an H of {in_full(settings.min_child_weight)}")
     return text + f" Each side of a split needs at least {listing(limits)}." * bool(limits)
 
 
@@ -188,8 +195,8 @@ def set_up(page: Page) -> Blocks:
     yield from method(page)
     if not page.settings.fractions:
         yield Paragraph(
-            f"Numbers are shown to {counted(page.figures.digits, 'decimal')} but never rounded in the working, "
-            "so your last digit may differ.",
+            f"Numbers are shown to {counted(page.figures.digits, 'decimal')} but never rounded in "
+            "the working, so your last digit may differ.",
             "aside",
         )
 
@@ -199,11 +206,8 @@ def base(page: Page, from_model: bool = False) -> Blocks:
     trace, figures = page.trace, page.figures
     setup, classes = trace.setup, page.data.classes
     if from_model:
-        yield Paragraph(
-            "Every row starts from the base that is saved in the model"
-            + ", as a raw score." * bool(classes)
-            + "." * (not classes)
-        )
+        scale = ", as a raw score" if classes else ""
+        yield Paragraph(f"Every row starts from the base that is saved in the model{scale}.")
         names = trace.tree_classes or ("",)
         yield Equations(
             [
@@ -220,25 +224,26 @@ def base(page: Page, from_model: bool = False) -> Blocks:
             if setup.loss.centre_share == 0.5
             else f"{in_full(setup.loss.centre_share)}-quantile"
         )
-        values = f": of {listing(map(in_full, np.sort(page.data.y)), LONGEST_SUM)}" * (
-            page.data.n_rows <= LONGEST_SUM
+        values = (
+            f": of {listing(map(in_full, np.sort(page.data.y)), LONGEST_SUM)}"
+            if page.data.n_rows <= LONGEST_SUM
+            else ""
         )
         yield Paragraph(f"Every row starts from the {centre} of y{values}.")
     else:
-        start = (
-            "each class's share of the rows"
-            if trace.tree_classes
-            else "the share of rows with y = 1"
-            if classes
-            else "the mean of y"
-        )
+        start = {
+            "squared": "the mean of y",
+            "logistic": "the share of rows with y = 1",
+            "softmax": "each class's share of the rows",
+        }[page.settings.loss]
         yield Paragraph(f"Every row starts from the constant with the lowest loss: {start}.")
     totals, count = (setup.y * setup.weights).sum(axis=1), figures.operand(setup.weights.sum())
     is_mean = not page.settings.base and not isinstance(setup.loss, Robust)
     shares = [f"{figures.short(total)} / {count}" if is_mean else None for total in totals]
     if trace.tree_classes:
         yield Paragraph(
-            "A class's score is the logarithm of its probability, less the mean of those logarithms."
+            "A class's score is the logarithm of its probability, less the mean of those "
+            "logarithms."
         )
         yield table(
             [

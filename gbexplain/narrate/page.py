@@ -57,7 +57,8 @@ def left_out(shown: int, total: int, noun: str, flag: str) -> Blocks:
     if shown < total:
         yield Paragraph(
             (
-                f"Showing {shown} of {counted(total, noun, 'leaves' if noun == 'leaf' else None)}. ",
+                f"Showing {shown} of "
+                f"{counted(total, noun, 'leaves' if noun == 'leaf' else None)}. ",
                 Code(flag),
                 " or ",
                 Code("--all"),
@@ -125,4 +126,7 @@ class Page:
         """One line that says which run this is."""
         origin, like = self.problem.origin, self.settings.like
         name = "example " * origin.is_example + origin.label
-        return f"{name}, target {self.data.target.name}, {self.settings.algo}{f' like {like}' * bool(like)}, {self.penalties()}"
+        return (
+            f"{name}, target {self.data.target.name}, "
+            f"{self.settings.algo}{f' like {like}' * bool(like)}, {self.penalties()}"
+        )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gbexplain.document import Document, Equations, Heading, Math, Paragraph, Text
 from gbexplain.narrate.arithmetic import SOFTMAX, Arithmetic
 from gbexplain.narrate.figures import Figures, equals, in_full
-from gbexplain.narrate.opening import cell_text
+from gbexplain.narrate.opening import cell_text, row_text
 from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
 from gbexplain.problem import Settings, View
 from gbexplain.trace.ledger import Comparison, Ledger, Ledgers
@@ -26,7 +26,8 @@ def explain_predictions(ledgers: Ledgers, subject: str, figures: Figures, view: 
 def _blocks(ledgers: Ledgers, subject: str, figures: Figures, view: View) -> Blocks:
     yield Paragraph(f"From {subject}.", "aside")
     count, everything = len(ledgers.rows), view.all or view.detail == "full"
-    worked = count if everything else 0 if view.detail == "brief" else min(count, _LEDGERS)
+    usual = 0 if view.detail == "brief" else min(count, _LEDGERS)
+    worked = count if everything else usual
     for row in range(worked):
         if count > 1:
             yield Heading(f"Row {ledgers.names[row]}", in_sequence=True)
@@ -51,12 +52,8 @@ def _comparison(step: Comparison) -> str:
 def _ledger(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> Blocks:
     model = ledgers.model
     is_softmax = len(model.base) > 1
-    if ledger.name != ", ".join(
-        f"{name} = {cell_text(value)}" for name, value in ledger.values.items()
-    ):
-        yield Paragraph(
-            ", ".join(f"{name} = {cell_text(value)}" for name, value in ledger.values.items()) + "."
-        )
+    if ledger.name != row_text(ledger.values):
+        yield Paragraph(f"{row_text(ledger.values)}.")
     steps = (
         ledger.steps
         if len(ledger.steps) <= most
@@ -91,19 +88,22 @@ def _ledger(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> Bl
             ]
         )
         yield Paragraph(
-            f"The prediction is {ledger.predicted_class}, with probability {figures.fixed(max(ledger.prediction))}.",
+            f"The prediction is {ledger.predicted_class}, with probability "
+            f"{figures.fixed(max(ledger.prediction))}.",
             "verdict",
         )
     elif model.classes:
         arithmetic = Arithmetic(figures, Settings("xgb", "logistic", model.eta))
         yield Equations([("", equals("p", arithmetic.sigmoid(ledger.margin, ledger.prediction)))])
         yield Paragraph(
-            f"The probability of {model.classes[1]} is {figures.fixed(ledger.prediction)}, so the prediction is {ledger.predicted_class}.",
+            f"The probability of {model.classes[1]} is {figures.fixed(ledger.prediction)}, so the "
+            f"prediction is {ledger.predicted_class}.",
             "verdict",
         )
     else:
         yield Paragraph(
-            f"The prediction is {figures.fixed(ledger.prediction)}: the base plus η = {in_full(model.eta)} times each leaf's weight.",
+            f"The prediction is {figures.fixed(ledger.prediction)}: "
+            f"the base plus η = {in_full(model.eta)} times each leaf's weight.",
             "verdict",
         )
 
@@ -119,7 +119,8 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
         name, went = comparison.feature, comparison.went
         if comparison.reason == "unseen":
             said[name, went] = (
-                f"No training row has {name} = {comparison.value}, so it goes {went}, with all other values."
+                f"No training row has {name} = {comparison.value}, so it goes {went}, with all "
+                "other values."
             )
         elif comparison.reason == "missing":
             why = "the side that training chose for missing values there"

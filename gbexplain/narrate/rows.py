@@ -3,6 +3,7 @@
 from gbexplain.document import Equations, Math, Paragraph, Text
 from gbexplain.engine.losses import Robust
 from gbexplain.narrate.figures import bracketed, equals, in_full
+from gbexplain.narrate.opening import RESIDUALS
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.trace.nodes import Tree
 
@@ -24,13 +25,15 @@ def residuals(page: Page, tree: Tree) -> Blocks:
         )
         more = (
             " The gradient is the slope of the loss, and the hessian is its curvature."
-            * page.is_xgb
+            if page.is_xgb
+            else ""
         )
         yield Paragraph(f"A row's residual is {meaning}.{more}")
     if tree.fit.delta is not None:
         share = in_full(page.settings.quantile)
         yield Paragraph(
-            f"In this iteration δ = {figures.short(tree.fit.delta)}: the first |y − F|, going up, that covers a share {share} of the rows."
+            f"In this iteration δ = {figures.short(tree.fit.delta)}: "
+            f"the first |y − F|, going up, that covers a share {share} of the rows."
         )
     columns = [
         page.id_column(),
@@ -41,12 +44,8 @@ def residuals(page: Page, tree: Tree) -> Blocks:
         columns.append(page.numbers(Math("p"), rows.predictions_before))
     if is_robust:
         columns.append(page.numbers(Math("y − F"), rows.errors))
-    columns.append(
-        page.numbers(
-            Math("r" if is_robust else "r = y − p" if page.data.classes else "r = y − F"),
-            rows.residuals,
-        )
-    )
+    header = "r" if is_robust else f"r = {RESIDUALS[page.settings.loss]}"
+    columns.append(page.numbers(Math(header), rows.residuals))
     if setup.weighted:
         columns.append(page.numbers("Row weight", setup.weights))
     if page.is_xgb:
@@ -67,7 +66,10 @@ def update(page: Page, tree: Tree) -> Blocks:
         yield Paragraph(
             f"Each row moves by η times the weight w of its leaf.{then} For the first row:"
         )
-        step = f"{figures.short(rows.margins_before[0])} + {in_full(page.settings.eta)} × {bracketed(figures.fixed(rows.weights[0]))}"
+        step = (
+            f"{figures.short(rows.margins_before[0])} + {in_full(page.settings.eta)} × "
+            f"{bracketed(figures.fixed(rows.weights[0]))}"
+        )
         lines = [("", equals(f"F_{m}", f"F_{m - 1} + η × w", step, figures.fixed(rows.margins[0])))]
         if page.settings.loss == "logistic":
             lines.append(

@@ -53,7 +53,8 @@ def _how_many(page: Page) -> tuple[int, int]:
     """The iterations to work out, and to show at all."""
     if page.detail == "full":
         return EVERYTHING, EVERYTHING
-    n_shown = EVERYTHING if page.view.show else 10 if page.is_small or page.pictures else 3
+    usual = 10 if page.is_small or page.pictures else 3
+    n_shown = EVERYTHING if page.view.show else usual
     if page.detail == "brief":
         return 0, n_shown
     is_light = page.is_small and page.settings.depth <= 2 and not page.trace.tree_classes
@@ -78,18 +79,16 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
     if len(shown) < len(step.trees):
         yield Paragraph(
             (
-                f"{counted(len(step.trees) - len(shown), 'more class has', 'more classes have')} a tree. ",
+                f"{counted(len(step.trees) - len(shown), 'more class has', 'more classes have')} "
+                "a tree. ",
                 Code("--detail full"),
                 " shows them.",
             ),
             "aside",
         )
     before, after = page.figures.apart(page.trace.score(number - 1).total, step.score.total)
-    change = (
-        f"stays at {after}"
-        if before == after
-        else f"{'falls' if step.score.total < page.trace.score(number - 1).total else 'rises'} from {before} to {after}"
-    )
+    way = "falls" if step.score.total < page.trace.score(number - 1).total else "rises"
+    change = f"stays at {after}" if before == after else f"{way} from {before} to {after}"
     yield Paragraph(f"The training {loss_names(page.settings)[0].removeprefix('total ')} {change}.")
 
 
@@ -116,9 +115,10 @@ def _steps(page: Page, tree: Tree) -> Blocks:
         and len(node.rows) > 1
         and (node.grown.split or node.sse or node is tree.root)
     ]
-    most = EVERYTHING if page.detail == "full" else 3 if page.is_small else 1
+    usual = 3 if page.is_small else 1
+    most = EVERYTHING if page.detail == "full" else usual
     for node in searched[:most]:
-        at = f" at {trees.node_name(node.path)}" * (page.settings.depth > 1)
+        at = f" at {trees.node_name(node.path)}" if page.settings.depth > 1 else ""
         yield step(f"Candidate splits{at}")
         yield from _candidates(page, node)
         if node.split:

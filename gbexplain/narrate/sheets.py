@@ -53,7 +53,9 @@ class Sheet:
         how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
         yield Paragraph(
             (
-                f"Predict {data.target.name} with {ALGORITHMS[page.settings.algo].replace('Grad', 'grad')}. Work to {decimals} decimal places or more throughout. "
+                f"Predict {data.target.name} with "
+                f"{ALGORITHMS[page.settings.algo].replace('Grad', 'grad')}. "
+                f"Work to {decimals} decimal places or more throughout. "
                 f"There are {page.figures.short(round(sum(self.points.values()), 4))} points.",
                 *how,
             )
@@ -63,16 +65,8 @@ class Sheet:
         yield from candidates.introduce_scores(page)
         yield from worked.introduce_weights(page)
         yield Paragraph(self._conventions())
-        for iteration, keys in groupby(
-            self.keys, key=lambda key: (key.iteration, key.field == "predict")
-        ):
-            yield Heading(
-                f"Iteration {iteration[0]}"
-                if iteration[0]
-                else "New rows"
-                if iteration[1]
-                else "The base"
-            )
+        for section, keys in groupby(self.keys, key=_section):
+            yield Heading(section)
             for (kind, k), group in groupby(keys, key=lambda key: (_kind(key), key.tree)):
                 if page.trace.tree_classes and kind != "single":
                     yield Heading(f"The tree for {page.trace.tree_classes[k]}", 2)
@@ -85,18 +79,30 @@ class Sheet:
             if settings.base
             else "the constant with the lowest loss"
         )
-        text = f"Start from {start}{', given as a probability' * bool(settings.base and page.data.classes)}. "
+        text = (
+            "Start from "
+            f"{start}{', given as a probability' * bool(settings.base and page.data.classes)}. "
+        )
         where = (
             "at the next value up"
             if settings.like == "xgboost"
             else "halfway between neighbouring values"
         )
-        text += f"Thresholds lie {where}, and rows that meet the condition go left. The children of the root are L and R"
+        text += (
+            f"Thresholds lie {where}, and rows that meet the condition go left. "
+            "The children of the root are L and R"
+        )
         text += ", and those of L are LL and LR." if settings.depth > 1 else "."
         if settings.gamma:
-            text += f" Grow the tree, then prune from the bottom up where {'half ' * (settings.gain == 'paper')}the gain is below γ."
+            text += (
+                " Grow the tree, then prune from the bottom up where "
+                f"{'half ' * (settings.gain == 'paper')}the gain is below γ."
+            )
         for (iteration, _, path), forced in page.trace.forced.forced.items():
-            text += f" In iteration {iteration}, split {node_name(path)} at {forced.split.text(page.data.features)}."
+            text += (
+                f" In iteration {iteration}, split {node_name(path)} at "
+                f"{forced.split.text(page.data.features)}."
+            )
         return text
 
     def _table(self, kind: str, keys: list[Key]) -> Blocks:
@@ -147,20 +153,14 @@ class Sheet:
 
     def _scale(self, key: Key) -> str:
         if key.field == "predict":
-            row = self.page.problem.new_rows[key.name or ""]
-            return f" ({', '.join(f'{name} = {opening.cell_text(value)}' for name, value in row.items())})"
+            return f" ({opening.row_text(self.page.problem.new_rows[key.name or ''])})"
         return ", as the raw score F" * (key.field == "base" and bool(self.page.data.classes))
 
     def _blank(self, key: Key) -> Blank:
         blank = Blank()
         blank.points, blank.is_choice = self.points[key], key.field in ("split", "pruned")
-        blank.answers = (
-            ()
-            if not self.as_quiz
-            else self._choices(key)
-            if blank.is_choice
-            else self._numbers(key)
-        )
+        answers = self._choices if blank.is_choice else self._numbers
+        blank.answers = answers(key) if self.as_quiz else ()
         return blank
 
     def _choices(self, key: Key) -> list[tuple[str, float, float, str]]:
@@ -215,20 +215,27 @@ class Sheet:
 
     def template(self) -> str:
         keys = self.exam.keys
+        student = f" {json.dumps(self.student, ensure_ascii=False)}" if self.student else ""
         lines = [
-            "# Write each answer after its colon, with a space between. Fractions such as -58/3 are fine.",
+            "# Write each answer after its colon, with a space between. "
+            "Fractions such as -58/3 are fine.",
             "# Write a split as NAME < NUMBER, or as NAME = VALUE for text.",
-            f"student: {json.dumps(self.student, ensure_ascii=False) if self.student else ''}".rstrip(),
+            f"student:{student}",
         ]
         for whole, cells in groupby(self.keys, key=lambda key: key._replace(cell=None)):
             asked = list(cells)
             if len(asked) > 1 and asked == keys.cells(whole):
                 lines.append(
-                    f"{_yaml_key(keys.text(whole))}: []  # {len(asked)} numbers in the sheet's order, with commas between"
+                    f"{_yaml_key(keys.text(whole))}: []  # {len(asked)} numbers in the sheet's "
+                    "order, with commas between"
                 )
             else:
                 lines += [f"{_yaml_key(keys.text(key))}:" for key in asked]
         return "\n".join(lines) + "\n"
+
+
+def _section(key: Key) -> str:
+    return {"base": "The base", "predict": "New rows"}.get(key.field, f"Iteration {key.iteration}")
 
 
 def _kind(key: Key) -> str:
@@ -259,4 +266,7 @@ def hidden_slips_warning(page: Page, hidden: list[str]) -> str:
         slip.code: slip.code + f" ({remedies[slip.code]})" if remedies.get(slip.code) else slip.code
         for slip in SLIPS
     }
-    return f"These slips would go unnoticed, because they change no answer: {listing(messages[code] for code in hidden)}."
+    return (
+        "These slips would go unnoticed, because they change no answer: "
+        f"{listing(messages[code] for code in hidden)}."
+    )

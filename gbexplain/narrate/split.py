@@ -10,12 +10,8 @@ from gbexplain.trace.nodes import Node
 
 
 def explain_split(page: Page, inquiry: Inquiry) -> Document:
-    node, tree = inquiry.node, inquiry.node.tree
-    place = f"iteration {tree.fit.place.iteration}, {f'class {tree.class_name}, ' * bool(tree.class_name)}{trees.node_name(node.path).removeprefix('the ')}"
-    return Document(
-        f"{inquiry.candidate.text if inquiry.candidate else 'No split'} at {place}",
-        _blocks(page, inquiry),
-    )
+    split = inquiry.candidate.text if inquiry.candidate else "No split"
+    return Document(f"{split} at {trees.place_name(inquiry.node)}", _blocks(page, inquiry))
 
 
 def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
@@ -38,7 +34,8 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
         other = inquiry.other_reading
         yield Heading(f"The other reading: {other.text}", 2)
         yield Paragraph(
-            f"The threshold is itself a value of {other.feature}, so < and <= send different rows left."
+            f"The threshold is itself a value of {other.feature}, so < and <= send different rows "
+            "left."
         )
         yield from _one_reading(page, node, other)
         yield from _standing(page, node, other)
@@ -67,8 +64,10 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
             + "."
         )
     if best and (candidate.rank != 1 or candidate.blocked) and not node.chosen_by:
-        lead = f", which is {candidates.margin_between(page, best, candidate)}" * (
-            best.gain > candidate.gain
+        lead = (
+            f", which is {candidates.margin_between(page, best, candidate)}"
+            if best.gain > candidate.gain
+            else ""
         )
         text += (
             f" The best is {best.text} with {figures.fixed(candidates.score(page, best))}{lead}."

@@ -28,6 +28,13 @@ def node_name(path: str) -> str:
     return "the root" if path == ROOT else f"node {path}"
 
 
+def place_name(node: Node) -> str:
+    tree = node.tree
+    of_class = f"class {tree.class_name}, " if tree.class_name else ""
+    at = ROOT if node.path == ROOT else f"node {node.path}"
+    return f"iteration {tree.fit.place.iteration}, {of_class}{at}"
+
+
 def _leaf_name(path: str) -> str:
     return "one leaf" if path == ROOT else f"leaf {path}"
 
@@ -56,7 +63,10 @@ def gamma_verdict(page: Page, node: Node) -> str:
         page.settings.depth > 1
     )
     if node.stop in ("pruned", "gamma"):
-        return f"{subject} is {'pruned' if node.stop == 'pruned' else 'not made'}: {gain} is below {gamma}."
+        return (
+            f"{subject} is {'pruned' if node.stop == 'pruned' else 'not made'}: "
+            f"{gain} is below {gamma}."
+        )
     if not node.is_below_gamma:
         return f"{subject} is kept: {gain} is at least {gamma}."
     reason = (
@@ -106,12 +116,17 @@ def why_no_split(page: Page, node: Node) -> Text:
     elif node.stop == "no_gain" and not node.sse:
         reason = "its residuals are all the same, so there is nothing to separate"
     elif node.stop == "no_gain" and best:
-        reason = f"no candidate that is allowed gains anything. The best, {best.text}, has gain {page.figures.fixed(best.gain)}"
+        reason = (
+            f"no candidate that is allowed gains anything. The best, {best.text}, has gain "
+            f"{page.figures.fixed(best.gain)}"
+        )
     else:
         reason = {
             "one_row": "there is only one row",
             "max_depth": f"it is at the depth limit of {page.settings.depth}",
-            "max_leaves": f"the tree's {page.settings.max_leaves} leaves went to splits that gain more",
+            "max_leaves": (
+                f"the tree's {page.settings.max_leaves} leaves went to splits that gain more"
+            ),
             "model": "the model has a leaf here",
         }.get(node.stop or "", "the rows are alike in every feature")
     remedies = node.remedies() if node.stop in ("pruned", "gamma", "blocked", "no_gain") else {}
@@ -155,7 +170,7 @@ def _branch(page: Page, tree: Tree, path: str, edge: str, levels: int) -> Branch
     node, figures = tree.by_path[path], page.figures
     shown: engine.Node = node.stored or node.grown
     size = f"n = {node.n:,}" + f", H = {figures.short(shown.H)}" * (
-        page.is_xgb and shown.H != node.n
+        page.is_xgb and node.n != shown.H
     )
     weight = f"w = {figures.fixed(node.weight)}" + f", η × w = {figures.fixed(node.output)}" * (
         page.settings.eta != 1
@@ -163,7 +178,8 @@ def _branch(page: Page, tree: Tree, path: str, edge: str, levels: int) -> Branch
     is_gone = node.kind == "removed"
     if not node.children or shown.split is None:
         stop = _STOPS.get(node.stop or "") if not is_gone and path != ROOT else None
-        return Branch(_leaf_name(path), ", ".join(filter(None, [weight, size, stop])), edge, muted=is_gone
+        return Branch(
+            _leaf_name(path), ", ".join(filter(None, [weight, size, stop])), edge, muted=is_gone
         )
     with_missing = bool(len(tree.fit.setup.features[shown.split.feature].missing_rows))
     label = shown.split.text(page.data.features, with_missing)

@@ -33,7 +33,7 @@ def _gain(page: Page, node: Node, candidate: Candidate) -> Blocks:
     arithmetic, fit, sums, lines = page.arithmetic, node.tree.fit, node.sums, Lines()
     left, right = candidate.left, candidate.right
     for name, letter, rows, side in _sides(node, candidate):
-        label = name + f", n = {side.n:,}" * (side.H != side.n)
+        label = name + f", n = {side.n:,}" * (side.n != side.H)
         lines.append(
             (
                 label,
@@ -147,8 +147,8 @@ def introduce_weights(page: Page) -> Blocks:
             "huber": "their median, plus the mean of their distances from it, each clipped to ±δ",
         }[page.settings.loss]
         yield Paragraph(
-            "The residuals only chose the splits. A leaf's weight comes from a line search, for the step "
-            f"that most lowers its rows' loss. Of their errors y − F, that is {rule}."
+            "The residuals only chose the splits. A leaf's weight comes from a line search, for "
+            f"the step that most lowers its rows' loss. Of their errors y − F, that is {rule}."
         )
     elif page.is_xgb:
         yield Paragraph(
@@ -181,7 +181,7 @@ def weight_worked_out(page: Page, node: Node, name: str, rows: Array, side: Side
         H = side.H if page.is_xgb or page.data.classes else side.W
         if H + page.trace.setup.lam <= formulas.FLAT:
             return [(label, f'{symbol} = 0 "because" H + λ = 0')]
-        if side.G and not side.weight and H < page.settings.min_child_weight and page.settings.like:
+        if side.G and not side.weight and page.settings.min_child_weight > H and page.settings.like:
             return [(label, f'{symbol} = 0 "because H is below the minimum child weight"')]
         return [(label, equals(symbol, page.arithmetic.weight(side.G, H, side.weight)))]
     centre = "quantile" if page.settings.loss == "quantile" else "median"

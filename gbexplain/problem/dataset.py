@@ -95,7 +95,8 @@ class Dataset:
         count = max(1, round(share * self.n_rows))
         if count > len(spare):
             raise InputError(
-                f"--holdout {written(share)} leaves too few of the {self.n_rows:,} rows to train on."
+                f"--holdout {written(share)} leaves too few of the {self.n_rows:,} rows to train "
+                "on."
             )
         held = np.zeros(self.n_rows, dtype=bool)
         held[spare[:count]] = True

@@ -94,7 +94,7 @@ _MISSING_GOES = re.compile(r"[,;( ] ?missing (?:goes |go )?(left|right)\)?$", re
 
 
 def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
-    """Read `Size < 950`, `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
+    """Read `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
     condition, missing = text.strip().removesuffix("?"), None
     if suffix := _MISSING_GOES.search(condition):
         condition, missing = condition[: suffix.start()].rstrip(",; "), suffix[1].lower()
@@ -105,9 +105,8 @@ def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
         sign = next((sign for sign in _OPERATORS if rest.lower().startswith(sign)), None)
         if feature is not None and sign is not None:
             operator, mirrored = _OPERATORS[sign]
-            goes_left = (missing == "left") != mirrored
-            direction: Direction | None = ("left" if goes_left else "right") if missing else None
-            split = Split(feature, operator, missing=direction, mirrored=mirrored)
+            way: Direction = "left" if (missing == "left") != mirrored else "right"
+            split = Split(feature, operator, missing=way if missing else None, mirrored=mirrored)
             return _with_value(split, rest[len(sign) :].strip(), features[feature], where)
     name, *value = re.split("[<>=≤≥≠!]", condition, maxsplit=1)
     if value:

@@ -41,23 +41,7 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission]:
         raise InputError(f"Answers must be a path or a dict, not {type(answers).__name__}.")
     name = os.fspath(answers)
     if os.path.isdir(name):
-        paths = [
-            p
-            for p in sorted(Path(name).rglob("*"))
-            if not p.is_dir() and not _is_clutter(p.relative_to(name))
-        ]
-        limits.check_count(len(paths), limits.STUDENTS, "answer files", name)
-        if not paths:
-            raise InputError(f"The folder {name} has no answer files.")
-        for path in paths:
-            in_own_folder = path.parent != Path(name) and path.stem.lower() == "answers"
-            student = path.parent.name if in_own_folder else path.stem
-            if path.is_symlink() or not path.is_file():
-                yield Submission(
-                    student, str(path), error=f"{path} is a link or a device, and is not read."
-                )
-            else:
-                yield _read_file(path, str(path), student, accept_traces)
+        yield from _read_folder(Path(name), accept_traces)
         return
     path = files.locate(name)[0]
     if path and path.suffix.lower() in _TABLES:
@@ -71,6 +55,22 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission]:
             path.stem if path else "student",
             accept_traces,
         )
+
+
+def _read_folder(folder: Path, accept_traces: bool) -> Iterator[Submission]:
+    found = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
+    paths = [path for path in found if not _is_clutter(path.relative_to(folder))]
+    limits.check_count(len(paths), limits.STUDENTS, "answer files", str(folder))
+    if not paths:
+        raise InputError(f"The folder {folder} has no answer files.")
+    for path in paths:
+        in_own_folder = path.parent != folder and path.stem.lower() == "answers"
+        student = path.parent.name if in_own_folder else path.stem
+        if path.is_symlink() or not path.is_file():
+            error = f"{path} is a link or a device, and is not read."
+            yield Submission(student, str(path), error=error)
+        else:
+            yield _read_file(path, str(path), student, accept_traces)
 
 
 def _is_clutter(path: Path) -> bool:
@@ -122,9 +122,9 @@ def _submission(tree: Any, where: str, student: str, accept_traces: bool) -> Sub
 def _text(value: Any) -> str:
     if isinstance(value, list | dict):
         return "(a list)"
-    return (
-        "" if value is None else written(value) if isinstance(value, float) else str(value).strip()
-    )
+    if value is None:
+        return ""
+    return written(value) if isinstance(value, float) else str(value).strip()
 
 
 def _answer(value: Any) -> Answer:

@@ -177,10 +177,13 @@ class ColumnReader:
         ):
             return f"{1 - share:.0%} of its cells look like numbers" if n_numbers else ""
         cell, name = (broken or strays)[0], self.table.names[index]
-        other = f", or read the column as text with --categorical {quoted(name)}" * (not broken)
+        other = (
+            f", or read the column as text with --categorical {quoted(name)}" if not broken else ""
+        )
         raise InputError(
-            f"{self._place(cell, index)}: {quoted(cell)} is not a {'value' if broken else 'number'}. "
-            f"Correct it, declare it with --missing {quoted(cell)}{other}."
+            f"{self._place(cell, index)}: {quoted(cell)} is not a "
+            f"{'value' if broken else 'number'}. Correct it, declare it with --missing "
+            f"{quoted(cell)}{other}."
         )
 
     @cached_property
@@ -219,7 +222,8 @@ class ColumnReader:
         reading = plain(amount(cell)[0], mark) if isinstance(cell, str) else cell
         if reading is None:
             raise InputError(
-                f"{self._place(cell, index)}: {quoted(cell)} is not a number with --decimal '{mark}'."
+                f"{self._place(cell, index)}: {quoted(cell)} is not a number with --decimal "
+                f"'{mark}'."
             )
         return float(reading)
 

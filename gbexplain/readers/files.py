@@ -42,7 +42,8 @@ def locate(name: str) -> tuple[Path | None, bool]:
         ) from None
     hint = nearest(path.name, [*examples(), *beside[:1000]])
     raise InputError(
-        f"There is no file or example {quoted(name)}.{hint} 'gbexplain examples' lists the examples."
+        f"There is no file or example {quoted(name)}.{hint} 'gbexplain examples' lists the "
+        "examples."
     )
 
 

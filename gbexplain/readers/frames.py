@@ -31,7 +31,10 @@ def read_frame(data: Any, where: str = "data", curated: bool = False) -> Table:
 
 def to_cell(value: Any) -> Cell:
     if isinstance(value, Real) and not isinstance(value, bool):
-        return float(value) if abs(value) < 1e308 or value != value else math.inf
+        try:
+            return float(value)
+        except OverflowError:
+            return math.inf
     return "" if value is None or str(value) == "NaT" else tidy(str(value))
 
 

@@ -48,9 +48,8 @@ class Layout:
             self.names[0] = self.names[0].removeprefix("# ")
         else:
             self.names = [f"x{i + 1}" for i in range(len(self.first))]
-            self.notices += [f"{where} has no header, so its columns are x1, x2 and so on."] * (
-                not header is False
-            )
+            if header is not False:
+                self.notices.append(f"{where} has no header, so its columns are x1, x2 and so on.")
 
     def _skip(self, lines: list[int], what: str) -> None:
         if lines:
@@ -196,7 +195,9 @@ class Layout:
         named = max((i + 1 for i, name in enumerate(self.names) if name), default=width)
         for line, cells in self.rows:
             if len(cells) < named or _filled(cells[width:]):
-                hint = " A value that holds the separator needs quotes." * (len(cells) > width)
+                hint = (
+                    " A value that holds the separator needs quotes." if len(cells) > width else ""
+                )
                 raise InputError(
                     f"{self.where}, {self.unit} {line}: {counted(len(cells), 'cell')}, but the "
                     f"{'header' if self.has_header else 'first row'} has {named}.{hint}"
@@ -205,8 +206,9 @@ class Layout:
                 cells[:] = [*cells, *[""] * width][:width]
             if named < width and _filled(cells[named:]):
                 raise InputError(
-                    f"{self.where}, {self.unit} {line}: {quoted(next(c for c in cells[named:] if c != ''))} "
-                    "is in a column that has no name. Name the column, or remove the value."
+                    f"{self.where}, {self.unit} {line}: "
+                    f"{quoted(next(c for c in cells[named:] if c != ''))} is in a column that has "
+                    "no name. Name the column, or remove the value."
                 )
 
     def _skip_units(self) -> None:

@@ -78,7 +78,8 @@ def read_rows_table(
         f.name for f, position in zip(features, positions, strict=True) if position is None
     ]:
         raise InputError(
-            f"{table.where} has no column for {listing(absent)}. Its columns are {listing(table.names)}."
+            f"{table.where} has no column for {listing(absent)}. "
+            f"Its columns are {listing(table.names)}."
         )
     reader, columns = ColumnReader(table, options), []
     for feature, position in zip(features, positions, strict=True):

@@ -83,7 +83,8 @@ def with_exercise(source: Source, fields: dict[str, Any], where: str) -> Source:
 def mapping(value: Any, where: str, what: str) -> dict[str, Any]:
     if value and not isinstance(value, dict):
         raise InputError(
-            f"{located(where, value)}: {what} must be lines of 'name: value', with a space after the colon."
+            f"{located(where, value)}: {what} must be lines of 'name: "
+            "value', with a space after the colon."
         )
     return value or {}
 

@@ -16,7 +16,8 @@ from gbexplain.readers.target import read_target
 
 IDENTIFIER = "an identifier"
 _ID_NAME = re.compile(
-    r"(?i:(.*[_ .-])?(id|uuid)|id[_ .].*|idx|index|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
+    r"(?i:(.*[_ .-])?(id|uuid)|id[_ .].*|idx|index"
+    r"|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
     r"|row([_ ]?(names?|num|number))?|unnamed: \d+(\.\d+)?|\.\.\.1)|.*[a-z](Id|ID)|No"
 )
 
@@ -173,8 +174,9 @@ class Roles:
         bad = ~(fine | (weights.values == 0)) | bool(weights.levels)
         if bad.any():
             raise InputError(
-                f"{self.table.place(int(bad.argmax()), index)}: a weight must be 0, or a number from "
-                f"{1 / limits.LARGEST_WEIGHT:g} to {limits.LARGEST_WEIGHT:g}."
+                f"{self.table.place(int(bad.argmax()), index)}: "
+                f"a weight must be 0, or a number from {1 / limits.LARGEST_WEIGHT:g} to "
+                f"{limits.LARGEST_WEIGHT:g}."
             )
         return weights
 
@@ -190,8 +192,8 @@ class Roles:
                 unwanted["the totals of the rows above"] = np.arange(len(kept)) == len(kept) - 1
             else:
                 self.notices.append(
-                    f"{self.table.where}: {self.table.at([-1])} equals the sum of the rows above it. "
-                    "It is used as data; delete it if it is a totals row."
+                    f"{self.table.where}: {self.table.at([-1])} equals the sum of the rows above "
+                    "it. It is used as data; delete it if it is a totals row."
                 )
         for reason, rows in unwanted.items():
             if rows.any():
@@ -213,8 +215,8 @@ class Roles:
             values = column.values
             if values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all():
                 self.notices.append(
-                    f"{column.name} counts the rows, as an identifier would. It is used as a feature; "
-                    f"--ignore {quoted(column.name)} leaves it out."
+                    f"{column.name} counts the rows, as an identifier would. "
+                    f"It is used as a feature; --ignore {quoted(column.name)} leaves it out."
                 )
 
 

@@ -23,18 +23,14 @@ def read_target(
     if loss is None:
         if positive is not None or distinct.tolist() == [0, 1]:
             loss = "logistic"
+        elif target.levels is None:
+            loss = "squared"
         else:
-            loss = (
-                "squared"
-                if target.levels is None
-                else "softmax"
-                if len(distinct) > 2
-                else "logistic"
-            )
+            loss = "softmax" if len(distinct) > 2 else "logistic"
         if loss == "squared" and len(distinct) == 2:
             notices.append(
-                f"{target.name} is always {written(distinct[0])} or {written(distinct[1])}, and is fitted "
-                "as a number. If those are two classes, add --loss logistic."
+                f"{target.name} is always {written(distinct[0])} or {written(distinct[1])}, and "
+                "is fitted as a number. If those are two classes, add --loss logistic."
             )
     if loss not in ("logistic", "softmax"):
         if target.levels:
@@ -48,8 +44,8 @@ def read_target(
     classes = target.levels or tuple(map(written, distinct))
     if len(classes) == 1:
         raise InputError(
-            f"{where}: the target {name} is always {quoted(classes[0])}, so there are no classes to "
-            "tell apart. Add rows of another class, or choose another --target."
+            f"{where}: the target {name} is always {quoted(classes[0])}, so there are no classes "
+            "to tell apart. Add rows of another class, or choose another --target."
         )
     codes = distinct.searchsorted(target.values).astype(float)
     if loss == "softmax":
@@ -74,8 +70,9 @@ def _check_scale(distinct: Array, subject: str, notices: list[str]) -> None:
     size = np.abs(distinct).max()
     if size > limits.LARGEST or 0 < size < limits.SMALLEST:
         raise InputError(
-            f"{subject} reaches {size:g}. Its size must be between the limits of {limits.SMALLEST:g} "
-            f"and {limits.LARGEST:g}, or its squares would not fit in a number. Rescale it."
+            f"{subject} reaches {size:g}. Its size must be between the limits of "
+            f"{limits.SMALLEST:g} and {limits.LARGEST:g}, or its squares would not fit in a "
+            "number. Rescale it."
         )
     if 0 < distinct[-1] - distinct[0] < 1e-11 * size:
         notices.append(

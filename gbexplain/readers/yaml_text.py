@@ -29,7 +29,7 @@ def parse_yaml(text: str, where: str) -> Any:
     open_items: list[list[Any]] = [documents]
     try:
         for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else 1
             if isinstance(event, yaml.ScalarEvent):
                 is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
                 scalar = Scalar("" if is_null else tidy(event.value))
@@ -56,7 +56,8 @@ def parse_yaml(text: str, where: str) -> Any:
             "indent with spaces, not tabs" if on_tab else f"{error.problem} {error.context or ''}"
         )
         raise InputError(
-            f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML: {cause.strip()}."
+            f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML: "
+            f"{cause.strip()}."
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError(f"{where} holds a control character, which YAML does not allow.") from None

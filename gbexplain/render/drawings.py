@@ -69,20 +69,10 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
             if series.style == "stems":
                 axes.vlines(series.x, series.start, series.y, _SECOND, "dotted", label=series.label)
                 continue
-            dots = (
-                {"marker": "o", "markersize": 3}
-                if len(series.x) <= 30 and series.style in ("line", "dashed")
-                else {}
-            )
-            axes.plot(
-                series.x,
-                series.y,
-                label=series.label,
-                **(
-                    (_CYCLE[i % len(_CYCLE)] if series.style == "cycle" else _STYLES[series.style])
-                    | dots
-                ),
-            )
+            style = _CYCLE[i % len(_CYCLE)] if series.style == "cycle" else _STYLES[series.style]
+            if len(series.x) <= 30 and series.style in ("line", "dashed"):
+                style = {**style, "marker": "o", "markersize": 3}
+            axes.plot(series.x, series.y, label=series.label, **style)
         axes.update_datalim([(panel.series[0].x[0], y) for y in reach])
         whole = all(float(x).is_integer() for series in panel.series for x in series.x)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
@@ -146,15 +136,18 @@ def tree_svg(root: Branch) -> str:
 
     def draw(branch: Branch, left: float, top: float) -> float:
         (width, height), middle = size(branch), left + strip(branch) / 2
-        kind = "muted" if branch.muted else "fork" if branch.children else "leaf"
+        shape = "fork" if branch.children else "leaf"
+        kind = "muted" if branch.muted else shape
         shapes.append(
-            f'<g class="{kind}"><rect x="{middle - width / 2:.0f}" y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" rx="6"/>'
+            f'<g class="{kind}"><rect x="{middle - width / 2:.0f}" y="{top:.0f}" '
+            f'width="{width:.0f}" height="{height:.0f}" rx="6"/>'
         )
         label, detail = lines(branch)
         for i, line in enumerate(label + detail):
-            bold = ' font-weight="600"' * (i < len(label))
+            bold = ' font-weight="600"' if i < len(label) else ""
             shapes.append(
-                f'<text x="{middle:.0f}" y="{top + 17 + i * _LINE:.0f}"{bold}>{html.escape(line)}</text>'
+                f'<text x="{middle:.0f}" '
+                f'y="{top + 17 + i * _LINE:.0f}"{bold}>{html.escape(line)}</text>'
             )
         shapes.append("</g>")
         bottom = lowest = top + height
@@ -164,7 +157,8 @@ def tree_svg(root: Branch) -> str:
             shapes.append(
                 f'<g class="{"muted" if below.muted else "edge"}">'
                 f'<path d="M{middle:.0f} {bottom:.0f}v12H{x:.0f}v{_RISE - 12}"/>'
-                f'<text x="{x + (16 if x > middle else -16):.0f}" y="{bottom + 28:.0f}">{html.escape(visible(below.edge))}</text></g>'
+                f'<text x="{x + (16 if x > middle else -16):.0f}" y="{bottom + 28:.0f}">'
+                f"{html.escape(visible(below.edge))}</text></g>"
             )
             lowest = max(lowest, draw(below, left, bottom + _RISE))
             left += strip(below)

@@ -21,7 +21,7 @@ _TOKEN = re.compile(r'"[^"]*"|\d+(?:\.\d+)?(?:e[-+−]?\d+)?|[A-Za-z]+|\s+|.')
 def to_latex(formula: str) -> str:
     r"""
     >>> print(to_latex("w_L = −(−58) / (3 + 1)"))
-    w_{L} = - \frac{\left(- 58\right)}{3 + 1}
+    w_{L} = - \frac{{({-58})}}{3 + 1}
     >>> print(to_latex("S = G² / (H + λ)"))
     S = \frac{G^{2}}{H + \lambda}
     """
@@ -36,12 +36,15 @@ def _sequence(tokens: list[str]) -> str:
             tokens.pop()
             written, bare = atoms.pop()
             # After a minus sign, a negative numerator keeps its brackets: −(−58) is the point.
-            top = written if atoms and atoms[-1][0] == "-" and bare.startswith("-") else bare
+            is_negative = bare.lstrip("{").startswith("-")
+            top = written if atoms and atoms[-1][0] == "-" and is_negative else bare
             _skip_space(tokens)
             atoms.append((rf"\frac{{{top}}}{{{_atom(tokens)[1]}}}",) * 2)
         else:
             atoms.append(_atom(tokens))
-    return " ".join(written for written, _ in atoms)
+    # In braces, a minus sign that has nothing to subtract from is set close to its number.
+    joined = " ".join(written for written, _ in atoms)
+    return re.sub(r"(^|= |, |\\approx )- ([\d.]+)(?![\d.^])", r"\1{-\2}", joined)
 
 
 def _skip_space(tokens: list[str]) -> bool:
@@ -55,14 +58,14 @@ def _simple(tokens: list[str]) -> tuple[str, str]:
     if token == "(":
         inner = _sequence(tokens)
         tokens.pop()
-        return rf"\left({inner}\right)", inner
+        return rf"\left({inner}\right)" if r"\frac" in inner else f"{{({inner})}}", inner
     if token[0] == '"':
         token = rf"\text{{{token[1:-1]}}}\ "
     elif token[0].isdigit() and "e" in token:
         digits, power = token.replace("−", "-").split("e")
         token = rf"{{{digits} \times 10^{{{int(power)}}}}}"
     elif token.isascii() and token.isalpha() and len(token) > 1:
-        token = rf"\mathrm{{{token}}}"
+        token = r"\ln" if token == "ln" else rf"\mathrm{{{token}}}"
     return (SYMBOLS.get(token, token),) * 2
 
 

@@ -30,7 +30,8 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
             '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
             '<meta name="color-scheme" content="light dark">\n<link rel="icon" href="data:,">\n'
-            f'<title>{title}</title>\n{style}</head>\n<body>\n<main class="gbexplain page">\n<h1>{title}</h1>\n'
+            f"<title>{title}</title>\n{style}</head>\n<body>\n"
+            f'<main class="gbexplain page">\n<h1>{title}</h1>\n'
         )
         links = [
             f'<li><a href="#s{i}">{_escape(h.text)}</a></li>' for i, h in enumerate(sections, 1)
@@ -60,15 +61,18 @@ def _escape(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _math(formula: str, large: bool = False) -> str:
-    attributes = ' displaystyle="true"' * large
+    attributes = ' displaystyle="true"' if large else ""
     return convert(to_latex(formula)).replace(' display="inline"', attributes)
 
 
-def _inline(text: doc.Text) -> str:
+def _inline(text: doc.Text, in_prose: bool = False) -> str:
     def span(part: str) -> str:
         if isinstance(part, doc.Math):
-            return _math(part)
-        return f"<code>{_escape(part)}</code>" if isinstance(part, doc.Code) else _escape(part)
+            return _math(part, in_prose)
+        if isinstance(part, doc.Code):  # a flag must not break after its dashes
+            words = (f"<span>{_escape(word)}</span>" for word in part.split(" "))
+            return f"<code>{' '.join(words)}</code>"
+        return _escape(part).replace("█", '<span class="bar">█</span>')
 
     return "".join(map(span, doc.spans(text)))
 
@@ -82,11 +86,12 @@ def _block(block: doc.Block) -> str:
         case doc.Heading(text, level):
             return f"<h{level + 1}>{_escape(text)}</h{level + 1}>"
         case doc.Paragraph(text, tone):
-            return f'<p class="{tone}">{_inline(text)}</p>'
+            return f'<p class="{tone}">{_inline(text, in_prose=True)}</p>'
         case doc.Equations(lines):
             # Short pieces, so that a narrow screen can wrap between them.
             rows = [
-                f"<dt>{_escape(label)}</dt><dd>{' '.join(_math(p, True) for p in break_formula(f, 28))}</dd>"
+                f"<dt>{_escape(label)}</dt>"
+                f"<dd>{' '.join(_math(p, True) for p in break_formula(f, 28))}</dd>"
                 for label, f in lines
             ]
             return f'<dl class="equations">{"".join(rows)}</dl>'
@@ -119,5 +124,5 @@ def _table(table: doc.Table) -> str:
         return f'<tr class="marked">{inner}</tr>' if marked else f"<tr>{inner}</tr>"
 
     body = "\n".join(row(cells, "td", i in table.marked) for i, cells in enumerate(table.rows))
-    kind = ' class="writing"' * table.for_writing
+    kind = ' class="writing"' if table.for_writing else ""
     return f"<table{kind}><thead>{row(table.headers, 'th')}</thead>\n<tbody>{body}</tbody></table>"

@@ -27,6 +27,7 @@ _PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \raggedright
 \begin{{document}}
 """
+_SHORT_TABLE = 12
 _TABLE_WIDTH = 96  # characters of small type across the page
 _SPECIAL = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
@@ -57,7 +58,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
 def _character(c: str) -> str:
     if c in _SPECIAL or _IN_THE_FONT.match(c):
         return _SPECIAL.get(c, c)
-    letter, *marks = unicodedata.normalize("NFD", c)
+    letter, *marks = list(unicodedata.normalize("NFD", c))
     if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS and c < "\u0180":
         return c
     return f"{{[}}U+{ord(c):04X}{{]}}"  # pdflatex has no glyph for it
@@ -132,17 +133,20 @@ def _equations(block: doc.Equations) -> Iterator[str]:
         lines = " ".join(
             rf"$\displaystyle {'{}' * bool(i)}{to_latex(piece)}$" for i, piece in enumerate(pieces)
         )
-        head = rf"\parbox[t]{{{indent:.1f}em}}{{\raggedright\strut {_escape(label)}}}" * bool(
-            longest
+        head = (
+            rf"\parbox[t]{{{indent:.1f}em}}{{\raggedright\strut {_escape(label)}}}"
+            if longest
+            else ""
         )
         yield rf"{{\lineskip=4pt\hangindent={indent + 3:.1f}em \hspace*{{1em}}{head}{lines}\par}}"
 
 
 def _tree(branch: doc.Branch, depth: int) -> Iterator[str]:
     colour, indent = r"\color{gray}" * branch.muted, min(1 + 1.5 * depth, 25)
-    hook = r"$\hookrightarrow$ " * bool(depth)
+    hook = r"$\hookrightarrow$ " if depth else ""
     yield (
-        rf"{{\leftskip={indent}em\hangindent=2em {colour}{hook}\textbf{{{_escape(branch_title(branch))}}}"
+        rf"{{\leftskip={indent}em\hangindent=2em {colour}{hook}"
+        rf"\textbf{{{_escape(branch_title(branch))}}}"
         rf"\quad {_escape(branch.detail)}\par}}"
     )
     for below in branch.children:
@@ -174,10 +178,18 @@ def _tables(table: doc.Table) -> Iterator[str]:
         stretch, rule = (
             (r"\renewcommand{\arraystretch}{1.7}", "|") if table.for_writing else ("", "")
         )
-        yield rf"{{\small\setlength{{\tabcolsep}}{{4pt}}{stretch}\begin{{longtable}}[l]{{{rule.join(map(kind, group))}}}"
-        yield rf"\toprule {' & '.join(_inline(table.headers[i]) for i in group)} \\ \midrule \endhead"
+        yield (
+            rf"{{\small\setlength{{\tabcolsep}}{{4pt}}{stretch}"
+            rf"\begin{{longtable}}[l]{{{rule.join(map(kind, group))}}}"
+        )
+        yield (
+            rf"\toprule {' & '.join(_inline(table.headers[i]) for i in group)} \\ \midrule "
+            r"\endhead"
+        )
         for number, row in enumerate(table.rows):
-            bold = r"\bfseries\boldmath " * (number in table.marked)
-            end = r" \\ \hline" if table.for_writing else r" \\*" if number < 2 else r" \\"
+            bold = r"\bfseries\boldmath " if number in table.marked else ""
+            # A starred line end forbids a page break, which keeps a short table whole.
+            end = r" \\*" if number < 2 or len(table.rows) <= _SHORT_TABLE else r" \\"
+            end += rf" \cmidrule{{1-{len(group)}}}" if table.for_writing else ""
             yield " & ".join(bold + _inline(row[i]) for i in group) + end
         yield r"\bottomrule" * (not table.for_writing) + r"\end{longtable}}"

@@ -84,23 +84,23 @@ def _block(block: doc.Block) -> str:
                 return "\n".join(
                     f"- ${_math(f'{name} = {v}')}$ {_escape(when)}" for v, when in cases
                 )
-            rows = [
+            arms = [
                 rf"{_math(v)} & \text{{{when}}}".replace("<=", r"} \le \text{").replace(
                     "<", r"} \lt \text{"
                 )
                 for v, when in cases
             ]
             return (
-                f"$$\n{_math(name)} = \\begin{{cases}} " + r" \cr ".join(rows) + " \\end{cases}\n$$"
+                f"$$\n{_math(name)} = \\begin{{cases}} " + r" \cr ".join(arms) + " \\end{cases}\n$$"
             )
         case doc.Table():
             return "\n".join(_table(block))
         case doc.Branch():
-            lines = [
+            drawn = [
                 f"{lead}{branch_title(b)}   {visible(b.detail)}".rstrip()
                 for lead, _, b in outline(block)
             ]
-            return _fenced("\n".join(lines))
+            return _fenced("\n".join(drawn))
         case doc.Listing(code):
             return _fenced("\n".join(map(visible, code.splitlines())))
         case doc.Chart():

@@ -15,14 +15,16 @@ def render(
     """Each question has a name, a sheet and a solution."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<quiz>\n'
     path = html.escape(visible(category).replace("/", "//"))
-    yield f'<question type="category"><category><text>$course$/{path}</text></category></question>\n'
+    yield (
+        f'<question type="category"><category><text>$course$/{path}</text></category></question>\n'
+    )
     for name, sheet, solution in questions:
-        yield (
-            f'<question type="cloze">\n<name><text>{html.escape(visible(name))}</text></name>\n'
-            f'<questiontext format="html"><text>{html.escape(_page(sheet), quote=False)}</text></questiontext>\n'
-            f'<generalfeedback format="html"><text>{html.escape(_page(solution), quote=False)}</text></generalfeedback>\n'
-            "</question>\n"
-        )
+        yield '<question type="cloze">\n'
+        yield f"<name><text>{html.escape(visible(name))}</text></name>\n"
+        for tag, document in (("questiontext", sheet), ("generalfeedback", solution)):
+            text = html.escape(_page(document), quote=False)
+            yield f'<{tag} format="html"><text>{text}</text></{tag}>\n'
+        yield "</question>\n"
     yield "</quiz>\n"
 
 
@@ -41,7 +43,8 @@ def _blank(blank: doc.Blank) -> str:
         for text, tolerance, credit, remark in blank.answers
     ]
     # Moodle's weights are whole numbers, so points are counted in tenths.
-    return f"{{{max(1, round(10 * blank.points))}:{'MULTICHOICE' if blank.is_choice else 'NUMERICAL'}:{'~'.join(answers)}}}"
+    weight = max(1, round(10 * blank.points))
+    return f"{{{weight}:{'MULTICHOICE' if blank.is_choice else 'NUMERICAL'}:{'~'.join(answers)}}}"
 
 
 def _inline(text: doc.Text) -> str:

@@ -92,15 +92,10 @@ class Terminal:
 
     @classmethod
     def of(cls, stream: IO[str]) -> "Terminal":
-        """Piped text is 80 columns wide unless COLUMNS says otherwise, whatever terminal is near."""
+        """Piped text is 80 columns wide unless COLUMNS says otherwise."""
         console, columns = Console(file=stream, force_jupyter=False), os.environ.get("COLUMNS", "")
-        width = (
-            console.width
-            if stream.isatty()
-            else int(columns)
-            if columns.isdecimal()
-            else PIPED_WIDTH
-        )
+        piped = int(columns) if columns.isdecimal() else PIPED_WIDTH
+        width = console.width if stream.isatty() else piped
         colour = console.is_terminal and not (
             console.no_color or console.is_dumb_terminal or console.legacy_windows
         )
@@ -229,9 +224,9 @@ class Terminal:
             cells = [
                 [RichText("\n".join(wrap(words, widths[i]))) for words in columns[i]] for i in group
             ]
-            for i, column in zip(group, cells, strict=True):
+            for i, (header, *_) in zip(group, cells, strict=True):
                 part.add_column(
-                    column[0], justify="right" if table.align[i] == "r" else "left", width=widths[i]
+                    header, justify="right" if table.align[i] == "r" else "left", width=widths[i]
                 )
             for number, row in enumerate(zip(*(column[1:] for column in cells), strict=True)):
                 part.add_row(*row, style="bold green" if number in table.marked else "")
@@ -247,8 +242,7 @@ class Terminal:
         widths = [widest(column) for column in columns]
         if sum(widths) > room:
             widths = [
-                max(widest(column[1:]), widest([[w] for w in column[0]]))
-                for column in columns
+                max(widest(column[1:]), widest([[w] for w in column[0]])) for column in columns
             ]
         floors = [
             max(widest([[w] for words in column for w in words]), min(width, 16))

@@ -119,8 +119,7 @@ class CandidateTable(Sequence[Candidate]):
 
     def gains(self, indices: Array) -> Array:
         gains = self.scored.gains.take(indices)
-        tidied: Array = gains * (np.abs(gains) > self.rivals.tolerance) + 0
-        return tidied
+        return gains * (np.abs(gains) > self.rivals.tolerance) + 0
 
     def top(self, count: int) -> Array:
         """The best few, best first. Blocked candidates come last."""
@@ -155,8 +154,7 @@ class CandidateTable(Sequence[Candidate]):
             return np.array(
                 [1 + np.count_nonzero(self.rivals.allowed_gains > bar) for bar in bars], int
             )
-        ranks: Array = 1 + len(self._ascending) - self._ascending.searchsorted(bars, side="right")
-        return ranks
+        return 1 + len(self._ascending) - self._ascending.searchsorted(bars, side="right")
 
     @cached_property
     def _ascending(self) -> Array:
@@ -208,7 +206,7 @@ class CandidateTable(Sequence[Candidate]):
         return [found[i] for i in range(len(indices))]
 
     def columns(self) -> dict[str, Array]:
-        """The whole table, a column for each field. What a record has as None is NaN in a number column."""
+        """The whole table, a column for each field. A missing number is NaN."""
         setup, parts = self.fit.setup, []
         for line in self.scored.lines:
             split = line.split or setup.rules.split(line.feature, 0.0, line.missing)

@@ -34,7 +34,7 @@ def _at_node(one: Node, other: Node) -> Parting | None:
 
 
 def partings(one: Trace, other: Trace) -> list[Parting]:
-    """The first difference of any kind and then, if that was only a number, the first in a tree's shape."""
+    """The first difference and then, if that was only a number, the first in a tree's shape."""
     if len(one.base) != len(other.base) or not np.array_equal(one.data.labels, other.data.labels):
         return [Parting("base")]
     found = [Parting("base")] * any(

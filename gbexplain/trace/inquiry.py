@@ -99,16 +99,12 @@ def _typed(node: Node, threshold: str, index: int | None) -> Split:
                 for i, (low, high) in ranges.items()
             ]
             raise InputError(
-                f"--threshold {digits} leaves one side empty for every feature. In this node, {listing(spans) or 'none holds numbers'}."
+                f"--threshold {digits} leaves one side empty for every feature. "
+                f"In this node, {listing(spans) or 'none holds numbers'}."
             )
         index = _only(fitting, node, f"can be split at {digits}")
-    sign = (
-        "<="
-        if threshold.strip().startswith(("<=", "≤"))
-        else "<"
-        if threshold.strip().startswith("<")
-        else setup.rules.operator
-    )
+    sign = threshold.strip().removesuffix(digits).replace(" ", "")
+    sign = sign if sign.strip("=") else setup.rules.operator
     return parse_split(f"{features[index].name} {sign} {digits}", features, "--threshold")
 
 

@@ -12,6 +12,7 @@ from gbexplain.problem import Column, NewRow
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, Direction
 
+Reason = Literal["compared", "missing", "unseen"]
 UNSEEN = -1.0  # the code of a text value that no training row had
 
 
@@ -22,7 +23,7 @@ class Comparison:
     feature: str
     value: float | str | None
     went: Direction
-    reason: Literal["compared", "missing", "unseen"]
+    reason: Reason
 
 
 @dataclass(frozen=True)
@@ -122,12 +123,14 @@ class Ledgers:
         split = tree[path].split
         assert split is not None
         feature, code = self.model.features[split.feature], self.values[split.feature][row]
-        unseen = feature.levels is not None and code == UNSEEN
+        reason: Reason = "missing" if np.isnan(code) else "compared"
+        if feature.levels is not None and code == UNSEEN:
+            reason = "unseen"
         return Comparison(
             path,
             split.text(self.model.features),
             feature.name,
             self.rows[row].get(feature.name),
             "left" if side == "L" else "right",
-            "missing" if np.isnan(code) else "unseen" if unseen else "compared",
+            reason,
         )

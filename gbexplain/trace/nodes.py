@@ -65,7 +65,7 @@ class Node:
         fit = self.tree.fit
         if not self.n:
             return Side(0, 0, 0, 0, 0, 0, 0, 0)
-        # The whole node is the left side of a cut after its last row. One row stands in on the right.
+        # The node is the left side of a cut after its last row. One row stands in on the right.
         rows = np.append(self.rows, self.rows[0])
         line = Line(fit.setup.features[0], rows, np.array([self.n]), None)
         left = side_columns(Candidates(fit, rows, [line]), line)[0]
@@ -157,13 +157,14 @@ class Node:
         tied = tied[tied != own]
         lower = np.flatnonzero((scored.gains < gain - scored.tolerance) & (scored.blocked == 0))
         next_best = scored.tied_with(scored.gains.take(lower).max())[:1] if len(lower) else lower
-        won = scored.best is None or (
-            scored.best == own and scored.split(own or 0) == candidate.rule
-        )
+        if scored.best is None:
+            best = None
+        elif scored.best == own and scored.split(scored.best) == candidate.rule:
+            best = candidate
+        else:
+            best = table.records(np.array([scored.best]))[0]
         return Contest(
-            (None if scored.best is None else candidate)
-            if won
-            else table.records(np.array([scored.best]))[0],
+            best,
             table.records(tied[:3]),
             len(tied),
             next(iter(table.records(next_best)), None),
@@ -221,7 +222,8 @@ class Node:
         gains = columns["gain"]
         if gains.max() <= setup.rules.least_gain:
             parent = formulas.similarity(self.G, getattr(self.sums, key))
-            gains = formulas.gain(*(formulas.similarity(*side) for side in sums), parent)
+            left, right = (formulas.similarity(*side) for side in sums)
+            gains = formulas.gain(left, right, parent)
             wanted = {
                 name: 0 for name, value in (("lambda", setup.lam), ("alpha", setup.alpha)) if value
             }
@@ -276,8 +278,9 @@ class Tree:
         nodes: dict[str, Node] = {}
         values = [feature.values for feature in self.fit.setup.features]
         for path, rows in engine.walk(self.grown, values, pruned=True):
-            removed = path != ROOT and nodes[path[:-1] or ROOT].kind != "split"
-            kind: Kind = "removed" if removed else "leaf" if self.grown[path].stop else "split"
+            kind: Kind = "leaf" if self.grown[path].stop else "split"
+            if path != ROOT and nodes[path[:-1] or ROOT].kind != "split":
+                kind = "removed"
             nodes[path] = Node(self, path, rows, kind)
         return nodes
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gbexplain.commands.worksheet import read_manifest
 from gbexplain.grading.classroom import Classroom
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Marked
@@ -22,7 +23,6 @@ from gbexplain.readers.answers import read_answers, read_roster
 from gbexplain.reports import Report, notify
 from gbexplain.trace.as_json import envelope
 from gbexplain.trace.run import Progress
-from gbexplain.worksheets import read_manifest
 
 
 class Marksheet(Report):
@@ -75,7 +75,8 @@ class Marksheet(Report):
             hint = nearest(submission.student, filter(None, problems))
             error = (
                 submission.error
-                or f"No sheet was made for {quoted(submission.student)}, so these answers have no key.{hint}"
+                or f"No sheet was made for {quoted(submission.student)}, so these answers have "
+                f"no key.{hint}"
             )
             return Marked(submission.student, submission.source, [], [], error)
 
@@ -84,7 +85,8 @@ class Marksheet(Report):
         if student is not None:
             if len(submissions) > 1:
                 raise InputError(
-                    f"--student names one student, and there are {len(submissions)} sets of answers."
+                    f"--student names one student, and there are {len(submissions)} sets of "
+                    "answers."
                 )
             submissions = [replace(submissions[0], student=student)]
         inputs += [submission.source for submission in submissions]

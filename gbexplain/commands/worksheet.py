@@ -49,7 +49,8 @@ def folder_name(student: str) -> str:
     safe = re.sub(r"[^\w@.+-]+", "_", student, flags=re.ASCII).strip("._-")[:60]
     if safe == student and not _RESERVED.fullmatch(safe):
         return safe
-    return f"{safe.replace('.', '_') or 'student'}-{hashlib.sha256(student.encode(errors='replace')).hexdigest()[:8]}"
+    digest = hashlib.sha256(student.encode(errors="replace")).hexdigest()
+    return f"{safe.replace('.', '_') or 'student'}-{digest[:8]}"
 
 
 def problem_yaml(problem: Problem) -> str:
@@ -151,7 +152,10 @@ def write_worksheets(
     except OSError as error:
         raise InputError(f"Cannot write {folder}: {error.strerror}.") from None
     notify(_warnings(variants))
-    return f"Wrote {counted(len(variants), 'sheet')}. Hand out {folder / 'students'}, and keep {folder / 'teacher'} to yourself."
+    return (
+        f"Wrote {counted(len(variants), 'sheet')}. Hand out {folder / 'students'}, and keep "
+        f"{folder / 'teacher'} to yourself."
+    )
 
 
 def _check_free(folder: Path, overwrite: bool, inputs: Sequence[Any]) -> None:
@@ -163,12 +167,14 @@ def _check_free(folder: Path, overwrite: bool, inputs: Sequence[Any]) -> None:
         )
     if not overwrite:
         raise InputError(
-            f"{folder} already holds a worksheet. --overwrite replaces its students and teacher folders."
+            f"{folder} already holds a worksheet. --overwrite replaces its students and teacher "
+            "folders."
         )
     for path in (Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike)):
         if any(path.is_relative_to((folder / part).resolve()) for part in ("students", "teacher")):
             raise InputError(
-                f"{path.name} is an input of this command, and --overwrite would remove it. Move it first."
+                f"{path.name} is an input of this command, and --overwrite would remove it. "
+                "Move it first."
             )
 
 
@@ -223,13 +229,19 @@ def _warnings(variants: dict[str | None, Variant]) -> Iterator[str]:
     if close := [
         student or "the sheet" for student, variant in variants.items() if variant.has_close_call
     ]:
-        yield f"There is a tie or near-tie for a split in {listing(close, 5)}. A tied split is marked right."
+        yield (
+            f"There is a tie or near-tie for a split in {listing(close, 5)}. "
+            "A tied split is marked right."
+        )
     tables = {
         str([column.cells() for column in variant.exam.trace.data.columns])
         for variant in variants.values()
     }
     if len(tables) < len(variants):
-        yield f"By chance, {counted(len(variants) - len(tables), 'sheet has', 'sheets have')} the same numbers as another. More rows allow more variants."
+        yield (
+            f"By chance, {counted(len(variants) - len(tables), 'sheet has', 'sheets have')} the "
+            "same numbers as another. More rows allow more variants."
+        )
 
 
 def read_manifest(folder: Path) -> dict[str | None, Any]:

@@ -1,0 +1,1 @@
+"""What each command other than `run` does, a module for each. Most return a `Report`."""

@@ -1,0 +1,47 @@
+"""`examples`: the bundled files, listed or copied out."""
+
+import os
+from pathlib import Path
+
+from gbexplain.narrate.learn import list_examples
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import require
+from gbexplain.problem.options import Options
+from gbexplain.readers import files, read_source
+from gbexplain.reports import Report, write_whole
+from gbexplain.trace.as_json import envelope
+
+
+def examples(options: Options) -> Report:
+    about = {}
+    for name, path in files.examples().items():
+        if name.endswith(".answers.yaml"):
+            algo = name.split(".")[0].partition("-")[2]
+            about[name] = f"Answers for grade: the house lesson's own figures under {algo}."
+        else:
+            origin = read_source(path, {}).origin
+            about[name] = (
+                " ".join(filter(None, [origin.description, origin.source]))
+                or "The five houses of the worked examples."
+            )
+    listed = [{"name": name, "description": text} for name, text in about.items()]
+    return Report(
+        lambda view, _: list_examples(about),
+        {"json": lambda _: envelope("examples", {"examples": listed})},
+        options,
+    )
+
+
+def copy_example(name: str, target: Path | None) -> Path:
+    """Never over a file that is there: it may be a copy that has been edited."""
+    example = files.find_example(name)
+    if example is None:
+        require(name, list(files.examples()), "example", "examples")
+        example = files.examples()[name.lower()]
+    target = target / example.name if target and target.is_dir() else target or Path(example.name)
+    if os.path.isfile(target):
+        raise InputError(
+            f"{target} already exists, and is left as it is. Give another name with -o."
+        )
+    write_whole(target, [example.read_text(encoding="utf-8")])
+    return target

@@ -1,0 +1,26 @@
+"""`learn`: the lessons, given runs of the bundled examples to take their numbers from."""
+
+from typing import Any
+
+from gbexplain.loading import prepare
+from gbexplain.narrate import learn as lessons
+from gbexplain.narrate.page import Page
+from gbexplain.problem import View
+from gbexplain.problem.options import Options, parse_options
+from gbexplain.readers import files, read_source
+from gbexplain.reports import Report
+
+
+def learn(topic: str | None, options: Options) -> Report:
+    def page(example: str, **settings: Any) -> Page:
+        flags = parse_options(settings)
+        return Page(
+            prepare(read_source(files.find_example(example), flags), flags), View.of(options)
+        )
+
+    name = topic and lessons.find_topic(topic)
+    return Report(
+        lambda view, _: lessons.explain_topic(name, page) if name else lessons.list_topics(),
+        {},
+        options,
+    )
