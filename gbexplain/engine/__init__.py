@@ -8,5 +8,5 @@ In reading order:
     growth.py      one tree: split, then prune, then weigh the leaves
     search.py      one node: every candidate split, and the best
     rules.py       the conventions, and the steps that a caller may override
-    fast_search.py the same search, tuned for large tables
+    fast/          the same search, tuned for large tables
 """

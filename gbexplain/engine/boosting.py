@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.fast_search import searcher
+from gbexplain.engine.fast import search_for
 from gbexplain.engine.fitting import Setup
 from gbexplain.engine.growth import grow_tree
 from gbexplain.engine.tree import Tree
@@ -24,10 +24,10 @@ class Round(NamedTuple):
 
 
 def boost(setup: Setup) -> Iterator[Round]:
-    margins, search_for = setup.base_margins(setup.data.n_rows), searcher(setup)
+    margins, search = setup.base_margins(setup.data.n_rows), search_for(setup)
     for iteration in range(1, setup.settings.iterations + 1):
         before = setup.overrides.margins(iteration, margins)
-        grown = [grow_tree(fit, search_for(fit)) for fit in setup.fits(iteration, before)]
+        grown = [grow_tree(fit, search) for fit in setup.fits(iteration, before)]
         margins = before + np.array([outputs for _, outputs in grown])
         _check_converging(setup, margins, iteration)
         yield Round([tree for tree, _ in grown], before, margins)

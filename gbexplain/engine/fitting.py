@@ -108,7 +108,15 @@ class Fit:
     @cached_property
     def counts_rows(self) -> bool:
         """Whether a node's H, for scoring splits, is just its number of rows."""
-        return bool((self.split_h == 1).all()) and self.g.dtype != object
+        return self.g.dtype != object and self.lightest == 1 == self.heaviest
+
+    @cached_property
+    def lightest(self) -> float:
+        return float(self.split_h.min())
+
+    @cached_property
+    def heaviest(self) -> float:
+        return float(self.split_h.max())
 
     @cached_property
     def errors(self) -> Array:

@@ -1,6 +1,6 @@
 """Growing one tree: split while that gains, prune, then weigh the leaves. Next: `search.py`."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,6 @@ class Plan(NamedTuple):
     rows: Array
     found: Found
     by: str | None
-    search: Search
 
 
 def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
@@ -31,19 +30,19 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
 
 def grow_tree(fit: Fit, search: Search) -> tuple[Tree, Array]:
     """The tree, and the (n_rows,) output that it gives each training row."""
-    return _Grower(fit).grow(search)
+    return _Grower(fit, search).grow()
 
 
 class _Grower:
-    def __init__(self, fit: Fit):
-        self.fit, self.setup = fit, fit.setup
+    def __init__(self, fit: Fit, search: Search):
+        self.fit, self.setup, self.search = fit, fit.setup, search
         self.sums: dict[str, tuple[Array, Number, Number]] = {}  # each node's rows, G and H
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
 
-    def grow(self, search: Search) -> tuple[Tree, Array]:
+    def grow(self) -> tuple[Tree, Array]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan(self.level([ROOT], [np.arange(self.setup.data.n_rows)]), search)
+        waiting = self.plan([ROOT], [np.arange(self.setup.data.n_rows)])
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -56,30 +55,33 @@ class _Grower:
         self.prune()
         return self.weigh()
 
-    def level(self, paths: list[str], groups: list[Array]) -> Level:
-        rows, bounds = np.concatenate(groups), [0, *accumulate(map(len, groups))]
-        sizes = np.array([len(group) for group in groups])
+    def level(self, groups: list[Array]) -> Level:
+        fit, rows = self.fit, np.concatenate(groups)
+        sizes, bounds = np.array(list(map(len, groups))), [0, *accumulate(map(len, groups))]
 
         def sums(values: Array) -> Array:
             if sizes.all():
-                return np.add.reduceat(values.take(rows), bounds[:-1])
-            return np.array([values[group].sum() for group in groups])  # a saved model's empty node
+                return np.add.reduceat(values, bounds[:-1])
+            # A saved model may have a node that no row reaches.
+            return np.array([values[start:end].sum() for start, end in pairwise(bounds)])
 
-        G = self.fit.tidy(sums(self.fit.g), sizes)
-        H = sizes * 1.0 if self.fit.counts_rows else sums(self.fit.split_h)
-        self.sums.update(zip(paths, zip(groups, G.tolist(), H.tolist(), strict=True), strict=True))
-        return Level(paths, rows, bounds, G, H)
+        g, h = fit.g.take(rows), None if fit.counts_rows else fit.split_h.take(rows)
+        return Level(
+            rows, bounds, g, h, fit.tidy(sums(g), sizes), sizes * 1.0 if h is None else sums(h)
+        )
 
-    def plan(self, level: Level, search: Search) -> list[Plan]:
-        """Find a split for each node of a level, or the reason why it stays a leaf."""
-        setup, stops = self.setup, self.stops
-        plans, searched = {}, []
-        at_bottom = depth_of(level.paths[0]) >= setup.settings.depth
-        for i, path in enumerate(level.paths):
-            rows = self.sums[path][0]
+    def plan(self, paths: list[str], groups: list[Array]) -> list[Plan]:
+        """Find a split for each of these nodes, or the reason why it stays a leaf."""
+        setup, stops, level = self.setup, self.stops, self.level(groups)
+        sums = zip(groups, level.G.tolist(), level.H.tolist(), strict=True)
+        self.sums.update(zip(paths, sums, strict=True))
+        at_bottom = depth_of(paths[0]) >= setup.settings.depth
+        best: list[Found | None] = []  # for all the nodes at once, as soon as one needs it
+        plans = []
+        for i, (path, rows) in enumerate(zip(paths, groups, strict=True)):
             choice = setup.overrides.split(self.fit, path, rows)
             if choice and choice.split:
-                plans[i] = Plan(path, rows, self.score(rows, choice.split), choice.by, search)
+                plans.append(Plan(path, rows, self.score(rows, choice.split), choice.by))
             elif choice:
                 stops[path] = "model"
             elif at_bottom:
@@ -87,19 +89,14 @@ class _Grower:
             elif len(rows) == 1:
                 stops[path] = "one_row"
             else:
-                searched.append(i)
-        winners = search.best(level, searched) if searched else []
-        for i, found in zip(searched, winners, strict=True):
-            path = level.paths[i]
-            if found is None:
-                stops[path] = "no_gain"
-                continue
-            plan = Plan(path, self.sums[path][0], found, None, search)
-            if setup.rules.gamma_prunes or not falls_short(found.gain, setup.needed_gain):
-                plans[i] = plan
-            else:
-                self.plans[path], stops[path] = plan, "gamma"
-        return [plans[i] for i in sorted(plans)]
+                best = best or self.search(self.fit, level)
+                if (found := best[i]) is None:
+                    stops[path] = "no_gain"
+                elif setup.rules.gamma_prunes or not falls_short(found.gain, setup.needed_gain):
+                    plans.append(Plan(path, rows, found, None))
+                else:
+                    self.plans[path], stops[path] = Plan(path, rows, found, None), "gamma"
+        return plans
 
     def score(self, rows: Array, split: Split) -> Found:
         left = split.goes_left(self.setup.features[split.feature].values.take(rows))
@@ -118,9 +115,7 @@ class _Grower:
             lefts.append(plan.rows.compress(left))
             rights.append(plan.rows.compress(~left))
         paths = [child(plan.path, side) for side in "LR" for plan in plans]
-        level = self.level(paths, lefts + rights)
-        middle = level.bounds[len(plans)]
-        return self.plan(level, plans[0].search.below(level.rows[:middle], level.rows[middle:]))
+        return self.plan(paths, lefts + rights)
 
     def prune(self) -> None:
         """Undo weak splits from the bottom up, so that a weak split above a strong one stays."""

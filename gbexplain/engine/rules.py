@@ -55,7 +55,7 @@ class Rules:
     splits_without_gain = False  # unless this is set, and the residuals are not all equal
     gamma_prunes = True  # γ is applied to the grown tree from the bottom up, not while growing
     same_value = 0.0  # no threshold goes between values this close
-    fast = True  # `fast_search.py` finds the same splits under these rules
+    fast = True  # the search in `fast/` finds the same splits under these rules
 
     def hold(self, values: Array) -> Array:
         """Targets, weights and settings, in the kind of number that the run computes with."""

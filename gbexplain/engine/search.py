@@ -5,9 +5,10 @@ candidate: the rows before it go left. Running sums along the line give G and H 
 every gap at once. Missing values are tried at the front of the line, and again at the back.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -230,25 +231,20 @@ class Candidates:
 class Level(NamedTuple):
     """Nodes that are searched together. Their rows stand in one array, node after node."""
 
-    paths: list[str]
     rows: Array
     bounds: list[int]  # node i has rows[bounds[i] : bounds[i + 1]]
+    g: Array
+    h: Array | None  # None where it is 1 for every row
     G: Array
     H: Array
 
-    def rows_of(self, node: int) -> Array:
-        return self.rows[self.bounds[node] : self.bounds[node + 1]]
+
+Search = Callable[[Fit, Level], list[Found | None]]
 
 
-class Search:
-    """The plain search: score every candidate of each node."""
-
-    def __init__(self, fit: Fit):
-        self.fit = fit
-
-    def best(self, level: Level, nodes: list[int]) -> list[Found | None]:
-        return [Candidates.of_node(self.fit, level.rows_of(i)).worth_making() for i in nodes]
-
-    def below(self, left_rows: Array, right_rows: Array) -> "Search":
-        """The search for the next level, which has the left children first."""
-        return self
+def plain_search(fit: Fit, level: Level) -> list[Found | None]:
+    """The split for each node, by scoring every candidate. None where nothing gains."""
+    nodes = (level.rows[start:end] for start, end in pairwise(level.bounds))
+    return [
+        Candidates.of_node(fit, rows).worth_making() if len(rows) > 1 else None for rows in nodes
+    ]

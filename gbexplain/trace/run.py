@@ -53,13 +53,16 @@ class Trace:
         self.forced = ForcedSplits(problem.data, problem.settings)
         rules = rules or (Fractions() if problem.settings.fractions else Rules())
         self.setup = Setup(problem.data, problem.settings, rules, overrides or self.forced)
-        self.iterations = _Iterations(self)
         self._rounds = boost(self.setup)
         self._trees: list[list[engine.Tree]] = []
         self._last = self.setup.base_margins(self.data.n_rows)
         self._cursor = 1, self._last  # an iteration, and the margins that the one before it left
         self._held = self.setup.base_margins(problem.held_out.n_rows if problem.held_out else 0)
         self._scores = [self._score(self._last, self._last)]
+
+    @property
+    def iterations(self) -> Sequence[Iteration]:
+        return _Iterations(self)
 
     @property
     def base(self) -> list[Number]:

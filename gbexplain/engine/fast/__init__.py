@@ -1,0 +1,40 @@
+"""The split search of `search.py`, tuned. Read that first: this finds the same splits and ties.
+
+All nodes of a level are searched at once, in one of two ways:
+
+    bounds.py     for large nodes: sum the rows into bins, and open only those that could win
+    scans.py      for small nodes: one running sum along all of them
+
+Each offers only candidates close to a node's best, and `shortlist.py` applies the tie rule.
+"""
+
+from gbexplain.engine.fast.bounds import Binned
+from gbexplain.engine.fast.scans import Scanned
+from gbexplain.engine.fast.shortlist import Shortlist
+from gbexplain.engine.fitting import Fit, Setup
+from gbexplain.engine.search import Found, Level, Search, plain_search
+
+BINNED_ROWS = 5_000  # on fewer rows, the bins' own overhead outweighs their saving
+ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many in a bin
+
+
+def search_for(setup: Setup) -> Search:
+    """The tuned search, unless the rules break ties or round in a way of their own."""
+    if not setup.rules.fast:
+        return plain_search
+    texts = Binned(setup, [feature for feature in setup.features if feature.is_text])
+    numbers = [feature for feature in setup.features if not feature.is_text]
+    binned, scanned = Binned(setup, numbers), Scanned(setup, numbers)
+
+    def search(fit: Fit, level: Level) -> list[Found | None]:
+        # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
+        if fit.lightest + setup.lam <= max(1e-6 * fit.heaviest, 1e-20):
+            return plain_search(fit, level)
+        n_cells = len(level.G) * binned.n_bins
+        is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
+        shortlist = Shortlist(fit, level)
+        texts.search(shortlist)
+        (binned if is_large else scanned).search(shortlist)
+        return shortlist.winners()
+
+    return search

@@ -1,0 +1,236 @@
+"""Searching large nodes: sum the rows into bins, and open only the bins that could hold the best.
+
+Each feature is cut once into bins of neighbouring values. A *cell* is one node's rows in one bin.
+Summing the cells scores every split between two bins, as a histogram method does. But the search
+stays exact, because the splits inside a cell have a bound. Wherever the cell is cut, a side's
+G lies between what it would be with only the cell's negative gradients and with only its positive
+ones, and its H is at least what it is without the cell. A cell is opened, and each split in it
+scored, only if the most that this allows reaches the best score known.
+
+*Sums* have a first axis: G of the gradients centred on their node, which keeps the bound low;
+then H; and last the number of rows, where that is needed and is not H.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+import numpy as np
+
+from gbexplain.engine import formulas
+from gbexplain.engine.fast.bins import Group, make_groups
+from gbexplain.engine.fast.shortlist import UNIT, Entry, Shortlist, each
+from gbexplain.engine.fitting import Setup
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.problem.dataset import Array
+
+_OPENED_AT_ONCE = 60_000  # rows
+_WEIGHTLESS = 1e-300  # stands in for a hessian of 0, so that H is 0 only where there are no rows
+
+
+class _Rows:
+    """What a level's rows add to the sums, and which splits are allowed."""
+
+    def __init__(self, shortlist: Shortlist):
+        self.shortlist, self.fit, setup = shortlist, shortlist.fit, shortlist.fit.setup
+        self.node_of, self.n_nodes = shortlist.node_of_rows(), len(shortlist.sizes)
+        self.h = None if self.fit.counts_rows else np.maximum(self.fit.split_h, _WEIGHTLESS)
+        self.min_leaf = setup.settings.min_leaf
+        flat = 0 if setup.lam > formulas.FLAT else np.nextafter(formulas.FLAT, 1)
+        self.least = max(setup.min_child_weight * (1 - setup.rules.tie), flat, _WEIGHTLESS)
+        self.lightest = max(self.least, self.min_leaf if self.h is None else self.fit.lightest)
+        self.mean = np.append(shortlist.mean, 0)
+        # Passing over rows outside the level is quicker than picking out the others, up to a point.
+        is_most = 2 * len(shortlist.level.rows) > setup.data.n_rows
+        self.rows = slice(setup.data.n_rows) if is_most else shortlist.level.rows
+        nodes = self.node_of[self.rows].astype(np.intp)
+        self.terms = self.terms_of(self.rows, self.mean.take(nodes))
+        self.node_and_sign = 2 * nodes + (self.terms[0] > 0)
+
+    def terms_of(self, rows: Array | slice, mean: Array) -> list[Array | None]:
+        """What these rows add to each sum. None is 1 for every row."""
+        h = None if self.h is None else self.h[rows]
+        g = self.fit.g[rows] - (mean if h is None else mean * h)
+        return [g, h, None] if h is not None and self.min_leaf > 1 else [g, h]
+
+    def similarity(self, G: Array, H: Array, mean: Array) -> Array:
+        return self.fit.similarity(G if self.shortlist.is_centred else G + mean * H, H)
+
+    def score(self, left: Array, right: Array, mean: Array) -> Array:
+        """0 where blocked, or where a side is empty."""
+        scores = self.similarity(*left[:2], mean) + self.similarity(*right[:2], mean)
+        scores *= np.minimum(left[1], right[1]) >= self.least
+        if self.min_leaf > 1:
+            scores *= np.minimum(left[-1], right[-1]) >= self.min_leaf
+        return scores
+
+    def bound(self, before: Array, signed: Array, after: Array, mean: Array) -> Array:
+        """No split within a cell scores more. `signed` has its negative G, then its positive.
+
+        With G centred on the node's m = G / (H + λ), a score is m²H for the node, plus each side's
+        (G − mλ)² / (H + λ). α is left out, as it only lowers a score.
+        """
+        lam, shortlist = self.fit.setup.lam, self.shortlist
+        middle, reach = (signed[1] + signed[0]) / 2 - mean * lam, (signed[1] - signed[0]) / 2
+        left, right = (
+            formulas.similarity(abs(G + middle) + reach, np.maximum(H, self.lightest), lam)
+            for G, H in (before[:2], after[:2])
+        )
+        return left + right + (0 if shortlist.is_centred else mean**2 * shortlist.level.H[:, None])
+
+
+class _Cells:
+    """A group's cells. Arrays end with the axes (features, nodes, bins)."""
+
+    def __init__(self, group: Group, rows: _Rows):
+        self.group, self.rows, self.mean = group, rows, rows.shortlist.mean[:, None]
+        n_halves, n_slots = 2 * (rows.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
+        first_slot = rows.node_and_sign * n_slots**group.packed
+
+        def summed(codes: Array) -> list[Array]:
+            slots, shape = first_slot + codes[rows.rows], (-1, n_halves, *[n_slots] * group.packed)
+            joint = [np.bincount(slots, t, n_halves * n_slots**group.packed) for t in rows.terms]
+            table, axes = np.array(joint).reshape(shape), range(2, len(shape))
+            return [table.sum(axis=tuple(a for a in axes if a != own)) for own in axes]
+
+        packs = each(rows.fit.setup, summed, group.codes)
+        sums = np.array([sums for pack in packs for sums in pack][: len(group.features)])
+        sums = sums.reshape(len(sums), -1, rows.n_nodes + 1, 2, n_slots)[:, :, :-1]
+        sums = sums.transpose(3, 1, 0, 2, 4)
+        self.signed, self.missing = sums[..., :-1].copy(), sums[..., -1:].sum(axis=0)
+        self.own = self.signed[0] + self.signed[1]
+        self.before, self.after = _before_and_after(self.own)
+        self.is_filled = self.own[1] > 0
+        self.ways = (False, True) if self.missing[1].any() else (False,)
+        self.scores = [self._between_bins(missing_right) for missing_right in self.ways]
+
+    def _sides(self, left: Array, right: Array, missing: Array, way: bool) -> tuple[Array, Array]:
+        if len(self.ways) == 1:
+            return left, right
+        return (left, right + missing) if way else (left + missing, right)
+
+    def _between_bins(self, missing_right: bool) -> Array:
+        left, right, counts = self.before + self.own, self.after, self.is_filled
+        if self.group.is_text:
+            # One value against the rest. The last bin has no value: it stands for "is present".
+            left, right = self.own.copy(), self.before + self.after
+            left[..., -1], right[..., -1] = right[..., -1], 0
+            counts = counts & (right[1] > 0)
+            counts[..., -1] = missing_right
+        sides = self._sides(left, right, self.missing, missing_right)
+        return self.rows.score(*sides, self.mean) * counts
+
+    def entries(self, bar: Array) -> Iterator[Entry]:
+        group = self.group
+        for way, scores in zip(self.ways, self.scores, strict=True):
+            close = np.nonzero((scores >= bar[:, None]) & group.has_one_value[:, None])
+            yield from self._entries(close, group.lowest[close[0], close[2]], way, scores[close])
+        if group.has_one_value.all():
+            return
+        promising = np.zeros_like(self.is_filled)
+        for way in self.ways:
+            before, after = self._sides(self.before, self.after, self.missing, way)
+            bound = self.rows.bound(before, self.signed[:, 0], after, self.mean)
+            is_allowed = np.minimum(before[1], after[1]) + self.own[1] >= self.rows.least
+            promising |= (bound >= bar[:, None]) & is_allowed
+        cells = np.nonzero(promising & self.is_filled & ~group.has_one_value[:, None])
+        step = max(1, _OPENED_AT_ONCE // group.members.shape[2])
+        for start in range(0, len(cells[0]), step):
+            yield from self._opened(tuple(axis[start : start + step] for axis in cells), bar)
+
+    def _opened(self, cells: tuple[Array, ...], bar: Array) -> Iterator[Entry]:
+        lines, nodes, bins = cells
+        members, node_of = self.group.members[lines, bins], self.rows.node_of
+        inside = np.flatnonzero(node_of.take(members) == nodes.astype(node_of.dtype)[:, None])
+        rows = members.take(inside).astype(np.intp)  # cell after cell, and by value within each
+        bounds = inside.searchsorted(np.arange(0, members.size + 1, members.shape[1]))
+        counts, mean = np.diff(bounds), self.rows.mean.take(nodes)
+        values = self.group.values(rows, bounds[lines.searchsorted(range(len(self.own[0]) + 1))])
+        is_cut = np.append(values[1:] > values[:-1], True)
+        is_cut[bounds[1:] - 1] = True
+
+        mean = mean.repeat(counts)
+        sizes = np.abs(self.signed[..., lines, nodes, bins]).sum(axis=0)
+        terms = self.rows.terms_of(rows, mean)
+        within = [_running(*pair, bounds) for pair in zip(terms, sizes, strict=True)]
+        before, after = self.before[:, *cells], self.after[:, *cells]
+        for way in self.ways:
+            sides = self._sides(before, after, self.missing[:, lines, nodes, 0], way)
+            left, right = (side.repeat(counts, axis=1) for side in sides)
+            for k, (so_far, to_come) in enumerate(within):
+                left[k] += so_far
+                right[k] += to_come
+            scores = self.rows.score(left, right, mean) * is_cut
+            best = np.zeros(len(bar))
+            np.maximum.at(best, nodes, np.maximum.reduceat(scores, bounds[:-1]))
+            np.maximum(bar, self.rows.shortlist.bar(best), out=bar)
+            close = np.flatnonzero(scores >= bar.take(nodes).repeat(counts))
+            cell = bounds.searchsorted(close, side="right") - 1
+            at = tuple(axis.take(cell) for axis in cells)
+            yield from self._entries(at, values.take(close), way, scores.take(close))
+
+    def _entries(
+        self, cells: tuple[Array, ...], lows: Array, missing_right: bool, scores: Array
+    ) -> Iterator[Entry]:
+        columns = (column.tolist() for column in (*cells, lows, scores))
+        for line, node, bin, low, score in zip(*columns, strict=True):
+            high = partial(self._next_value, line, node, bin, low)
+            yield Entry(self.group.features[line].index, low, missing_right, node, score, high)
+
+    def _next_value(self, line: int, node: int, first: int, low: float) -> float:
+        group = self.group
+        if group.is_text:
+            return np.nan if first == group.n_bins - 1 else low
+        for bin in first + np.flatnonzero(self.is_filled[line, node, first:])[:2]:
+            values = group.lowest[line, bin : bin + 1]
+            if not group.has_one_value[line, bin]:
+                members = group.members[line, bin]
+                values = group.features[line].values[members[self.rows.node_of[members] == node]]
+            if values[-1] > low:
+                return float(values[values.searchsorted(low, side="right")])
+        return np.nan
+
+
+def _running(terms: Array | None, sizes: Array, bounds: Array) -> tuple[Array, Array]:
+    """For each row, the sum of its cell's terms up to and with its own, and of those after it.
+
+    `sizes` has each cell's sum without signs. As in `scans.py`, integers keep the cells apart.
+    """
+    counts = np.diff(bounds)
+    if terms is None:
+        running = np.arange(bounds[-1] + 1)
+    else:
+        unit = (sizes / UNIT + _WEIGHTLESS).repeat(counts)
+        running = np.zeros(len(terms) + 1, dtype=np.int64)
+        np.cumsum((terms / unit).astype(np.int64) | (terms > 0), out=running[1:])
+    ends = running.take(bounds)
+    so_far, to_come = running[1:] - ends[:-1].repeat(counts), ends[1:].repeat(counts) - running[1:]
+    return (so_far, to_come) if terms is None else (so_far * unit, to_come * unit)
+
+
+def _before_and_after(sums: Array) -> tuple[Array, Array]:
+    """What comes before each place on the last axis, and after it. Nothing is subtracted."""
+    before, after = np.zeros_like(sums), np.zeros_like(sums)
+    np.cumsum(sums[..., :-1], axis=-1, out=before[..., 1:])
+    np.cumsum(sums[..., :0:-1], axis=-1, out=after[..., :-1][..., ::-1])
+    return before, after
+
+
+class Binned:
+    def __init__(self, setup: Setup, features: list[SortedFeature]):
+        self.setup, self.features = setup, features
+        # More bins take longer to bound, and fewer take longer to open.
+        self.n_bins = max(2, int(0.8 * setup.data.n_rows**0.5))
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return make_groups(self.setup, self.features, self.n_bins)
+
+    def search(self, shortlist: Shortlist) -> None:
+        if not self.features:
+            return
+        rows = _Rows(shortlist)
+        groups = [_Cells(group, rows) for group in self._groups]
+        best = [scores.max(axis=(0, 2)) for cells in groups for scores in cells.scores]
+        bar = shortlist.bar(np.max(best, axis=0))  # it rises as cells are opened
+        for cells in groups:
+            shortlist.entries += cells.entries(bar)

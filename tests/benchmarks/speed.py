@@ -1,0 +1,214 @@
+"""gbexplain beside its peers: `python -m tests.benchmarks.speed [--shrink N] [WORD...]`.
+
+Words choose the measurements whose names hold them. `--shrink` divides the rows, for a quick look.
+"""
+
+import argparse
+import itertools
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas
+import xgboost
+from sklearn import ensemble
+
+import gbexplain
+from gbexplain import api
+from tests.benchmarks.harness import (
+    as_columns,
+    machine,
+    make_table,
+    peak_megabytes,
+    python,
+    seconds,
+    side_by_side,
+    write_csv,
+)
+
+ITERATIONS = 10
+OBJECTIVES = {"squared": "reg:squarederror", "logistic": "binary:logistic"}
+STUMPS = """
+from sklearn.ensemble import GradientBoostingRegressor as Model
+X, y = [[800, 2], [900, 2], [1000, 3], [1100, 3], [1200, 4]], [120, 130, 150, 170, 200]
+print(Model(n_estimators=3, max_depth=1, learning_rate=1).fit(X, y).predict(X))
+"""
+
+
+def ours(X, y, depth, iterations=ITERATIONS, jobs=1, algo="xgb"):
+    return gbexplain.run(as_columns(X, y), algo=algo, depth=depth, n=iterations, eta=0.3, jobs=jobs)
+
+
+def with_xgboost(X, y, loss, depth, iterations=ITERATIONS, jobs=1, method="exact"):
+    settings = {"tree_method": method, "max_depth": depth, "eta": 0.3, "min_child_weight": 0}
+    settings |= {"objective": OBJECTIVES[loss], "nthread": jobs}
+    return xgboost.train(settings, xgboost.DMatrix(X, y, nthread=jobs), iterations)
+
+
+def with_sklearn(X, y, loss, depth, iterations, jobs):
+    kind = "Regressor" if loss == "squared" else "Classifier"
+    model = getattr(ensemble, f"GradientBoosting{kind}")
+    model(n_estimators=iterations, max_depth=depth, learning_rate=0.3).fit(X, y)
+
+
+PEERS = {
+    "XGBoost exact": with_xgboost,
+    "XGBoost hist": partial(with_xgboost, method="hist"),
+    "scikit-learn": with_sklearn,
+}
+
+
+class Benchmark:
+    def __init__(self, shrink, folder):
+        self.shrink, self.folder = shrink, folder
+
+    def table(self, n_rows, *more):
+        return make_table(max(n_rows // self.shrink, min(n_rows, 442)), *more)
+
+    def csv(self, n_rows):
+        path = self.folder / f"{n_rows}.csv"
+        return path if path.exists() else write_csv(path, *self.table(n_rows, 10))
+
+    def training(self, shape, peer, kind="continuous", iterations=ITERATIONS, jobs=1, repeats=5):
+        """A ratio for squared loss at depths 3 and 6, and then for logistic loss."""
+        ratios, algo = [], "gb" if peer == "scikit-learn" else "xgb"
+        for loss, depth in itertools.product(OBJECTIVES, (3, 6)):
+            X, y = self.table(*shape, loss, kind)
+            mine = partial(ours, X, y, depth, iterations, jobs, algo)
+            theirs = partial(PEERS[peer], X, y, loss, depth, iterations, jobs)
+            ratios.append(side_by_side(mine, theirs, repeats)[2])
+        return ratios
+
+    def memory(self, n_rows, library, loss="squared", depth=6):
+        """Of a whole process that makes the table, and trains on it if given a library."""
+        rows = n_rows // self.shrink
+        settings = {"tree_method": "exact", "max_depth": depth, "nthread": 1}
+        settings["objective"] = OBJECTIVES[loss]
+        train = {
+            "gbexplain": f"gbexplain.run(as_columns(X, y), depth={depth}, n=3)",
+            "xgboost": f"xgboost.train({settings}, xgboost.DMatrix(X, y, nthread=1), 3)",
+        }[library]
+        return peak_megabytes(
+            f"import {library}\nfrom tests.benchmarks.harness import *\n"
+            f"X, y = make_table({rows}, 10, {loss!r})\n{train}"
+        )
+
+    def memory_ratios(self):
+        return [
+            self.memory(10**6, "gbexplain", *case) / self.memory(10**6, "xgboost", *case)
+            for case in itertools.product(OBJECTIVES, (3, 6))
+        ]
+
+    def reading(self):
+        path = self.csv(10**6)
+        return side_by_side(lambda: api.start(path, {}), lambda: pandas.read_csv(path), 5)[2:]
+
+    def lesson(self):
+        mine = partial(python, "-m", "gbexplain", "run", "house.csv")
+        return side_by_side(mine, partial(python, "-c", STUMPS), 9)[2:]
+
+    def explaining(self):
+        path = self.csv(100_000)
+        silent = partial(python, "-c", f"import gbexplain; gbexplain.run({str(path)!r})")
+        return side_by_side(partial(python, "-m", "gbexplain", "run", path), silent, 9)[2:]
+
+    def more_rows(self):
+        large, small = (partial(ours, *self.table(n, 10), 3) for n in (10**6, 10**5))
+        return side_by_side(large, small, 3)[2:]
+
+    def more_rows_memory(self):
+        return [self.memory(10**6, "gbexplain") / self.memory(10**5, "gbexplain")]
+
+    def more_iterations(self):
+        table, page = self.table(2000, 10), self.folder / "page.txt"
+
+        def explained(iterations):
+            ours(*table, 3, iterations).save(page, detail="full")
+
+        return side_by_side(partial(explained, 100), partial(explained, 10), 3)[2:]
+
+    def candidate_table(self):
+        result = ours(*self.table(100_000, 10), 3)
+        return [
+            statistics.median(seconds(partial(result.candidates, 5, node)) for _ in range(5))
+            for node in ("root", "L", "LR")
+        ]
+
+    def streaming_memory(self):
+        def peak(iterations):
+            words = ["run", str(self.csv(2000)), "--json", "--all", "-n", str(iterations)]
+            return peak_megabytes(f"from gbexplain.cli import app; app({words}, standalone_mode=0)")
+
+        return [peak(50) / peak(5)]
+
+    def first_output(self):
+        words = ["-m", "gbexplain", "run", self.csv(100_000), "--json", "--all", "-n", "1000"]
+
+        def head():
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen([sys.executable, *words], **pipes) as process:
+                process.stdout.read(1000)
+
+        return [statistics.median(seconds(head) for _ in range(5))]
+
+    def saved_model(self):
+        path, model = self.csv(100_000), self.folder / "model.json"
+        frame = pandas.read_csv(path)
+        xgboost.XGBRegressor().fit(frame.drop(columns="y"), frame["y"]).save_model(model)
+        words = ["-m", "gbexplain", "split", path, "--model", model, "--iteration"]
+        return [seconds(partial(python, *words, iteration)) for iteration in (1, 100)]
+
+    def plan(self):
+        """Each measurement's name, what it is divided by, its target, and how to take it."""
+        exact, hist, sklearn = PEERS
+        small, large, huge = (20_000, 8), (100_000, 10), (10**6, 10)
+
+        def train(shape, peer, target, note="", **options):
+            name = f"Training, {shape[0]:,} × {shape[1]}{note}"
+            return name, peer, target, partial(self.training, shape, peer, **options)
+
+        return [
+            train(small, exact, 0.6),
+            train(large, exact, 0.6),
+            train(small, sklearn, 0.2, repeats=3),
+            train(large, sklearn, 0.2, repeats=3),
+            train(large, exact, 1, ", 16 distinct values", kind="few values"),
+            train(large, exact, 1, ", 10% missing", kind="missing"),
+            train(large, exact, 1, ", two threads each", jobs=2),
+            train(huge, exact, 0.8, repeats=3),
+            ("Peak memory, 1,000,000 × 10", exact, 1.25, self.memory_ratios),
+            train((442, 10), exact, 1.3, ", 100 iterations", iterations=100, repeats=9),
+            train(large, hist, None),
+            ("Reading a CSV of 1,000,000 × 10", "pandas.read_csv", 2, self.reading),
+            ("Whole process, run house.csv", "a scikit-learn script", 0.3, self.lesson),
+            ("Whole process, text for 100,000 × 10", "nothing explained", 1.5, self.explaining),
+            ("Time for 1,000,000 rows", "100,000 rows", 15, self.more_rows),
+            ("Memory for 1,000,000 rows", "100,000 rows", 11, self.more_rows_memory),
+            ("Time for 100 iterations, all explained", "10 iterations", 11, self.more_iterations),
+            ("Memory for --json --all, 50 iterations", "5 iterations", 1.1, self.streaming_memory),
+            ("Candidate table at depths 0, 1, 2", "(seconds)", 0.15, self.candidate_table),
+            ("--json --all, closed by head", "(seconds)", 2, self.first_output),
+            ("split --model, first and last of 100 trees", "(seconds)", 5, self.saved_model),
+        ]
+
+
+def main(words=(), shrink=1):
+    print(f"{machine()}\n\n| Work | Against | Target | Measured | |\n|{' --- |' * 5}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, against, target, measure in Benchmark(shrink, Path(folder)).plan():
+            if not words or any(word in f"{name} {against}" for word in words):
+                values = measure()
+                verdict = "missed" if target and round(max(values), 2) > target else "met"
+                shown = ", ".join(f"{value:.2f}" for value in values)
+                cells = name, against, target or "none", shown, verdict if target else ""
+                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--shrink", type=int, default=1)
+    main(**vars(parser.parse_args()))

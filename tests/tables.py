@@ -1,0 +1,60 @@
+"""Seeded random problems, with the ties, gaps and scales that break a search."""
+
+import numpy as np
+
+
+def random_feature(random, n_rows, missing=True, text=True):
+    kind = random.choice(["few", "many", "spiked", "decimal", "constant", "text"][: 5 + text])
+    values = {
+        "few": random.randint(0, 4, n_rows) * 1.0,
+        "many": random.randn(n_rows),
+        "spiked": random.rand(n_rows).round(2) * (random.rand(n_rows) < 0.5),
+        "decimal": (random.rand(n_rows) * 5).round(1),
+        "constant": np.ones(n_rows),
+        "text": random.choice(list("abcd")[: random.randint(1, 5)], n_rows),
+    }[kind].tolist()
+    if missing and random.rand() < 0.35:
+        values[1:] = [None if random.rand() < 0.25 else value for value in values[1:]]
+    return values
+
+
+def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=True):
+    """Columns and options for `gbexplain.run`."""
+    random = np.random.RandomState(seed)
+    n_rows, loss = random.randint(4, most_rows + 1), str(random.choice(losses))
+    columns = {
+        f"x{i}": random_feature(random, n_rows, missing, text) for i in range(random.randint(1, 5))
+    }
+    if random.rand() < 0.2:
+        columns["twin"] = columns["x0"]
+    options = {"loss": loss, "features": list(columns), "target": "y"}
+    if loss in ("logistic", "softmax"):
+        n_classes = 2 if loss == "logistic" else 3
+        y = random.permutation(
+            [*range(n_classes), *random.randint(0, n_classes, n_rows - n_classes)]
+        )
+    else:
+        y = (
+            random.randint(-5, 6, n_rows)
+            if random.rand() < 0.5
+            else (random.randn(n_rows) * 20).round(1)
+        )
+    columns["y"] = y.tolist()
+    if random.rand() < 0.25:
+        columns["w"], options["weight"] = random.choice([0.5, 1, 2, 3], n_rows).tolist(), "w"
+    is_xgb = loss in ("squared", "logistic", "softmax") and random.rand() < 0.6
+    options |= {
+        "algo": "xgb" if is_xgb else "gb",
+        "depth": random.randint(1, 5),
+        "iterations": random.randint(1, 4),
+        "eta": random.choice([0.1, 0.3, 0.5, 1]),
+        "min_leaf": random.choice([1, 1, 1, 2, 3]),
+    }
+    if is_xgb:
+        options |= {
+            "reg_lambda": random.choice([0, 1, 2.5]),
+            "gamma": random.choice([0, 0, 0.5, 20]),
+            "alpha": random.choice([0, 0, 0, 0.5]),
+            "min_child_weight": random.choice([0, 0, 0.3, 2]),
+        }
+    return columns, options
