@@ -1,7 +1,16 @@
 """The command line. Each command parses its flags, calls the library and prints."""
 
+import gc
+import sys
+
 from gbexplain.cli.app import app
 
 
 def main() -> None:
-    app(prog_name="gbexplain")
+    # Typer builds every command before it runs one, which takes longer than a lesson does.
+    named = [c for c in app.registered_commands if c.callback and [c.callback.__name__] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
+    try:
+        app(prog_name="gbexplain")
+    finally:
+        gc.freeze()  # the process is ending, so a last search for garbage would only delay it

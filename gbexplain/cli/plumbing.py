@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -139,6 +140,7 @@ def _parameter(name: str, kind: Any, *flags: str, **details: Any) -> inspect.Par
     )
 
 
+@cache
 def _shared(option: Option) -> inspect.Parameter:
     details = {"help": option.help, "rich_help_panel": _PANELS[option.group]}
     if option.parse is switch:

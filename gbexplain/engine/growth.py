@@ -42,7 +42,7 @@ class _Grower:
 
     def grow(self) -> tuple[Tree, Array]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan([ROOT], [np.arange(self.setup.data.n_rows)])
+        waiting = self.plan([ROOT], self.level([np.arange(self.setup.data.n_rows)]))
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -70,9 +70,10 @@ class _Grower:
             rows, bounds, g, h, fit.tidy(sums(g), sizes), sizes * 1.0 if h is None else sums(h)
         )
 
-    def plan(self, paths: list[str], groups: list[Array]) -> list[Plan]:
+    def plan(self, paths: list[str], level: Level) -> list[Plan]:
         """Find a split for each of these nodes, or the reason why it stays a leaf."""
-        setup, stops, level = self.setup, self.stops, self.level(groups)
+        setup, stops = self.setup, self.stops
+        groups = [level.rows[start:end] for start, end in pairwise(level.bounds)]
         sums = zip(groups, level.G.tolist(), level.H.tolist(), strict=True)
         self.sums.update(zip(paths, sums, strict=True))
         at_bottom = depth_of(paths[0]) >= setup.settings.depth
@@ -107,15 +108,14 @@ class _Grower:
 
     def divide(self, plans: list[Plan]) -> list[Plan]:
         """Make these splits, all of one level, and plan the children's."""
-        lefts, rights = [], []
-        for plan in plans:
-            self.plans[plan.path] = plan
-            split = plan.found.split
-            left = split.goes_left(self.setup.features[split.feature].values.take(plan.rows))
-            lefts.append(plan.rows.compress(left))
-            rights.append(plan.rows.compress(~left))
-        paths = [child(plan.path, side) for side in "LR" for plan in plans]
-        return self.plan(paths, lefts + rights)
+        self.plans.update((plan.path, plan) for plan in plans)
+        paths = [child(plan.path, side) for plan in plans for side in "LR"]
+        return self.plan(paths, self.level([rows for plan in plans for rows in self.sides(plan)]))
+
+    def sides(self, plan: Plan) -> tuple[Array, Array]:
+        split = plan.found.split
+        left = split.goes_left(self.setup.features[split.feature].values.take(plan.rows))
+        return plan.rows.compress(left), plan.rows.compress(~left)
 
     def prune(self) -> None:
         """Undo weak splits from the bottom up, so that a weak split above a strong one stays."""

@@ -172,7 +172,7 @@ class Candidates:
         )
         lighter = np.minimum(H_left, H_right)
         blocked = np.zeros(len(n_left), dtype=np.int8)  # positions in BLOCKED
-        blocked[lighter + setup.lam <= formulas.FLAT] = 3
+        blocked[lighter <= formulas.FLAT - setup.lam] = 3
         blocked[lighter < setup.min_child_weight * (1 - setup.rules.tie)] = 2
         blocked[np.minimum(n_left, n_right) < setup.settings.min_leaf] = 1
         return fit.gain(G_left, H_left, G_right, H_right), blocked
@@ -192,7 +192,7 @@ class Candidates:
 
     @cached_property
     def allowed_gains(self) -> Array:
-        return self.gains.compress(self.blocked == 0)
+        return self.gains.compress(self.blocked == 0) if self.blocked.any() else self.gains
 
     @cached_property
     def tolerance(self) -> Number:
@@ -202,7 +202,7 @@ class Candidates:
         return self.fit.tolerance(score, (g * g).sum(), len(g), H)
 
     def tied_with(self, gain: Number) -> Array:
-        close = np.abs(self.gains - gain) <= self.tolerance
+        close = (self.gains >= gain - self.tolerance) & (self.gains <= gain + self.tolerance)
         return self.listed(np.flatnonzero(close & (self.blocked == 0)))
 
     @cached_property

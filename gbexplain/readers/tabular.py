@@ -47,8 +47,8 @@ def read_rows(content: bytes, where: str) -> list[Row]:
 
 
 def read_delimited(text: str, where: str, options: Options, content: bytes = b"") -> Table:
-    if text.count("\n") > limits.ROWS + SAMPLE:
-        limits.check_count(text.count("\n") - 1, limits.ROWS, "rows", where)
+    if len(text) > limits.ROWS and (n_lines := _count_lines(content or text.encode())) > limits.ROWS + SAMPLE:
+        limits.check_count(n_lines - 1, limits.ROWS, "rows", where)
     text, delimiter = _delimiter(text, options.get("delimiter"))
     if len(text) > _QUICK_FROM and (
         table := _all_numbers(text, content, delimiter, where, options)
@@ -61,6 +61,14 @@ def read_delimited(text: str, where: str, options: Options, content: bytes = b""
     return Layout(rows, where, "line", options.get("header")).table(
         delimiter != ";" and not has_commas
     )
+
+
+def _count_lines(content: bytes) -> int:
+    """Without the empty ones at the end."""
+    characters, tail = np.frombuffer(content, np.uint8), content[-1000:]
+    blocks = np.array_split(characters, len(content) // 2**18 + 1)
+    ends = sum(np.count_nonzero(block == ord("\n")) for block in blocks)
+    return int(ends + 1 - tail[len(tail.rstrip()) :].count(b"\n"))
 
 
 def _delimiter(text: str, given: str | None) -> tuple[str, str]:
@@ -131,7 +139,7 @@ def _all_numbers(
             )
     except ValueError:
         return None
-    lines = range(first, text.count("\n", 0, len(text.rstrip())) + 2)
+    lines = range(first, _count_lines(plain_bytes) + 1)
     if values.shape != (len(lines), len(sample.names)):
         return None
     return Table(where, sample.names, list(values.T.copy()), lines, notices=sample.notices)

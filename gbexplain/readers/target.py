@@ -19,7 +19,11 @@ def read_target(
     name, loss, positive = quoted(target.name), options.get("loss"), options.get("positive")
     if target.remark == DATES:
         raise InputError(f"{where}: the target {name} holds dates. Choose another with --target.")
-    distinct = np.unique(target.values)
+    # Three values are enough to show that numbers are no classes, so a long column is not sorted.
+    is_number = not (target.levels or positive is not None or loss in ("logistic", "softmax"))
+    distinct = np.unique(target.values[:1000])
+    if not is_number or len(distinct) <= 2:
+        distinct = np.unique(target.values)
     if loss is None:
         if positive is not None or distinct.tolist() == [0, 1]:
             loss = "logistic"
@@ -37,7 +41,7 @@ def read_target(
             raise InputError(
                 f"{where}: {loss} loss needs numbers, but the target {name} holds text."
             )
-        _check_scale(distinct, f"{where}: the target {name}", notices)
+        _check_scale(target.values, f"{where}: the target {name}", notices)
         return loss, target.values, None
 
     limits.check_count(len(distinct), limits.CLASSES, "classes", f"{where}, target {name}")
@@ -66,15 +70,15 @@ def read_target(
     return loss, (codes == chosen).astype(float), (negative, classes[chosen])
 
 
-def _check_scale(distinct: Array, subject: str, notices: list[str]) -> None:
-    size = np.abs(distinct).max()
+def _check_scale(values: Array, subject: str, notices: list[str]) -> None:
+    size = np.abs(values).max()
     if size > limits.LARGEST or 0 < size < limits.SMALLEST:
         raise InputError(
             f"{subject} reaches {size:g}. Its size must be between the limits of "
             f"{limits.SMALLEST:g} and {limits.LARGEST:g}, or its squares would not fit in a "
             "number. Rescale it."
         )
-    if 0 < distinct[-1] - distinct[0] < 1e-11 * size:
+    if 0 < np.ptp(values) < 1e-11 * size:
         notices.append(
             f"{subject} varies only in its last few digits, where floating point is unreliable. "
             "Subtract a constant from it, or use --fractions."

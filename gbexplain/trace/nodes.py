@@ -155,8 +155,9 @@ class Node:
         gain = candidate.gain if own is None else scored.gains[own]
         tied = scored.tied_with(gain)
         tied = tied[tied != own]
-        lower = np.flatnonzero((scored.gains < gain - scored.tolerance) & (scored.blocked == 0))
-        next_best = scored.tied_with(scored.gains.take(lower).max())[:1] if len(lower) else lower
+        is_lower = scored.allowed_gains < gain - scored.tolerance
+        second = scored.allowed_gains.max(where=is_lower, initial=-np.inf)
+        next_best = scored.tied_with(second)[:1] if is_lower.any() else tied[:0]
         if scored.best is None:
             best = None
         elif scored.best == own and scored.split(scored.best) == candidate.rule:

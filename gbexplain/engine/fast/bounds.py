@@ -33,7 +33,9 @@ class _Rows:
     def __init__(self, shortlist: Shortlist):
         self.shortlist, self.fit, setup = shortlist, shortlist.fit, shortlist.fit.setup
         self.node_of, self.n_nodes = shortlist.node_of_rows(), len(shortlist.sizes)
-        self.h = None if self.fit.counts_rows else np.maximum(self.fit.split_h, _WEIGHTLESS)
+        self.h = None if self.fit.counts_rows else self.fit.split_h
+        if self.fit.lightest < _WEIGHTLESS:
+            self.h = np.maximum(self.fit.split_h, _WEIGHTLESS)
         self.min_leaf = setup.settings.min_leaf
         flat = 0 if setup.lam > formulas.FLAT else np.nextafter(formulas.FLAT, 1)
         self.least = max(setup.min_child_weight * (1 - setup.rules.tie), flat, _WEIGHTLESS)
@@ -42,7 +44,7 @@ class _Rows:
         # Passing over rows outside the level is quicker than picking out the others, up to a point.
         is_most = 2 * len(shortlist.level.rows) > setup.data.n_rows
         self.rows = slice(setup.data.n_rows) if is_most else shortlist.level.rows
-        nodes = self.node_of[self.rows].astype(np.intp)
+        nodes = self.node_of[self.rows].astype(np.int32)
         self.terms = self.terms_of(self.rows, self.mean.take(nodes))
         self.node_and_sign = 2 * nodes + (self.terms[0] > 0)
 
@@ -84,7 +86,7 @@ class _Cells:
     def __init__(self, group: Group, rows: _Rows):
         self.group, self.rows, self.mean = group, rows, rows.shortlist.mean[:, None]
         n_halves, n_slots = 2 * (rows.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
-        first_slot = rows.node_and_sign * n_slots**group.packed
+        first_slot = np.multiply(rows.node_and_sign, n_slots**group.packed, dtype=np.intp)
 
         def summed(codes: Array) -> list[Array]:
             slots, shape = first_slot + codes[rows.rows], (-1, n_halves, *[n_slots] * group.packed)

@@ -102,4 +102,5 @@ class Shortlist:
             if feature.is_text and split.operator != "present":
                 split = Split(won.feature, "in", None, (int(won.low),), split.missing)
             found[i] = Found(split, won.score - parent[i], tolerance[i])
+        self.entries.clear()  # they refer back to this level's arrays, and would keep them alive
         return found
