@@ -8,7 +8,9 @@ from gbexplain.cli.app import app
 
 def main() -> None:
     # Typer builds every command before it runs one, which takes longer than a lesson does.
-    named = [c for c in app.registered_commands if c.callback and [c.callback.__name__] == sys.argv[1:2]]
+    named = [
+        c for c in app.registered_commands if c.callback and [c.callback.__name__] == sys.argv[1:2]
+    ]
     app.registered_commands = named or app.registered_commands
     try:
         app(prog_name="gbexplain")

@@ -188,7 +188,9 @@ class Roles:
         if weights:
             unwanted["a weight of 0"] = weights.values == 0
         if _ends_with_totals([*features, target]) and not self.table.curated:
-            if labels[-1] == "" or any(np.isnan(column.values[-1]) for column in features):
+            gaps = [np.isnan(column.values[-1]) for column in features]
+            is_named = any(c.levels and not gap for c, gap in zip(features, gaps, strict=True))
+            if (labels[-1] == "" or any(gaps)) and not is_named:
                 unwanted["the totals of the rows above"] = np.arange(len(kept)) == len(kept) - 1
             else:
                 self.notices.append(
@@ -240,8 +242,7 @@ def _ends_with_totals(columns: list[Column]) -> bool:
         return False
     with np.errstate(all="ignore"):
         return all(
-            np.count_nonzero(values[:-1]) > 1
-            and values[-1]
+            abs(values[-1]) > np.nanmax(np.abs(values[:-1]), initial=0)
             and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-6
             for values in numbers
         )

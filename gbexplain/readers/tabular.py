@@ -47,7 +47,10 @@ def read_rows(content: bytes, where: str) -> list[Row]:
 
 
 def read_delimited(text: str, where: str, options: Options, content: bytes = b"") -> Table:
-    if len(text) > limits.ROWS and (n_lines := _count_lines(content or text.encode())) > limits.ROWS + SAMPLE:
+    if (
+        len(text) > limits.ROWS
+        and (n_lines := _count_lines(content or text.encode())) > limits.ROWS + SAMPLE
+    ):
         limits.check_count(n_lines - 1, limits.ROWS, "rows", where)
     text, delimiter = _delimiter(text, options.get("delimiter"))
     if len(text) > _QUICK_FROM and (

@@ -218,7 +218,8 @@ class CandidateTable(Sequence[Candidate]):
                 "missing": split.missing,
             }
             part = {
-                name: np.array([label], object).repeat(len(line.cuts)) for name, label in labels.items()
+                name: np.array([label], object).repeat(len(line.cuts))
+                for name, label in labels.items()
             }
             if not line.split:
                 part["operator"][np.isnan(thresholds)] = "present"

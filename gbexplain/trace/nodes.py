@@ -147,7 +147,12 @@ class Node:
 
     @cached_property
     def split(self) -> Candidate | None:
-        return self.evaluate(self.grown.split) if self.grown.split else None
+        if self.grown.split is None:
+            return None
+        best = self.table.scored.best
+        if best is not None and self.table.scored.split(best) == self.grown.split:
+            return self.table.records(np.array([best]))[0]  # as it is listed, to the last bit
+        return self.evaluate(self.grown.split)
 
     def contest(self, candidate: Candidate) -> Contest:
         table, scored = self.table, self.table.scored

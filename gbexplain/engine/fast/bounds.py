@@ -13,6 +13,7 @@ then H; and last the number of rows, where that is needed and is not H.
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -43,23 +44,24 @@ class _Rows:
         self.mean = np.append(shortlist.mean, 0)
         # Passing over rows outside the level is quicker than picking out the others, up to a point.
         is_most = 2 * len(shortlist.level.rows) > setup.data.n_rows
-        self.rows = slice(setup.data.n_rows) if is_most else shortlist.level.rows
+        self.rows: Array | slice = slice(setup.data.n_rows) if is_most else shortlist.level.rows
         nodes = self.node_of[self.rows].astype(np.int32)
         self.terms = self.terms_of(self.rows, self.mean.take(nodes))
         self.node_and_sign = 2 * nodes + (self.terms[0] > 0)
 
-    def terms_of(self, rows: Array | slice, mean: Array) -> list[Array | None]:
+    def terms_of(self, rows: Array | slice, mean: Array) -> list[Any]:
         """What these rows add to each sum. None is 1 for every row."""
         h = None if self.h is None else self.h[rows]
         g = self.fit.g[rows] - (mean if h is None else mean * h)
         return [g, h, None] if h is not None and self.min_leaf > 1 else [g, h]
 
-    def similarity(self, G: Array, H: Array, mean: Array) -> Array:
+    def similarity(self, sums: Array, mean: Array) -> Array:
+        G, H = sums[0], sums[1]
         return self.fit.similarity(G if self.shortlist.is_centred else G + mean * H, H)
 
     def score(self, left: Array, right: Array, mean: Array) -> Array:
         """0 where blocked, or where a side is empty."""
-        scores = self.similarity(*left[:2], mean) + self.similarity(*right[:2], mean)
+        scores = self.similarity(left, mean) + self.similarity(right, mean)
         scores *= np.minimum(left[1], right[1]) >= self.least
         if self.min_leaf > 1:
             scores *= np.minimum(left[-1], right[-1]) >= self.min_leaf
@@ -154,7 +156,7 @@ class _Cells:
         sizes = np.abs(self.signed[..., lines, nodes, bins]).sum(axis=0)
         terms = self.rows.terms_of(rows, mean)
         within = [_running(*pair, bounds) for pair in zip(terms, sizes, strict=True)]
-        before, after = self.before[:, *cells], self.after[:, *cells]
+        before, after = self.before[:, lines, nodes, bins], self.after[:, lines, nodes, bins]
         for way in self.ways:
             sides = self._sides(before, after, self.missing[:, lines, nodes, 0], way)
             left, right = (side.repeat(counts, axis=1) for side in sides)

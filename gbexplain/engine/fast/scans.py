@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from gbexplain.engine.fast.shortlist import UNIT, Entry, Shortlist, each
-from gbexplain.engine.fitting import Fit, Setup
+from gbexplain.engine.fitting import Setup
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
