@@ -287,6 +287,18 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
     return text
 
 
+def listed_otherwise(page: Page, node: Node, candidate: Candidate) -> Blocks:
+    """Where a typed or saved split is in the table under another threshold or category."""
+    index = node.table.find(candidate)
+    listed = None if index is None else node.table.scored.split(index)
+    if listed and listed[:4] != candidate.rule[:4]:
+        is_mirrored = not np.array_equal(node.sides(listed)[0], node.sides(candidate.rule)[0])
+        yield Paragraph(
+            f"It divides the rows just as the candidate {listed.text(page.data.features)} does"
+            f"{', with left and right swapped' * is_mirrored}."
+        )
+
+
 def missing_direction(page: Page, node: Node, chosen: Candidate) -> Blocks:
     """Both gains, where the node has missing values in the split's feature."""
     if not chosen.text.endswith(f"missing {chosen.missing}"):

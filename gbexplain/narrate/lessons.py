@@ -194,8 +194,8 @@ def leaf_weight(run: Examples) -> Blocks:
         ]
     )
     yield Paragraph(
-        "The last formula is where the similarity score comes from. "
-        "Note that λ is under the line, with H."
+        "Without its −½, the value there is the similarity score. Note that λ is under the line, "
+        "with H."
     )
 
 

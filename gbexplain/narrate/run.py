@@ -160,6 +160,8 @@ def _candidates(page: Page, node: Node) -> Blocks:
         yield from charts.gains(page, node)
     if node.split:
         yield candidates.verdict(page, node)
+        if node.chosen_by:
+            yield from candidates.listed_otherwise(page, node, node.split)
         yield from candidates.missing_direction(page, node, node.split)
     if node.stop and not node.children and (node.stop != "gamma"):
         yield Paragraph(trees.why_no_split(page, node), "verdict")

@@ -49,11 +49,7 @@ def _one_reading(page: Page, node: Node, candidate: Candidate) -> Blocks:
 def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
     contest, figures = node.contest(candidate), page.figures
     best, scored = contest.best, node.table.scored
-    listed = node.table.scored.split(contest.listed_as) if contest.listed_as is not None else None
-    if listed and listed[:4] != candidate.rule[:4]:
-        yield Paragraph(
-            f"It divides the rows just as the candidate {listed.text(page.data.features)} does."
-        )
+    yield from candidates.listed_otherwise(page, node, candidate)
     is_made = bool(node.split) and node.table.find(node.split or candidate) == contest.listed_as
     if candidate.blocked:
         text = f"It is blocked: {candidates.why_blocked(page, candidate.blocked)}."

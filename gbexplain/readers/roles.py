@@ -14,7 +14,7 @@ from gbexplain.readers.cells import DATES, ColumnReader, is_missing
 from gbexplain.readers.table import Table
 from gbexplain.readers.target import read_target
 
-IDENTIFIER = "an identifier"
+IDENTIFIER, UNLISTED = "an identifier", "not among the features named"
 _ID_NAME = re.compile(
     r"(?i:(.*[_ .-])?(id|uuid)|id[_ .].*|idx|index"
     r"|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
@@ -125,7 +125,7 @@ class Roles:
                 )
                 features[i] = column
         self.left_out |= {
-            i: "not in --features" for i in others if i not in features and i not in self.left_out
+            i: UNLISTED for i in others if i not in features and i not in self.left_out
         }
         if not features:
             reasons = "".join(
@@ -153,7 +153,7 @@ class Roles:
                 if unique and (cells.dtype != object or max(map(len, cells)) <= 20):
                     label, labels = i, cells
                     break
-        chosen = ("--ignore", "not in --features")
+        chosen = ("--ignore", UNLISTED)
         found = [
             f"{self.names[i]} ({why})"
             for i, why in self.left_out.items()
