@@ -1,4 +1,4 @@
-"""Boosting under squared loss by brute force, in exact fractions. It shares no code with the engine."""
+"""Squared-loss boosting by brute force, in exact fractions. It shares no code with the engine."""
 
 from fractions import Fraction
 from itertools import pairwise

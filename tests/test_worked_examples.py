@@ -66,8 +66,22 @@ def test_house_gb_shows_the_winner_s_arithmetic():
     ("number", "residuals", "best", "sse", "weights", "loss"),
     [
         (2, [-31.93, -21.93, -1.93, 12.9, 42.9], ["Size < 1050"], 916.67, [-18.6, 27.9], 3018.37),
-        (3, [-30.07, -20.07, -0.07, 10.11, 40.11], ["Size < 1050"], 916.67, [-16.74, 25.11], 2619.05),
-        (4, [-28.4, -18.4, 1.6, 7.6, 37.6], ["Size < 950", "Beds < 2.5"], 793.95, [-23.4, 15.6], 2272.28),
+        (
+            3,
+            [-30.07, -20.07, -0.07, 10.11, 40.11],
+            ["Size < 1050"],
+            916.67,
+            [-16.74, 25.11],
+            2619.05,
+        ),
+        (
+            4,
+            [-28.4, -18.4, 1.6, 7.6, 37.6],
+            ["Size < 950", "Beds < 2.5"],
+            793.95,
+            [-23.4, 15.6],
+            2272.28,
+        ),
     ],
 )
 def test_house_gb_later_iterations(number, residuals, best, sse, weights, loss):
@@ -106,7 +120,9 @@ def test_house_xgb():
 def test_one_split():
     found = as_json("split --threshold 950")
     candidate, best = found["candidate"], found["best"]
-    sides = [candidate[side][name] for name in ("similarity", "weight") for side in ("left", "right")]
+    sides = [
+        candidate[side][name] for name in ("similarity", "weight") for side in ("left", "right")
+    ]
     assert sides == near([1121.33, 841, -19.33, 14.5])
     assert (found["parent"]["similarity"], candidate["rank"], found["n_candidates"]) == (0, 2, 6)
     assert [candidate["gain"], best["gain"], best["threshold"]] == near([1962.33, 2242.33, 1050])
@@ -150,7 +166,11 @@ def test_iq(flags, similarities, gain, stop, weights, row_2):
 
 def test_iq_details():
     right = nodes(trees("iq.yaml --depth 2")[0])["R"]
-    assert (right["split"]["text"], right["split"]["gain"], right["stop"]) == ("Age < 13", 8, "pruned")
+    assert (right["split"]["text"], right["split"]["gain"], right["stop"]) == (
+        "Age < 13",
+        8,
+        "pruned",
+    )
     assert "85.33" in output("run iq.yaml --gain paper")
     assert trees("iq.yaml -n 2")[1]["rows"]["residuals"][1] == near(2.2)
     (row,) = as_json("predict iq.yaml --row Age=11")["rows"]

@@ -98,9 +98,9 @@ class Choices:
     def _mark_leaf(self, item: Item, expected: Node | None, node: Node) -> None:
         if expected is None or expected.kind != "split":
             item.verdict = "correct"
-        elif node.kind != "split":
+        elif node.kind != "split" or self._wins(self.paper.working(), item.at, node, None):
             item.verdict = "carried"
-        else:
+        if node.kind == "split":
             self._adopt_pruning(item.at, True)
 
     def _mark_split(self, item: Item, expected: Node | None, node: Node, paper: Paper) -> None:
@@ -139,14 +139,14 @@ class Choices:
         else:
             item.slip = WEAKER
 
-    def _wins(self, working: Working, at: Key, node: Node, own: Candidate) -> bool:
-        """Whether some careful pencil finds no better candidate than this one."""
+    def _wins(self, working: Working, at: Key, node: Node, own: Candidate | None) -> bool:
+        """Whether some careful pencil finds nothing better than this candidate, or than a leaf."""
 
         def gains(split: Split) -> np.ndarray:
             values = working.value(at._replace(field="gain", candidate=split))
             return values[pencils.CAREFUL] if len(values) > 1 else values
 
-        ahead, mine = np.array([True]), gains(own.rule)
+        ahead, mine = np.array([True]), gains(own.rule) if own else 0
         for rival in self._rivals(node):
             ahead = ahead & (mine >= gains(rival) - 1e-9)
             if not ahead.any():
@@ -160,20 +160,17 @@ class Choices:
         )
 
     def excuse(self, items: list[Item], charged: set[str]) -> None:
-        """A split that is the best under a slip already charged is that slip again."""
+        """A split or a leaf that is the best under a slip already charged is that slip again."""
+        slips = [slip for slip in self.paper.slips if slip.code in charged and slip.spreads]
         for item in items:
-            node = (
-                _node(self.paper, item.at)
-                if item.slip is WEAKER and item.at.field == "split"
-                else None
-            )
-            for slip in self.paper.slips if node else ():
-                if (
-                    node
-                    and slip.code in charged
-                    and slip.spreads
-                    and self._wins(self.paper.working(slip), item.at, node, item.place[0])
-                ):
+            if item.at.field != "split" or item.verdict != "wrong":
+                continue
+            node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in _LEAF_WORDS
+            if node is None or not (is_leaf or item.slip is WEAKER):
+                continue
+            own = None if is_leaf else item.place[0]
+            for slip in slips:
+                if self._wins(self.paper.working(slip), item.at, node, own):
                     item.verdict, item.slip = "carried", slip
                     break
 

@@ -123,7 +123,7 @@ class Judge:
         for slip in self.paper.slips:
             if slip.spreads or key.field in slip.steps:
                 try:
-                    value = float(self.paper.working(slip, False, since).value(key)[0])
+                    value = float(self.paper.value_under(slip, key, since=since)[0])
                 except NoSuchNumber:
                     continue
                 if abs(value - right) > self.noise + _FLOAT_NOISE * abs(right):
@@ -152,18 +152,9 @@ class Judge:
             for slip, value in self.slip_values(key, since):
                 gap = abs(written.value - value)
                 if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - values[0]):
-                    fit = self.fit(written, self.paper.working(slip, since=since).value(key))
-                    if fit:
-                        ranked.append(
-                            (
-                                (
-                                    -fit,
-                                    round(gap / self.carried_digit),
-                                    key.field not in slip.steps,
-                                ),
-                                slip,
-                            )
-                        )
+                    fit = self.fit(written, self.paper.value_under(slip, key, True, since))
+                    order = -fit, round(gap / self.carried_digit), key.field not in slip.steps
+                    ranked += [(order, slip)] if fit else []
             if ranked:
                 break
         found = [slip for _, slip in sorted(ranked, key=lambda entry: entry[0])]

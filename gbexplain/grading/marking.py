@@ -57,6 +57,7 @@ class _Marker:
     given: dict[Key, str] = field(default_factory=dict)
     shares: dict[Key, float] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    made: set[str] = field(default_factory=set)  # slips and conventions, by code
     charged: set[str] = field(default_factory=set)
     debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
 
@@ -178,7 +179,7 @@ class _Marker:
                 ]
             if slips:
                 # Of slips that give the same number, one the student has made already is likeliest.
-                item.slip = next((s for s in slips if s and s.code in self.charged), slips[0])
+                item.slip = next((s for s in slips if s and s.code in self.made), slips[0])
                 item.written = written
                 item.verdict = "convention" if item.slip and item.slip.is_convention else "wrong"
                 return
@@ -218,6 +219,8 @@ class _Marker:
         return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
 
     def _charge(self, item: Item, is_asked: bool) -> Item:
+        if item.slip:
+            self.made.add(item.slip.code)
         code = (
             item.slip.code
             if item.slip and item.slip.charged_once and item.at.field != "split"

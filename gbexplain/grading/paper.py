@@ -56,6 +56,13 @@ class Paper(Overrides):
             self._workings[name] = Working(self, pencils, slip.steps if slip else None, since)
         return self._workings[name]
 
+    def value_under(
+        self, slip: Slip | None, key: Key, rounding: bool = False, since: int = 0
+    ) -> Array:
+        """A slip that does not spread leaves the iterations before the key's alone."""
+        since = key.iteration if slip and not slip.spreads else since
+        return self.working(slip, rounding, since).value(key)
+
     def adopt(self, key: Key, value: float, last_digit: float) -> None:
         """Later steps go on from this value."""
         name = self.working().at(key).identity, key.field

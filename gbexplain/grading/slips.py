@@ -61,17 +61,18 @@ def _mean_loss(at: Whole) -> Array:
 
 # fmt: off
 SLIPS = (
-    Slip("half-gain", "½ × gain", "that is the paper's form, and the gain here has no ½",
+    Slip("half-gain", "½ × gain", "the paper's form has the ½, and the gain here does not",
          {"gain": lambda at: formulas.half_gain(at.right_way("gain"))}, _xgb, is_convention=True),
     Slip("half-gain", "½ × gain − γ",
-         "that is the paper's form, and the gain here has no ½ and no γ",
+         "the paper's form has the ½ and the γ, and the gain here has neither",
          {"gain": lambda at: formulas.half_gain(at.right_way("gain"), at.gamma)},
          lambda s: s.gamma > 0, is_convention=True, spreads=False),
     Slip("gain-less-gamma", "gain − γ", "the gain here is given before γ is taken off",
          {"gain": lambda at: at.right_way("gain") - at.gamma},
          lambda s: s.gamma > 0, is_convention=True, spreads=False),
     Slip("eta-in-weight", "η × w", "a library's dump shows that, and the weight here is before η",
-         {"weight": lambda at: at.eta * at.right_way("weight")}, is_convention=True, spreads=False),
+         {"weight": lambda at: at.eta * at.write(at.right_way("weight"))},
+         is_convention=True, spreads=False),
     Slip("loss-scale", "the mean loss", "the loss here is the sum over the rows",
          {"loss": _mean_loss}, is_convention=True, spreads=False),
     Slip("loss-scale", "½ × SSE", "the loss here is reported without its ½",

@@ -147,13 +147,12 @@ class Search:
     def _in_working(
         self, paper: Paper, keys: list[Key], slip: Slip | None = None
     ) -> Iterator[tuple[Key, float]]:
-        working = paper.working(slip, rounding=False)
         for key in keys:
             try:
                 if slip is None or slip.spreads or key.field in slip.steps:
-                    value = float(working.value(key)[0])
+                    value = float(paper.value_under(slip, key)[0])
                     if self._is(value):
-                        yield ((key, value))
+                        yield key, value
             except NoSuchNumber:
                 continue
 
@@ -279,7 +278,7 @@ class Search:
                     (0.7 if slip.is_convention else 2) + 0.8 * (key.field not in slip.steps),
                 )
                 if not self._is(match.right):
-                    yield (match)
+                    yield match
         # Told which number it is, allow for rounding by hand as marking does.
         for key, written in product(keys if self.key else (), self.got):
             values = self.paper.working().value(key)

@@ -6,6 +6,9 @@ from pathlib import Path
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import nearest, quoted
 
+# In order of preference. A table has too few words to be judged by how natural they look.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def examples() -> dict[str, Path]:
     """The bundled files by name. They are inside an installed package, and beside a checkout's."""
@@ -75,9 +78,8 @@ def decode(content: bytes, where: str, encoding: str | None = None) -> str:
     else:
         from charset_normalizer import from_bytes
 
-        found = from_bytes(
-            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9
-        ).best()
+        fitting = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e9)
+        found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if found is None or "\0" in str(found):
             raise InputError(
                 f"{where} is not UTF-8, UTF-16 or cp1252 text. If it is text, give its --encoding."

@@ -44,8 +44,9 @@ class Table:
                 )
 
     def place(self, row: int, column: int) -> str:
-        line = getattr(self.columns[column][row], "line", self.lines[row])
-        return f"{self.where}, {self.unit} {line}, column {self.names[column] or column + 1}"
+        line = getattr(self.columns[column][row], "line", None)  # a YAML cell knows its own
+        at = f"line {line}" if line else f"{self.unit} {self.lines[row]}"
+        return f"{self.where}, {at}, column {self.names[column] or column + 1}"
 
     def at(self, rows: Sequence[int] | Array) -> str:
         return lines_phrase(self.unit, [self.lines[row] for row in rows])

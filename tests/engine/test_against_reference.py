@@ -23,7 +23,10 @@ def structure(result):
 @pytest.mark.parametrize("seed", range(80))
 def test_every_candidate_of_every_node(seed, fractions):
     columns, options = random_problem(seed)
-    result, reference = gbexplain.run(columns, fractions=fractions, **options), Reference(columns, options)
+    result, reference = (
+        gbexplain.run(columns, fractions=fractions, **options),
+        Reference(columns, options),
+    )
 
     def same(values):
         return values if fractions else pytest.approx(list(map(float, values)), rel=1e-9, abs=1e-9)
@@ -40,7 +43,9 @@ def test_every_candidate_of_every_node(seed, fractions):
             assert_same_sums(node, expected)
             for ours, theirs in zip(node.candidates, expected["candidates"], strict=True):
                 at = ours.categories[0] if ours.categories else ours.threshold
-                assert at == (pytest.approx(float(theirs["at"])) if ours.operator == "<" else theirs["at"])
+                assert at == (
+                    pytest.approx(float(theirs["at"])) if ours.operator == "<" else theirs["at"]
+                )
                 assert (ours.feature, ours.blocked) == (theirs["feature"], theirs["blocked"])
                 assert ([ours.gain], ours.rank) == (same([theirs["gain"]]), theirs.get("rank"))
                 assert_same_sums(ours.left, theirs["left"])
@@ -75,7 +80,10 @@ def test_gb_is_xgb_with_no_penalty(seed):
     columns, options = random_problem(seed)
     for name in ("algo", "reg_lambda", "gamma", "alpha", "min_child_weight"):
         options.pop(name, None)
-    gb, xgb = gbexplain.run(columns, algo="gb", **options), gbexplain.run(columns, reg_lambda=0, **options)
+    gb, xgb = (
+        gbexplain.run(columns, algo="gb", **options),
+        gbexplain.run(columns, reg_lambda=0, **options),
+    )
     assert structure(gb) == structure(xgb)
     assert gb.predictions == pytest.approx(xgb.predictions)
 
@@ -84,7 +92,9 @@ def test_gb_is_xgb_with_no_penalty(seed):
 def test_adding_1e9_to_the_target_changes_no_split(seed):
     columns, options = random_problem(seed)
     raised = {**columns, "y": [y + 1e9 for y in columns["y"]]}
-    assert structure(gbexplain.run(raised, **options)) == structure(gbexplain.run(columns, **options))
+    assert structure(gbexplain.run(raised, **options)) == structure(
+        gbexplain.run(columns, **options)
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -92,7 +102,9 @@ def test_a_weight_of_two_is_the_row_twice(seed):
     columns, options = random_problem(seed, ("squared", "logistic", "softmax", "absolute"))
     columns.pop("w", None)
     options |= {"weight": None, "min_leaf": 1}
-    doubled = gbexplain.run({name: [*values, values[0]] for name, values in columns.items()}, **options)
+    doubled = gbexplain.run(
+        {name: [*values, values[0]] for name, values in columns.items()}, **options
+    )
     columns["w"], options["weight"] = [2] + [1] * (len(columns["y"]) - 1), "w"
     assert gbexplain.run(columns, **options).predictions == pytest.approx(doubled.predictions[:-1])
 

@@ -46,7 +46,7 @@ def test_derivatives_match_finite_differences(loss, definition):
 
 
 def test_gb_softmax_leaf_has_the_class_factor():
-    # p = 1/3, so for class a the left leaf is 2/3 × (2/3) / (2/9) and the right 2/3 × (−2/3) / (4/9).
+    # p = 1/3, so class a's leaves are 2/3 × (2/3) / (2/9) and 2/3 × (−2/3) / (4/9).
     tree = gbexplain.run({"x": [1, 2, 3], "y": list("abc")}, algo="gb").trace.tree(1, "a")
     assert [leaf.weight for leaf in tree.leaves] == pytest.approx([2, -1])
 

@@ -10,7 +10,18 @@ import gbexplain
 from gbexplain.readers import files
 from tests.shell import write
 
-PIECES = [*',;\t\n\n"#:-[]{}&*! .0123456789', "NA", "Total", "1e999", "−", "x", "ID", "\0", "é", "%"]
+PIECES = [
+    *',;\t\n\n"#:-[]{}&*! .0123456789',
+    "NA",
+    "Total",
+    "1e999",
+    "−",
+    "x",
+    "ID",
+    "\0",
+    "é",
+    "%",
+]
 NOISE = st.one_of(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.text(max_size=8))
 
 
@@ -49,7 +60,11 @@ def test_yaml(content):
 
 
 @settings(max_examples=200)
-@given(damaged(gbexplain.run("house.yaml", holdout=0.2).to_json().partition('"base": [')[0] + '"x": 0}'))
+@given(
+    damaged(
+        gbexplain.run("house.yaml", holdout=0.2).to_json().partition('"base": [')[0] + '"x": 0}'
+    )
+)
 def test_trace(content):
     assert_read_or_refused("t.json", content)
 

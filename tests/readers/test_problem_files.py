@@ -26,7 +26,9 @@ def test_ways_to_give_the_data(content):
 
 
 def test_values_are_what_the_author_meant():
-    trace = run("data: {land: [no, se], x: [010, 1e-3], y: [3, 4]}\nsettings: {Learning-Rate: 1e-3}")
+    trace = run(
+        "data: {land: [no, se], x: [010, 1e-3], y: [3, 4]}\nsettings: {Learning-Rate: 1e-3}"
+    )
     assert trace["data"]["columns"] == {"land": ["no", "se"], "x": [10, 0.001], "y": [3, 4]}
     assert trace["settings"]["eta"] == 0.001
 
@@ -47,7 +49,10 @@ def test_a_setting_that_the_algorithm_lacks():
         (DATA + "settings:\n  eta: 1\n  eta: 2\n", "line 4: the key 'eta' is given twice"),
         (DATA + "settings: {eta: 1, learning_rate: 2}", "given twice"),
         ("data:\n  x: &a [1, 2]\n  y: *a\n", "line 3: aliases"),
-        (DATA + "settings: {lamda: 1}", "line 2: there is no setting 'lamda'. Did you mean 'lambda'?"),
+        (
+            DATA + "settings: {lamda: 1}",
+            "line 2: there is no setting 'lamda'. Did you mean 'lambda'?",
+        ),
         (DATA + "setings: {}", "Did you mean 'settings'?"),
         (DATA + "eta: 0.3", "belongs under 'settings:'"),
         (DATA + "settings: {eta: .nan}", "line 2: eta must be a finite number"),
@@ -55,7 +60,8 @@ def test_a_setting_that_the_algorithm_lacks():
         ("data: {x: [1, 2], y: [1]}", "column 'y' has 1 values, but 'x' has 2"),
         ("data:\n  x: [1, 2, 3]\n  y: [1, 2O, 3]", "line 3, column y: '2O'"),
         ("data:\n- {Age: 8, IQ: 2}\n- {Agee: 9, IQ: 3}\n- {Age: 7, IQ: 4}", "line 3"),
-        ("data: " + "[" * 5000, "levels of nesting"),
+        ("data: " + "[" * 60 + "]" * 60, "levels of nesting"),
+        ("data: " + "[" * 5000, "nesting"),
         ("title: nothing", "has no data"),
     ],
 )

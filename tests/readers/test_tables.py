@@ -93,6 +93,12 @@ def test_cells(content, flags, expected):
     assert columns(content, flags) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["€", "°C", "£", "é", "Ñandú", "µg/m³", "a–b", "Æ Ø Å"])
+def test_a_tiny_file_with_one_unusual_character(word, encoding):
+    assert columns(f"x;y\n{word};1,5\nb;3\n".encode(encoding))["x"] == [word, "b"]
+
+
 @pytest.mark.parametrize("word", ["", "NA", "N/A", "NaN", "null", "?"])
 def test_missing(word):
     assert columns(HOUSE.replace(",900,", f",{word},"))["Size"] == [800, None, 1000, 1100, 1200]
@@ -122,7 +128,8 @@ def test_a_message_names_the_cause(content, cause):
 
 
 PASSENGERS = "PassengerId,Lived,Name,Ticket,Day,Age\n" + "".join(
-    f"{i + 1},{i % 2},Guest {i},{'PC ' * (i % 4 == 0)}{900 + i // 2 * 7 + i % 3},2024-01-{i + 1:02},{i * i}\n"
+    f"{i + 1},{i % 2},Guest {i},{'PC ' * (i % 4 == 0)}{900 + i // 2 * 7 + i % 3},"
+    f"2024-01-{i + 1:02},{i * i}\n"
     for i in range(28)
 )
 

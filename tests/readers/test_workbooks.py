@@ -38,7 +38,11 @@ def test_the_same_as_a_clean_sheet(rows):
 def test_sheets():
     name = workbook(cover=[["Read me"]], data=ROWS, other=[["x", "y"], [1, 3], [2, 5]])
     assert "reading sheet 'data'" in attempt(f"run {name}").err
-    assert as_json(f"run {name} --sheet OTHER")["base"] == as_json(f"run {name} --sheet 3")["base"] == [4]
+    assert (
+        as_json(f"run {name} --sheet OTHER")["base"]
+        == as_json(f"run {name} --sheet 3")["base"]
+        == [4]
+    )
     assert "no sheet 'x'" in refusal(f"run {name} --sheet x")
 
 
@@ -50,4 +54,6 @@ def test_a_broken_cell_is_not_taken_as_missing(cell, cause):
 
 
 def test_a_damaged_workbook():
-    assert "cannot be read as an xlsx" in refusal(f"run {write('t.xlsx', b'PK' + bytes([3, 4, 0]))}")
+    assert "cannot be read as an xlsx" in refusal(
+        f"run {write('t.xlsx', b'PK' + bytes([3, 4, 0]))}"
+    )

@@ -1,0 +1,130 @@
+"""Marking a class, and the gradebook formats."""
+
+import csv
+import io
+import json
+import os
+
+import openpyxl
+import pytest
+
+from tests.shell import as_json, output, prose, refusal, write
+
+CLASS = [
+    ["student", "base", "iteration1.root.split", "iteration1.L.weight", "iteration1.residuals.1"],
+    ["s1", "154", "Size < 1050", "-15.5", "-34"],
+    ["s2", "154", "Size < 1050", "-20.67", ""],
+    ["s2", "150", "", "", ""],
+    ["s9", "154", "", "", ""],
+]
+# house.yaml gives 1 for the base, 2 for the split, 1 for the weight and 2/5 for a residual.
+SCORES = [("s1", 4.4), ("s2", 3), ("s2", 0), ("s9", 1)]
+
+
+def scores(line):
+    return [(marked["student"], marked["score"]) for marked in as_json(line)["students"]]
+
+
+def class_csv():
+    return write("class.csv", "".join(",".join(row) + "\n" for row in CLASS))
+
+
+def test_a_class_as_csv_or_xlsx():
+    assert scores(f"grade house.yaml {class_csv()}") == SCORES
+    write("class.csv", "".join(";".join(row) + "\n" for row in CLASS).replace("5.5", "5,5"))
+    assert scores("grade house.yaml class.csv") == SCORES
+    book = openpyxl.Workbook()
+    for row in CLASS:
+        book.active.append([float(c) if c.startswith(("-", "1")) else c for c in row])
+    book.save("class.xlsx")
+    assert scores("grade house.yaml class.xlsx") == SCORES
+
+
+def test_the_summary():
+    write("roster.csv", "Name,Student\nA,S1\nB,s2\nC,s3\n")
+    line = f"grade house.yaml {class_csv()} --roster roster.csv"
+    marks = as_json(line)
+    assert (marks["absent"], marks["doubled"], marks["not_on_roster"]) == (["s3"], ["s2"], ["s9"])
+    assert marks["slips"] == [{"slip": "forgot-lambda", "students": 1}]
+    for phrase in ("base 0.75 / 1 3 of 4", "Absent: s3.", "forgot-lambda 1"):
+        assert phrase in prose(line)
+    book = list(csv.DictReader(io.StringIO(output(f"{line} --format csv"))))
+    assert [(row["student"], row["score"], row["status"]) for row in book] == [
+        ("s1", "4.4", ""),
+        ("s2", "3", "doubled"),
+        ("s2", "0", "doubled"),
+        ("s9", "1", "not on roster"),
+        ("s3", "", "absent"),
+    ]
+
+
+def test_an_unreadable_file_costs_only_its_own_student():
+    write("secret.yaml", "base: 154")
+    write("in/a.yaml", "base: 154")
+    write("in/b/answers.json", '{"base": 154.0}')
+    write("in/c.yaml", "base: [154")
+    write("in/d.yaml", "base: !!python/object/apply:os.mkdir [made]")
+    write("in/e.yaml", "data: ../secret.yaml\nsettings: {base: 1}\nbase: 1")
+    write("in/f.pdf", b"%PDF\0\x81")
+    write("in/.DS_Store", b"\0")
+    os.symlink("../secret.yaml", "in/g.yaml")
+    marked = as_json("grade house.yaml in")["students"]
+    assert {m["student"]: m["score"] for m in marked} == {"a": 1, "b": 1} | dict.fromkeys(
+        "cdefg", 0
+    )
+    assert {"c", "f", "g"} <= {m["student"] for m in marked if m["error"]}
+    assert not os.path.exists("made")
+
+
+def test_standard_input():
+    assert as_json("grade house -", b"base: 154")["students"][0]["score"] == 1
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "a;=1"])
+def test_a_name_cannot_become_a_formula(name):
+    write("a.json", json.dumps({"student": name, "base": 154}))
+    cell = list(csv.reader(io.StringIO(output("grade house.yaml a.json --format csv"))))[1][0]
+    assert cell.replace("'", "") == name.strip()
+    assert not any(part.startswith(tuple("=+-@")) for part in cell.split(";"))
+
+
+@pytest.mark.parametrize("name", ["csv", "gradescope", "prairielearn"])
+def test_a_gradebook_needs_questions(name):
+    assert "'ask'" in refusal(f"grade house lesson-xgb.answers.yaml --format {name}")
+
+
+def test_gradescope_and_prairielearn():
+    line = f"grade house.yaml {write('a.yaml', 'base: 154')} --format"
+    results = json.loads(output(f"{line} gradescope"))
+    assert (results["score"], results["output_format"]) == (1, "text")
+    assert results["tests"][0] == {
+        "name": "base",
+        "number": "1",
+        "score": 1,
+        "max_score": 1,
+        "status": "passed",
+        "output": "",
+    }
+    assert sum(test["max_score"] for test in results["tests"]) == 10
+    results = json.loads(output(f"{line} prairielearn"))
+    assert (results["gradable"], results["score"]) == (True, 0.1)
+    assert sum(test["max_points"] for test in results["tests"]) == 10
+    write("a.yaml", "base: [")
+    assert json.loads(output(f"{line} prairielearn"))["gradable"] is False
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_shown"),
+    [
+        ("", True),
+        ("--hide-answers", False),
+        ("--json --hide-answers", False),
+        ("--format gradescope", False),
+        ("--format prairielearn", False),
+        ("--format gradescope --show-answers", True),
+    ],
+)
+def test_hiding_the_answers(flags, is_shown):
+    write("a.yaml", "iteration1: {root: {split: Size < 950}, L: {weight: -29}}")
+    said = output(f"grade house.yaml a.yaml {flags}")
+    assert [number in said for number in ("1050", "2242.33", "19.33")] == [is_shown] * 3

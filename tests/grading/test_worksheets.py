@@ -1,0 +1,129 @@
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+import gbexplain
+from tests.shell import as_json, attempt, output, refusal, write
+from tests.students import Student
+
+SETTINGS = "--eta 0.5 -n 2"
+
+
+def contents(folder):
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
+
+
+def problem_of(student, folder="hw"):
+    return yaml.safe_load(Path(folder, "teacher", student, "problem.yaml").read_text())
+
+
+def test_what_students_get_holds_no_answers():
+    output(f"worksheet house -o hw {SETTINGS}")
+    files = contents("hw")
+    assert sorted(files) == [
+        "students/answers.yaml",
+        "students/sheet.md",
+        "teacher/problem.yaml",
+        "teacher/solution.md",
+        "teacher/worksheet.json",
+    ]
+    assert "2 decimal places" in files["students/sheet.md"]
+    for answer in ("154", "2242.33", "15.5"):
+        assert answer in files["teacher/solution.md"]
+        assert answer not in files["students/sheet.md"] + files["students/answers.yaml"]
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["house.yaml", "iq", "dosage", "dosage-class", "picnic", "rent --loss absolute"],
+)
+def test_the_template_has_a_place_for_each_question(problem):
+    output(f"worksheet {problem} -o hw --variants 2")
+    (blank,) = as_json("grade hw hw/students/v2/answers.yaml")["students"]
+    assert (blank["student"], blank["remarks"], blank["error"]) == ("v2", [], None)
+    assert {item["verdict"] for item in blank["items"]} == {"blank"}
+    template = yaml.safe_load(Path("hw/students/v2/answers.yaml").read_text())
+    assert template.keys() - {"student"} == problem_of("v2")["ask"].keys()
+    output("run hw/teacher/v2/problem.yaml -o v2.json")
+    (full,) = as_json("grade hw v2.json --accept-traces")["students"]
+    assert full["score"] == full["max_score"] > 0
+
+
+def test_adding_a_student_changes_nobody_else():
+    for folder, roster, seed in [("a", "s1 s2", 7), ("b", "s0 s2 s1", 7), ("c", "s1 s2", 8)]:
+        write("roster.csv", "\n".join(["student", *roster.split()]))
+        output(f"worksheet house -o {folder} --students roster.csv --seed {seed} {SETTINGS}")
+    assert contents("a/students/s2") == contents("b/students/s2") != contents("c/students/s2")
+    assert problem_of("s1", "a")["data"] != problem_of("s2", "a")["data"]
+
+
+def test_variants_are_pleasant_and_have_one_clear_winner():
+    output(f"worksheet house -o hw --variants 20 {SETTINGS}")
+    for i in range(1, 21):
+        prices = problem_of(f"v{i}")["data"]["Price"]
+        assert all(isinstance(price, int) for price in prices)
+        assert sum(prices) % len(prices) == 0
+        result = gbexplain.run(f"hw/teacher/v{i}/problem.yaml")
+        for iteration in (1, 2):
+            best, second = sorted(result.candidates(iteration).gain, reverse=True)[:2]
+            assert second < 0.99 * best
+
+
+def test_each_student_is_marked_against_their_own_variant():
+    output(f"worksheet house -o hw --variants 3 {SETTINGS}")
+    problem = problem_of("v1")
+    answers = yaml.safe_dump(Student(problem["data"], problem["settings"]).answers)
+    for student in ("v1", "v2", "v7"):
+        write(f"in/{student}.yaml", answers)
+    marks = as_json("grade hw in")
+    own, copied, stranger = marks["students"]
+    assert {item["verdict"] for item in own["items"]} <= {"correct", "blank"}
+    assert copied["score"] < own["score"]
+    assert "No sheet was made for 'v7'" in stranger["error"]
+    assert marks["absent"] == ["v3"]
+
+
+def test_settings_that_hide_a_slip_get_a_warning():
+    assert "forgot-eta" in attempt("worksheet house -o a").err
+    assert "forgot-eta" not in attempt(f"worksheet house -o b {SETTINGS}").err
+
+
+def test_names_stay_inside_the_folder():
+    names = ["../../x", "/etc/y", "..", "a/b", "a_b", "CON", "worksheet.json"]
+    write("roster.csv", "\n".join(["student", *names]))
+    output("worksheet house -o deep/hw --students roster.csv")
+    assert all(path.startswith(("deep/hw/", "roster")) for path in contents("."))
+    assert len(list(Path("deep/hw/students").iterdir())) == len(names)
+    marked = as_json("grade deep/hw deep/hw/students")["students"]
+    assert sorted(m["student"] for m in marked if not m["error"]) == sorted(names)
+
+
+def test_a_folder_is_not_overwritten_unasked():
+    write("mine/notes.txt", "keep")
+    assert "not a worksheet folder" in refusal("worksheet house -o mine --overwrite")
+    output("worksheet house -o hw")
+    write("hw/notes.txt", "keep")
+    before = contents("hw")
+    assert "--overwrite" in refusal("worksheet iq -o hw")
+    assert "is an input" in refusal("worksheet hw/teacher/problem.yaml -o hw --overwrite")
+    assert contents("hw") == before
+    output("worksheet iq -o hw --overwrite")
+    assert "IQ" in contents("hw")["students/sheet.md"]
+    assert contents("hw")["notes.txt"] == "keep"
+
+
+def test_every_format():
+    output(f"worksheet house -o hw {SETTINGS} --format text,markdown,latex,html --format moodle")
+    files = contents("hw")
+    for end in ("txt", "md", "tex", "html"):
+        assert "1200" in files[f"students/sheet.{end}"]
+        assert "2242.33" in files[f"teacher/solution.{end}"]
+    (question,) = ElementTree.parse("hw/teacher/moodle.xml").findall("question[@type='cloze']")
+    text = question.findtext("questiontext/text")
+    keys = [float(number) for number in re.findall(r"NUMERICAL:%100%(-?[\d.]+):", text)]
+    assert keys[:7] == [154, 34, 24, 4, -16, -46, 809.2]
+    assert "%100%Size &lt; 1050" in text
