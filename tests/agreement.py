@@ -16,6 +16,13 @@ OBJECTIVES = {
     "logistic": "binary:logistic",
     "softmax": "multi:softprob",
 }
+RUNS = [
+    ("xgb", None),
+    ("xgb", "xgboost-exact"),
+    ("xgb", "xgboost"),
+    ("gb", None),
+    ("gb", "sklearn"),
+]
 ROUNDING = "3.4" if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4) else "3.2"
 
 

@@ -32,6 +32,10 @@ class TextFile(SingleFileSnapshotExtension):
     def dirname(cls, *, test_location):
         return str(REPOSITORY / "snapshots")
 
+    @classmethod
+    def get_snapshot_name(cls, *, test_location, index=0):
+        return test_location.testname.partition("[")[2].rstrip("]")
+
 
 @pytest.fixture
 def snapshot(snapshot):

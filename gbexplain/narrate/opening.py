@@ -59,10 +59,11 @@ def the_data(page: Page) -> Blocks:
         yield Paragraph(" ".join(filter(None, about)), "aside")
     yield Heading("The data")
     held = f" for training and {problem.held_out.n_rows:,} held out" if problem.held_out else ""
-    is_default = "target" not in problem.chosen
-    choice = (
-        (", the last column (", Code("--target"), " chooses another).") if is_default else (".",)
+    last = ", the last column" + " with no other use" * bool(
+        problem.chosen & {"features", "ignore", "weight"}
     )
+    is_default = "target" not in problem.chosen
+    choice = (f"{last} (", Code("--target"), " chooses another).") if is_default else (".",)
     opening = (f"{counted(data.n_rows, 'row')}{held}. The target is {data.target.name}", *choice)
     roles = [
         *((c, "feature") for c in data.features),

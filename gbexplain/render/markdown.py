@@ -16,7 +16,10 @@ _ENTITIES = {
     "|": "&#124;",
     "[": "&#91;",
     "]": "&#93;",
+    "$": r"<span>\$</span>",
 }
+# Markup, and what would start a link or an emoji.
+_SPECIAL = re.compile(r"[&<>\\|\[\]$`*_~#@]|(?<=\w):(?=//|\w+:)|(?<=www)\.")
 
 
 def render(document: doc.Document) -> Iterator[str]:
@@ -28,9 +31,7 @@ def render(document: doc.Document) -> Iterator[str]:
 
 def _escape(text: str) -> str:
     """Jupyter reads \\[ as the start of mathematics, so brackets become entities instead."""
-    text = re.sub(r"[&<>\\|\[\]]", lambda found: _ENTITIES[found[0]], visible(text))
-    text = re.sub(r"[`*_~#@]|(?<=\w):(?=//|\w+:)|(?<=www)\.", r"\\\g<0>", text)
-    return text.replace("$", r"<span>\$</span>")
+    return _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), visible(text))
 
 
 def _inline(text: doc.Text) -> str:

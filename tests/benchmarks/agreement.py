@@ -6,20 +6,12 @@ import sys
 from tests import agreement
 from tests.benchmarks.harness import machine
 
-RUNS = [
-    ("xgb", None),
-    ("xgb", "xgboost-exact"),
-    ("xgb", "xgboost"),
-    ("gb", None),
-    ("gb", "sklearn"),
-]
-
 
 def main(tables=1000):
     print(machine(), end="\n\n")
     print("| Run | Tables | With a difference | With a tie | With rounding | The very trees |")
     print("| --- | --- | --- | --- | --- | --- |")
-    for algo, like in RUNS:
+    for algo, like in agreement.RUNS:
         found = [agreement.verify_findings(seed, algo, like) for seed in range(tables)]
         cells = [sum(kind in each for each in found) for kind in ("difference", "tie", "rounding")]
         same = ""

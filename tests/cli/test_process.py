@@ -1,0 +1,81 @@
+"""What needs a real process: pipes, terminals and signals."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.shell import COMMANDS, attempt, output
+
+pty = pytest.importorskip("pty", reason="These tests need a Unix terminal.")
+PROGRAM = [sys.executable, "-m", "gbexplain"]
+
+
+def run(line, **environment):
+    return subprocess.run(
+        [*PROGRAM, *shlex.split(line)], capture_output=True, env=os.environ | environment
+    )
+
+
+def test_version_and_completion():
+    assert run("--version").stdout.decode().strip() == f"gbexplain {version('gbexplain')}"
+    offered = run(
+        "", _GBEXPLAIN_COMPLETE="complete_bash", COMP_WORDS="gbexplain run --lam", COMP_CWORD="2"
+    )
+    assert offered.stdout.split() == [b"--lambda"]
+
+
+@pytest.mark.parametrize("name", COMMANDS.commands)
+def test_the_example_in_each_help_runs(name):
+    example = COMMANDS.commands[name].epilog
+    assert example in " ".join(output(f"{name} --help").split())
+    assert attempt(example.removeprefix("Example: gbexplain ")).status == 0
+
+
+@pytest.mark.parametrize("flags", ["--all", "--json --all"])
+def test_a_closed_pipe_is_no_error(flags):
+    line = [*PROGRAM, "run", "iris", "-n", "30", *flags.split()]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(10)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252", "cp437"])
+def test_a_terminal_that_cannot_encode_lambda(encoding):
+    done = run("run dosage --lambda 1", PYTHONIOENCODING=encoding)
+    page = done.stdout.decode(encoding)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "lambda = 1" in page
+    assert "-10.5" in page
+    assert "?" not in page.replace("15?", "").replace("30?", "").replace("22.5?", "")
+
+
+def test_step_waits_for_enter():
+    stepped = attempt("run house -n 1 --step", stdin=b"\n" * 50)
+    assert stepped.out == output("run house -n 1")
+    # Before the data, the set-up, the base, five steps, and the three parts of the result.
+    assert stepped.err.count("[Enter]") == 11
+    assert attempt("run house -n 1 --step").err.count("[Enter]") == 1
+
+
+def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
+    ours, theirs = pty.openpty()
+    line = [*PROGRAM, "run", "iris", "-n", "10000", "--depth", "6", "--eta", "1e-4", "-o", "o.json"]
+    with subprocess.Popen(line, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        seen = b""
+        while b"Working" not in seen:
+            seen += os.read(ours, 1000)
+        process.send_signal(signal.SIGINT)
+        while b"Interrupted." not in seen:
+            seen += os.read(ours, 1000)
+        assert process.wait() == 130
+    os.close(ours)
+    assert b"Traceback" not in seen
+    assert list(Path().iterdir()) == []

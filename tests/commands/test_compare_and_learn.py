@@ -1,0 +1,49 @@
+import pytest
+
+from gbexplain.narrate.learn import TOPICS
+from tests.shell import as_json, attempt, output, prose
+
+
+def runs(line):
+    return as_json(f"compare {line}")["runs"]
+
+
+def test_lambda_lowers_the_gain_until_gamma_prunes():
+    page = prose("compare iq.yaml --vary lambda=0,1,10")
+    # At λ = 10: 100/11 + 144/12 − 4/13.
+    assert "Its gain 170.67 97.00 20.78 Verdict kept pruned pruned" in page
+    assert "They first part at iteration 1, root" in page
+
+
+def test_lambda_damps_an_outlier():
+    # The mean is 28, and the outlier, 94, gets a leaf of its own: 66 / (1 + λ).
+    moved = [run["predictions"][-1] for run in runs("outlier --vary lambda=0,1,10 -n 1")]
+    assert moved == pytest.approx([94, 61, 34])
+
+
+def test_eta_sets_the_pace():
+    slow, fast = runs("house --algo gb --vary eta=0.1,1 -n 1")
+    assert (slow["losses"][1], fast["losses"][1]) == pytest.approx((3511.37, 916.67), abs=0.005)
+
+
+def test_depth_overfits():
+    shallow, deep = runs("noisy --vary depth=1,6")
+    assert deep["losses"][-1] < shallow["losses"][-1]
+    assert deep["held_out_mean_losses"][-1] > shallow["held_out_mean_losses"][-1]
+
+
+def test_a_setting_goes_only_to_the_runs_that_have_it():
+    gb, xgb = runs("house --vary algo=gb,xgb --lambda 5")
+    assert (gb["settings"]["lambda"], xgb["settings"]["lambda"]) == (None, 5)
+
+
+def test_libraries_part_at_the_threshold():
+    page = prose("compare house --vary like=xgboost-exact,xgboost --depth 1")
+    assert "Size < 1050 Size < 1100" in page
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_a_topic_fits_a_screen_and_its_command_runs(topic):
+    page = output(f"learn {topic}")
+    assert len(page.splitlines()) <= 24
+    assert attempt(page.partition("Try next: gbexplain ")[2]).status == 0

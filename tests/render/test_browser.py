@@ -1,0 +1,58 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.shell import output
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def opened(browser, problem, **context):
+    """The report's page, and all that it complains of or asks for."""
+    output(f"run {problem} -o report.html")
+    page, events, address = browser.new_page(**context), [], Path("report.html").resolve().as_uri()
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", events.append)
+    page.on("request", lambda request: request.url == address or events.append(request.url))
+    page.goto(address)
+    return page, events
+
+
+def iterations(page):
+    return page.locator("section.step h2:visible")
+
+
+def test_stepping_through_by_keyboard_and_mouse(browser):
+    page, events = opened(browser, "house")
+    for key, number in [("Left", 1), ("Right", 2), ("Right", 3), ("Right", 3), ("Left", 2)]:
+        page.keyboard.press(f"Arrow{key}")
+        expect(iterations(page)).to_have_text([f"Iteration {number} of 3"])
+    page.get_by_role("link", name="Iteration 1 of 3").click()
+    expect(iterations(page)).to_have_text(["Iteration 1 of 3"])
+    page.get_by_role("button", name="Show all").click()
+    expect(iterations(page)).to_have_count(3)
+    assert events == []
+
+
+def test_all_is_shown_in_print_and_without_javascript(browser):
+    page, _ = opened(browser, "house")
+    page.emulate_media(media="print")
+    assert iterations(page).count() == 3
+    page, _ = opened(browser, "house", java_script_enabled=False)
+    assert iterations(page).count() == 3
+
+
+@pytest.mark.parametrize("problem", ["house", "picnic --depth 3", "iris -n 1"])
+def test_a_phone_needs_no_sideways_scrolling(browser, problem):
+    page, events = opened(browser, problem, viewport={"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert events == []
