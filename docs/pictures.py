@@ -13,7 +13,7 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 HERE = Path(__file__).parent
-WIDTH, HEIGHT = 760, 900
+WIDTH, HEIGHT = 840, 900
 FRAME = (
     '<body style="margin: 0; padding: 4px 24px; background: {background}; color: {foreground}">'
     "<pre style=\"font: 14px/18px 'DejaVu Sans Mono', monospace\">{code}</pre>"

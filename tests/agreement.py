@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import count
 
 import numpy as np
 import xgboost
@@ -29,10 +30,9 @@ ROUNDING = "3.4" if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4
 def library_problem(seed, algo, text):
     """Only XGBoost gets missing values, since scikit-learn takes none."""
     losses = tuple(OBJECTIVES) if algo == "xgb" else LOSSES
-    for attempt in range(seed * 100, seed * 100 + 100):
-        columns, options = random_problem(attempt, losses, 40, algo == "xgb", text)
-        if options["algo"] == algo:
-            return columns, options | ({"min_leaf": 1} if algo == "xgb" else {})
+    drawn = (random_problem(n, losses, 40, algo == "xgb", text) for n in count(seed * 100))
+    columns, options = next(problem for problem in drawn if problem[1]["algo"] == algo)
+    return columns, options | ({"min_leaf": 1} if algo == "xgb" else {})
 
 
 def verify_findings(seed, algo, like):

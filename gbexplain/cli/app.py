@@ -1,13 +1,14 @@
 """The commands. Each imports what only it needs, so that the others start quickly."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gbexplain import api
-from gbexplain.cli.plumbing import OUTPUT, Call, command, say
+from gbexplain.cli.plumbing import OUTPUT, Call, GroupedHelp, command, say
 from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import choice, parse_value, whole
 
@@ -21,9 +22,14 @@ Data = Annotated[str, typer.Argument(metavar="DATA", help=_DATA, show_default=Fa
 app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode="rich",
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
+
+
+def with_example(line: str) -> Callable[[Any], Any]:
+    """Register a command, with an example at the foot of its help."""
+    return app.command(cls=GroupedHelp, epilog=f"\b\nExample: gbexplain {line}")
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,7 +50,7 @@ def _root(
     """Gradient boosting and XGBoost, one checkable step at a time."""
 
 
-@app.command(epilog="Example: gbexplain run house.csv --algo xgb --lambda 1")
+@with_example("run house.csv --algo xgb --lambda 1")
 @command(*TRAINS)
 def run(call: Call, data: Data) -> None:
     """Build a model, and show every step of every iteration."""
@@ -55,7 +61,7 @@ def run(call: Call, data: Data) -> None:
     call.deliver(result)
 
 
-@app.command(epilog="Example: gbexplain split --threshold 950")
+@with_example("split --threshold 950")
 @command(*TRAINS)
 def split(
     call: Call,
@@ -101,7 +107,7 @@ def split(
     )
 
 
-@app.command(epilog="Example: gbexplain predict house.csv --row Size=1000,Beds=3")
+@with_example("predict house.csv --row Size=1000,Beds=3")
 @command(*TRAINS)
 def predict(
     call: Call,
@@ -122,7 +128,7 @@ def predict(
     call.deliver(predict(data, call.options, row or [], ids or [], rows, call.progress))
 
 
-@app.command(epilog="Example: gbexplain compare iq.yaml --vary lambda=0,1,10")
+@with_example("compare iq.yaml --vary lambda=0,1,10")
 @command(*TRAINS)
 def compare(
     call: Call,
@@ -142,7 +148,7 @@ def compare(
     call.deliver(compare(data, call.options, vary, call.progress))
 
 
-@app.command(epilog="Example: gbexplain why house.csv --got 981.17")
+@with_example("why house.csv --got 981.17")
 @command(*TRAINS)
 def why(
     call: Call,
@@ -161,7 +167,7 @@ def why(
     call.deliver(why(data, call.options, got, key, call.progress))
 
 
-@app.command(epilog="Example: gbexplain grade house.csv lesson-xgb.answers.yaml")
+@with_example("grade house.csv lesson-xgb.answers.yaml")
 @command(*TRAINS, formats="text, json, markdown, latex, html, csv, gradescope or prairielearn")
 def grade(
     call: Call,
@@ -209,9 +215,7 @@ def grade(
     )
 
 
-@app.command(
-    epilog="Example: gbexplain worksheet house.csv -o homework --variants 3 --eta 0.5 -n 2"
-)
+@with_example("worksheet house.csv -o homework --variants 3 --eta 0.5")
 @command("Model", "Data", "detail", "digits", "fragment", formats=None)
 def worksheet(
     call: Call,
@@ -247,7 +251,7 @@ def worksheet(
         bool, typer.Option("--overwrite", help="Replace the worksheet that is in the folder.")
     ] = False,
 ) -> None:
-    """Write exercises, with their answer templates, keys and solutions."""
+    """Write exercises, with templates, keys and solutions."""
     from gbexplain.commands.worksheet import write_worksheets
     from gbexplain.readers.answers import read_roster
 
@@ -273,7 +277,7 @@ def worksheet(
     say(done)
 
 
-@app.command(epilog="Example: gbexplain verify house.csv --like xgboost")
+@with_example("verify house.csv --like xgboost")
 @command(*TRAINS)
 def verify(call: Call, data: Data) -> None:
     """Train the real library, and compare node by node. Exits with 1 if they differ."""
@@ -285,7 +289,7 @@ def verify(call: Call, data: Data) -> None:
         raise typer.Exit(1)
 
 
-@app.command(epilog="Example: gbexplain learn similarity")
+@with_example("learn similarity")
 @command("digits", "fragment", formats="text, markdown, latex or html")
 def learn(
     call: Call,
@@ -299,7 +303,7 @@ def learn(
     call.deliver(learn(" ".join(topic or ()), call.options))
 
 
-@app.command(epilog="Example: gbexplain examples iq.yaml")
+@with_example("examples iq.yaml")
 @command("fragment")
 def examples(
     call: Call,
@@ -317,7 +321,7 @@ def examples(
         say(f"Wrote {copy_example(name, call.output)}.")
 
 
-@app.command(epilog="Example: gbexplain schema trace")
+@with_example("schema trace")
 @command(formats=None)
 def schema(
     call: Call,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from gbexplain.problem import InputError, View
 from gbexplain.problem.options import OPTIONS, Option, Options, parse_options, switch, texts
@@ -28,6 +29,24 @@ OUTPUT = _PANELS["View"]
 def say(text: str) -> None:
     """A line on standard error."""
     print(spell(visible(text), sys.stderr.encoding or "utf-8"), file=sys.stderr)
+
+
+class GroupedHelp(TyperCommand):
+    """Plain help, in sections. Typer's own panels cut off a flag that has several names."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        titles = ("Arguments", "Options", *_PANELS.values())
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
+        for parameter in self.get_params(ctx):
+            record = parameter.get_help_record(ctx)
+            if record and parameter.param_type_name == "argument":
+                sections["Arguments"].append((parameter.metavar or "", record[1]))
+            elif record:
+                sections[getattr(parameter, "rich_help_panel", None) or "Options"].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=24)
 
 
 class _Notices(logging.Handler):

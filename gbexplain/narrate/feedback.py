@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbexplain.document import Document, Equations, Listing, Paragraph
+from gbexplain.document import Document, Equations, Listing, Math, Paragraph
 from gbexplain.engine.losses import Robust
 from gbexplain.grading import why
 from gbexplain.grading.keys import Key
@@ -103,7 +103,15 @@ def expected_text(page: Page, item: Item) -> str:
     return _shown(page, item.expected)
 
 
-def feedback(page: Page, item: Item, hide_answers: bool) -> str:
+def feedback(page: Page, item: Item, hide_answers: bool) -> tuple[str, ...]:
+    """Nothing, for an answer that is right or blank."""
+    verdict = _verdict(item)
+    says_all = hide_answers or item.verdict not in ("wrong", "convention")
+    correction = () if says_all else _correction(page, item)
+    return (f"{verdict} ", *correction) if correction else (verdict,)
+
+
+def _verdict(item: Item) -> str:
     given = (item.given or "")[:60]
     given = "−" + given[1:] if given.startswith("-") else given
     if item.verdict in ("correct", "blank"):
@@ -121,31 +129,26 @@ def feedback(page: Page, item: Item, hide_answers: bool) -> str:
     else:
         unexplained = ", and none of the usual slips gives it" if item.written else ""
         text = f"{given} is not right{unexplained}."
-    if item.verdict == "carried":
-        return f"{text} It is charged only once."
-    return text if hide_answers else f"{text} {_correction(page, item)}".strip()
+    return f"{text} It is charged only once." if item.verdict == "carried" else text
 
 
-def _correction(page: Page, item: Item) -> str:
+def _correction(page: Page, item: Item) -> tuple[str, ...]:
     if item.at.field == "split" and item.place and item.place[1] and not item.remark:
         name = candidates.score_name(page).replace("Gain", "gain")
         own, best = page.figures.apart(
             *(candidates.score(page, candidate) for candidate in item.place)
         )
-        return f"Its {name} is {own}, and that of {item.place[1].text} is {best}."
+        return (f"Its {name} is {own}, and that of {item.place[1].text} is {best}.",)
     if item.at.field in ("split", "pruned") or item.own is None:
-        return ""
+        return ()
     yours = (
         "From your earlier answers, "
         if _shown(page, item.own) != _shown(page, item.expected)
         else ""
     )
-    working = right_arithmetic(page, item.at, item.place)
-    return (
-        f"{yours}{working}"
-        if working
-        else f"{yours}{'it' if yours else 'It'} should be {_shown(page, item.own)}."
-    )
+    if working := right_arithmetic(page, item.at, item.place):
+        return yours, Math(working)
+    return (f"{yours}{'it' if yours else 'It'} should be {_shown(page, item.own)}.",)
 
 
 def describe(page: Page, key: Key) -> str:

@@ -86,7 +86,7 @@ class Grades:
             ):
                 told |= {topic, (item.slip.code if item.slip else item.key, item.question)}
                 code = f" ({item.slip.code})" if item.slip else ""
-                yield Paragraph((Code(item.key), f"{code}: {feedback(page, item, hide)}"))
+                yield Paragraph((Code(item.key), f"{code}: ", *feedback(page, item, hide)))
         if any(item.verdict == "carried" for item in marked.items):
             yield Paragraph(
                 "A carried answer follows from your earlier ones, or repeats a slip, and has full "
@@ -177,7 +177,7 @@ class Grades:
                 "slip": item.slip.code if item.slip else None,
                 "points": item.points,
                 "max_points": item.max_points,
-                "feedback": feedback(self.page_of(marked), item, hide),
+                "feedback": "".join(feedback(self.page_of(marked), item, hide)),
             }
             for item in marked.items
         ]
@@ -226,7 +226,7 @@ class Grades:
             text = (
                 "No answer."
                 if item.verdict == "blank"
-                else feedback(self.page_of(marked), item, hide)
+                else "".join(feedback(self.page_of(marked), item, hide))
             )
             said.setdefault(item.question, []).extend([f"{item.key}: {text}"] * bool(text))
         return marked, [

@@ -63,9 +63,8 @@ def main(problems=500, class_size=300):
     print(machine(), "\n\n| What | Measured |\n| --- | --- |")
     for name, rate in rates(range(1000, 1000 + problems)):
         print(f"| {name} | {rate} |", flush=True)
-    print(
-        f"| Marking {class_size} students, each on their own variant | {class_time(class_size):.1f} s |"
-    )
+    taken = class_time(class_size)
+    print(f"| Marking {class_size} students, each on their own variant | {taken:.1f} s |")
 
 
 if __name__ == "__main__":
