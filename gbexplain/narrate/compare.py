@@ -27,7 +27,7 @@ Column = tuple[Text, str, Sequence[Text]]
 
 def explain_comparison(name: str, runs: Runs) -> Document:
     origin = next(iter(runs.values())).problem.origin
-    return Document(f"What {name} changes on {origin.title or origin.name}", _blocks(runs))
+    return Document(f"What {name} changes on {origin.title or origin.label}", _blocks(runs))
 
 
 def _blocks(runs: Runs) -> Blocks:

@@ -5,6 +5,7 @@ Read `dataset.py` and `settings.py`, then go on to `gbexplain.engine`.
 """
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from gbexplain.problem.dataset import Column, Dataset
@@ -30,7 +31,8 @@ class Origin:
 
     @property
     def label(self) -> str:
-        return "standard input" if self.name == "-" else self.name
+        """For a page, which may be handed out, and so does not show the folder."""
+        return "standard input" if self.name == "-" else PurePath(self.name).name
 
 
 @dataclass(frozen=True)

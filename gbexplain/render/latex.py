@@ -174,22 +174,18 @@ def _tables(table: doc.Table) -> Iterator[str]:
         ragged = r"\raggedleft" if table.align[i] == "r" else r"\raggedright"
         return rf">{{{ragged}\arraybackslash}}p{{{widths[i] * 0.53:.1f}em}}"
 
+    stretch, rule = (r"\renewcommand{\arraystretch}{1.7}", "|") if table.for_writing else ("", "")
+    begin, head, finish = r"\begin{longtable}[l]", r"\endhead", r"\end{longtable}"
+    if table.for_writing and len(table.rows) <= _SHORT_TABLE:  # its rules would allow a page break
+        begin, head, finish = r"\begin{tabular}", "", r"\end{tabular}\par\medskip"
     for group in column_groups(widths, table, _TABLE_WIDTH, gap=2):
-        stretch, rule = (
-            (r"\renewcommand{\arraystretch}{1.7}", "|") if table.for_writing else ("", "")
-        )
-        yield (
-            rf"{{\small\setlength{{\tabcolsep}}{{4pt}}{stretch}"
-            rf"\begin{{longtable}}[l]{{{rule.join(map(kind, group))}}}"
-        )
-        yield (
-            rf"\toprule {' & '.join(_inline(table.headers[i]) for i in group)} \\ \midrule "
-            r"\endhead"
-        )
+        yield rf"{{\small\setlength{{\tabcolsep}}{{4pt}}{stretch}"
+        yield f"{begin}{{{rule.join(map(kind, group))}}}"
+        yield rf"\toprule {' & '.join(_inline(table.headers[i]) for i in group)} \\ \midrule {head}"
         for number, row in enumerate(table.rows):
             bold = r"\bfseries\boldmath " if number in table.marked else ""
             # A starred line end forbids a page break, which keeps a short table whole.
             end = r" \\*" if number < 2 or len(table.rows) <= _SHORT_TABLE else r" \\"
             end += rf" \cmidrule{{1-{len(group)}}}" if table.for_writing else ""
             yield " & ".join(bold + _inline(row[i]) for i in group) + end
-        yield r"\bottomrule" * (not table.for_writing) + r"\end{longtable}}"
+        yield r"\bottomrule" * (not table.for_writing) + finish + "}"

@@ -1,0 +1,18 @@
+"""The benchmarks still run, at a size that measures nothing."""
+
+from tests.benchmarks import agreement, marking, speed
+
+
+def test_speed(capsys):
+    speed.main(["20,000 × 8 XGBoost", "Reading", "All candidates"], shrink=1000)
+    assert capsys.readouterr().out.count("\n| ") == 5
+
+
+def test_marking(capsys):
+    marking.main(problems=1, class_size=2)
+    assert "| Correct papers that lose a mark | 0 of 1 " in capsys.readouterr().out
+
+
+def test_agreement(capsys):
+    agreement.main(tables=2)
+    assert capsys.readouterr().out.count("| 2 | 0 |") == 5
