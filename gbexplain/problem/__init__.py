@@ -30,9 +30,13 @@ class Origin:
     description: str | None = None
 
     @property
+    def where(self) -> str:
+        return "standard input" if self.name == "-" else self.name
+
+    @property
     def label(self) -> str:
         """For a page, which may be handed out, and so does not show the folder."""
-        return "standard input" if self.name == "-" else PurePath(self.name).name
+        return PurePath(self.where).name
 
 
 @dataclass(frozen=True)

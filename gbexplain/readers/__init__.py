@@ -34,7 +34,7 @@ def read_source(data: Any, options: Options) -> Source:
 
 
 def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
-    where = origin.label
+    where = origin.where
     suffix = path.suffix.lower() if path else ""
     if suffix in (".yaml", ".yml"):
         content = files.read_bytes(path, where, limits.YAML_BYTES, "a YAML file")

@@ -7,7 +7,7 @@ import pytest
 
 import gbexplain
 from gbexplain.problem.options import LOSSES
-from tests.shell import output, prose, write
+from tests.shell import output, prose, refusal, write
 from tests.tables import random_problem
 
 
@@ -38,6 +38,12 @@ def test_the_page_says(line, said):
 def test_a_formula_is_introduced_once():
     page = prose("run house")
     assert page.count("S = G² / (H + λ)") == page.count("w = −G / (H + λ)") == 1
+
+
+def test_only_an_error_shows_the_folder():
+    write("mine/t.csv", "x,y\n1,2\n")
+    assert "XGBoost on t.csv" in output("run mine/t.csv")
+    assert "mine/t.csv" in refusal("run mine/t.csv --target z")
 
 
 def test_show_picks_iterations():
