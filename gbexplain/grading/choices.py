@@ -1,5 +1,6 @@
 """Marking the answers that are not numbers: which split, and whether it is pruned."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,7 @@ from gbexplain.grading.paper import Paper
 from gbexplain.grading.slips import WEAKER
 from gbexplain.grading.working import NoSuchNumber, Working
 from gbexplain.problem import InputError, Split
+from gbexplain.problem.numbers import typed_number
 from gbexplain.problem.splits import depth_of, parse_split
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
@@ -33,14 +35,37 @@ class Choices:
         for at, text in given.items():
             if at.field == "split" and text.lower() not in _LEAF_WORDS:
                 try:
-                    splits[at.iteration, at.tree, at.path or ""] = parse_split(
-                        text, self.features, ""
-                    )
+                    splits[at.iteration, at.tree, at.path or ""] = self._read(text)
                 except InputError as error:
                     self.errors[at] = f"cannot be read{str(error).removesuffix('.')}"
         self.paper = Paper(key.key, splits)
         self.departs = False  # from the key's trees, if only by naming the sides the other way
         self.differs = False
+
+    def _read(self, text: str) -> Split:
+        """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
+        try:
+            return parse_split(text, self.features, "")
+        except InputError:
+            number = typed_number(text)
+            fitting = [
+                f"{feature.name} < {text}"
+                for feature in self.features
+                if number is not None
+                and not feature.levels
+                and (feature.values < number).any()
+                and (feature.values >= number).any()
+            ]
+            text = fitting[0] if len(fitting) == 1 else re.sub(r"(?<=\d) +[^\W\d][\w ]*$", "", text)
+            return parse_split(text, self.features, "")
+
+    def open_directions(self) -> list[Key]:
+        """The splits that do not say where their feature's missing values go."""
+        return [
+            Key("split", *place)
+            for place, split in self.paper.splits.items()
+            if split.missing is None and self.features[split.feature].n_missing
+        ]
 
     def mark(self, item: Item) -> None:
         at = item.at
@@ -48,8 +73,8 @@ class Choices:
         if at.field == "pruned":
             item.expected = None if expected is None else expected.grown.stop in ("pruned", "gamma")
         else:
-            split = expected.grown.split if expected else None
-            item.expected = split.text(self.features) if split else NO_SPLIT
+            split = expected.split if expected and expected.grown.split else None
+            item.expected = split.text if split else NO_SPLIT
         if item.given is None:
             return
         item.verdict = "wrong"

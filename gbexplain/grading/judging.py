@@ -1,6 +1,7 @@
 """Whether a number, as someone wrote it, is a given value."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
@@ -32,7 +33,7 @@ def readings(text: str) -> list[Written]:
     >>> [[round(r.value, 2) for r in readings(text)] for text in ("−58/3", "19,33", "35%", "2**9")]
     [[-19.33], [19.33], [0.35], []]
     """
-    text = text.strip().lstrip("=≈~' ").replace("- ", "-").replace("− ", "-")
+    text = re.split("[=≈]", text)[-1].strip().lstrip("~' ").replace("- ", "-").replace("− ", "-")
     if len(text) > 60:
         return []
     if text.count("/") == 1:
@@ -113,7 +114,7 @@ class Judge:
     def is_near_miss(self, written: Written, values: Array) -> bool:
         return (
             not self.has_enough_digits(written)
-            and bool(written.value)
+            and abs(written.value - values[0]) < 0.1 * abs(values[0])
             and _to_the_digit(written, values[0])
         )
 

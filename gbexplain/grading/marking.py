@@ -5,7 +5,7 @@ answers. One that is not right is adopted, so that later answers can follow from
 """
 
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, product
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,9 @@ from gbexplain.problem import InputError
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import counted, quoted
 from gbexplain.trace import Trace
+
+_WRONG_LENGTH = "a list of the wrong length"
+_OPEN_SPLITS = 8  # each costs two more markings of the paper
 
 
 class Exam:
@@ -47,13 +50,22 @@ class Exam:
         return key
 
     def mark(self, submission: Submission) -> Marked:
-        return _Marker(self, submission).mark()
+        """Where a split leaves missing values unplaced, the student's numbers show their way."""
+        marker, stated = _Marker(self, submission), dict[Key, str]()
+        best = marker.mark()
+        for key, way in product(marker.choices.open_directions()[:_OPEN_SPLITS], ("left", "right")):
+            if any(item.verdict == "wrong" for item in best.items):
+                trial = stated | {key: f"{marker.given[key]}, missing {way}"}
+                if (marked := _Marker(self, submission, trial).mark()).score > best.score:
+                    best, stated = marked, trial
+        return best
 
 
 @dataclass
 class _Marker:
     exam: Exam
     submission: Submission
+    restated: dict[Key, str] = field(default_factory=dict)
     given: dict[Key, str] = field(default_factory=dict)
     shares: dict[Key, float] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
@@ -64,6 +76,11 @@ class _Marker:
     def mark(self) -> Marked:
         for text, answer in self.submission.answers.items():
             self._read(text, answer)
+        self.given |= self.restated
+        self.remarks += [
+            f"From your numbers, {self.exam.keys.text(key)} is read as {quoted(text)}."
+            for key, text in self.restated.items()
+        ]
         points = self.shares if self.exam.points is None else self.exam.points
         self.choices = Choices(self.exam.paper, self.given)
         self.paper = self.choices.paper
@@ -95,7 +112,7 @@ class _Marker:
             self.remarks.append(
                 f"{text} has {counted(len(values), 'value')}, and needs {len(cells)}."
             )
-            values = [", ".join(values)[:40] + " (wrong length)"] * len(cells)
+            values = [_WRONG_LENGTH] * len(cells)
         for cell, value in zip(cells, values, strict=False):
             if value and self.given.setdefault(cell, value) != value:
                 self.remarks.append(
@@ -131,6 +148,9 @@ class _Marker:
             return item
         options = readings(item.given)
         item.verdict, item.remark = "wrong", "" if options else "is not a number"
+        if item.given == _WRONG_LENGTH:
+            item.remark = "cannot be matched to the rows"
+            return item
         if isinstance(own, str):
             item.remark = f"has no place in your tree: {own}"
         else:

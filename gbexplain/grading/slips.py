@@ -90,6 +90,8 @@ SLIPS = (
           "weight": lambda at: at.newton_step(at.H, 0) + at.lam}, _xgb),
     Slip("sum-of-squares", "Σr² in place of (Σr)²", "add the residuals first, then square",
          {"similarity": _sum_of_squares}),
+    Slip("forgot-to-divide", "(Σr)² alone", "a similarity has H + λ under the line",
+         {"similarity": lambda at: at.residual_sum ** 2}, _xgb),
     Slip(SIGN, "F − y", "a residual is the target minus the prediction",
          {"residuals": lambda at: -at.right_way("residuals")}),
     Slip(SIGN, "g = r", "the gradient is the negative of the residual",

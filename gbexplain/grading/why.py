@@ -129,9 +129,7 @@ class Search:
                 + self.judge.noise
             )
             beyond = (values - written.value) * np.copysign(1, written.value)
-            found = found | (
-                (beyond >= -digit / 2 - noise) & (beyond < digit + noise - 2e-9 * digit)
-            )
+            found = found | ((beyond >= -digit / 2 - noise) & (beyond < max(digit - noise, noise)))
         return found
 
     def _match(

@@ -11,6 +11,7 @@ from gbexplain.engine import tree as engine
 from gbexplain.engine.fitting import Fit
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.rules import Choice, Overrides, Place
+from gbexplain.libraries.class_order import likeliest_order, renumbered
 from gbexplain.libraries.presets import Sklearn, XGBoostExact, rules_for, single
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.saved import SavedModel
@@ -246,10 +247,32 @@ def replay(problem: Problem, saved: SavedModel, given: Options) -> Replay:
     if saved.library == "sklearn":
         return Replay(problem, saved, {})
     if "like" not in given and not _cuts_at_values(saved, problem.data):
-        settings = replace(settings, like="xgboost-exact")
-    first = Replay(replace(problem, settings=replace(settings, iterations=1)), saved, None).grown(
-        1
-    )[0]
+        problem = replace(problem, settings=replace(settings, like="xgboost-exact"))
+    if problem.data.target.levels and "positive" not in given:
+        problem = _with_classes_numbered(problem, saved, given)
+    return _with_settings_recovered(problem, saved, given)
+
+
+def _with_classes_numbered(problem: Problem, saved: SavedModel, given: Options) -> Problem:
+    """Classes keep their usual order if that gives the model's first trees."""
+    first = replace(problem, settings=replace(problem.settings, iterations=1))
+    data, held = problem.data, problem.held_out
+    if _with_settings_recovered(first, saved, given).mismatches and (
+        order := likeliest_order(Replay(problem, saved, None).model, data)
+    ):
+        data, held = renumbered(data, order), held and renumbered(held, order)
+    numbered = listing(f"{k} as {name}" for k, name in enumerate(data.classes or ()))
+    notice = (
+        f"The model only numbers its classes. This run takes {numbered}. "
+        f"If that is wrong, write the numbers in the column {data.target.name}."
+    )
+    return replace(problem, data=data, held_out=held, notices=(*problem.notices, notice))
+
+
+def _with_settings_recovered(problem: Problem, saved: SavedModel, given: Options) -> Replay:
+    settings = problem.settings
+    shortened = replace(problem, settings=replace(settings, iterations=1))
+    first = Replay(shortened, saved, None).grown(1)[0]
     found = recover(saved, {path: node.G for path, node in first.items()})
     values = {name: given.get(name, value) for name, value in (found or {}).items()}
     if values:

@@ -16,6 +16,11 @@ from gbexplain.trace.nodes import Contest, Node
 _WHOLE_TABLE, _BEST_FEW, _FEATURES = 24, 5, 12
 _CHUNK = 500  # rows in one table, so that a very long one starts to appear at once
 
+ONE_AGAINST_THE_REST = "A text feature sets one value against the rest."
+MISSING_ON_EACH_SIDE = (
+    "Rows with a missing value are tried on each side, and as a side of their own."
+)
+
 
 def introduce_scores(page: Page) -> Blocks:
     if not page.first("scores"):
@@ -72,13 +77,13 @@ def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
             f"threshold {where}."
         )
     if any(c.categories for c in shown) and page.first("text"):
-        said.append("A text feature sets one value against the rest.")
+        said.append(ONE_AGAINST_THE_REST)
     if said and page.first("left"):
         said.append("Rows that meet the condition go left.")
     if any(c.text.endswith(("missing left", "missing right")) for c in shown) and page.first(
         "missing"
     ):
-        said.append("Rows with a missing value are tried on each side, and as a side of their own.")
+        said.append(MISSING_ON_EACH_SIDE)
     if said:
         yield Paragraph(" ".join(said))
 

@@ -17,6 +17,7 @@ from gbexplain.problem import InputError
 from gbexplain.problem.errors import counted, listing
 
 points = Figures().short
+_ROOM = 52  # characters for a key and its two values, on a line of 80
 
 
 class Grades:
@@ -67,26 +68,22 @@ class Grades:
                     [i.key, (i.given or "")[:40], expected_text(page, i), i.verdict, _score([i])]
                     for i in items
                 ]
-        columns = list(
-            zip(
-                ["Answer", "Given", "Key", "Verdict", "Points"],
-                "lrrlr",
-                zip(*rows, strict=True),
-                strict=True,
-            )
+        wraps = any(len(row[0]) + len(row[1]) + len(row[2]) > _ROOM for row in rows)
+        headers, align = (
+            ["Answer", "Given", "Key", "Verdict", "Points"],
+            "llllr" if wraps else "lrrlr",
         )
+        columns = zip(headers, align, zip(*rows, strict=True), strict=True)
         yield table([column for column in columns if not (hide and column[0] == "Key")])
-        told: set[tuple[str | None, str]] = set()
+        told: set[tuple[str, str]] = set()
         for item in marked.items:
-            topic = item.slip.code if item.slip and item.verdict != "wrong" else None, item.question
-            if (
-                (item.slip or item.verdict in ("wrong", "tied"))
-                and not (topic[0] and topic in told)
-                and len(told) < 40
-            ):
-                told |= {topic, (item.slip.code if item.slip else item.key, item.question)}
+            said = feedback(page, item, hide)
+            topic = item.question, item.slip.code if item.slip else "".join(said)
+            is_new = topic not in told or (item.slip and item.verdict == "wrong")
+            if (item.slip or item.verdict in ("wrong", "tied")) and is_new and len(told) < 40:
+                told.add(topic)
                 code = f" ({item.slip.code})" if item.slip else ""
-                yield Paragraph((Code(item.key), f"{code}: ", *feedback(page, item, hide)))
+                yield Paragraph((Code(item.key), f"{code}: ", *said))
         if any(item.verdict == "carried" for item in marked.items):
             yield Paragraph(
                 "A carried answer follows from your earlier ones, or repeats a slip, and has full "
@@ -197,12 +194,12 @@ class Grades:
         questions = [question.key for question in room.questions()]
         rows = [["student", "score", "max_score", "status", "slips", *questions]]
         for marked in room.students:
-            scores = marked.by_question()
+            scores = {} if marked.error else marked.by_question()
             cells = [f"{round(scores[key][0], 4):g}" if key in scores else "" for key in questions]
             rows.append(
                 [
                     marked.student,
-                    f"{round(marked.score, 4):g}",
+                    "" if marked.error else f"{round(marked.score, 4):g}",
                     f"{round(marked.max_score, 4):g}",
                     room.status(marked),
                     " ".join(_slips(marked)),

@@ -7,7 +7,7 @@ from gbexplain.document import Code, Document, Listing, Paragraph
 from gbexplain.narrate import lessons
 from gbexplain.narrate.lessons import Examples
 from gbexplain.narrate.page import Blocks, table
-from gbexplain.problem.errors import require
+from gbexplain.problem.errors import InputError, nearest, quoted
 
 
 class Topic(NamedTuple):
@@ -48,7 +48,7 @@ _ALSO = {
     "stumps": "stump weak-learners weak-learner",
     "residuals": "residual",
     "splits": "split sse candidates candidate-splits gini entropy",
-    "gradients": "gradient hessian hessians",
+    "gradients": "gradient hessian hessians cover",
     "leaf-weight": "leaf weight weights",
     "lambda": "λ l2 regularisation regularization",
     "gamma": "γ pruning",
@@ -63,7 +63,10 @@ _ALSO = {
 def find_topic(name: str) -> str:
     name = "-".join(name.lower().replace("_", " ").split())
     name = next((topic for topic, others in _ALSO.items() if name in others.split()), name)
-    return list(TOPICS)[require(name, list(TOPICS), "topic", "learn")]
+    if name not in TOPICS:
+        hint = nearest(name, TOPICS)
+        raise InputError(f"There is no topic {quoted(name)}.{hint} 'gbexplain learn' lists them.")
+    return name
 
 
 def explain_topic(name: str, run: Examples) -> Document:

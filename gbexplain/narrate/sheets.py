@@ -93,6 +93,13 @@ class Sheet:
             "The children of the root are L and R"
         )
         text += ", and those of L are LL and LR." if settings.depth > 1 else "."
+        if any(feature.levels for feature in page.data.features):
+            text += f" {candidates.ONE_AGAINST_THE_REST}"
+        if any(feature.n_missing for feature in page.data.features):
+            text += (
+                f" {candidates.MISSING_ON_EACH_SIDE} "
+                "After such a split, write 'missing left' or 'missing right'."
+            )
         if settings.gamma:
             text += (
                 " Grow the tree, then prune from the bottom up where "

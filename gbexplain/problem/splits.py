@@ -90,14 +90,19 @@ _OPERATORS: dict[str, tuple[Operator, bool]] = {
     "<": ("<", False),
     ">": ("<=", True),
 }
-_MISSING_GOES = re.compile(r"[,;( ] ?missing (?:goes |go )?(left|right)\)?$", re.IGNORECASE)
+_MISSING_GOES = re.compile(
+    r"[,;( ] ?(?:missing (?:goes |go )?(left|right)|or missing)\)?$", re.IGNORECASE
+)
 
 
 def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
     """Read `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
     condition, missing = text.strip().removesuffix("?"), None
     if suffix := _MISSING_GOES.search(condition):
-        condition, missing = condition[: suffix.start()].rstrip(",; "), suffix[1].lower()
+        condition, missing = (
+            condition[: suffix.start()].rstrip(",; "),
+            (suffix[1] or "left").lower(),
+        )
     names = [feature.name for feature in features]
     # A name may itself hold an operator, so each known name is tried, the longest first.
     for length in sorted({len(name) for name in names}, reverse=True):

@@ -15,7 +15,7 @@ from gbexplain.readers import files
 from gbexplain.readers.cells import as_text
 from gbexplain.readers.problem_file import flatten
 from gbexplain.readers.tabular import read_rows
-from gbexplain.readers.yaml_text import parse_json, parse_yaml
+from gbexplain.readers.yaml_text import as_typed, parse_json, parse_yaml
 
 _TABLES = (".csv", ".tsv", ".xlsx")
 _ID_HEADERS = (
@@ -29,6 +29,9 @@ _ID_HEADERS = (
     "email",
     "email address",
     "name",
+)
+_ANSWER_LINE = re.compile(
+    r"(student|base[\w.]*|(?:iteration\d+|predict)\.[\w.]*(?:\[[^]]*\][\w.]*){0,2}) *[:=](.*)", re.I
 )
 
 
@@ -95,9 +98,24 @@ def _read_file(path: Path | None, where: str, student: str, accept_traces: bool)
                 parse_json(text, where, keep_digits=True), where, student, accept_traces
             )
         limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
-        return _submission(parse_yaml(text, where), where, student, accept_traces)
+        return _submission(_parse_answers(text, where), where, student, accept_traces)
     except InputError as error:
         return Submission(student, where, error=str(error))
+
+
+def _parse_answers(text: str, where: str) -> Any:
+    """YAML, or else the lines of a template, so that a missing space does not cost the paper."""
+    lines = [line.partition(" #")[0].strip() for line in text.splitlines()]
+    pairs = [_ANSWER_LINE.fullmatch(line) for line in lines if line and not line.startswith("#")]
+    flat = {pair[1]: pair[2].strip("'\" ") for pair in pairs if pair}
+    is_flat = len(flat) == len(pairs) > 0
+    try:
+        tree = parse_yaml(text, where)
+    except InputError:
+        if not is_flat:
+            raise
+        return flat
+    return flat if is_flat and not isinstance(tree, dict) else tree
 
 
 def _submission(tree: Any, where: str, student: str, accept_traces: bool) -> Submission:
@@ -128,6 +146,8 @@ def _text(value: Any) -> str:
 
 
 def _answer(value: Any) -> Answer:
+    if isinstance(value, list) and (typed := as_typed(value)):
+        return ", ".join(typed)  # the marker knows how many there should be
     is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
     return list(map(_text, value)) if is_list else _text(value)
 

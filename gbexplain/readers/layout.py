@@ -15,6 +15,7 @@ SAMPLE = 200  # rows enough to tell what a column holds
 
 _TOTAL = r"(grand |sub-?)?totals?|sums?|summe|gesamt|totale|totaal|total général"
 _SUMMARY = re.compile(rf"(.+ total|{_TOTAL}|averages?|avg|mean|median|min|max|count)( .*)?:?", re.I)
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def _filled(cells: list[Cell]) -> int:
@@ -49,7 +50,10 @@ class Layout:
         else:
             self.names = [f"x{i + 1}" for i in range(len(self.first))]
             if header is not False:
-                self.notices.append(f"{where} has no header, so its columns are x1, x2 and so on.")
+                self.notices.append(
+                    f"{where} seems to have no header, so its columns are x1, x2 and so on. "
+                    "--header takes the first row as their names."
+                )
 
     def _skip(self, lines: list[int], what: str) -> None:
         if lines:
@@ -111,14 +115,13 @@ class Layout:
             and not is_missing(cell)
             and 2 * sum(map(looks_numeric, cells)) > len(cells)
         ]
-        counts_up = len(numbers) > 1 and numbers == [str(i) for i in range(len(numbers))]
-        if named and (
-            len(named) > len(numbers)
-            or counts_up
-            or all(re.fullmatch(r"(19|20)\d\d", n) for n in numbers)
-        ):
+        from_0, from_1 = (numbers == [str(n + i) for i in range(len(numbers))] for n in (0, 1))
+        are_years = all(map(_YEAR.fullmatch, numbers))
+        if named and (len(named) > len(numbers) or (from_0 and len(numbers) > 1) or are_years):
             return True
-        if named or (counts_up and len(numbers) > 2):
+        years_below = any(_YEAR.fullmatch(as_text(cell)) for cells in body for cell in cells)
+        counts_up = (from_0 or from_1) and len(numbers) > 2
+        if named or counts_up or (are_years and body and not years_below):
             raise InputError(
                 f"{self.where}, {self.unit} {line}: this may be the header or a row of data. "
                 "Say which with --header or --no-header."

@@ -12,7 +12,7 @@ from gbexplain.readers import files
 from gbexplain.readers.frames import to_cell
 from gbexplain.readers.table import Cell, Source, Table
 from gbexplain.readers.tabular import read_delimited, read_table
-from gbexplain.readers.yaml_text import Scalar, located
+from gbexplain.readers.yaml_text import Scalar, as_typed, located
 
 KEYS = (
     "title",
@@ -147,6 +147,7 @@ def _table(data: Any, where: str, folder: Path, options: Options) -> Table:
                 raise InputError(
                     f"{located(where, name)}: column {quoted(name)} must be a list, as in [1, 2]."
                 )
+        _check_commas(data, where)
         names, columns = list(data), list(data.values())
     elif isinstance(data, list) and all(isinstance(row, dict) for row in data):
         names = _row_keys(data, where)
@@ -176,6 +177,19 @@ def _table(data: Any, where: str, folder: Path, options: Options) -> Table:
         else rows
     )
     return Table(where, list(map(str, names)), [*cells], lines, "line" if by_row else "row")
+
+
+def _check_commas(columns: dict[str, list[Any]], where: str) -> None:
+    """YAML cuts 1,200 in two. That is only taken as meant if a clearer column is just as long."""
+    doubtful = {name: typed for name, cells in columns.items() if (typed := as_typed(cells))}
+    lengths = {len(cells) for name, cells in columns.items() if name not in doubtful}
+    for name, typed in doubtful.items():
+        if len(columns[name]) not in lengths:
+            raise InputError(
+                f"{located(where, name)}, column {name}: "
+                f"{next(cell for cell in typed if ',' in cell)} may be one number or two. "
+                "Put a space after each comma between numbers, and no comma inside one."
+            )
 
 
 def _row_keys(rows: list[dict[str, Any]], where: str) -> list[str]:

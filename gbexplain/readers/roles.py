@@ -20,6 +20,7 @@ _ID_NAME = re.compile(
     r"|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
     r"|row([_ ]?(names?|num|number))?|unnamed: \d+(\.\d+)?|\.\.\.1)|.*[a-z](Id|ID)|No"
 )
+_NUMBER_AND_LETTERS = re.compile(r"[-+$€£]?\d[\d.,]* ?(?!st|nd|rd|th)[^\W\d]{1,4}\d?")
 
 
 def split_names(words: Sequence[str], names: Sequence[str], where: str) -> list[int]:
@@ -212,6 +213,11 @@ class Roles:
             if twins := [quoted(level) for level in column.levels if folded[level.casefold()] > 1]:
                 self.notices.append(
                     f"{column.name}: {listing(twins, 4)} are taken as different values."
+                )
+            if not self.table.curated and all(map(_NUMBER_AND_LETTERS.fullmatch, column.levels)):
+                self.notices.append(
+                    f"{column.name} is read as text, because of the letters in "
+                    f"{quoted(column.levels[0])}. If it holds amounts, write them as plain numbers."
                 )
         elif not (is_target or self.wanted or self.table.curated) and len(column.values) >= 5:
             values = column.values

@@ -5,17 +5,35 @@ whoever uses it converts it.
 """
 
 import json
+import re
 from typing import Any
 
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import quoted
 from gbexplain.readers.cells import tidy
 
+_GLUED = re.compile(r"\d,\d")
+
 
 class Scalar(str):
     """Text that remembers its line. A null is empty."""
 
     line: int
+    is_glued: bool  # its digits follow a comma and digits, with no space between
+
+
+def as_typed(items: list[Any]) -> list[str] | None:
+    """A list whose commas may be inside its numbers, cut only at the commas that have a space.
+
+    >>> as_typed(parse_yaml("[1,200, 144,5]", "")), as_typed(parse_yaml("[1,2,3]", ""))
+    (['1,200', '144,5'], None)
+    """
+    if not all(isinstance(item, Scalar) for item in items):
+        return None
+    typed: list[str] = []
+    for item in items:
+        typed.append(f"{typed.pop()},{item}" if item.is_glued and typed else item)
+    return typed if 1 < len(typed) < len(items) else None
 
 
 def located(where: str, value: Any) -> str:
@@ -33,7 +51,9 @@ def parse_yaml(text: str, where: str) -> Any:
             if isinstance(event, yaml.ScalarEvent):
                 is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
                 scalar = Scalar("" if is_null else tidy(event.value))
+                start = event.start_mark.index if event.start_mark else 0
                 scalar.line = line
+                scalar.is_glued = bool(_GLUED.match(text, max(start - 2, 0)))
                 open_items[-1].append(scalar)
             elif isinstance(event, yaml.CollectionStartEvent):
                 open_items.append([])
@@ -55,6 +75,8 @@ def parse_yaml(text: str, where: str) -> Any:
         cause = (
             "indent with spaces, not tabs" if on_tab else f"{error.problem} {error.context or ''}"
         )
+        if error.context == "while scanning a simple key" and not on_tab:
+            mark, cause = error.context_mark, "a key needs a colon after it, and then a space"
         raise InputError(
             f"{where}, line {mark.line + 1 if mark else 1}: this is not valid YAML: "
             f"{cause.strip()}."

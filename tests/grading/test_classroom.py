@@ -62,7 +62,7 @@ def test_an_unreadable_file_costs_only_its_own_student():
     write("secret.yaml", "base: 154")
     write("in/a.yaml", "base: 154")
     write("in/b/answers.json", '{"base": 154.0}')
-    write("in/c.yaml", "base: [154")
+    write("in/c.yaml", "iteration1: {L: [154")
     write("in/d.yaml", "base: !!python/object/apply:os.mkdir [made]")
     write("in/e.yaml", "data: ../secret.yaml\nsettings: {base: 1}\nbase: 1")
     write("in/f.pdf", b"%PDF\0\x81")
@@ -74,6 +74,7 @@ def test_an_unreadable_file_costs_only_its_own_student():
     )
     assert {"c", "f", "g"} <= {m["student"] for m in marked if m["error"]}
     assert not os.path.exists("made")
+    assert "\nc,,10,unreadable," in output("grade house.yaml in --format csv")
 
 
 def test_standard_input():
@@ -109,7 +110,7 @@ def test_gradescope_and_prairielearn():
     results = json.loads(output(f"{line} prairielearn"))
     assert (results["gradable"], results["score"]) == (True, 0.1)
     assert sum(test["max_points"] for test in results["tests"]) == 10
-    write("a.yaml", "base: [")
+    write("a.yaml", "iteration1: [")
     assert json.loads(output(f"{line} prairielearn"))["gradable"] is False
 
 

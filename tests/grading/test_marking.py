@@ -48,6 +48,39 @@ def test_splits_are_compared_by_their_rows(given):
     assert verdicts({"iteration1.root.split": given}) == ["correct"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "base:154\niteration1.root.split: Size < 1050",
+        "base:154",
+        "base = 154  # the mean",
+        "base: 770/5 = 154",
+        "iteration1.residuals: [] -34, -24, -4, 16, 46  # 5 numbers",
+        "iteration1.residuals: [-34,-24, -4,16,46]",
+        "iteration1.predictions: [138,5, 138,5, 138,5, 174,67, 174,67]",
+        "iteration1.root.split: size<1050 sq ft",
+        "iteration1.root.split: 1050",
+    ],
+)
+def test_right_answers_as_students_type_them(text):
+    assert set(verdicts(write("a.yaml", text))) == {"correct"}
+
+
+@pytest.mark.parametrize(
+    ("split", "expected"),
+    [
+        ("Size < 950", ["wrong", "carried", "carried"]),
+        ("Size < 950, missing right", ["wrong", "carried", "carried"]),
+        ("Size < 950 or missing", ["correct", "wrong", "wrong"]),
+    ],
+)
+def test_the_numbers_show_where_a_student_sent_missing_values(split, expected):
+    # The gradients are 20, 10 and −30. The gap belongs on the left, and these sums leave it out.
+    table = {"Size": [800, None, 1100], "Price": [120, 130, 170]}
+    answers = {"root": {"split": split}, "L": {"G": 20, "H": 1}}
+    assert verdicts({"iteration1": answers}, table) == expected
+
+
 def test_sides_follow_a_mirrored_split():
     answers = {"root": {"split": "Size > 1050"}, "L": {"weight": 20.67}, "R": {"weight": -15.5}}
     assert verdicts({"iteration1": answers}) == ["correct"] * 3

@@ -19,6 +19,7 @@ CASES = [
     ("house", "iteration1.L.weight", "-19.67", "lambda-outside"),
     ("house", "iteration1.R.similarity", "1923", "lambda-outside"),
     ("house", "iteration1.L.similarity", "437", "sum-of-squares"),  # (1156 + 576 + 16) / 4
+    ("house", "iteration1.L.similarity", "3844", "forgot-to-divide"),
     ("house", "iteration1.residuals.1", "34", "sign"),
     ("house", "iteration1.gradients.1", "-34", "sign"),
     ("house", "iteration1.L.weight", "15.5", "sign"),

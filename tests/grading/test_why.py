@@ -28,6 +28,11 @@ def test_other_settings_come_with_a_command_that_gives_the_number():
     assert "149.35" in output(command.removeprefix("  gbexplain"))
 
 
+def test_a_number_one_digit_off_is_no_match():
+    assert "lambda-outside" not in output("why house --got 1922 --json")
+    assert "lambda-outside" in output("why house --got 1923 --json")
+
+
 def test_nothing_gives_it():
     assert as_json("why house --got 123456.7")["matches"] == []
     assert "Nothing here gives that number." in prose("why house --got 123456.7")

@@ -93,6 +93,22 @@ def test_columns_are_matched_by_name():
     assert "to_csv" in error
 
 
+@pytest.mark.parametrize("rows", [slice(None), slice(200)])
+@pytest.mark.parametrize(
+    ("target", "names"),
+    [("dear", ["cheap", "dear"]), ("dear", ["low", "high"]), ("band", ["low", "mid", "high"])],
+)
+def test_named_classes_are_matched_to_the_models_numbers(target, names, rows):
+    model = saved(target, rows=rows, max_depth=2)
+    X.assign(y=np.array(names)[TARGETS[target]]).to_csv("train.csv", index=False)
+    outcome = attempt("predict train.csv --model m.json --id 1 --id 2 --id 3 --json")
+    said = [row["predicted_class"] for row in json.loads(outcome.out)["rows"]]
+    assert said == [names[k] for k in model.predict(X[:3])]
+    assert f"0 as {names[0]}" in outcome.err
+    output("run train.csv --model m.json --max-candidates 1 -o trace.json")
+    assert output("run trace.json --max-candidates 1 --json") == Path("trace.json").read_text()
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_scikit_learn(target):
     kind = "Regressor" if target == "price" else "Classifier"

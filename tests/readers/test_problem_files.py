@@ -17,6 +17,7 @@ def run(content, flags=""):
         "---\r\ndata:\r\n  Age: ['8', 12.0, 1.4e1]\r\n  IQ:\r\n  - 20\r\n  - 34\r\n  - 38\r\n",
         "data:\n- {Age: 8, IQ: 20}\n- {IQ: 34, Age: 12}\n- {Age: 14, IQ: 38}\n",
         "data:\n- [Age, IQ]\n- [8, 20]\n- [12, 34]\n- [14, 38]\n",
+        "data: {Age: [8,12, 14], IQ: [20,34,38]}",
         "data: beside.csv\n",
     ],
 )
@@ -62,6 +63,12 @@ def test_a_setting_that_the_algorithm_lacks():
         ("data:\n- {Age: 8, IQ: 2}\n- {Agee: 9, IQ: 3}\n- {Age: 7, IQ: 4}", "line 3"),
         ("data: " + "[" * 60 + "]" * 60, "levels of nesting"),
         ("data: " + "[" * 5000, "nesting"),
+        (
+            "title: é\ndata:\n  x: [1,200, 1,500]\n  y: [3,000, 4,000]",
+            "line 3, column x: 1,200 may",
+        ),
+        ("data:\n  x: [1,5, 2,5]\n  y: [3, 4]", "1,5 may be one number or two"),
+        ("target: y\ntitle:mine\n" + DATA, "line 2: this is not valid YAML: a key needs a colon"),
         ("title: nothing", "has no data"),
     ],
 )

@@ -118,6 +118,8 @@ def test_missing(word):
         ("x;y\n1,5;3\n2.5;4\n", "decimal comma"),
         ("x,y\n1,2024-01-05\n2,2024-01-06\n", "holds dates"),
         ("a,1,2\n1,2,3\n4,5,6\n", "--header or --no-header"),
+        ("Shop,2023,2024\nA,10,12\nB,20,21\n", "--header or --no-header"),
+        ("Shop,1,2,3\nA,10,12,9\nB,20,21,8\n", "--header or --no-header"),
         (HEADER, "no rows"),
         ("", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\x81\x8d", "--encoding"),
@@ -140,6 +142,11 @@ def test_identifiers_and_useless_text_are_left_out_until_asked_for():
         assert name in notes(PASSENGERS, "--target lived")
     asked = columns(PASSENGERS, "--target lived --features PassengerId,Ticket")
     assert (asked["PassengerId"][:2], asked["Ticket"][:2]) == ([1, 2], ["PC 900", "901"])
+
+
+def test_amounts_with_letters_get_a_notice():
+    assert "Price is read as text" in notes("Size,Price\n800,120k\n900,130k\n950,1.2M\n")
+    assert notes("Class,Price\n1st,12\n2nd,9\n1st,14\n") == ""
 
 
 def test_counting_up_is_no_proof_of_an_identifier():
