@@ -8,6 +8,8 @@ All nodes of a level are searched at once, in one of two ways:
 Each offers only candidates close to a node's best, and `shortlist.py` applies the tie rule.
 """
 
+import numpy as np
+
 from gbexplain.engine.fast.bounds import Binned
 from gbexplain.engine.fast.scans import Scanned
 from gbexplain.engine.fast.shortlist import Shortlist
@@ -22,6 +24,9 @@ def search_for(setup: Setup) -> Search:
     """The tuned search, unless the rules break ties or round in a way of their own."""
     if not setup.rules.fast:
         return plain_search
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+    # level's working arrays come fresh from the system, which can take a third of the time.
+    np.empty(8_000_000, dtype=np.uint8)
     texts = Binned(setup, [feature for feature in setup.features if feature.is_text])
     numbers = [feature for feature in setup.features if not feature.is_text]
     binned, scanned = Binned(setup, numbers), Scanned(setup, numbers)

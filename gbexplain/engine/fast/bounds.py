@@ -90,17 +90,22 @@ class _Cells:
         n_halves, n_slots = 2 * (rows.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
         first_slot = np.multiply(rows.node_and_sign, n_slots**group.packed, dtype=np.intp)
 
-        def summed(codes: Array) -> list[Array]:
-            slots, shape = first_slot + codes[rows.rows], (-1, n_halves, *[n_slots] * group.packed)
-            joint = [np.bincount(slots, t, n_halves * n_slots**group.packed) for t in rows.terms]
-            table, axes = np.array(joint).reshape(shape), range(2, len(shape))
-            return [table.sum(axis=tuple(a for a in axes if a != own)) for own in axes]
+        shape = len(rows.terms), len(group.features), rows.n_nodes
+        self.signed, self.missing = np.empty((2, *shape, group.n_bins)), np.zeros((*shape, 1))
 
-        packs = each(rows.fit.setup, summed, group.codes)
-        sums = np.array([sums for pack in packs for sums in pack][: len(group.features)])
-        sums = sums.reshape(len(sums), -1, rows.n_nodes + 1, 2, n_slots)[:, :, :-1]
-        sums = sums.transpose(3, 1, 0, 2, 4)
-        self.signed, self.missing = sums[..., :-1].copy(), sums[..., -1:].sum(axis=0)
+        def add_up(pack: int) -> None:
+            slots, axes = first_slot + group.codes[pack][rows.rows], range(2, 2 + group.packed)
+            for k, terms in enumerate(rows.terms):
+                joint = np.bincount(slots, terms, n_halves * n_slots**group.packed)
+                joint = joint.reshape(-1, 2, *[n_slots] * group.packed)[:-1].swapaxes(0, 1)
+                for line, own in zip(range(pack * group.packed, shape[1]), axes, strict=False):
+                    others = tuple(axis for axis in axes if axis != own)
+                    sums = joint.sum(axis=others) if others else joint
+                    self.signed[:, k, line] = sums[..., :-1]
+                    if len(group.features[line].missing_rows):
+                        self.missing[k, line] = sums[..., -1:].sum(axis=0)
+
+        each(rows.fit.setup, add_up, range(len(group.codes)))
         self.own = self.signed[0] + self.signed[1]
         self.before, self.after = _before_and_after(self.own)
         self.is_filled = self.own[1] > 0
@@ -127,7 +132,9 @@ class _Cells:
         group = self.group
         for way, scores in zip(self.ways, self.scores, strict=True):
             close = np.nonzero((scores >= bar[:, None]) & group.has_one_value[:, None])
-            yield from self._entries(close, group.lowest[close[0], close[2]], way, scores[close])
+            if len(close[0]):
+                lows = group.lowest[close[0], close[2]]
+                yield from self._entries(close, lows, lows, way, scores[close])
         if group.has_one_value.all():
             return
         promising = np.zeros_like(self.is_filled)
@@ -170,28 +177,39 @@ class _Cells:
             close = np.flatnonzero(scores >= bar.take(nodes).repeat(counts))
             cell = bounds.searchsorted(close, side="right") - 1
             at = tuple(axis.take(cell) for axis in cells)
-            yield from self._entries(at, values.take(close), way, scores.take(close))
+            above = np.minimum(close + 1, bounds.take(cell + 1) - 1)
+            yield from self._entries(at, values[close], values[above], way, scores[close])
 
     def _entries(
-        self, cells: tuple[Array, ...], lows: Array, missing_right: bool, scores: Array
+        self,
+        cells: tuple[Array, ...],
+        lows: Array,
+        above: Array,
+        missing_right: bool,
+        scores: Array,
     ) -> Iterator[Entry]:
-        columns = (column.tolist() for column in (*cells, lows, scores))
-        for line, node, bin, low, score in zip(*columns, strict=True):
-            high = partial(self._next_value, line, node, bin, low)
+        """`above` has the cell's next value, or the low one again at the top of a cell."""
+        columns = (column.tolist() for column in (*cells, lows, above, scores))
+        for line, node, bin, low, known, score in zip(*columns, strict=True):
+            high = (
+                partial(float, known) if known > low else partial(self._next_value, line, node, bin)
+            )
             yield Entry(self.group.features[line].index, low, missing_right, node, score, high)
 
-    def _next_value(self, line: int, node: int, first: int, low: float) -> float:
+    def _next_value(self, line: int, node: int, below: int) -> float:
+        """The lowest value in the node's next cell that has any."""
         group = self.group
         if group.is_text:
-            return np.nan if first == group.n_bins - 1 else low
-        for bin in first + np.flatnonzero(self.is_filled[line, node, first:])[:2]:
-            values = group.lowest[line, bin : bin + 1]
-            if not group.has_one_value[line, bin]:
-                members = group.members[line, bin]
-                values = group.features[line].values[members[self.rows.node_of[members] == node]]
-            if values[-1] > low:
-                return float(values[values.searchsorted(low, side="right")])
-        return np.nan
+            return np.nan if below == group.n_bins - 1 else float(group.lowest[line, below])
+        later = self.is_filled[line, node, below + 1 :].nonzero()[0]
+        if not len(later):
+            return np.nan
+        bin = below + 1 + later[0]
+        if group.has_one_value[line, bin]:
+            return float(group.lowest[line, bin])
+        members = group.members[line, bin]
+        first = (self.rows.node_of.take(members) == node).argmax()
+        return float(group.features[line].values[members[first]])
 
 
 def _running(terms: Array | None, sizes: Array, bounds: Array) -> tuple[Array, Array]:
@@ -213,7 +231,8 @@ def _running(terms: Array | None, sizes: Array, bounds: Array) -> tuple[Array, A
 
 def _before_and_after(sums: Array) -> tuple[Array, Array]:
     """What comes before each place on the last axis, and after it. Nothing is subtracted."""
-    before, after = np.zeros_like(sums), np.zeros_like(sums)
+    before, after = np.empty_like(sums), np.empty_like(sums)
+    before[..., 0] = after[..., -1] = 0
     np.cumsum(sums[..., :-1], axis=-1, out=before[..., 1:])
     np.cumsum(sums[..., :0:-1], axis=-1, out=after[..., :-1][..., ::-1])
     return before, after
