@@ -7,7 +7,7 @@ from typing import Literal
 
 Mark = Literal[".", ","]
 
-_MINUS = str.maketrans({"−": "-", "–": "-", "‒": "-", "‐": "-", "‑": "-", "－": "-"})
+_TO_ASCII = str.maketrans("−–‒‐‑－０１２３４５６７８９．", "------0123456789.")
 _SPACES = " \u00a0\u202f\u2009'’"
 
 
@@ -26,7 +26,7 @@ def plain(text: str, mark: Mark) -> str | None:
     >>> plain("−1.234,5", ","), plain("1 200", "."), plain("1,5", ".")
     ('-1234.5', '1200', None)
     """
-    text = text.strip().translate(_MINUS)
+    text = text.strip().translate(_TO_ASCII)
     match = _PATTERNS[mark].fullmatch(text)
     if match is None:
         return None

@@ -222,7 +222,7 @@ def _people(
                 [
                     row
                     for row in rows[start + 1 :]
-                    if row[1] != cells and not row[1][0].startswith("# ")
+                    if row[1] != cells and not row[1][0].startswith(("# ", "```"))
                 ],
             )
     return rows[0][1], None, rows[1:]

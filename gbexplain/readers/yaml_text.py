@@ -43,6 +43,8 @@ def located(where: str, value: Any) -> str:
 def parse_yaml(text: str, where: str) -> Any:
     import yaml
 
+    # Text copied from a web page brings its code fence, and spaces that YAML does not know.
+    text = re.sub(r"(?m)^```\w*$", "", text).replace("\xa0", " ")
     documents: list[Any] = []
     open_items: list[list[Any]] = [documents]
     try:

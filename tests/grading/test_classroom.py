@@ -41,7 +41,7 @@ def test_a_class_as_csv_or_xlsx():
 
 
 def test_the_summary():
-    write("roster.csv", "Name,Student\nA,S1\nB,s2\nC,s3\n")
+    write("roster.csv", "```\nName,Student\nA,S1\nB,s2\nC,s3\n```")
     line = f"grade house.yaml {class_csv()} --roster roster.csv"
     marks = as_json(line)
     assert (marks["absent"], marks["doubled"], marks["not_on_roster"]) == (["s3"], ["s2"], ["s9"])

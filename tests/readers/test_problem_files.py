@@ -18,6 +18,7 @@ def run(content, flags=""):
         "data:\n- {Age: 8, IQ: 20}\n- {IQ: 34, Age: 12}\n- {Age: 14, IQ: 38}\n",
         "data:\n- [Age, IQ]\n- [8, 20]\n- [12, 34]\n- [14, 38]\n",
         "data: {Age: [8,12, 14], IQ: [20,34,38]}",
+        f"```yaml\n{DATA}```\n".replace(" ", "\xa0"),
         "data: beside.csv\n",
     ],
 )

@@ -31,6 +31,7 @@ VARIANTS = {
     "trailing separator": HOUSE.replace("\n", ",\n"),
     "thousands": HOUSE.replace(",1000,", ',"1,000",').replace(",1200,", ',"1,200",'),
     "thin-space thousands": HOUSE.replace(",1100,", ",1\u202f100,"),
+    "full-width digits": HOUSE.replace("800", "８００"),
     "currency": HOUSE.replace(",120\n", ",$120\n").replace(",200\n", ",$200.00\n"),
     "pandas index": HOUSE.replace("ID", ""),
     "R row names": HOUSE.replace("ID,", ""),
