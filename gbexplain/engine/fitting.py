@@ -152,7 +152,7 @@ class Fit:
         return G * (abs(G) > noise * n_rows) + 0.0 if noise else G
 
     def tidy_squares(self, sse: Number, n_rows: Number) -> Number:
-        noise = self.setup.noise * self.setup.noise_per_row
+        noise = self.setup.noise**2 * float(self.setup.weights.mean())
         return sse * (sse > noise * n_rows) if noise else sse
 
     def tolerance(self, score: Number, squares: Number, n_rows: Number, H: Number) -> Number:

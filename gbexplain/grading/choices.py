@@ -7,7 +7,7 @@ import numpy as np
 
 from gbexplain.engine.forcing import settle
 from gbexplain.grading import pencils
-from gbexplain.grading.keys import Key
+from gbexplain.grading.keys import OF_LEAF, OF_SPLIT, Key
 from gbexplain.grading.marks import Item
 from gbexplain.grading.paper import Paper
 from gbexplain.grading.slips import WEAKER
@@ -66,6 +66,17 @@ class Choices:
             for place, split in self.paper.splits.items()
             if split.missing is None and self.features[split.feature].n_missing
         ]
+
+    def is_moot(self, item: Item) -> bool:
+        """Whether a question that was passed over has no answer in the student's own tree."""
+        node, field = _node(self.paper, item.at), item.at.field
+        if item.verdict not in ("blank", "wrong") or item.at.candidate:
+            return False
+        return (item.given or NO_SPLIT).lower() in (*_LEAF_WORDS, "-", "n/a") and (
+            node is None
+            or (field in OF_LEAF and node.kind == "split")
+            or (field in (*OF_SPLIT, "pruned") and not node.grown.split)
+        )
 
     def mark(self, item: Item) -> None:
         at = item.at

@@ -93,9 +93,20 @@ class _Marker:
             self._adopt(marked)
             items += [self._charge(item, item.at in points) for item in marked]
         self.choices.excuse(items, self.charged)
+        self._credit_other_nodes(items, points)
         submission = self.submission
         asked = [item for item in items if item.at in points]
         return Marked(submission.student, submission.source, asked, self.remarks, submission.error)
+
+    def _credit_other_nodes(self, items: list[Item], asked: dict[Key, float]) -> None:
+        """A question on a node that the student's tree lacks is met by work on the nodes it has."""
+        for _, group in groupby(items, key=lambda item: (item.at.iteration, item.at.tree)):
+            nodes = [item for item in group if item.at.path]
+            instead = [item for item in nodes if item.at not in asked]
+            if self.choices.differs and instead and all(i.verdict != "wrong" for i in instead):
+                moot = [item for item in nodes if item.at in asked and self.choices.is_moot(item)]
+                for item in moot[: 2 * len(instead)]:  # a weight shows its G and H too
+                    item.verdict, item.remark = "carried", ""
 
     def _read(self, text: str, answer: Answer) -> None:
         try:

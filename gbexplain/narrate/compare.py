@@ -173,18 +173,14 @@ def _losses(runs: Runs) -> Blocks:
     )
     bests = {page.trace.best_iteration or 0 for page in runs.values()}
     shown = sorted({*range(0, last, stride), 1, last, *bests})
-    names = {
-        loss_names(page.settings)[1]
-        + f" ({page.settings.loss})" * (page.settings.loss != first.settings.loss)
-        for page in runs.values()
-    }
+    name, panels = loss_names(first.settings)[1], []
     if len({page.settings.loss for page in runs.values()}) > 1:
+        name = "loss, as a mean over the rows"
         yield Paragraph(
             "Each run is measured by its own loss, so the columns cannot be compared with each "
             "other.",
             "warning",
         )
-    name, panels = min(names, key=len), []
     for kind, field in (("training", "mean"), ("held-out", "held_out_mean")):
         curves = {
             label: [getattr(s, field) for s in page.trace.scores]

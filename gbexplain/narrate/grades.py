@@ -136,12 +136,11 @@ class Grades:
             )
             if names
         ]
-        attention += [
-            f"{m.student}: {problem}"
-            for m in room.students
-            for problem in [m.error, *m.remarks[:2]]
-            if problem
-        ]
+        whose: dict[str, list[str]] = {}
+        for marked in room.students:
+            for problem in filter(None, [marked.error, *marked.remarks]):
+                whose.setdefault(problem, []).append(marked.student)
+        attention += [f"{listing(names, 3)}: {problem}" for problem, names in whose.items()]
         if attention:
             yield Heading("To look into")
             yield from map(Paragraph, attention)

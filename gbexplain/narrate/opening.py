@@ -27,6 +27,10 @@ RESIDUALS = {
     "huber": 'y − F "clipped to" ±δ',
 }
 
+CLASS_SCORES = (
+    "A class's score is the logarithm of its probability, less the mean of those logarithms."
+)
+
 
 def cell_text(cell: float | str | None) -> str:
     if cell is None:
@@ -182,13 +186,48 @@ def method(page: Page) -> Blocks:
     )
     yield Equations(formulas_of_rows(page))
     yield Paragraph(settings_sentence(page))
+    if isinstance(loss := page.trace.setup.loss, Robust):
+        yield Paragraph(_robust_conventions(page, loss))
     if page.trace.setup.weighted:
         counted_by = (
-            "g and h are multiplied by its weight"
+            "a row's g and h are multiplied by its weight"
             if page.is_xgb
-            else "terms are multiplied by its weight, and n is the sum of the weights"
+            else "a row of weight 2 counts as two rows in every sum, mean, share and quantile"
         )
-        yield Paragraph(f"Rows are weighted: in every sum, a row's {counted_by}.")
+        yield Paragraph(f"Rows are weighted: {counted_by}.")
+
+
+def _robust_conventions(page: Page, loss: Robust) -> str:
+    text = (
+        "The q-quantile is the first value, going up, that covers a share q of the rows, and the "
+        "median has q = ½. "
+    ) + (
+        "Only the base may be interpolated, as the library does."
+        if loss.like_sklearn
+        else "Where that share is met exactly, it is halfway to the next value."
+    )
+    if page.settings.loss == "huber":
+        return f"{text} At each iteration, δ is the first |y − F| that covers a share q."
+    return f"{text} A row with y = F {'counts as above F' if loss.like_sklearn else 'has r = 0'}."
+
+
+def where_rows_start(page: Page) -> str:
+    loss, weighted = page.trace.setup.loss, "weighted " * page.trace.setup.weighted
+    if page.settings.base:
+        start = "the base given in the settings"
+    elif isinstance(loss, Robust):
+        share = loss.centre_share
+        start = f"the {weighted}{'median' if share == 0.5 else f'{in_full(share)}-quantile'} of y"
+    else:
+        start = (
+            "the constant with the lowest loss: "
+            + {
+                "squared": f"the {weighted}mean of y",
+                "logistic": f"the {weighted}share of rows with y = 1",
+                "softmax": f"each class's {weighted}share of the rows",
+            }[page.settings.loss]
+        )
+    return f"Every row starts from {start}."
 
 
 def set_up(page: Page) -> Blocks:
@@ -217,35 +256,15 @@ def base(page: Page, from_model: bool = False) -> Blocks:
             ]
         )
         return
-    if page.settings.base:
-        yield Paragraph("Every row starts from the base given in the settings.")
-    elif isinstance(setup.loss, Robust):
-        centre = (
-            "median"
-            if setup.loss.centre_share == 0.5
-            else f"{in_full(setup.loss.centre_share)}-quantile"
-        )
-        values = (
-            f": of {listing(map(in_full, np.sort(page.data.y)), LONGEST_SUM)}"
-            if page.data.n_rows <= LONGEST_SUM
-            else ""
-        )
-        yield Paragraph(f"Every row starts from the {centre} of y{values}.")
-    else:
-        start = {
-            "squared": "the mean of y",
-            "logistic": "the share of rows with y = 1",
-            "softmax": "each class's share of the rows",
-        }[page.settings.loss]
-        yield Paragraph(f"Every row starts from the constant with the lowest loss: {start}.")
+    in_order = listing(map(in_full, np.sort(page.data.y[: LONGEST_SUM + 1])), LONGEST_SUM)
+    is_quantile = isinstance(setup.loss, Robust) and not page.settings.base
+    is_listed = is_quantile and page.data.n_rows <= LONGEST_SUM
+    yield Paragraph(where_rows_start(page) + f" In order, y is {in_order}." * is_listed)
     totals, count = (setup.y * setup.weights).sum(axis=1), figures.operand(setup.weights.sum())
     is_mean = not page.settings.base and not isinstance(setup.loss, Robust)
     shares = [f"{figures.short(total)} / {count}" if is_mean else None for total in totals]
     if trace.tree_classes:
-        yield Paragraph(
-            "A class's score is the logarithm of its probability, less the mean of those "
-            "logarithms."
-        )
+        yield Paragraph(CLASS_SCORES)
         yield table(
             [
                 ("Class", "l", trace.tree_classes),

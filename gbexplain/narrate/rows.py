@@ -30,11 +30,7 @@ def residuals(page: Page, tree: Tree) -> Blocks:
         )
         yield Paragraph(f"A row's residual is {meaning}.{more}")
     if tree.fit.delta is not None:
-        share = in_full(page.settings.quantile)
-        yield Paragraph(
-            f"In this iteration δ = {figures.short(tree.fit.delta)}: "
-            f"the first |y − F|, going up, that covers a share {share} of the rows."
-        )
+        yield Paragraph(f"In this iteration δ = {figures.short(tree.fit.delta)}.")
     columns = [
         page.id_column(),
         page.numbers(Math("y"), y),

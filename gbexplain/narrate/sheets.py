@@ -3,7 +3,7 @@
 import json
 from itertools import groupby
 
-from gbexplain.document import Blank, Code, Document, Heading, Math, Paragraph, Text
+from gbexplain.document import Blank, Code, Document, Heading, Math, Paragraph, Text, spans
 from gbexplain.grading.judging import Judge, spread
 from gbexplain.grading.keys import Key
 from gbexplain.grading.marking import Exam
@@ -74,15 +74,11 @@ class Sheet:
 
     def _conventions(self) -> str:
         page, settings = self.page, self.page.settings
-        start = (
-            f"the base {listing(map(in_full, settings.base))}"
-            if settings.base
-            else "the constant with the lowest loss"
-        )
-        text = (
-            "Start from "
-            f"{start}{', given as a probability' * bool(settings.base and page.data.classes)}. "
-        )
+        text = f"{opening.where_rows_start(page)} "
+        if settings.base:
+            scale = ", as a probability" * bool(page.data.classes)
+            text = f"Start from the base {listing(map(in_full, settings.base))}{scale}. "
+        text += f"{opening.CLASS_SCORES} " * bool(page.trace.tree_classes)
         where = (
             "at the next value up"
             if settings.like == "xgboost"
@@ -93,6 +89,11 @@ class Sheet:
             "The children of the root are L and R"
         )
         text += ", and those of L are LL and LR." if settings.depth > 1 else "."
+        if settings.depth > 1:
+            text += (
+                " Of tied splits, take the first feature and then the lowest threshold. "
+                "If your tree has other nodes than those below, add lines for yours."
+            ) * (not settings.like)
         if any(feature.levels for feature in page.data.features):
             text += f" {candidates.ONE_AGAINST_THE_REST}"
         if any(feature.n_missing for feature in page.data.features):
@@ -143,6 +144,10 @@ class Sheet:
         else:
             header, labels = page.id_column()[0], [page.data.row_id(key.cell or 0) for key in lines]
         headers = _HEADERS | {"predictions": ("New ", Math("p" if page.data.classes else "F"))}
+        if not page.is_xgb:  # where h names the tree
+            headers["hessians"] = Math("p (1 − p)") if page.data.classes else "Hessian"
+        for field in ("gradients", "hessians") if page.trace.setup.weighted else ():
+            headers[field] = (*spans(headers[field]), " × weight")
         columns = [
             (
                 headers[field],

@@ -4,11 +4,12 @@ from decimal import ROUND_FLOOR, Context, Decimal
 
 from gbexplain.document import Block, Branch, Cases, Code, Equations, Paragraph, Text
 from gbexplain.engine import tree as engine
+from gbexplain.engine.search import BLOCKED
 from gbexplain.narrate.candidates import why_blocked
 from gbexplain.narrate.figures import in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out
 from gbexplain.narrate.worked import introduce_weights, weight_worked_out
-from gbexplain.problem.errors import counted
+from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
 from gbexplain.problem.splits import ROOT, child, depth_of
 from gbexplain.trace.nodes import Node, Tree
@@ -110,9 +111,9 @@ def why_no_split(page: Page, node: Node) -> Text:
     if node.stop in ("pruned", "gamma"):
         reason = "γ leaves none standing"
     elif node.stop == "blocked" and best:
-        reason = (
-            f"every candidate is blocked, because {why_blocked(page, best.blocked or 'min_leaf')}"
-        )
+        rules = [BLOCKED[code] for code in sorted(set(node.candidates.scored.blocked.tolist()))]
+        causes = listing((why_blocked(page, rule) for rule in rules if rule), last="or")
+        reason = f"every candidate is blocked, because {causes}"
     elif node.stop == "no_gain" and not node.sse:
         reason = "its residuals are all the same, so there is nothing to separate"
     elif node.stop == "no_gain" and best:
@@ -132,7 +133,9 @@ def why_no_split(page: Page, node: Node) -> Text:
     remedies = node.remedies() if node.stop in ("pruned", "gamma", "blocked", "no_gain") else {}
     if remedies:
         flags = " ".join(as_flags({name: _at_most(value) for name, value in remedies.items()}))
-        return (f"{opening}: {reason}. With ", Code(flags), " it would split.")
+        is_first = node.path == ROOT and node.tree.fit.place.iteration == 1
+        proviso = "" if is_first else ", if the steps before it stayed the same"
+        return (f"{opening}: {reason}. With ", Code(flags), f" it would split{proviso}.")
     if node.stop == "no_gain" and node.sse and node.path == ROOT and len(node.candidates) > 1:
         return (
             f"{opening}: {reason}. Two splits together may still help: try ",

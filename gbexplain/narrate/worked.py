@@ -147,8 +147,8 @@ def introduce_weights(page: Page) -> Blocks:
             "huber": "their median, plus the mean of their distances from it, each clipped to ±δ",
         }[page.settings.loss]
         yield Paragraph(
-            "The residuals only chose the splits. A leaf's weight comes from a line search, for "
-            f"the step that most lowers its rows' loss. Of their errors y − F, that is {rule}."
+            "The residuals only choose the splits. A leaf's weight comes from a line search, for "
+            f"a step that lowers its rows' loss. Of their errors y − F, it takes {rule}."
         )
     elif page.is_xgb:
         yield Paragraph(
@@ -184,12 +184,15 @@ def weight_worked_out(page: Page, node: Node, name: str, rows: Array, side: Side
         if side.G and not side.weight and page.settings.min_child_weight > H and page.settings.like:
             return [(label, f'{symbol} = 0 "because H is below the minimum child weight"')]
         return [(label, equals(symbol, page.arithmetic.weight(side.G, H, side.weight)))]
-    centre = "quantile" if page.settings.loss == "quantile" else "median"
+    weighted = '"weighted" ' * page.trace.setup.weighted
+    centre = weighted + ("quantile" if page.settings.loss == "quantile" else "median")
+    weights = ", ".join(map(figures.short, search.weights[:8]))
+    listed = [("", f'"with row weights" {weights}')] * (bool(weighted) and side.n <= 8)
     errors = (
         ", ".join(map(figures.short, search.errors[:9])) if side.n <= 8 else f'"of {side.n} errors"'
     )
     if search.correction is None:
-        return [(label, equals(symbol, f"{centre}({errors})", figures.fixed(side.weight)))]
+        return [(label, equals(symbol, f"{centre}({errors})", figures.fixed(side.weight))), *listed]
     step = f"{figures.short(search.centre)} + {figures.operand(search.correction)}"
     clipped = (
         ", ".join(map(figures.short, search.clipped))
@@ -197,8 +200,9 @@ def weight_worked_out(page: Page, node: Node, name: str, rows: Array, side: Side
         else '"of the clipped distances"'
     )
     return [
-        (label, equals(f"median({errors})", figures.short(search.centre))),
-        ("", equals(f"mean({clipped})", figures.short(search.correction))),
+        (label, equals(f"{centre}({errors})", figures.short(search.centre))),
+        *listed,
+        ("", equals(f"{weighted}mean({clipped})", figures.short(search.correction))),
         ("", equals(symbol, step, figures.fixed(side.weight))),
     ]
 

@@ -21,6 +21,8 @@ class Column:
     values: Array  # (n_rows,) float64
     levels: tuple[str, ...] | None = None
     remark: str = ""  # anything about how it was read that the user should know
+    unit: str = ""  # what was written with each number, such as %
+    has_decimal_comma: bool = False
 
     @cached_property
     def n_missing(self) -> int:

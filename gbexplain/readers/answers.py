@@ -30,6 +30,7 @@ _ID_HEADERS = (
     "email address",
     "name",
 )
+_FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified time", "score")
 _ANSWER_LINE = re.compile(
     r"(student|base[\w.]*|(?:iteration\d+|predict)\.[\w.]*(?:\[[^]]*\][\w.]*){0,2}) *[:=](.*)", re.I
 )
@@ -201,6 +202,10 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
     return {key: _answer(value) for key, value in found.items() if value is not None}
 
 
+def _folded(header: str) -> str:
+    return re.sub(r"[-_ ]+", " ", header.casefold()).replace("e mail", "email")
+
+
 def _people(
     content: bytes, where: str
 ) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
@@ -210,9 +215,7 @@ def _people(
         raise InputError(f"{where} is empty.")
     limits.check_count(len(rows) - 1, limits.STUDENTS, "students", where)
     for start, (_, cells) in enumerate(rows[:10]):
-        folded = [
-            re.sub(r"[-_ ]+", " ", cell.casefold()).replace("e mail", "email") for cell in cells
-        ]
+        folded = list(map(_folded, cells))
         if (
             column := next((folded.index(name) for name in _ID_HEADERS if name in folded), None)
         ) is not None:
@@ -236,11 +239,11 @@ def _class_table(content: bytes, where: str, owner: str | None = None) -> list[S
         raise InputError(f"{where}: two columns are named {quoted(twice[0])}.")
     if not rows:
         raise InputError(f"{where} has a header but no students.")
-    keys = [
-        i
-        for i, name in enumerate(header)
-        if name and name.casefold() not in (*_ID_HEADERS, "timestamp") and i != column
-    ]
+    folded = list(map(_folded, header))
+    emails = [i for i, name in enumerate(folded) if name.startswith("email")]
+    if emails and "start time" in folded and folded[column or 0] == "id":
+        column = emails[0]  # a form's export numbers its responses under ID
+    keys = [i for i, name in enumerate(folded) if name not in ("", *_ID_HEADERS, *_FORM_HEADERS)]
     submissions = []
     for line, cells in rows:
         source = f"{where}, line {line}"

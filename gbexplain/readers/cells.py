@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ from gbexplain.readers.table import Cell, Table
 MISSING = frozenset(["", "na", "n/a", "nan", ".nan", "null", "?", "<na>", "#n/a"])
 YES_NO = frozenset(["true", "false", "yes", "no", "y", "n", "t", "f"])
 DATES = "dates"  # the remark on a column of them
+UNCALCULATED = "#UNCALCULATED FORMULA!"
 
 _SYMBOL = r"[$€£¥₹]|USD|EUR|GBP|CHF"
 _AMOUNT = re.compile(
@@ -58,6 +60,10 @@ def amount(text: str) -> tuple[str, str]:
     return match["sign"].replace("(", "-") + match["digits"], match["before"] or match[
         "after"
     ] or ""
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_SYMBOL, unit))
 
 
 def looks_numeric(cell: Cell) -> bool:
@@ -104,7 +110,7 @@ class ColumnReader:
         texts = [cell for cell in present if isinstance(cell, str)]
         if as_categories or (texts and self.table.curated):
             return self._text(name, cells, present)
-        numbers, remark = self._plain_numbers(present, texts), ""
+        numbers, remark, unit, mark = self._plain_numbers(present, texts), "", "", "."
         if numbers is None:
             if all(_DATE.fullmatch(cell) for cell in texts[:1000]) and len(texts) == len(present):
                 return self._text(name, cells, present, DATES)
@@ -118,7 +124,7 @@ class ColumnReader:
                 remarks.append(f"{grouped} is {written(numbers[grouped])}")
             remark = "; ".join(remarks)
         values = np.fromiter((numbers.get(cell, np.nan) for cell in cells), float, len(cells))
-        return self._checked(Column(name, values, remark=remark), index)
+        return self._checked(Column(name, values, None, remark, unit, mark == ","), index)
 
     def _is_missing(self, cell: Cell) -> bool:
         return cell.casefold() in self.missing_words if isinstance(cell, str) else cell != cell
@@ -133,7 +139,7 @@ class ColumnReader:
         if not self.missing_numbers:
             return column
         values = np.where(np.isin(column.values, self.missing_numbers), np.nan, column.values)
-        return Column(column.name, values, remark=column.remark)
+        return replace(column, values=values)
 
     def _plain_numbers(self, present: list[Cell], texts: list[str]) -> dict[Cell, float] | None:
         """The quick way through, for digits and a point that is clearly a decimal point."""
@@ -153,7 +159,7 @@ class ColumnReader:
         units = Counter(unit for _, unit in amounts.values() if unit)
         unit = units.most_common(1)[0][0] if units else ""
         # 5 beside $5 is the same amount, but 5 beside 5% or 5 kg need not be.
-        if unit and not re.fullmatch(_SYMBOL, unit) and units[unit] < len(present):
+        if unit and not is_currency(unit) and units[unit] < len(present):
             unit = unit if 2 * units[unit] > len(present) else ""
             allowed = {unit}
         else:
@@ -177,13 +183,17 @@ class ColumnReader:
         ):
             return f"{1 - share:.0%} of its cells look like numbers" if n_numbers else ""
         cell, name = (broken or strays)[0], self.table.names[index]
-        other = (
-            f", or read the column as text with --categorical {quoted(name)}" if not broken else ""
-        )
+        place, declare = self._place(cell, index), f"declare it with --missing {quoted(cell)}"
+        if cell == UNCALCULATED:
+            raise InputError(
+                f"{place}: the formula has no stored result. Open the file in a spreadsheet "
+                "program, and save it again."
+            )
+        if broken:
+            raise InputError(f"{place}: {quoted(cell)} is not a value. Correct it, or {declare}.")
         raise InputError(
-            f"{self._place(cell, index)}: {quoted(cell)} is not a "
-            f"{'value' if broken else 'number'}. Correct it, declare it with --missing "
-            f"{quoted(cell)}{other}."
+            f"{place}: {quoted(cell)} is not a number. Correct it, {declare}, or read the column "
+            f"as text with --categorical {quoted(name)}."
         )
 
     @cached_property

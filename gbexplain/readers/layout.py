@@ -201,6 +201,8 @@ class Layout:
                 hint = (
                     " A value that holds the separator needs quotes." if len(cells) > width else ""
                 )
+                if len(longer) == len(self.rows) and len(cells) > width:
+                    hint += " If each row starts with its name, add a name for that to the header."
                 raise InputError(
                     f"{self.where}, {self.unit} {line}: {counted(len(cells), 'cell')}, but the "
                     f"{'header' if self.has_header else 'first row'} has {named}.{hint}"

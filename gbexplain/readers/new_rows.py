@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from gbexplain.problem import Column, InputError, NewRow
 from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.problem.numbers import typed_number
+from gbexplain.problem.numbers import plain, typed_number
 from gbexplain.problem.options import Options
-from gbexplain.readers.cells import ColumnReader, amount, as_text, is_missing, tidy
+from gbexplain.readers.cells import ColumnReader, amount, as_text, is_currency, is_missing, tidy
 from gbexplain.readers.roles import Roles
 from gbexplain.readers.table import Cell, Table
 
@@ -44,7 +45,7 @@ def read_row(
         if find(key, names) is None and find(key, others) is not None:
             continue
         feature = features[require(key, names, "feature", where)]
-        number = cell if isinstance(cell, float) else typed_number(amount(cell)[0])
+        number = cell if isinstance(cell, float) else _number(cell, feature, options, where)
         if feature.name in row:
             raise InputError(f"{where}: {feature.name} is given twice.")
         if (
@@ -64,6 +65,31 @@ def read_row(
     return row
 
 
+def _number(cell: str, feature: Column, options: Options, where: str) -> float | None:
+    digits, unit = amount(cell)
+    point, comma = plain(digits, "."), plain(digits, ",")
+    if feature.levels is None and (point or comma):
+        _check_unit(unit, feature, where)
+    if point and comma and float(point) != float(comma):
+        if "decimal" in options:
+            return float(comma if options["decimal"] == "," else point)
+        if feature.has_decimal_comma:
+            raise InputError(
+                f"{where}: {feature.name} = {cell} may be {point} or {comma}. "
+                "Say which with --decimal point or --decimal comma."
+            )
+    return typed_number(digits)
+
+
+def _check_unit(unit: str, feature: Column, where: str) -> None:
+    """10% may stand for 10 or for 0.1, unless the training table has the sign too."""
+    if unit not in ("", feature.unit) and not is_currency(unit):
+        raise InputError(
+            f"{where}: {feature.name} is given in {unit}, which its training values were not. "
+            "Write a plain number, on the scale that the run shows."
+        )
+
+
 def _spelled_as_trained(text: str, feature: Column) -> str:
     position = find(text, feature.levels or ())
     return text if position is None else (feature.levels or ())[position]
@@ -81,9 +107,12 @@ def read_rows_table(
             f"{table.where} has no column for {listing(absent)}. "
             f"Its columns are {listing(table.names)}."
         )
+    if any(feature.has_decimal_comma for feature in features):
+        table = replace(table, point_is_usual=False)
     reader, columns = ColumnReader(table, options), []
     for feature, position in zip(features, positions, strict=True):
         column = reader.read(position or 0, feature.name, feature.levels is not None)
+        _check_unit(column.unit, feature, table.where)
         if column.levels and feature.levels is None:
             raise InputError(
                 f"{table.where}: {feature.name} must hold numbers, not {quoted(column.levels[0])}."

@@ -11,10 +11,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.readers.cells import tidy
+from gbexplain.readers.cells import UNCALCULATED, tidy
 from gbexplain.readers.table import Cell, Row
 
-UNCALCULATED = "#UNCALCULATED FORMULA!"
 _MOST_CELLS = 50_000_000
 _DAMAGE = (
     CalamineError,

@@ -35,6 +35,7 @@ class Contest(NamedTuple):
 
 class LineSearch(NamedTuple):
     errors: Array  # y − F, in ascending order
+    weights: Array
     centre: float  # their median, or quantile
     correction: float | None = None  # Huber's step from the median: the mean of `clipped`
     clipped: Sequence[float] = ()
@@ -185,19 +186,19 @@ class Node:
         fit = self.tree.fit
         if not isinstance(fit.loss, Robust):
             return None
+        rows = rows[np.argsort(fit.errors[rows], kind="stable")]
         errors, weights = fit.errors[rows], fit.setup.weights[rows]
         centre = fit.loss.centre(errors, weights)
         if not isinstance(fit.loss, Huber):
-            return LineSearch(np.sort(errors), centre)
+            return LineSearch(errors, weights, centre)
         step = fit.tidy(fit.loss.line_search(errors, weights) - centre, 1)
-        return LineSearch(
-            np.sort(errors), centre, step, fit.loss.clip(np.sort(errors) - centre).tolist()
-        )
+        return LineSearch(errors, weights, centre, step, fit.loss.clip(errors - centre).tolist())
 
     def distances(self, rows: Array, side: Side) -> tuple[Array, Array]:
         """Each row's residual less its side's mean, and what that adds to the SSE."""
         fit = self.tree.fit
-        gaps = fit.tidy(fit.residuals[rows] - side.mean, 1)
+        gaps = fit.residuals[rows] - side.mean
+        gaps = gaps * (abs(gaps) > fit.setup.noise)
         return gaps, fit.setup.weights[rows] * gaps**2
 
     @property

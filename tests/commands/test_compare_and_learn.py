@@ -37,6 +37,10 @@ def test_a_setting_goes_only_to_the_runs_that_have_it():
     assert (gb["settings"]["lambda"], xgb["settings"]["lambda"]) == (None, 5)
 
 
+def test_different_losses_are_not_all_called_mse():
+    assert "MSE" not in output("compare rent --vary loss=squared,absolute")
+
+
 def test_libraries_part_at_the_threshold():
     page = prose("compare house --vary like=xgboost-exact,xgboost --depth 1")
     assert "Size < 1050 Size < 1100" in page

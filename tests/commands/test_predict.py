@@ -30,6 +30,20 @@ def test_a_training_row_gets_its_training_prediction(problem):
     )
 
 
+def test_new_rows_are_not_read_on_another_scale_than_the_table():
+    write("t.csv", "Weight;Off;mpg\n1.200,5;0,1;31\n950;0,2;38\n1.650;0,1;20\n1.800;0,3;17\n")
+    write("rows.csv", "Weight,Off\n1.700,0\n")
+    for flags in ("--rows rows.csv", "--row Weight=1.700"):
+        assert "--decimal" in refusal(f"predict t.csv {flags}")
+        (row,) = as_json(f"predict t.csv {flags} --decimal comma")["rows"]
+        assert row["values"]["Weight"] == 1700
+    write("rows.csv", "Weight,Off\n900,10%\n")
+    for flags in ("--rows rows.csv", "--row Off=10%"):
+        assert "Off is given in %" in refusal(f"predict t.csv {flags}")
+    write("t.csv", "Off,y\n5%,1\n20%,3\n30%,4\n")
+    assert as_json("predict t.csv --row Off=10%")["rows"][0]["values"] == {"Off": 10}
+
+
 def test_missing_and_unseen_values_are_explained():
     assert "Temp is missing, so at Temp < 20 it goes right" in prose("predict picnic --row Temp=NA")
     assert "snow" in prose("predict picnic --features Sky --row Sky=snow").partition("base")[2]

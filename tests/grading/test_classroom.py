@@ -40,6 +40,12 @@ def test_a_class_as_csv_or_xlsx():
     assert scores("grade house.yaml class.xlsx") == SCORES
 
 
+def test_the_export_of_a_form():
+    write("f.csv", "ID,Start time,Email,base,a,b,gian\n1,9,s1@x.org,154,,,\n2,9,s2@x.org,1,,,")
+    assert scores("grade house.yaml f.csv") == [("s1@x.org", 1), ("s2@x.org", 0)]
+    assert "s1@x.org and s2@x.org: There is no key 'gian'" in prose("grade house.yaml f.csv")
+
+
 def test_the_summary():
     write("roster.csv", "```\nName,Student\nA,S1\nB,s2\nC,s3\n```")
     line = f"grade house.yaml {class_csv()} --roster roster.csv"

@@ -14,6 +14,7 @@ CASES = [
     ("house --algo gb", "iteration3.R.weight", "2.511", "eta-in-weight"),  # 0.1 × 25.11
     ("house", "iteration1.loss", "242.06", "loss-scale"),  # 1210.31 / 5
     ("house", "iteration1.loss", "605.15", "loss-scale"),
+    ("iris", "base.setosa", "-1.0986", "uncentred-base"),  # ln(1/3)
     ("house", "iteration1.L.weight", "-20.67", "forgot-lambda"),  # −62 / 3
     ("house", "iteration1.root.gain", "3203.33", "forgot-lambda"),  # 3844/3 + 3844/2
     ("house", "iteration1.L.weight", "-19.67", "lambda-outside"),
@@ -38,7 +39,14 @@ CASES = [
     ("house", "iteration1.root.split", "Size < 950", "not-best"),
     ("house", "iteration2.R.similarity", "257.6", "rounded-early"),  # (−11.5 + 4.7 − 25.3)² / 4
 ]
-CONVENTIONS = ("half-gain", "gain-less-gamma", "eta-in-weight", "loss-scale", "rounded-early")
+CONVENTIONS = (
+    "half-gain",
+    "gain-less-gamma",
+    "eta-in-weight",
+    "loss-scale",
+    "rounded-early",
+    "uncentred-base",
+)
 
 
 @pytest.mark.parametrize(("problem", "key", "given", "slip"), CASES)

@@ -87,6 +87,34 @@ def test_each_student_is_marked_against_their_own_variant():
     assert marks["absent"] == ["v3"]
 
 
+@pytest.mark.parametrize(("own_leaf", "expected"), [("-4.25", "carried"), ("9", "blank")])
+def test_a_tie_that_leads_to_a_tree_of_another_shape(own_leaf, expected):
+    # The key takes x < 15 and then splits R. From x < 35 it is L that splits, and LL has g = 8.5.
+    write("t.csv", "x,y\n10,-10\n20,7\n30,7\n40,-10\n")
+    output("worksheet t.csv --depth 2 -n 1 -o hw")
+    own = {"L.split": "x < 15", "LL.weight": own_leaf, "LR.weight": "17/3", "R.weight": -4.25}
+    write("a.yaml", yaml.safe_dump({"iteration1": {"root.split": "x < 35", **own}}))
+    items = {i["key"]: i["verdict"] for i in as_json("grade hw a.yaml")["students"][0]["items"]}
+    for key in ("RL.weight", "RR.G", "R.gain", "L.weight"):
+        assert items[f"iteration1.{key}"] == expected
+    assert items["iteration1.L.G"] == "blank"
+
+
+@pytest.mark.parametrize(
+    ("problem", "rules"),
+    [
+        ("rent --loss huber", ["δ is the first", "starts from the median of y"]),
+        ("rent --loss quantile", ["has r = 0", "halfway to the next", "0.9-quantile of y"]),
+        ("picnic", ["'missing left' or 'missing right'", "one value against the rest"]),
+        ("picnic --target Sky -n 1", ["less the mean of those logarithms"]),
+        ("house --weight Beds", ["weighted mean of y", "$g$ × weight"]),
+    ],
+)
+def test_a_sheet_states_the_rules_it_needs(problem, rules):
+    output(f"worksheet {problem} -o hw")
+    assert all(rule in contents("hw")["students/sheet.md"] for rule in rules)
+
+
 def test_settings_that_hide_a_slip_get_a_warning():
     assert "forgot-eta" in attempt("worksheet house -o a").err
     assert "forgot-eta" not in attempt(f"worksheet house -o b {SETTINGS}").err

@@ -25,6 +25,12 @@ from tests.tables import random_problem
         ("house --algo gb --fractions", "−62/3"),
         ("house --digits 4", "2242.3333"),
         ("rent --loss absolute", "median"),
+        (
+            "house --algo gb --loss absolute --weight Beds",
+            "weighted median(−40, −30, −10) = −30.00",
+        ),
+        ("house --min-leaf 2 --min-child-weight 3", "(--min-leaf) or a side has an H below 3"),
+        ("iq --lambda 1 --depth 2", "it would split, if the steps before it stayed the same"),
         ("noisy", "best"),
         ("picnic", "missing left"),
         ("picnic", "missing right"),
@@ -33,6 +39,11 @@ from tests.tables import random_problem
 )
 def test_the_page_says(line, said):
     assert said in prose(f"run {line}")
+
+
+def test_equal_residuals_have_an_sse_of_0_under_a_preset_too():
+    write("t.csv", "x,y\n1,0.1\n2,0.1\n3,0.1\n4,0.7\n5,0.7\n6,0.7\n7,0.7\n")
+    assert "e−" not in output("run t.csv --like sklearn --depth 1 -n 2")
 
 
 def test_a_formula_is_introduced_once():

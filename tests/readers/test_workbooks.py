@@ -46,7 +46,7 @@ def test_sheets():
     assert "no sheet 'x'" in refusal(f"run {name} --sheet x")
 
 
-@pytest.mark.parametrize(("cell", "cause"), [("#DIV/0!", "#DIV/0!"), ("=1+1", "UNCALCULATED")])
+@pytest.mark.parametrize(("cell", "cause"), [("#DIV/0!", "#DIV/0!"), ("=1+1", "no stored result")])
 def test_a_broken_cell_is_not_taken_as_missing(cell, cause):
     message = refusal(f"run {workbook(data=[*ROWS, [cell, 'sun', 5]])}")
     assert "row 5, column Size" in message
