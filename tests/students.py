@@ -71,7 +71,8 @@ class Student:
         return [self.put(f"{key}.{row + 1}", value) for row, value in enumerate(values)]
 
     def predict(self, margin):
-        return 1 / (1 + math.exp(-margin)) if self.is_logistic else margin
+        """A slip can make a margin of thousands, where exp overflows and tanh does not."""
+        return (1 + math.tanh(margin / 2)) / 2 if self.is_logistic else margin
 
     def work(self):
         mean = sum(self.y) / len(self.y)
