@@ -58,7 +58,8 @@ def _line_for(feature: SortedFeature, rows: Array, split: Split) -> Line:
     values = feature.values[rows]
     left = split.goes_left(values)
     missing = split.missing if np.isnan(values).any() else None
-    return Line(feature, np.r_[rows[left], rows[~left]], np.array([left.sum()]), missing, split)
+    in_order = np.concatenate([rows[left], rows[~left]])
+    return Line(feature, in_order, np.array([left.sum()]), missing, split)
 
 
 def _lines(feature: SortedFeature, in_node: Array | None, rules: Rules) -> Iterator[Line]:

@@ -23,15 +23,18 @@ HASTY = slice(STEADY.stop, STEADY.stop + len(_HASTY))
 COUNT = HASTY.stop + _MIXED
 CAREFUL = np.r_[STEADY, HASTY.stop : COUNT]
 
+# A number as written may stand for one with more digits, up to a last digit away.
+_WOBBLE = np.r_[np.zeros(HASTY.stop), np.linspace(-0.75, 0.75, _MIXED)]
+
 
 @cache
-def _habits(decimals: int) -> tuple[Array, Array]:
+def _habits(decimals: int) -> list[tuple[Array, Array]]:
     """For each step and pencil: the power of ten to round at, and what to add before cutting."""
     chosen = np.random.RandomState(0).randint(3, size=(_STEPS, _MIXED))
     mixed = np.array([(0, ROUND), (0, CUT), (6, ROUND)])[chosen]
     steady = np.broadcast_to([(0, ROUND), *_STEADY, *_HASTY], (_STEPS, HASTY.stop, 2))
     extra, nudge = np.concatenate([steady, mixed], axis=1).transpose(2, 0, 1)
-    return 10.0 ** (decimals + extra), nudge
+    return list(zip(10.0 ** (decimals + extra), nudge, strict=True))
 
 
 class Pencils:
@@ -39,15 +42,14 @@ class Pencils:
         """With None there is only the first pencil."""
         self.decimals, self.step = decimals, 0
         self.count = 1 if decimals is None else COUNT
-        # A number as written may stand for one with more digits, up to a last digit away.
-        self.wobble = np.r_[np.zeros(HASTY.stop), np.linspace(-0.75, 0.75, _MIXED)][: self.count]
+        self.wobble = _WOBBLE[: self.count]
 
     def write(self, values: Array) -> Array:
         """Values of shape (pencils, ...), as each pencil writes them down."""
         if self.decimals is None:
             return values
         self.step += 1
-        scale, nudge = (habit[self.step % _STEPS] for habit in _habits(self.decimals))
+        scale, nudge = _habits(self.decimals)[self.step % _STEPS]
         across = values.T
         written: Array = (np.trunc(across * scale + np.copysign(nudge, across)) / scale).T
         written[0] = values[0]
