@@ -60,9 +60,8 @@ def _to_the_digit(written: Written, values: Array | float) -> bool:
     """Whether some value, rounded or cut off, is what was written."""
     beyond = (values - written.value) * np.copysign(1, written.value or values)
     noise = _FLOAT_NOISE * abs(written.value) * 1e-3 + written.last_digit * 1e-7
-    return bool(
-        np.any((beyond >= -written.last_digit / 2 - noise) & (beyond < written.last_digit - noise))
-    )
+    low, high = -written.last_digit / 2 - noise, written.last_digit - noise
+    return any(low <= each < high for each in np.ravel(beyond).tolist())
 
 
 def spread(values: Array) -> tuple[float, float]:

@@ -42,12 +42,19 @@ class Working:
         """`swapped` formulas apply from iteration `since`."""
         self.paper, self.pencils, self.swapped, self.since = paper, pencils, swapped or {}, since
         self.setup, self.known = paper.key.setup, dict[Hashable, Array]()
+        self._trees: dict[tuple[int, int], Rows] = {}
+        self._values: dict[Key, Array] = {}
+
+    def tree(self, iteration: int, k: int) -> "Rows":
+        if (iteration, k) not in self._trees:
+            self._trees[iteration, k] = Rows(self, iteration, k)
+        return self._trees[iteration, k]
 
     def at(self, key: Key) -> "_At":
         """The place whose step `key.field` is the key's number."""
         if key.field in ("base", "predict", "loss"):
             return Whole(self, key.iteration, name=key.name)
-        tree = Rows(self, key.iteration, key.tree)
+        tree = self.tree(key.iteration, key.tree)
         if key.path is None:
             return tree
         if key.field in ("gain", "split_sse", "pruned"):
@@ -58,8 +65,10 @@ class Working:
         return tree.group(key.path)
 
     def value(self, key: Key) -> Array:
-        values: Array = getattr(self.at(key), key.field)
-        return values.reshape(len(values), -1)[:, key.cell or 0]
+        if key not in self._values:
+            values: Array = getattr(self.at(key), key.field)
+            self._values[key] = values.reshape(len(values), -1)[:, key.cell or 0]
+        return self._values[key]
 
 
 class step:
@@ -115,7 +124,7 @@ class Whole(_At):
 
     @property
     def trees(self) -> list["Rows"]:
-        return [Rows(self.working, self.iteration, k) for k in range(len(self.setup.base))]
+        return [self.working.tree(self.iteration, k) for k in range(len(self.setup.base))]
 
     @step
     def base(self) -> Array:
@@ -147,7 +156,7 @@ class Whole(_At):
 
     def predictions_before(self, tree: int) -> Array:
         if self.iteration > 1:
-            return Rows(self.working, self.iteration - 1, tree).predictions
+            return self.working.tree(self.iteration - 1, tree).predictions
         return self.write(
             self.setup.predictions(Whole(self.working, 0).margins)[:, tree].astype(float)
         )
@@ -183,6 +192,7 @@ class Rows(_At):
     def __init__(self, working: Working, iteration: int, k: int):
         super().__init__(working, iteration)
         self.k, self.identity, self.y = k, (iteration, k), working.setup.y[k].astype(float)
+        self._groups: dict[str, Group] = {}
 
     @property
     def margins_before(self) -> Array:
@@ -206,7 +216,10 @@ class Rows(_At):
         return loss.hessians(self.y, self.predictions_before) * self.setup.weights
 
     def group(self, path: str) -> "Group":
-        return Group(self, self.working.paper.node(self.iteration, self.k, path).rows)
+        if path not in self._groups:
+            node = self.working.paper.node(self.iteration, self.k, path)
+            self._groups[path] = Group(self, node.rows)
+        return self._groups[path]
 
     def division(self, path: str, candidate: Split | None = None) -> "Division":
         return Division(
