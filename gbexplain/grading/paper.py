@@ -14,7 +14,7 @@ from gbexplain.engine.rules import Choice, Overrides, Place
 from gbexplain.grading.keys import Key
 from gbexplain.grading.pencils import Pencils
 from gbexplain.grading.slips import Slip, slips_for
-from gbexplain.grading.working import NoSuchNumber, Rows, Whole, Working
+from gbexplain.grading.working import NoSuchNumber, Whole, Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
@@ -118,7 +118,7 @@ class Paper(Overrides):
     def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
         if not self.adopted:
             return residuals, hessians
-        rows, weights = Rows(self.working(rounding=False), *place), self.key.setup.weights
+        rows, weights = self.working(rounding=False).tree(*place), self.key.setup.weights
         return -rows.gradients[0] / weights, np.maximum(rows.hessians[0], 0) / weights
 
     def split(self, fit: Fit, path: str, rows: Array) -> Choice | None:

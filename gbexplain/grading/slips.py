@@ -45,7 +45,7 @@ def _sum_of_squares(at: Group) -> Array:
 
 def _stale(at: Rows) -> Array:
     return (
-        Rows(at.working, at.iteration - 1, at.k).residuals
+        at.working.tree(at.iteration - 1, at.k).residuals
         if at.iteration > 1
         else at.right_way("residuals")
     )
