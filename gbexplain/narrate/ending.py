@@ -1,6 +1,6 @@
 """The end of a worked example: the loss by iteration, the whole model, and feature importance."""
 
-from gbexplain.document import Equations, Heading, Paragraph, Text
+from gbexplain.document import Equations, Heading, Math, Paragraph, Text
 from gbexplain.narrate import charts
 from gbexplain.narrate.arithmetic import SIGMOID, SOFTMAX
 from gbexplain.narrate.figures import in_full
@@ -18,6 +18,24 @@ def loss_names(settings: Settings) -> tuple[str, str]:
         return "SSE", "MSE"
     name = "log loss" if settings.loss in ("logistic", "softmax") else "loss"
     return f"total {name}", f"mean {name}"
+
+
+def what_the_loss_adds_up(page: Page) -> Paragraph:
+    total, mean = loss_names(page.settings)
+    term = "(y − F)²" if page.settings.loss == "squared" else "L"
+    each, count = (
+        (" times its row weight", "the sum of those weights")
+        if page.trace.setup.weighted
+        else ("", "the number of rows")
+    )
+    return Paragraph(
+        (
+            f"The {total} adds up each row's ",
+            Math(term),
+            f"{each}. Dividing by {count} gives the {mean}.",
+        ),
+        "aside",
+    )
 
 
 def capitalised(text: str) -> str:

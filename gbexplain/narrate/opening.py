@@ -236,7 +236,7 @@ def set_up(page: Page) -> Blocks:
     if not page.settings.fractions:
         yield Paragraph(
             f"Numbers are shown to {counted(page.figures.digits, 'decimal')} but never rounded in "
-            "the working, so your last digit may differ.",
+            "the working, so your last digits may differ.",
             "aside",
         )
 

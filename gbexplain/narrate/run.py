@@ -5,7 +5,7 @@ from itertools import count
 from gbexplain.document import Code, Document, Heading, Paragraph
 from gbexplain.libraries.replay import Replay
 from gbexplain.narrate import candidates, charts, libraries, opening, rows, trees, worked
-from gbexplain.narrate.ending import ending, loss_names
+from gbexplain.narrate.ending import ending, loss_names, what_the_loss_adds_up
 from gbexplain.narrate.page import ALGORITHMS, EVERYTHING, Blocks, Page
 from gbexplain.problem.errors import counted
 from gbexplain.trace.as_json import shown_iterations
@@ -90,6 +90,8 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
     way = "falls" if step.score.total < page.trace.score(number - 1).total else "rises"
     change = f"stays at {after}" if before == after else f"{way} from {before} to {after}"
     yield Paragraph(f"The training {loss_names(page.settings)[0].removeprefix('total ')} {change}.")
+    if page.first("training loss"):
+        yield what_the_loss_adds_up(page)
 
 
 def _summary(page: Page, tree: Tree) -> Blocks:

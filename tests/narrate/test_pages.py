@@ -24,6 +24,8 @@ from tests.tables import random_problem
         ("house --min-leaf 3", "--min-leaf"),
         ("house --algo gb --fractions", "−62/3"),
         ("house --digits 4", "2242.3333"),
+        ("house --weight Beds", "(y − F)² times its row weight. Dividing by the sum of those"),
+        ("house --algo gb --loss absolute", "The total loss adds up each row's L."),
         ("rent --loss absolute", "median"),
         (
             "house --algo gb --loss absolute --weight Beds",
