@@ -1,49 +1,25 @@
-"""What notebooks and the commands both call.
+"""The public names. Each joins a notebook to a module of `gbexplain.commands`.
 
-Data moves one way, and each package imports only from those before it:
-
-    readers -> problem -> engine -> trace -> (libraries, grading) -> narrate -> document -> render
-
-`loading.py` joins the start of that line and `reports.py` the end. The other commands
-are in `gbexplain.commands`. For the arithmetic, go to `gbexplain.engine`.
+For the arithmetic, go to `gbexplain.engine`. `docs/development.md` shows how the parts fit.
 """
 
 import os
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from gbexplain.loading import prepare
+from gbexplain.commands.run import RunReport
+from gbexplain.commands.start import start
 from gbexplain.narrate.page import Page
-from gbexplain.narrate.run import explain_run
 from gbexplain.problem import InputError, View
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.options import Options, parse_options
-from gbexplain.readers import read_source
-from gbexplain.reports import Report, notify
-from gbexplain.trace import Trace
-from gbexplain.trace.as_json import TraceJson
+from gbexplain.problem.options import parse_options
 from gbexplain.trace.run import Progress
 
 if TYPE_CHECKING:
     from gbexplain.commands.grade import Marksheet
 
 
-class Result(Report):
+class Result(RunReport):
     """A run. Besides what is here, it has `show()`, `save(path)` and `to_json()`."""
-
-    def __init__(self, trace: Trace, options: Options, inputs: Iterable[Any]):
-        def as_json(view: View) -> TraceJson:
-            written = TraceJson(trace, view)
-            notify(written.notices)
-            return written
-
-        super().__init__(
-            lambda view, pictures: explain_run(Page(trace, view, pictures)),
-            {"json": as_json},
-            options,
-            inputs,
-        )
-        self.trace = trace
 
     def __repr__(self) -> str:
         return f"<gbexplain.Result: {Page(self.trace, View()).subject()}>"
@@ -83,16 +59,6 @@ def _frame(columns: dict[str, Array], index: list[str] | None = None) -> Any:
     return pandas.DataFrame(columns, index=index, copy=False)
 
 
-def start(data: Any, options: Options) -> Result:
-    """A run whose trees are grown only as they are needed."""
-    source = read_source(data, options)
-    trace = prepare(source, options)
-    notify(trace.problem.notices)
-    return Result(
-        trace, options, [*source.files, options.get("model", source.options.get("model"))]
-    )
-
-
 def run(data: Any, **options: Any) -> Result:
     """Train on a table, and keep every step.
 
@@ -102,7 +68,7 @@ def run(data: Any, **options: Any) -> Result:
     >>> run("house.csv", algo="xgb", reg_lambda=1).predictions.round(2).tolist()
     [125.85, 125.85, 142.89, 179.06, 191.35]
     """
-    result = start(data, parse_options(options))
+    result = Result(start(data, parse_options(options)))
     result.trace.grow()
     return result
 

@@ -8,35 +8,52 @@ import pytest
 
 from tests.shell import REPOSITORY
 
-PACKAGE = REPOSITORY / "gbexplain"
-LINE = ["problem", "engine", "trace", "libraries", "grading", "narrate"]
+LINE = ["expression", "problem", "engine", "models", "trace", "libraries", "steps", "grading"]
+LINE += ["exercises", "narrate"]
 ALLOWED = {name: set(LINE[:position]) for position, name in enumerate(LINE)}
 ALLOWED["narrate"] |= {"document"}
-ALLOWED |= {"document": set(), "render": {"document"}, "readers": {"problem"}}
-ALLOWED["loading"] = {"problem", "readers", "trace", "libraries"}
-ALLOWED["reports"] = {"problem", "document", "render"}
-ALLOWED["api"] = ALLOWED["commands"] = {*ALLOWED, "api", "commands"}
-ALLOWED["cli"] = ALLOWED["api"] - set(LINE[1:])
+ALLOWED |= {"document": {"expression"}, "render": {"document", "expression"}}
+ALLOWED["readers"] = {"problem", "expression"}
+ALLOWED["libraries"] |= {"readers"}
+ALLOWED["commands"] = set(ALLOWED)
+ALLOWED["api"] = {"commands", "problem", "trace", "narrate"}
+ALLOWED["cli"] = {"commands", "problem", "readers", "render"}
+
+MODULES = {
+    ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (REPOSITORY / "gbexplain").rglob("*.py")
+}
 
 
-def imports(part):
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ([*node.module.split("."), alias.name] for alias in node.names)
+def imports(module):
+    """Those inside functions, and those made only for type checking, count too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                inner = f"{node.module}.{alias.name}"
+                yield inner if inner in MODULES else node.module
 
 
-@pytest.mark.parametrize(
-    "part", sorted(path.stem for path in PACKAGE.glob("[a-z]*") if path.suffix in ("", ".py"))
-)
+GRAPH = {module: set(imports(module)) for module in MODULES}
+
+
+def part_of(module):
+    return [*module.split("."), None][1]
+
+
+def used_by(part):
+    return {name for module in GRAPH if part_of(module) == part for name in GRAPH[module]}
+
+
+@pytest.mark.parametrize("part", sorted(set(map(part_of, MODULES)) - {None, "__main__"}))
 def test_imports_point_down(part):
-    assert {name[1] for name in imports(part) if name[0] == "gbexplain"} <= {part, *ALLOWED[part]}
+    assert {part_of(name) for name in used_by(part) if name in MODULES} <= {part, *ALLOWED[part]}
 
 
 def test_the_engine_needs_only_numpy_and_does_no_input_or_output():
-    used = {name[0] for name in imports("engine")}
+    used = {name.partition(".")[0] for name in used_by("engine")}
     assert used - sys.stdlib_module_names == {"gbexplain", "numpy"}
     assert not used & {"io", "json", "logging", "os", "pathlib", "sys"}
 

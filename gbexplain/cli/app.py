@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from gbexplain import api
 from gbexplain.cli.plumbing import OUTPUT, Call, GroupedHelp, command, say
+from gbexplain.commands.run import RunReport
+from gbexplain.commands.start import start
 from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import choice, parse_value, whole
 
@@ -54,7 +55,7 @@ def _root(
 @command(*TRAINS)
 def run(call: Call, data: Data) -> None:
     """Build a model, and show every step of every iteration."""
-    result = api.start(data, call.options)
+    result = RunReport(start(data, call.options))
     # A whole trace is written as it is grown. Otherwise any error comes before any output.
     if not (call.format == "json" and call.options.get("all") and not result.trace.settings.force):
         result.trace.grow(progress=call.progress)
@@ -268,8 +269,8 @@ def worksheet(
         parse_value(kinds, name, "--format")
         for name in ",".join(formats or ["markdown"]).split(",")
     ]
-    result = api.start(data, call.options)
-    view, inputs = View.of(call.options), [roster, *result._inputs]
+    result = start(data, call.options)
+    view, inputs = View.of(call.options), [roster, *result.inputs]
     done = write_worksheets(
         result.trace, folder, students, names, view, overwrite, inputs, call.progress
     )

@@ -1,21 +1,49 @@
 """`compare`: one run for each value of a setting."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from gbexplain.loading import prepare
-from gbexplain.narrate import compare as comparing
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.start import prepare
 from gbexplain.narrate.page import Page
+from gbexplain.narrate.run import compare as comparing
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.options import Options, find_option, parse_options
 from gbexplain.problem.settings import choose_algorithm, lacks
 from gbexplain.readers import read_source
-from gbexplain.reports import Report, notify
-from gbexplain.trace.as_json import envelope
-from gbexplain.trace.contrast import partings
+from gbexplain.trace import Trace
+from gbexplain.trace.differences import partings
+from gbexplain.trace.json_shapes import StoredSettings
+from gbexplain.trace.json_text import Predictions, Shape, envelope
 from gbexplain.trace.run import Progress
 
 _MOST_RUNS = 12
+
+
+@dataclass
+class ComparedRun:
+    value: str
+    settings: StoredSettings
+    losses: list[float]
+    held_out_mean_losses: list[float | None]
+    predictions: Predictions
+
+
+@dataclass
+class PartingJson:
+    between: list[str]
+    what: str
+    iteration: int | None = None
+    class_name: str | None = None
+    node: str | None = None
+
+
+@dataclass
+class CompareJson(Shape):
+    setting: str
+    runs: list[ComparedRun]
+    partings: list[PartingJson]
 
 
 def compare(data: Any, options: Options, vary: str, progress: Progress | None = None) -> Report:
@@ -54,36 +82,33 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
     }
     notify(notice for trace in traces.values() for notice in trace.problem.notices)
 
-    def fields() -> dict[str, Any]:
-        runs = [
-            {
-                "value": value,
-                "settings": t.settings.stored(),
-                "losses": [s.total for s in t.scores],
-                "held_out_mean_losses": [s.held_out_mean for s in t.scores],
-                "predictions": t.predictions,
-            }
-            for value, t in zip(values, traces.values(), strict=True)
-        ]
-        ordered = list(traces.values())
-        parts = [
-            {
-                "between": values[i : i + 2],
-                "what": p.what,
-                "iteration": p.nodes and p.nodes[0].tree.fit.place.iteration,
-                "class_name": p.nodes and p.nodes[0].tree.class_name,
-                "node": p.nodes and p.nodes[0].path,
-            }
-            for i in range(len(ordered) - 1)
-            for p in partings(ordered[i], ordered[i + 1])
-        ]
-        return {"setting": name, "runs": runs, "partings": parts}
-
     return Report(
         lambda view, pictures: comparing.explain_comparison(
             name, {label: Page(t, view, pictures) for label, t in traces.items()}
         ),
-        {"json": lambda _: envelope("compare", fields())},
+        {"json": lambda _: envelope("compare", _as_json(name, values, list(traces.values())))},
         options,
         source.files,
     )
+
+
+def _as_json(setting: str, values: list[str], traces: list[Trace]) -> CompareJson:
+    runs = [
+        ComparedRun(
+            value,
+            StoredSettings(trace.settings.stored()),
+            [score.total for score in trace.scores],
+            [score.held_out_mean for score in trace.scores],
+            trace.predictions.tolist(),
+        )
+        for value, trace in zip(values, traces, strict=True)
+    ]
+    found = []
+    for i in range(len(traces) - 1):
+        for parting in partings(traces[i], traces[i + 1]):
+            found.append(entry := PartingJson(values[i : i + 2], parting.what))
+            if parting.nodes:
+                node = parting.nodes[0]
+                entry.iteration, entry.class_name = node.tree.iteration, node.tree.class_name
+                entry.node = node.path
+    return CompareJson(setting, runs, found)

@@ -1,15 +1,21 @@
 """`examples`: the bundled files, listed or copied out."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from gbexplain.narrate.learn import list_examples
+from gbexplain.commands.report import Report, write_whole
+from gbexplain.narrate.lessons.topics import list_examples
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import require
 from gbexplain.problem.options import Options
 from gbexplain.readers import files, read_source
-from gbexplain.reports import Report, write_whole
-from gbexplain.trace.as_json import envelope
+from gbexplain.trace.json_text import Shape, envelope
+
+
+@dataclass
+class ExamplesJson(Shape):
+    examples: list[dict[str, str]]
 
 
 def examples(options: Options) -> Report:
@@ -27,7 +33,7 @@ def examples(options: Options) -> Report:
     listed = [{"name": name, "description": text} for name, text in about.items()]
     return Report(
         lambda view, _: list_examples(about),
-        {"json": lambda _: envelope("examples", {"examples": listed})},
+        {"json": lambda _: envelope("examples", ExamplesJson(listed))},
         options,
     )
 

@@ -7,12 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gbexplain.commands.gradebooks import Gradebooks
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.start import prepare
 from gbexplain.commands.worksheet import read_manifest
 from gbexplain.grading.classroom import Classroom
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Marked
-from gbexplain.loading import prepare
-from gbexplain.narrate.grades import Grades
+from gbexplain.narrate.marking.marksheet import Grades
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError, View
 from gbexplain.problem.answers import Submission
@@ -20,8 +22,7 @@ from gbexplain.problem.errors import nearest, quoted
 from gbexplain.problem.options import Options
 from gbexplain.readers import read_source
 from gbexplain.readers.answers import read_answers, read_roster
-from gbexplain.reports import Report, notify
-from gbexplain.trace.as_json import envelope
+from gbexplain.trace.json_text import envelope
 from gbexplain.trace.run import Progress
 
 
@@ -111,14 +112,15 @@ class Marksheet(Report):
             lambda marked: exam_for(own(marked.student))[1],
             hide_answers,
         )
+        books = Gradebooks(grades.classroom, grades.page_of, hide_answers)
         subject = f"the worksheet {data}" if is_folder else first_page.subject()
         super().__init__(
             lambda view, _: grades.document(subject, view.all or view.detail == "full"),
             {
-                "json": lambda _: envelope("grade", grades.fields()),
-                "csv": lambda _: [grades.gradebook()],
-                "gradescope": lambda _: [grades.gradescope()],
-                "prairielearn": lambda _: [grades.prairielearn()],
+                "json": lambda _: envelope("grade", books.fields()),
+                "csv": lambda _: [books.gradebook()],
+                "gradescope": lambda _: [books.gradescope()],
+                "prairielearn": lambda _: [books.prairielearn()],
             },
             options,
             inputs,

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from gbexplain.loading import prepare
-from gbexplain.narrate import learn as lessons
+from gbexplain.commands.report import Report
+from gbexplain.commands.start import prepare
+from gbexplain.narrate.lessons import topics as lessons
 from gbexplain.narrate.page import Page
 from gbexplain.problem import View
 from gbexplain.problem.options import Options, parse_options
 from gbexplain.readers import files, read_source
-from gbexplain.reports import Report
 
 
 def learn(topic: str | None, options: Options) -> Report:

@@ -1,26 +1,33 @@
 """`predict`: the rows to predict, and the model to follow them through."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from gbexplain.api import start
-from gbexplain.engine.tree import Model
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.start import check_beside_model, start
 from gbexplain.libraries import replay
-from gbexplain.loading import check_beside_model, load_model
-from gbexplain.narrate import libraries
-from gbexplain.narrate.figures import Figures
-from gbexplain.narrate.opening import row_text
+from gbexplain.libraries.loading import load_model
+from gbexplain.models.ledger import Ledger, Ledgers
+from gbexplain.models.model import Model
+from gbexplain.narrate.models import libraries
+from gbexplain.narrate.models.predict import explain_predictions
+from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Page
-from gbexplain.narrate.predict import explain_predictions
+from gbexplain.narrate.run.introduction import row_text
 from gbexplain.problem import InputError, NewRow, Problem, View
 from gbexplain.problem.errors import listing, quoted, require
 from gbexplain.problem.options import Options
 from gbexplain.readers import read_source
 from gbexplain.readers.new_rows import parse_row, read_row, read_rows_table
-from gbexplain.reports import Report, notify
-from gbexplain.trace.as_json import envelope
-from gbexplain.trace.ledger import Ledgers
+from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
+
+
+@dataclass
+class PredictJson(Shape):
+    classes: tuple[str, ...] | None
+    rows: Iterable[Ledger]
 
 
 def predict(
@@ -34,7 +41,7 @@ def predict(
     problem, inputs = None, [table, options.get("model")]
     if data is not None:
         run = start(data, options)
-        problem, inputs = run.trace.problem, [*inputs, *run._inputs]
+        problem, inputs = run.trace.problem, [*inputs, *run.inputs]
         page = Page(
             run.trace.grow(progress=None if "model" in options else progress), View.of(options)
         )
@@ -68,16 +75,15 @@ def predict(
         for f in model.features
         if f.name in used and any(f.name not in row for row in rows.values())
     ]
-    notify(
-        [f"No value is given for {listing(absent)}, which the model uses. It is taken as missing."]
-        * bool(absent)
-    )
+    if absent:
+        lacking = listing(absent)
+        notify([f"No value is given for {lacking}, which the model uses. It is taken as missing."])
     notify(
         filter(None, [saved and libraries.early_stopping(saved.best_iteration, len(model.trees))])
     )
     return Report(
         lambda view, _: explain_predictions(ledgers, subject, figures, view),
-        {"json": lambda _: envelope("predict", {"classes": model.classes, "rows": iter(ledgers)})},
+        {"json": lambda _: envelope("predict", PredictJson(model.classes, iter(ledgers)))},
         options,
         inputs,
     )

@@ -1,20 +1,37 @@
 """`why`: a search for what gives a number."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.start import prepare
 from gbexplain.grading import why as searching
-from gbexplain.grading.judging import readings
+from gbexplain.grading.number_check import readings
 from gbexplain.libraries import replay
-from gbexplain.loading import prepare
-from gbexplain.narrate import feedback
+from gbexplain.narrate.marking import feedback
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.options import Options
 from gbexplain.readers import read_source
-from gbexplain.reports import Report, notify
-from gbexplain.trace.as_json import envelope
+from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
+
+
+@dataclass
+class MatchJson:
+    key: str
+    slip: str | None
+    value: float
+    expected: float | None
+    settings: dict[str, Any]
+    explanation: str
+
+
+@dataclass
+class WhyJson(Shape):
+    got: float
+    matches: list[MatchJson]
 
 
 def why(
@@ -37,19 +54,19 @@ def why(
     matches = search.matches()
     page = Page(trace, View.of(options))
     listed = [
-        {
-            "key": m.key,
-            "slip": m.slip and m.slip.code,
-            "value": m.value,
-            "expected": m.right,
-            "settings": m.changes,
-            "explanation": feedback.match_sentence(page, got, m),
-        }
+        MatchJson(
+            m.key,
+            m.slip.code if m.slip else None,
+            m.value,
+            m.right,
+            m.changes,
+            feedback.match_sentence(page, got, m),
+        )
         for m in matches
     ]
     return Report(
         lambda view, _: feedback.explain_matches(Page(trace, view), got, search, matches),
-        {"json": lambda _: envelope("why", {"got": numbers[0].value, "matches": listed})},
+        {"json": lambda _: envelope("why", WhyJson(numbers[0].value, listed))},
         options,
         [*source.files, options.get("model")],
     )

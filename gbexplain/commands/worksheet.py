@@ -19,19 +19,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gbexplain.commands.report import EXTENSIONS, notify, render
+from gbexplain.commands.start import trace_of
 from gbexplain.document import Document
-from gbexplain.grading.variants import Maker, Variant, asked_iterations, assess
-from gbexplain.loading import trace_of
+from gbexplain.exercises.variants import Maker, Variant, asked_iterations, assess
+from gbexplain.narrate.marking.sheets import Sheet, hidden_slips_warning
 from gbexplain.narrate.page import Page
-from gbexplain.narrate.run import explain_run
-from gbexplain.narrate.sheets import Sheet, hidden_slips_warning
+from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import InputError, Problem, View, limits
 from gbexplain.problem.errors import counted, listing
 from gbexplain.readers import files
 from gbexplain.readers.saved_trace import check_format
 from gbexplain.readers.yaml_text import parse_json
 from gbexplain.render import moodle
-from gbexplain.reports import EXTENSIONS, notify, render
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
 

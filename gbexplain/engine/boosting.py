@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gbexplain.engine.fast import search_for
-from gbexplain.engine.fitting import Setup
 from gbexplain.engine.growth import grow_tree
-from gbexplain.engine.tree import Tree
+from gbexplain.engine.overrides import Overrides
+from gbexplain.engine.setup import Setup
+from gbexplain.engine.tree import Place, Tree
+from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 
@@ -23,14 +25,33 @@ class Round(NamedTuple):
     after: Array
 
 
-def boost(setup: Setup) -> Iterator[Round]:
+def boost(setup: Setup, overrides: Overrides) -> Iterator[Round]:
     margins, search = setup.base_margins(setup.data.n_rows), search_for(setup)
     for iteration in range(1, setup.settings.iterations + 1):
-        before = setup.overrides.margins(iteration, margins)
-        grown = [grow_tree(fit, search) for fit in setup.fits(iteration, before)]
+        before = overrides.margins(iteration, margins)
+        grown = [
+            grow_tree(inputs, search, overrides)
+            for inputs in inputs_for(setup, overrides, iteration, before)
+        ]
         margins = before + np.array([outputs for _, outputs in grown])
         _check_converging(setup, margins, iteration)
         yield Round([tree for tree, _ in grown], before, margins)
+
+
+def inputs_for(
+    setup: Setup, overrides: Overrides, iteration: int, margins: Array
+) -> list[TreeInputs]:
+    """The residuals and hessians for each tree of an iteration, all from the same margins."""
+    predictions = setup.predictions(margins)
+    loss = setup.loss.for_iteration(setup.y, predictions, setup.weights)
+    residuals = loss.residuals(setup.y, predictions)
+    hessians = loss.hessians(setup.y, predictions)
+    each = []
+    for k in range(len(margins)):
+        place = Place(iteration, k)
+        derivatives = overrides.derivatives(place, residuals[k], hessians[k])
+        each.append(TreeInputs(setup, place, loss, predictions[k], *derivatives))
+    return each
 
 
 def _check_converging(setup: Setup, margins: Array, iteration: int) -> None:

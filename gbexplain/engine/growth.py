@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.fitting import Fit
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Level, Search
 from gbexplain.engine.tree import Node, Stop, Tree
+from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child, depth_of
@@ -28,14 +29,15 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
     return (gain < needed - tolerance) & (needed > 0)
 
 
-def grow_tree(fit: Fit, search: Search) -> tuple[Tree, Array]:
+def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[Tree, Array]:
     """The tree, and the (n_rows,) output that it gives each training row."""
-    return _Grower(fit, search).grow()
+    return _Grower(inputs, search, overrides).grow()
 
 
 class _Grower:
-    def __init__(self, fit: Fit, search: Search):
-        self.fit, self.setup, self.search = fit, fit.setup, search
+    def __init__(self, inputs: TreeInputs, search: Search, overrides: Overrides):
+        self.inputs, self.setup, self.search = inputs, inputs.setup, search
+        self.overrides = overrides
         self.sums: dict[str, tuple[Array, Number, Number]] = {}  # each node's rows, G and H
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
@@ -56,7 +58,7 @@ class _Grower:
         return self.weigh()
 
     def level(self, groups: list[Array]) -> Level:
-        fit, rows = self.fit, np.concatenate(groups)
+        inputs, rows = self.inputs, np.concatenate(groups)
         sizes, bounds = np.array(list(map(len, groups))), [0, *accumulate(map(len, groups))]
 
         def sums(values: Array) -> Array:
@@ -65,9 +67,9 @@ class _Grower:
             # A saved model may have a node that no row reaches.
             return np.array([values[start:end].sum() for start, end in pairwise(bounds)])
 
-        g, h = fit.g.take(rows), None if fit.counts_rows else fit.split_h.take(rows)
+        g, h = inputs.g.take(rows), None if inputs.counts_rows else inputs.split_h.take(rows)
         return Level(
-            rows, bounds, g, h, fit.tidy(sums(g), sizes), sizes * 1.0 if h is None else sums(h)
+            rows, bounds, g, h, inputs.tidy(sums(g), sizes), sizes * 1.0 if h is None else sums(h)
         )
 
     def plan(self, paths: list[str], level: Level) -> list[Plan]:
@@ -80,7 +82,7 @@ class _Grower:
         best: list[Found | None] = []  # for all the nodes at once, as soon as one needs it
         plans = []
         for i, (path, rows) in enumerate(zip(paths, groups, strict=True)):
-            choice = setup.overrides.split(self.fit, path, rows)
+            choice = self.overrides.split(self.inputs, path, rows)
             if choice and choice.split:
                 plans.append(Plan(path, rows, self.score(rows, choice.split), choice.by))
             elif choice:
@@ -90,10 +92,12 @@ class _Grower:
             elif len(rows) == 1:
                 stops[path] = "one_row"
             else:
-                best = best or self.search(self.fit, level)
+                best = best or self.search(self.inputs, level)
                 if (found := best[i]) is None:
                     stops[path] = "no_gain"
-                elif setup.rules.gamma_prunes or not falls_short(found.gain, setup.needed_gain):
+                elif setup.conventions.gamma_prunes or not falls_short(
+                    found.gain, setup.needed_gain
+                ):
                     plans.append(Plan(path, rows, found, None))
                 else:
                     self.plans[path], stops[path] = Plan(path, rows, found, None), "gamma"
@@ -101,10 +105,10 @@ class _Grower:
 
     def score(self, rows: Array, split: Split) -> Found:
         left = split.goes_left(self.setup.features[split.feature].values.take(rows))
-        g, h = self.fit.g.take(rows), self.fit.split_h.take(rows)
+        g, h = self.inputs.g.take(rows), self.inputs.split_h.take(rows)
         sums = [values.compress(side).sum() for side in (left, ~left) for values in (g, h)]
-        gain = self.fit.gain(*sums)
-        return Found(split, gain, self.setup.rules.tie * abs(gain))
+        gain = self.inputs.gain(*sums)
+        return Found(split, gain, self.setup.conventions.tie * abs(gain))
 
     def divide(self, plans: list[Plan]) -> list[Plan]:
         """Make these splits, all of one level, and plan the children's."""
@@ -132,7 +136,7 @@ class _Grower:
                 self.stops[path] = "pruned"
 
     def weigh(self) -> tuple[Tree, Array]:
-        fit, setup = self.fit, self.setup
+        inputs, setup = self.inputs, self.setup
         tree: Tree = {}
         outputs = np.empty(setup.data.n_rows, dtype=setup.y.dtype)
         # Children come first, so a pruned node's output replaces those of the nodes below it.
@@ -140,9 +144,9 @@ class _Grower:
             stop, plan = self.stops.get(path), self.plans.get(path)
             weight = output = None
             if stop:
-                weight = fit.weight(rows, G, H)
-                output = setup.rules.rounded(setup.eta * weight)
-                weight, output = setup.overrides.leaf(fit.place, path, weight, output)
+                weight = inputs.weight(rows, G, H)
+                output = setup.conventions.rounded(setup.eta * weight)
+                weight, output = self.overrides.leaf(inputs.place, path, weight, output)
                 outputs[rows] = output
             split, gain, by = (
                 (plan.found.split, plan.found.gain, plan.by) if plan else (None, None, None)

@@ -14,10 +14,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gbexplain.engine import formulas
-from gbexplain.engine.fitting import Fit
+from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.rules import Rules
 from gbexplain.engine.sorting import SortedFeature
+from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
@@ -43,9 +43,9 @@ class Line(NamedTuple):
         from_right = np.cumsum(lined_up[::-1])[::-1]
         return np.cumsum(lined_up).take(self.cuts - 1), from_right.take(self.cuts)
 
-    def thresholds(self, rules: Rules) -> Array:
+    def thresholds(self, conventions: Conventions) -> Array:
         low, high = (self.feature.values.take(self.rows.take(self.cuts + i)) for i in (-1, 0))
-        return rules.thresholds(self.feature, low, high, self.missing)
+        return conventions.thresholds(self.feature, low, high, self.missing)
 
 
 class Found(NamedTuple):
@@ -62,13 +62,15 @@ def _line_for(feature: SortedFeature, rows: Array, split: Split) -> Line:
     return Line(feature, in_order, np.array([left.sum()]), missing, split)
 
 
-def _lines(feature: SortedFeature, in_node: Array | None, rules: Rules) -> Iterator[Line]:
+def _lines(
+    feature: SortedFeature, in_node: Array | None, conventions: Conventions
+) -> Iterator[Line]:
     rows = feature.order if in_node is None else feature.order.compress(in_node.take(feature.order))
     values = feature.values.take(rows)
     n_present = int(np.searchsorted(values, np.nan))
     has_missing = 0 < n_present < len(rows)
     present = values[:n_present]
-    cuts = np.flatnonzero(present[1:] > present[:-1] + rules.same_value) + 1
+    cuts = np.flatnonzero(present[1:] > present[:-1] + conventions.same_value) + 1
     if feature.is_text:
         # With two values, "is the first" and "is the second" are the same split.
         codes = present[np.r_[0, cuts]] if len(cuts) > 1 else present[: len(cuts)]
@@ -82,7 +84,7 @@ def _lines(feature: SortedFeature, in_node: Array | None, rules: Rules) -> Itera
             yield _line_for(feature, rows, Split(feature.index, "present", missing="right"))
     elif has_missing:
         # One more cut parts the missing values from all the others.
-        n_missing, first = len(rows) - n_present, rules.missing_first(feature)
+        n_missing, first = len(rows) - n_present, conventions.missing_first(feature)
         yield Line(
             feature,
             np.roll(rows, n_missing),
@@ -98,30 +100,30 @@ def _lines(feature: SortedFeature, in_node: Array | None, rules: Rules) -> Itera
 class Candidates:
     """Some splits of one node. Each array has an entry per split, line after line."""
 
-    fit: Fit
+    inputs: TreeInputs
     rows: Array
     lines: list[Line]
 
     @classmethod
-    def of_node(cls, fit: Fit, rows: Array) -> "Candidates":
-        setup, in_node = fit.setup, None
+    def of_node(cls, inputs: TreeInputs, rows: Array) -> "Candidates":
+        setup, in_node = inputs.setup, None
         if len(rows) < setup.data.n_rows:
             in_node = np.zeros(setup.data.n_rows, dtype=bool)
             in_node[rows] = True
-        lines = (line for f in setup.features for line in _lines(f, in_node, setup.rules))
-        return cls(fit, rows, [line for line in lines if len(line.cuts)])
+        lines = (line for f in setup.features for line in _lines(f, in_node, setup.conventions))
+        return cls(inputs, rows, [line for line in lines if len(line.cuts)])
 
     @classmethod
-    def of_split(cls, fit: Fit, rows: Array, split: Split) -> "Candidates":
+    def of_split(cls, inputs: TreeInputs, rows: Array, split: Split) -> "Candidates":
         """One split, which must leave rows on both sides.
 
         If it does not say where missing values go, both directions are listed.
         """
-        feature = fit.setup.features[split.feature]
+        feature = inputs.setup.features[split.feature]
         directions: list[Direction] = [split.missing] if split.missing else ["left", "right"]
         lines = [_line_for(feature, rows, split._replace(missing=way)) for way in directions]
         lines = lines[:1] if lines[0].missing is None else lines
-        return cls(fit, rows, [line for line in lines if 0 < line.cuts[0] < len(rows)])
+        return cls(inputs, rows, [line for line in lines if 0 < line.cuts[0] < len(rows)])
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -139,9 +141,9 @@ class Candidates:
         line, cut = self.locate(index)
         if line.split:
             return line.split
-        rules = self.fit.setup.rules
-        threshold = line._replace(cuts=np.array([cut])).thresholds(rules).item()
-        return rules.split(line.feature, threshold, line.missing)
+        conventions = self.inputs.setup.conventions
+        threshold = line._replace(cuts=np.array([cut])).thresholds(conventions).item()
+        return conventions.split(line.feature, threshold, line.missing)
 
     def listed(self, indices: Array) -> Array:
         """Candidates in the order that breaks ties: feature, threshold, missing-left first."""
@@ -156,27 +158,27 @@ class Candidates:
         With no penalty, moving every residual by a constant leaves the gains as they are, and
         centring keeps their digits when the residuals are huge.
         """
-        fit = self.fit
-        if fit.setup.lam or fit.setup.alpha or not fit.setup.rules.tie:
-            return fit.g
-        step = formulas.leaf_weight(fit.g[self.rows].sum(), fit.split_h[self.rows].sum())
-        centred = np.empty_like(fit.g)
-        centred[self.rows] = fit.g[self.rows] + step * fit.split_h[self.rows]
+        inputs = self.inputs
+        if inputs.setup.lam or inputs.setup.alpha or not inputs.setup.conventions.tie:
+            return inputs.g
+        step = formulas.leaf_weight(inputs.g[self.rows].sum(), inputs.split_h[self.rows].sum())
+        centred = np.empty_like(inputs.g)
+        centred[self.rows] = inputs.g[self.rows] + step * inputs.split_h[self.rows]
         return centred
 
     def _score(self, line: Line) -> tuple[Array, Array]:
-        fit, setup = self.fit, self.fit.setup
+        inputs, setup = self.inputs, self.inputs.setup
         n_left, n_right = line.cuts, len(line.rows) - line.cuts
         G_left, G_right = line.sums(self._g)
         H_left, H_right = (
-            (n_left * 1.0, n_right * 1.0) if fit.counts_rows else line.sums(fit.split_h)
+            (n_left * 1.0, n_right * 1.0) if inputs.counts_rows else line.sums(inputs.split_h)
         )
         lighter = np.minimum(H_left, H_right)
         blocked = np.zeros(len(n_left), dtype=np.int8)  # positions in BLOCKED
         blocked[lighter <= formulas.FLAT - setup.lam] = 3
-        blocked[lighter < setup.min_child_weight * (1 - setup.rules.tie)] = 2
+        blocked[lighter < setup.min_child_weight * (1 - setup.conventions.tie)] = 2
         blocked[np.minimum(n_left, n_right) < setup.settings.min_leaf] = 1
-        return fit.gain(G_left, H_left, G_right, H_right), blocked
+        return inputs.gain(G_left, H_left, G_right, H_right), blocked
 
     @cached_property
     def _scores(self) -> list[Array]:
@@ -198,9 +200,9 @@ class Candidates:
     @cached_property
     def tolerance(self) -> Number:
         """Gains no further apart than this are tied."""
-        g, H = self._g[self.rows], self.fit.split_h[self.rows].sum()
-        score = self.allowed_gains.max(initial=0) + self.fit.similarity(g.sum(), H)
-        return self.fit.tolerance(score, (g * g).sum(), len(g), H)
+        g, H = self._g[self.rows], self.inputs.split_h[self.rows].sum()
+        score = self.allowed_gains.max(initial=0) + self.inputs.similarity(g.sum(), H)
+        return self.inputs.tolerance(score, (g * g).sum(), len(g), H)
 
     def tied_with(self, gain: Number) -> Array:
         close = (self.gains >= gain - self.tolerance) & (self.gains <= gain + self.tolerance)
@@ -214,17 +216,17 @@ class Candidates:
         tied = self.tied_with(self.allowed_gains.max()).tolist()
         lines = [self.locate(index)[0] for index in tied]
         directions = [line.missing for line in lines if line.feature is lines[0].feature]
-        return int(tied[self.fit.setup.rules.prefer(lines[0].feature, directions)])
+        return int(tied[self.inputs.setup.conventions.prefer(lines[0].feature, directions)])
 
     def worth_making(self) -> Found | None:
         """The best candidate, if it gains anything."""
-        rules = self.fit.setup.rules
+        conventions = self.inputs.setup.conventions
         if self.best is None:
             return None
-        if rules.splits_without_gain:
-            is_worth_it = self.fit.residuals[self.rows].var() > PURE
+        if conventions.splits_without_gain:
+            is_worth_it = self.inputs.residuals[self.rows].var() > PURE
         else:
-            is_worth_it = self.allowed_gains.max() > max(self.tolerance, rules.least_gain)
+            is_worth_it = self.allowed_gains.max() > max(self.tolerance, conventions.least_gain)
         found = Found(self.split(self.best), self.gains[self.best], self.tolerance)
         return found if is_worth_it else None
 
@@ -240,12 +242,12 @@ class Level(NamedTuple):
     H: Array
 
 
-Search = Callable[[Fit, Level], list[Found | None]]
+Search = Callable[[TreeInputs, Level], list[Found | None]]
 
 
-def plain_search(fit: Fit, level: Level) -> list[Found | None]:
+def plain_search(inputs: TreeInputs, level: Level) -> list[Found | None]:
     """The split for each node, by scoring every candidate. None where nothing gains."""
     nodes = (level.rows[start:end] for start, end in pairwise(level.bounds))
     return [
-        Candidates.of_node(fit, rows).worth_making() if len(rows) > 1 else None for rows in nodes
+        Candidates.of_node(inputs, rows).worth_making() if len(rows) > 1 else None for rows in nodes
     ]

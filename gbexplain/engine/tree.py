@@ -1,14 +1,12 @@
-"""A finished tree, and a finished model: how a row finds its leaf and its prediction."""
+"""A finished tree, and how a row finds its leaf."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import Loss
-from gbexplain.problem import Column, Split
+from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child
 
@@ -63,13 +61,8 @@ def add_tree(margins: Array, tree: Tree, features: Sequence[Array]) -> Array:
     return margins + outputs
 
 
-@dataclass(frozen=True)
-class Model:
-    """All that it takes to predict a new row."""
+class Place(NamedTuple):
+    """Which tree: iterations count from 1, and an iteration's trees from 0."""
 
-    features: Sequence[Column]  # for their names and levels
-    classes: tuple[str, ...] | None
-    loss: Loss
-    eta: Number
-    base: Array  # (K,) margins, in the kind of number that the model adds up in
-    trees: Sequence[Sequence[Tree]]  # by iteration, then class
+    iteration: int
+    tree: int = 0

@@ -10,16 +10,16 @@ from typing import Literal
 
 import numpy as np
 
-from gbexplain.grading.choices import Choices
-from gbexplain.grading.judging import Fit, Judge, Written, readings
-from gbexplain.grading.keys import Key, Keys
 from gbexplain.grading.marks import Item, Marked
-from gbexplain.grading.paper import Paper
+from gbexplain.grading.number_check import Closeness, Judge, Written, readings
 from gbexplain.grading.slips import EARLY, Slip
+from gbexplain.grading.split_answers import Choices
+from gbexplain.grading.student_run import Paper
 from gbexplain.grading.working import NoSuchNumber
 from gbexplain.problem import InputError
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import counted, quoted
+from gbexplain.steps.keys import Key, Keys
 from gbexplain.trace import Trace
 
 _WRONG_LENGTH = "a list of the wrong length"
@@ -188,7 +188,7 @@ class _Marker:
         for judge, values in ((self.key_judge, expected), (self._judge(), own)):
             if not isinstance(values, str):
                 fit = judge.fit(written, values)
-                if fit == Fit.EXACT or (
+                if fit == Closeness.EXACT or (
                     fit and not judge.nearer_slip(written, key, float(values[0]))
                 ):
                     on_key = judge is self.key_judge or not (
@@ -228,7 +228,7 @@ class _Marker:
             (item, written)
             for item, written in answered
             if (item.verdict != "convention" or item.slip is EARLY)
-            and judge.fit(written, working.value(item.at)) != Fit.EXACT
+            and judge.fit(written, working.value(item.at)) != Closeness.EXACT
         ]
         for item, written in taken:
             self.paper.adopt(item.at, written.value, written.last_digit * (written.last_digit < 1))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gbexplain.grading.judging import Written
-from gbexplain.grading.keys import Key
+from gbexplain.grading.number_check import Written
 from gbexplain.grading.slips import Slip
+from gbexplain.steps.keys import Key
 
 Verdict = Literal["correct", "tied", "carried", "convention", "wrong", "blank"]
 
@@ -41,6 +41,10 @@ class Marked:
     @property
     def score(self) -> float:
         return round(sum(item.points for item in self.items), 6)
+
+    @property
+    def slip_codes(self) -> list[str]:
+        return list(dict.fromkeys(item.slip.code for item in self.items if item.slip))
 
     def by_question(self) -> dict[str, tuple[float, float]]:
         """Points, and the most there were. The candidates of a node count as one question."""

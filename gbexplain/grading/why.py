@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.grading.judging import Fit, Judge, Written
-from gbexplain.grading.keys import AFTER_TREE, BEFORE_TREE, OF_LEAF, OF_SPLIT, SUMS, Key, Keys
-from gbexplain.grading.paper import Paper
+from gbexplain.grading.number_check import Closeness, Judge, Written
 from gbexplain.grading.slips import NEGATIVE, Slip
+from gbexplain.grading.student_run import Paper
 from gbexplain.grading.working import NoSuchNumber
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.options import Options
+from gbexplain.steps.keys import AFTER_TREE, BEFORE_TREE, OF_LEAF, OF_SPLIT, SUMS, Key, Keys
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
 
@@ -40,7 +40,7 @@ class Match:
 
 
 def _node_keys(at: Key, node: Node, with_candidates: bool) -> Iterator[Key]:
-    at, is_xgb = at._replace(path=node.path), node.tree.fit.setup.settings.algo == "xgb"
+    at, is_xgb = at._replace(path=node.path), node.tree.inputs.setup.settings.algo == "xgb"
     fields = ["gain", *["split_sse"] * (not is_xgb)]
     yield from (at._replace(field=name) for name in fields * bool(node.grown.split))
     yield from (at._replace(field=name) for name in (*OF_LEAF, *SUMS))
@@ -280,7 +280,7 @@ class Search:
         # Told which number it is, allow for rounding by hand as marking does.
         for key, written in product(keys if self.key else (), self.got):
             values = self.paper.working().value(key)
-            if self.judge.fit(written, values) > Fit.NONE and not self.judge.nearer_slip(
+            if self.judge.fit(written, values) > Closeness.NONE and not self.judge.nearer_slip(
                 written, key, values[0]
             ):
                 yield self._match(key, float(values[0]), None, 1)

@@ -13,15 +13,15 @@ import numpy as np
 from gbexplain.engine import formulas
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.losses import Robust
-from gbexplain.grading.keys import Key
-from gbexplain.grading.pencils import Pencils
+from gbexplain.grading.rounding import Pencils
+from gbexplain.models.ledger import encode
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child
-from gbexplain.trace.ledger import encode
+from gbexplain.steps.keys import Key
 
 if TYPE_CHECKING:
-    from gbexplain.grading.paper import Paper
+    from gbexplain.grading.student_run import Paper
 
 Formula = Callable[[Any], Array]
 At = TypeVar("At", bound="_At")

@@ -1,4 +1,4 @@
 """XGBoost and scikit-learn: their conventions, their saved models, and checking against them.
 
-Only `fitted.py` imports either library, and only when it is asked to.
+A library is imported only to be trained for `verify`, or to read its binary format.
 """

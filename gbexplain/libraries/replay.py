@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine import tree as engine
-from gbexplain.engine.fitting import Fit
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.rules import Choice, Overrides, Place
-from gbexplain.libraries.class_order import likeliest_order, renumbered
-from gbexplain.libraries.presets import Sklearn, XGBoostExact, rules_for, single
-from gbexplain.libraries.recovery import recover
-from gbexplain.libraries.saved import SavedModel
+from gbexplain.engine.overrides import Choice, Overrides
+from gbexplain.engine.tree import Place
+from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.libraries.float32 import single
+from gbexplain.libraries.presets import conventions_for
+from gbexplain.libraries.sklearn.conventions import Sklearn
+from gbexplain.libraries.xgboost.class_order import likeliest_order, renumbered
+from gbexplain.libraries.xgboost.conventions import XGBoostExact
+from gbexplain.libraries.xgboost.recovery import recover
+from gbexplain.models.model import Model
+from gbexplain.models.saved import SavedModel
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import find, listing, quoted
@@ -40,8 +45,8 @@ class Follow(Overrides):
     def base(self, margins: list[Number]) -> list[Number]:
         return list(self.saved.base)
 
-    def split(self, fit: Fit, path: str, rows: Array) -> Choice | None:
-        return Choice(self.tree(fit.place)[path].split, "model")
+    def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
+        return Choice(self.tree(inputs.place)[path].split, "model")
 
     def leaf(
         self, place: Place, path: str, weight: Number, output: Number
@@ -71,7 +76,9 @@ class Replay(Trace):
         trees = engine_trees(saved, problem.data.features, problem.settings.eta)
         self.follow = Follow(saved, trees[: problem.settings.iterations])
         super().__init__(
-            problem, rules_for(problem.settings, problem.data, saved.scale_pos_weight), self.follow
+            problem,
+            conventions_for(problem.settings, problem.data, saved.scale_pos_weight),
+            self.follow,
         )
 
     def stored(self, place: Place) -> engine.Tree:
@@ -81,10 +88,10 @@ class Replay(Trace):
         return {**super().stored_settings(), "model": self.saved}
 
     @cached_property
-    def model(self) -> engine.Model:
+    def model(self) -> Model:
         base = self.setup.base_margins(1)[:, 0]
         data = self.data
-        return engine.Model(
+        return Model(
             data.features, data.classes, self.setup.loss, self.setup.eta, base, self.follow.trees
         )
 
@@ -105,15 +112,17 @@ class Replay(Trace):
         blur = 4e-7 * (1 if self.data.classes else self._scale) * float(setup.weights.mean())
         for path, stored in reversed(self.stored(place).items()):
             node = tree[path]
-            pairs = [("cover", stored.H, node.H, blur * node.n_rows * bool(self.data.classes))]
+            pairs = [("cover", stored.H, node.H, blur * node.n_rows if self.data.classes else 0)]
             if stored.split:
                 sides = [tree[child(path, side)] for side in "LR"]
-                scores = sum(setup.rules.similarity(side.G, side.H, *penalties) for side in sides)
+                scores = sum(
+                    setup.conventions.similarity(side.G, side.H, *penalties) for side in sides
+                )
                 pairs.append(
                     ("gain", stored.gain, node.gain, AGREES * scores / 10 + blur**2 * node.n_rows)
                 )
             elif self.saved.library == "xgboost":
-                weight = setup.rules.leaf_weight(node.G, node.H, *penalties, 0)
+                weight = setup.conventions.leaf_weight(node.G, node.H, *penalties, 0)
                 slack = blur * node.n_rows / (node.H + setup.lam + 1e-30)
                 if stored.output or len(tree) > 1:  # an old version zeroes a root that is too light
                     pairs.append(("leaf", stored.output, setup.eta * weight, slack))
@@ -282,7 +291,7 @@ def _with_settings_recovered(problem: Problem, saved: SavedModel, given: Options
     return Replay(replace(problem, settings=settings), saved, found)
 
 
-def model_alone(saved: SavedModel, given: Options) -> engine.Model:
+def model_alone(saved: SavedModel, given: Options) -> Model:
     """A saved model with no table: enough to predict."""
     features = []
     for i, name in enumerate(saved.names or [f"f{i}" for i in range(saved.n_features)]):
@@ -298,16 +307,16 @@ def model_alone(saved: SavedModel, given: Options) -> engine.Model:
             )
         )
     is_sklearn = saved.library == "sklearn"
-    rules = Sklearn() if is_sklearn else XGBoostExact("3.2")
+    conventions = Sklearn() if is_sklearn else XGBoostExact("3.2")
     eta = given.get("eta") or (saved.known if is_sklearn else recover(saved, {}) or {}).get(
         "eta", 1.0
     )
     numbers = tuple(map(str, range(max(len(saved.base), 2))))
-    return engine.Model(
+    return Model(
         features,
         saved.classes or numbers if saved.loss in ("logistic", "softmax") else None,
-        rules.loss(Settings("xgb", saved.loss, eta), len(saved.base)),
+        conventions.loss(Settings("xgb", saved.loss, eta), len(saved.base)),
         eta,
-        rules.hold(np.array(saved.base)),
+        conventions.hold(np.array(saved.base)),
         engine_trees(saved, features, eta)[: given.get("iterations")],
     )

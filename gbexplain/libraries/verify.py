@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbexplain.engine import losses
 from gbexplain.engine import tree as engine
-from gbexplain.engine.fitting import Fit
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.rules import Choice, Overrides, Place, Rules
-from gbexplain.libraries import fitted, presets
-from gbexplain.libraries.comparison import Comparison, Finding
+from gbexplain.engine.overrides import Choice, Overrides
+from gbexplain.engine.tree import Place
+from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.libraries import presets
+from gbexplain.libraries.agreement import Finding, NodeChecker
+from gbexplain.libraries.float32 import single
 from gbexplain.libraries.replay import Follow, engine_trees, rounding_version
-from gbexplain.libraries.saved import SavedModel
+from gbexplain.libraries.sklearn.training import SklearnTrainer
+from gbexplain.libraries.trainer import Trainer
+from gbexplain.libraries.xgboost.training import XGBoostTrainer
+from gbexplain.models.saved import SavedModel
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
@@ -39,23 +43,11 @@ class Verdict:
         return [finding for finding in self.findings if finding.kind == "difference"]
 
 
-class _TextbookWithTheirLoss(Rules):
-    def __init__(self, settings: Settings, merges: bool):
-        self.theirs = presets.Sklearn() if settings.algo == "gb" else None
-        self.merges = merges
-        self.tidy = self.theirs is None
-        self.same_value = self.theirs.same_value if self.theirs else 0.0
+_TRAINERS = {"gb": SklearnTrainer(), "xgb": XGBoostTrainer()}
 
-    def hold_feature(self, values: Array) -> Array:
-        return presets.single(values) if self.merges else values
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        if self.theirs is None and settings.loss == "softmax":
-            return losses.Softmax(n_classes, hessian_scale=2)
-        return (self.theirs or Rules()).loss(settings, n_classes)
-
-    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
-        return (self.theirs or Rules()).start(loss, y, weights, weighted)
+def trainer_for(settings: Settings) -> Trainer:
+    return _TRAINERS[settings.algo]
 
 
 class _Shadow(Follow):
@@ -79,8 +71,8 @@ class _Shadow(Follow):
             self.known.append(np.array([engine.add_tree(*pair, self.values) for pair in pairs]))
         return self.known[iteration - 1].astype(margins.dtype)
 
-    def split(self, fit: Fit, path: str, rows: Array) -> Choice | None:
-        node = self.tree(fit.place).get(path)
+    def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
+        node = self.tree(inputs.place).get(path)
         return (
             Choice(node.split, "model")
             if node and (node.split or not self.searches_leaves)
@@ -102,96 +94,59 @@ def one_hot(data: Dataset) -> Dataset:
     return replace(data, features=tuple(features))
 
 
-def _refuse_what_it_ignores(problem: Problem) -> None:
-    settings, is_xgb = problem.settings, problem.settings.algo == "xgb"
-    classes, crowded = problem.data.classes or (), presets.beyond_histogram(problem.data, settings)
-    refusals = [
-        (settings.force, "No library takes a forced split. Leave it out, or add --no-force."),
-        (settings.fractions, "No library computes in fractions. Leave out --fractions."),
-        (
-            is_xgb and settings.min_leaf > 1,
-            "XGBoost would ignore --min-leaf. It has --min-child-weight instead.",
-        ),
-        (
-            is_xgb and settings.max_leaves and settings.like != "xgboost",
-            "XGBoost's exact method would ignore --max-leaves. Add --like xgboost.",
-        ),
-        (
-            not is_xgb and settings.base and classes,
-            "scikit-learn has no setting for a classifier's --base.",
-        ),
-        (
-            not is_xgb and settings.loss == "softmax" and len(classes) == 2,
-            "scikit-learn fits two classes with logistic loss, not softmax.",
-        ),
-        (not is_xgb and problem.data.n_rows < 2, "scikit-learn needs two rows or more."),
-        (crowded, crowded),
-    ]
-    for applies, message in refusals:
-        if applies:
-            raise InputError(f"verify cannot compare this run. {message}")
-    presets.check_library_takes(problem.data, "xgboost" if is_xgb else "sklearn")
-
-
-def base_score(trace: Trace) -> list[float] | None:
-    """What XGBoost needs to start where a run starts. None where it would do so by itself."""
-    if trace.settings.like and not trace.settings.base:
-        return None
-    return list(
-        map(float, trace.base if trace.tree_classes else trace.settings.base or trace.setup.start)
-    )
+def _refusal(problem: Problem) -> str | None:
+    if problem.settings.force:
+        return "No library takes a forced split. Leave it out, or add --no-force."
+    if problem.settings.fractions:
+        return "No library computes in fractions. Leave out --fractions."
+    return trainer_for(problem.settings).refusal(problem)
 
 
 def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
-    _refuse_what_it_ignores(problem)
+    if refusal := _refusal(problem):
+        raise InputError(f"verify cannot compare this run. {refusal}")
+    settings, trainer = problem.settings, trainer_for(problem.settings)
+    presets.check_library_takes(problem.data, trainer.preset)
     has_text = any(feature.levels for feature in problem.data.features)
     problem = replace(problem, data=one_hot(problem.data), held_out=None)
-    data, settings = problem.data, problem.settings
-    if settings.algo == "gb":
-        saved, predictions = fitted.train_sklearn(data, settings)
-    else:
-        ours = Trace(problem, presets.rules_for(settings, data))
-        saved, predictions = fitted.train_xgboost(data, settings, base_score(ours))
-        if settings.like:
-            problem = replace(
-                problem, settings=replace(settings, xgboost_version=rounding_version(saved.version))
-            )
+    conventions = presets.conventions_for(settings, problem.data)
+    saved, predictions = trainer.train(Trace(problem, conventions))
+    if settings.xgboost_version:
+        installed = replace(settings, xgboost_version=rounding_version(saved.version))
+        problem = replace(problem, settings=installed)
     verdict = compare(problem, saved, predictions, progress)
-    return replace(verdict, departures=verdict.departures + ["one_hot"] * has_text)
+    if has_text:
+        verdict.departures.append("one_hot")
+    return verdict
 
 
 def compare(
     problem: Problem, saved: SavedModel, predictions: Array, progress: Progress | None = None
 ) -> Verdict:
     data, settings = problem.data, problem.settings
-    merges = any(
-        len(np.unique(presets.single(f.values))) < len(np.unique(f.values)) for f in data.features
-    )
-    rules = (
-        presets.rules_for(settings, data)
-        if settings.like
-        else _TextbookWithTheirLoss(settings, merges)
-    )
+    trainer, departures = trainer_for(settings), []
+    if settings.like:
+        conventions = presets.conventions_for(settings, data)
+    else:
+        conventions, departures = trainer.textbook(), trainer.departures(settings.loss)
+        values = [feature.values for feature in data.features]
+        if any(len(np.unique(single(each))) < len(np.unique(each)) for each in values):
+            conventions.rounds_features = True
+            departures.append("merged_values")
     shadow = _Shadow(saved, data, settings)
-    comparison = Comparison(Trace(problem, rules, shadow), saved)
-    for iteration in comparison.trace.iterations:
+    checker = NodeChecker(Trace(problem, conventions, shadow), saved)
+    for iteration in checker.trace.iterations:
         for k, tree in enumerate(iteration.trees):
-            comparison.check_tree(tree, shadow.tree(Place(iteration.iteration, k)))
+            checker.check_tree(tree, shadow.tree(Place(iteration.iteration, k)))
         if progress:
             progress(iteration.iteration, settings.iterations)
-    gap = comparison.check_predictions(predictions)
-    departures = {
-        "softmax_hessian": settings.algo == "xgb" and settings.loss == "softmax",
-        "medians": settings.loss in ("absolute", "huber", "quantile"),
-        "merged_values": merges,
-    }
-    used = [name for name, applies in departures.items() if applies and not settings.like]
+    gap = checker.check_predictions(predictions)
     return Verdict(
         problem,
         saved.library,
         saved.version,
-        used,
-        dict(comparison.checked),
-        comparison.findings,
+        departures,
+        dict(checker.checked),
+        checker.findings,
         gap,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gbexplain.engine.formulas import Number, shrink
-from gbexplain.narrate.figures import Figures, added, bracketed, equals, in_full
+from gbexplain.narrate.number_format import Figures, added, bracketed, equals, in_full
 from gbexplain.problem import Settings
 
 GAIN = "S_L + S_R − S_P"

@@ -9,7 +9,7 @@ import numpy as np
 
 from gbexplain.document import Block, Code, Paragraph, Table, Text
 from gbexplain.narrate.arithmetic import Arithmetic
-from gbexplain.narrate.figures import Figures, in_full
+from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.problem import Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted

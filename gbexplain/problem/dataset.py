@@ -67,6 +67,10 @@ class Dataset:
     def columns(self) -> tuple[Column, ...]:
         return (*self.features, *([self.weights] if self.weights else []), self.target)
 
+    def matrix(self) -> Array:
+        """(n_rows, n_features), as a library takes it."""
+        return np.column_stack([feature.values for feature in self.features])
+
     def row_id(self, row: int) -> str:
         label = self.labels[row]
         return label if isinstance(label, str) else written(label)

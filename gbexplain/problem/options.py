@@ -15,7 +15,7 @@ from gbexplain.problem.numbers import typed_number, written
 
 Options = dict[str, Any]
 Parser = Callable[[Any], Any]  # raises ValueError, saying what the value should have been
-Group = Literal["Model", "Data", "View"]
+OptionGroup = Literal["Model", "Data", "View"]
 
 
 def number(low: float = 0, high: float = limits.LARGEST, ends: bool = True) -> Parser:
@@ -100,7 +100,7 @@ def _iteration_ranges(value: Any) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Option:
-    group: Group
+    group: OptionGroup
     spellings: str  # the flag, then its aliases
     parse: Parser
     metavar: str
@@ -236,8 +236,10 @@ def as_flags(options: Options) -> list[str]:
     """The words that give these options on a command line, quoted for a shell."""
     words = []
     for name, value in options.items():
-        if isinstance(value, bool):
-            words += [flag(name)] if value else ["--no-header"] * (name == "header")
+        if name == "header" and not value:
+            words.append("--no-header")
+        elif isinstance(value, bool):
+            words += [flag(name)] if value else []
         elif name == "force":
             words += [word for split in value for word in (flag(name), split)]
         else:

@@ -12,11 +12,11 @@ from typing import Any
 from gbexplain.problem import InputError, Origin, limits
 from gbexplain.problem.options import Options
 from gbexplain.readers import files
+from gbexplain.readers.delimited import read_table
 from gbexplain.readers.frames import read_frame
 from gbexplain.readers.problem_file import read_problem
 from gbexplain.readers.saved_trace import read_json
 from gbexplain.readers.table import Source
-from gbexplain.readers.tabular import read_table
 from gbexplain.readers.yaml_text import parse_yaml
 
 _YAML_KEY = re.compile(r"^(data|settings|target)\s*:", re.MULTILINE)

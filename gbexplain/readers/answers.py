@@ -13,8 +13,8 @@ from gbexplain.problem.errors import quoted
 from gbexplain.problem.numbers import written
 from gbexplain.readers import files
 from gbexplain.readers.cells import as_text
+from gbexplain.readers.delimited import read_rows
 from gbexplain.readers.problem_file import flatten
-from gbexplain.readers.tabular import read_rows
 from gbexplain.readers.yaml_text import as_typed, parse_json, parse_yaml
 
 _TABLES = (".csv", ".tsv", ".xlsx")

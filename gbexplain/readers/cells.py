@@ -119,7 +119,9 @@ class ColumnReader:
                 return self._text(name, cells, present, self._mixed(index, counts, present, strays))
             mark = self._mark(index, present)
             numbers = {cell: self._number(cell, mark, index) for cell in present}
-            remarks = [f"without its {unit}"] * bool(unit) + ["decimal comma"] * (mark == ",")
+            remarks = [f"without its {unit}"] if unit else []
+            if mark == ",":
+                remarks.append("decimal comma")
             if mark == "." and (grouped := next((cell for cell in texts if "," in cell), None)):
                 remarks.append(f"{grouped} is {written(numbers[grouped])}")
             remark = "; ".join(remarks)

@@ -11,11 +11,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def examples() -> dict[str, Path]:
-    """The bundled files by name. They are inside an installed package, and beside a checkout's."""
-    package = Path(__file__).parent.parent
-    folder = (
-        package / "datasets" if (package / "datasets").is_dir() else package.parent / "datasets"
-    )
+    """The bundled files by name."""
+    folder = Path(__file__).parent.parent / "datasets"
     return {
         path.name: path for path in sorted(folder.iterdir()) if path.suffix in (".csv", ".yaml")
     }

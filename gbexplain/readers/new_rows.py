@@ -9,7 +9,7 @@ from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import plain, typed_number
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import ColumnReader, amount, as_text, is_currency, is_missing, tidy
-from gbexplain.readers.roles import Roles
+from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.table import Cell, Table
 
 

@@ -9,9 +9,9 @@ from gbexplain.problem import options as parsers
 from gbexplain.problem.errors import counted, nearest, quoted
 from gbexplain.problem.options import OPTIONS, Options, find_option, parse_options, parse_value
 from gbexplain.readers import files
+from gbexplain.readers.delimited import read_delimited, read_table
 from gbexplain.readers.frames import to_cell
 from gbexplain.readers.table import Cell, Source, Table
-from gbexplain.readers.tabular import read_delimited, read_table
 from gbexplain.readers.yaml_text import Scalar, as_typed, located
 
 KEYS = (

@@ -53,7 +53,7 @@ class Table:
 
 
 def lines_phrase(unit: str, numbers: Sequence[int]) -> str:
-    return f"{unit}{'s' * (len(numbers) > 1)} {listing(numbers, most=5)}"
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=5)}"
 
 
 @dataclass

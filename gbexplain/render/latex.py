@@ -142,7 +142,7 @@ def _equations(block: doc.Equations) -> Iterator[str]:
 
 
 def _tree(branch: doc.Branch, depth: int) -> Iterator[str]:
-    colour, indent = r"\color{gray}" * branch.muted, min(1 + 1.5 * depth, 25)
+    colour, indent = r"\color{gray}" if branch.muted else "", min(1 + 1.5 * depth, 25)
     hook = r"$\hookrightarrow$ " if depth else ""
     yield (
         rf"{{\leftskip={indent}em\hangindent=2em {colour}{hook}"
@@ -156,7 +156,8 @@ def _tree(branch: doc.Branch, depth: int) -> Iterator[str]:
 def _tables(table: doc.Table) -> Iterator[str]:
     columns = list(zip(table.headers, *table.rows, strict=True))
     natural = [
-        max(9 * table.for_writing, *(len(as_plain(cell)) for cell in column)) for column in columns
+        max(9 if table.for_writing else 0, *(len(as_plain(cell)) for cell in column))
+        for column in columns
     ]
     widths = list(natural)
     text_columns = [i for i, align in enumerate(table.align) if align == "l"]
@@ -188,4 +189,4 @@ def _tables(table: doc.Table) -> Iterator[str]:
             end = r" \\*" if number < 2 or len(table.rows) <= _SHORT_TABLE else r" \\"
             end += rf" \cmidrule{{1-{len(group)}}}" if table.for_writing else ""
             yield " & ".join(bold + _inline(row[i]) for i in group) + end
-        yield r"\bottomrule" * (not table.for_writing) + finish + "}"
+        yield ("" if table.for_writing else r"\bottomrule") + finish + "}"

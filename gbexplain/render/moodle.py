@@ -39,7 +39,7 @@ def _blank(blank: doc.Blank) -> str:
 
     answers = [
         f"%{credit * 100:g}%{inside(text) if blank.is_choice else f'{text}:{1.01 * tolerance:.3g}'}"
-        + f"#{inside(remark)}" * bool(remark)
+        + (f"#{inside(remark)}" if remark else "")
         for text, tolerance, credit, remark in blank.answers
     ]
     # Moodle's weights are whole numbers, so points are counted in tenths.

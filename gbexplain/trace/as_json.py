@@ -1,71 +1,19 @@
-"""The JSON form of a trace, written in pieces so that it never has to fit in memory."""
+"""A trace as JSON: how much of it to write, and its fields."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import is_dataclass
-from itertools import islice
-from typing import Any
-
-import numpy as np
+from dataclasses import fields
 
 from gbexplain.problem import Dataset, View
 from gbexplain.problem.limits import TABLE_BYTES
-from gbexplain.trace.candidates import Candidate
+from gbexplain.trace import json_shapes as shapes
+from gbexplain.trace.json_text import envelope
 from gbexplain.trace.nodes import Node, Tree
-from gbexplain.trace.run import Trace
+from gbexplain.trace.run import Trace, shown_iterations
 
-VERSION = 1
 MOST_CANDIDATES = 200_000  # beyond this, each node keeps its best few unless all are asked for
 BEST_FEW = 100
 LARGE_BYTES = 100_000_000
 _CANDIDATE_BYTES, _NUMBER_BYTES = 600, 20
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Candidate):
-        fields = vars(value).copy()
-        del fields["rule"]
-        return fields
-    if is_dataclass(value):
-        return vars(value)
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else float(value)
-
-
-dumps = json.JSONEncoder(allow_nan=False, default=_plain).encode
-
-
-def pieces(value: Any) -> Iterator[str]:
-    """JSON text. An iterator becomes a list, read as it is written, with an item on each line."""
-    if isinstance(value, dict):
-        for i, (key, item) in enumerate(value.items()):
-            yield f"{', ' if i else '{'}{dumps(key)}: "
-            yield from pieces(item() if callable(item) else item)
-        yield "}" if value else "{}"
-    elif isinstance(value, Iterator):
-        separator = "[\n"
-        for item in value:
-            yield separator
-            yield from pieces(item)
-            separator = ",\n"
-        yield "[]" if separator == "[\n" else "]"
-    else:
-        yield dumps(value)
-
-
-def envelope(name: str, fields: dict[str, Any]) -> Iterator[str]:
-    """Any command's JSON."""
-    stream = pieces({"format": f"gbexplain-{name}", "version": VERSION, **fields})
-    yield next(stream)
-    while batch := "".join(islice(stream, 16)):
-        yield batch
-    yield "\n"
-
-
-def shown_iterations(trace: Trace, view: View) -> list[int]:
-    everything = range(1, trace.settings.iterations + 1)
-    if view.show and view.show[0] not in everything:
-        trace.iteration(view.show[0])  # raises, saying how many there are
-    return [number for number in view.show or everything if number in everything]
 
 
 class TraceJson:
@@ -131,71 +79,60 @@ class TraceJson:
     def __iter__(self) -> Iterator[str]:
         trace, problem = self.trace, self.trace.problem
         data, held = trace.data, problem.held_out
-        return envelope(
-            "trace",
-            {
-                "complete": self._complete(),
-                "title": problem.origin.title,
-                "source": problem.origin.source,
-                "description": problem.origin.description,
-                "settings": trace.stored_settings(),
-                "data": {
-                    "target": data.target.name,
-                    "features": data.feature_names,
-                    "weight": data.weights.name if data.weights else None,
-                    "n_rows": data.n_rows,
-                    "classes": data.classes,
-                    **_cells(data),
-                    "held_out": {"positions": held.positions, **_cells(held)} if held else None,
-                },
-                "ask": problem.ask,
-                "new_rows": problem.new_rows,
-                "tolerance": problem.tolerance,
-                "base": trace.base,
-                "iterations": map(self._iteration, self.shown),
-                "predictions": lambda: trace.predictions,
-                "best_iteration": lambda: trace.best_iteration,
-                "importance": lambda: [entry._asdict() for entry in trace.importance()],
-            },
+        held_out = shapes.HeldOut(held.positions, lambda: held.ids, _cells(held)) if held else None
+        table = shapes.Data(
+            data.target.name,
+            data.feature_names,
+            data.weights.name if data.weights else None,
+            data.n_rows,
+            data.classes,
+            lambda: data.ids,
+            _cells(data),
+            held_out,
+        )
+        whole = shapes.WholeTrace(
+            self._complete(),
+            problem.origin.title,
+            problem.origin.source,
+            problem.origin.description,
+            shapes.StoredSettings(trace.stored_settings()),
+            table,
+            problem.ask,
+            problem.new_rows,
+            problem.tolerance,
+            trace.base,
+            map(self._iteration, self.shown),
+            lambda: trace.predictions,
+            lambda: trace.best_iteration,
+            trace.importance,
+        )
+        return envelope("trace", whole)
+
+    def _iteration(self, number: int) -> shapes.IterationJson:
+        iteration = self.trace.iteration(number)
+        return shapes.IterationJson(number, *iteration.score, map(self._tree, iteration.trees))
+
+    def _tree(self, tree: Tree) -> shapes.TreeJson:
+        names = [field.name for field in fields(shapes.RowsJson)]
+        rows = shapes.RowsJson(*(getattr(tree.rows, name)[: self.max_rows] for name in names))
+        return shapes.TreeJson(
+            tree.class_name, tree.inputs.delta, rows, map(self._node, tree.nodes)
         )
 
-    def _iteration(self, number: int) -> dict[str, Any]:
-        iteration = self.trace.iteration(number)
-        return {
-            "iteration": number,
-            "loss": iteration.score.total,
-            "mean_loss": iteration.score.mean,
-            "held_out_mean_loss": iteration.score.held_out_mean,
-            "trees": map(self._tree, iteration.trees),
-        }
-
-    def _tree(self, tree: Tree) -> dict[str, Any]:
-        names = ("residuals", "gradients", "hessians", "leaves", "margins", "predictions")
-        return {
-            "class_name": tree.class_name,
-            "delta": tree.fit.delta,
-            "rows": {name: getattr(tree.rows, name)[: self.max_rows] for name in names},
-            "nodes": map(self._node, tree.nodes),
-        }
-
-    def _node(self, node: Node) -> dict[str, Any]:
+    def _node(self, node: Node) -> shapes.NodeJson:
         table, stored = node.candidates, node.stored
         whole = self.most is None or len(table) <= self.most
+        listed = table if whole else table.records(table.scored.listed(table.top(self.most or 0)))
         names = ("path", "kind", "stop", "n", "G", "H", "similarity", "sse", "weight", "output")
-        return {
+        return shapes.NodeJson(
             **{name: getattr(node, name) for name in names},
-            "split": node.split if node.children else None,
-            "forced": node.chosen_by == "force",
-            "stored": stored and {"cover": stored.H, "gain": stored.gain, "leaf": stored.output},
-            "n_candidates": len(table),
-            "candidates": iter(
-                table if whole else table.records(table.scored.listed(table.top(self.most or 0)))
-            ),
-        }
+            split=node.split if node.children else None,
+            forced=node.chosen_by == "force",
+            stored=stored and shapes.Stored(stored.H, stored.gain, stored.output),
+            n_candidates=len(table),
+            candidates=iter(listed),
+        )
 
 
-def _cells(data: Dataset) -> dict[str, Any]:
-    return {
-        "ids": lambda: data.ids,
-        "columns": {column.name: column.cells for column in data.columns},
-    }
+def _cells(data: Dataset) -> shapes.Cells:
+    return {column.name: column.cells for column in data.columns}

@@ -34,6 +34,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Candidate:
+    """Rows that satisfy it go left. The gain has no ½ and no γ; under gb it is the drop in SSE."""
+
     feature: str
     operator: Operator
     threshold: float | None
@@ -54,32 +56,34 @@ _SIDE_FIELDS = [field.name for field in fields(Side)]
 
 def side_columns(table: Candidates, line: Line) -> list[dict[str, Array]]:
     """Every field of the left and the right `Side`, for each cut of a line."""
-    fit, weights = table.fit, table.fit.setup.weights
+    inputs, weights = table.inputs, table.inputs.setup.weights
     counts = line.cuts, len(line.rows) - line.cuts
-    totals = line.sums(weights) if fit.setup.weighted else [n.astype(weights.dtype) for n in counts]
-    hessians = totals if fit.counts_rows and fit.split_h is fit.h else line.sums(fit.h)
-    wide = np.result_type(fit.g.dtype)
+    totals = (
+        line.sums(weights) if inputs.setup.weighted else [n.astype(weights.dtype) for n in counts]
+    )
+    hessians = totals if inputs.counts_rows and inputs.scores_by_hessians else line.sums(inputs.h)
+    wide = np.result_type(inputs.g.dtype)
     residuals, row_weights = (
-        fit.residuals.take(line.rows).astype(wide),
+        inputs.residuals.take(line.rows).astype(wide),
         weights.take(line.rows).astype(wide),
     )
     sides = []
-    for way, n, G, H, W in zip((1, -1), counts, line.sums(fit.g), hessians, totals, strict=True):
-        G, H, W = fit.tidy(G, n), H.astype(wide), W.astype(wide)
-        if not isinstance(fit.loss, Robust):
-            weight = fit.newton_step(G, H)
+    for way, n, G, H, W in zip((1, -1), counts, line.sums(inputs.g), hessians, totals, strict=True):
+        G, H, W = inputs.tidy(G, n), H.astype(wide), W.astype(wide)
+        if not isinstance(inputs.loss, Robust):
+            weight = inputs.newton_step(G, H)
         elif len(line.rows) <= LINE_SEARCH_ROWS or len(table) <= 2:
-            weight = np.array([fit.weight(line.rows[::way][:count], 0, 0) for count in n])
+            weight = np.array([inputs.weight(line.rows[::way][:count], 0, 0) for count in n])
         else:
             weight = np.full(len(n), None)
         sse = formulas.running_sse(residuals[::way], row_weights[::way]).take(n - 1)
-        similarity = fit.similarity(G, H if fit.split_h is fit.h else W)
+        similarity = inputs.similarity(G, H if inputs.scores_by_hessians else W)
         values = (
             n,
             G,
             H,
             similarity,
-            fit.tidy_squares(sse, n),
+            inputs.tidy_squares(sse, n),
             weight,
             W,
             formulas.leaf_weight(G, W),
@@ -93,7 +97,7 @@ class CandidateTable(Sequence[Candidate]):
 
     def __init__(self, scored: Candidates, rivals: Candidates | None = None):
         self.scored, self.rivals = scored, scored if rivals is None else rivals
-        self.fit = scored.fit
+        self.inputs = scored.inputs
 
     def __len__(self) -> int:
         return len(self.scored)
@@ -171,10 +175,10 @@ class CandidateTable(Sequence[Candidate]):
     def _thresholds(self, line: Line) -> Array:
         if line.split:
             return np.array([np.nan if line.split.threshold is None else line.split.threshold])
-        return line.thresholds(self.fit.setup.rules)
+        return line.thresholds(self.inputs.setup.conventions)
 
     def records(self, indices: Array) -> list[Candidate]:
-        setup, found = self.fit.setup, {}
+        setup, found = self.inputs.setup, {}
         features = setup.data.features
         gains, ranks = self.gains(indices).tolist(), self.ranks(indices).tolist()
         blocked = [BLOCKED[code] for code in self.scored.blocked.take(indices).tolist()]
@@ -187,7 +191,7 @@ class CandidateTable(Sequence[Candidate]):
             for i, threshold, left, right in zip(
                 positions.tolist(), thresholds, lefts, rights, strict=True
             ):
-                split = line.split or setup.rules.split(line.feature, threshold, line.missing)
+                split = line.split or setup.conventions.split(line.feature, threshold, line.missing)
                 found[i] = Candidate(
                     features[split.feature].name,
                     split.operator,
@@ -207,9 +211,9 @@ class CandidateTable(Sequence[Candidate]):
 
     def columns(self) -> dict[str, Array]:
         """The whole table, a column for each field. A missing number is NaN."""
-        setup, parts = self.fit.setup, []
+        setup, parts = self.inputs.setup, []
         for line in self.scored.lines:
-            split = line.split or setup.rules.split(line.feature, 0.0, line.missing)
+            split = line.split or setup.conventions.split(line.feature, 0.0, line.missing)
             thresholds = self._thresholds(line)
             labels: dict[str, Any] = {
                 "feature": setup.data.features[split.feature].name,
@@ -249,7 +253,7 @@ class CandidateTable(Sequence[Candidate]):
         for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
             if line.split is None:
                 name, thresholds = (
-                    self.fit.setup.data.features[line.feature.index].name,
+                    self.inputs.setup.data.features[line.feature.index].name,
                     self._thresholds(line),
                 )
                 real = np.flatnonzero(~np.isnan(thresholds))

@@ -1,15 +1,7 @@
 """The question that `split` answers: which split is meant, at which node."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
-from gbexplain.engine.forcing import settle
-from gbexplain.problem import InputError, Split
-from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.problem.numbers import typed_number, written
-from gbexplain.problem.splits import parse_split
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
 
@@ -23,95 +15,3 @@ class Inquiry:
     @property
     def best(self) -> Candidate | None:
         return self.node.contest(self.candidate).best if self.candidate else None
-
-
-def inquire(
-    node: Node, threshold: str | None, feature: str | None, category: str | None
-) -> Inquiry:
-    data = node.tree.fit.setup.data
-    index = (
-        None if feature is None else require(feature, data.feature_names, "feature", "--feature")
-    )
-    if threshold is not None and category is not None:
-        raise InputError("Give --threshold or --category, not both.")
-    if category is not None:
-        fitting = [
-            i for i, f in enumerate(data.features) if find(category, f.levels or ()) is not None
-        ]
-        index = (
-            _only(fitting, node, f"has the value {quoted(category)}") if index is None else index
-        )
-        split = parse_split(
-            f"{data.features[index].name} = {category}", data.features, "--category"
-        )
-    elif threshold is not None:
-        split = _typed(node, threshold, index)
-    else:
-        return Inquiry(node, _best(node, index))
-    fit, other = node.tree.fit, None
-    if (
-        split.threshold is not None
-        and split.threshold in data.features[split.feature].values[node.rows]
-    ):
-        with suppress(InputError):  # at the end of the range, one reading leaves a side empty
-            reread = split._replace(operator="<=" if split.operator == "<" else "<")
-            other = node.evaluate(settle(fit, node.rows, reread, ""))
-    try:
-        split = settle(fit, node.rows, split, "--threshold" if category is None else "--category")
-    except InputError as error:
-        raise InputError(
-            f"{error} {other.text} would divide it." if other else str(error)
-        ) from None
-    return Inquiry(node, node.evaluate(split), other)
-
-
-def _best(node: Node, feature: int | None) -> Candidate | None:
-    table = node.table
-    if feature is None:
-        return node.split or next(iter(table.records(table.top(1))), None)
-    for index in table.best_of_each_feature():
-        if table.scored.locate(index)[0].feature.index == feature:
-            return table.records(np.array([index]))[0]
-    name = node.tree.fit.setup.data.features[feature].name
-    raise InputError(f"--feature {name}: it has no candidate that is allowed in node {node.path}.")
-
-
-def _typed(node: Node, threshold: str, index: int | None) -> Split:
-    """`950`, `<=950` or `Size<950`."""
-    setup = node.tree.fit.setup
-    features, digits = setup.data.features, threshold.strip().lstrip("<=≤ ")
-    number = typed_number(digits)
-    if number is None:
-        if not any(sign in digits for sign in "<>=≤≥") and not digits.lower().endswith("present"):
-            raise InputError(f"--threshold must be a number such as 950, not {quoted(threshold)}.")
-        return parse_split(threshold, features, "--threshold")._replace(mirrored=False)
-    if index is None:
-        present = {
-            i: f.values[node.rows][~np.isnan(f.values[node.rows])]
-            for i, f in enumerate(features)
-            if f.levels is None
-        }
-        ranges = {i: (values.min(), values.max()) for i, values in present.items() if len(values)}
-        fitting = [i for i, (low, high) in ranges.items() if low <= number <= high and low < high]
-        if not fitting:
-            spans = [
-                f"{features[i].name} runs from {written(low)} to {written(high)}"
-                for i, (low, high) in ranges.items()
-            ]
-            raise InputError(
-                f"--threshold {digits} leaves one side empty for every feature. "
-                f"In this node, {listing(spans) or 'none holds numbers'}."
-            )
-        index = _only(fitting, node, f"can be split at {digits}")
-    sign = threshold.strip().removesuffix(digits).replace(" ", "")
-    sign = sign if sign.strip("=") else setup.rules.operator
-    return parse_split(f"{features[index].name} {sign} {digits}", features, "--threshold")
-
-
-def _only(fitting: list[int], node: Node, what: str) -> int:
-    if len(fitting) == 1:
-        return fitting[0]
-    names = [node.tree.fit.setup.data.features[i].name for i in fitting]
-    if not names:
-        raise InputError(f"No feature {what}.")
-    raise InputError(f"More than one feature {what}: {listing(names)}. Choose with --feature.")

@@ -9,11 +9,11 @@ import numpy as np
 
 from gbexplain.engine import formulas
 from gbexplain.engine import tree as engine
-from gbexplain.engine.fitting import Fit
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.losses import Huber, Robust
 from gbexplain.engine.search import Candidates, Line
+from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
@@ -63,13 +63,13 @@ class Node:
 
     @cached_property
     def sums(self) -> Side:
-        fit = self.tree.fit
+        inputs = self.tree.inputs
         if not self.n:
             return Side(0, 0, 0, 0, 0, 0, 0, 0)
         # The node is the left side of a cut after its last row. One row stands in on the right.
         rows = np.append(self.rows, self.rows[0])
-        line = Line(fit.setup.features[0], rows, np.array([self.n]), None)
-        left = side_columns(Candidates(fit, rows, [line]), line)[0]
+        line = Line(inputs.setup.features[0], rows, np.array([self.n]), None)
+        left = side_columns(Candidates(inputs, rows, [line]), line)[0]
         return Side(*(column.item() for column in left.values()))
 
     @property
@@ -99,9 +99,9 @@ class Node:
 
     @property
     def output(self) -> Number:
-        setup = self.tree.fit.setup
+        setup = self.tree.inputs.setup
         return (
-            setup.rules.rounded(setup.eta * self.weight)
+            setup.conventions.rounded(setup.eta * self.weight)
             if self.grown.output is None
             else self.grown.output
         )
@@ -128,7 +128,7 @@ class Node:
         return (
             self.table
             if self.was_searched
-            else CandidateTable(Candidates(self.tree.fit, self.rows, []))
+            else CandidateTable(Candidates(self.tree.inputs, self.rows, []))
         )
 
     @property
@@ -137,13 +137,13 @@ class Node:
         if self.path not in self.tree.latest:
             self.tree.latest.clear()
             self.tree.latest[self.path] = CandidateTable(
-                Candidates.of_node(self.tree.fit, self.rows)
+                Candidates.of_node(self.tree.inputs, self.rows)
             )
         return self.tree.latest[self.path]
 
     def evaluate(self, split: Split) -> Candidate | None:
         """Any split, ranked among the candidates. None if it leaves one side empty."""
-        alone = Candidates.of_split(self.tree.fit, self.rows, split)
+        alone = Candidates.of_split(self.tree.inputs, self.rows, split)
         return CandidateTable(alone, self.table.scored)[0] if len(alone) else None
 
     @cached_property
@@ -179,27 +179,27 @@ class Node:
         )
 
     def sides(self, split: Split) -> tuple[Array, Array]:
-        left = split.goes_left(self.tree.fit.setup.features[split.feature].values[self.rows])
+        left = split.goes_left(self.tree.inputs.setup.features[split.feature].values[self.rows])
         return self.rows[left], self.rows[~left]
 
     def line_search(self, rows: Array) -> LineSearch | None:
-        fit = self.tree.fit
-        if not isinstance(fit.loss, Robust):
+        inputs = self.tree.inputs
+        if not isinstance(inputs.loss, Robust):
             return None
-        rows = rows[np.argsort(fit.errors[rows], kind="stable")]
-        errors, weights = fit.errors[rows], fit.setup.weights[rows]
-        centre = fit.loss.centre(errors, weights)
-        if not isinstance(fit.loss, Huber):
+        rows = rows[np.argsort(inputs.errors[rows], kind="stable")]
+        errors, weights = inputs.errors[rows], inputs.setup.weights[rows]
+        centre = inputs.loss.centre(errors, weights)
+        if not isinstance(inputs.loss, Huber):
             return LineSearch(errors, weights, centre)
-        step = fit.tidy(fit.loss.line_search(errors, weights) - centre, 1)
-        return LineSearch(errors, weights, centre, step, fit.loss.clip(errors - centre).tolist())
+        step = inputs.tidy(inputs.loss.line_search(errors, weights) - centre, 1)
+        return LineSearch(errors, weights, centre, step, inputs.loss.clip(errors - centre).tolist())
 
     def distances(self, rows: Array, side: Side) -> tuple[Array, Array]:
         """Each row's residual less its side's mean, and what that adds to the SSE."""
-        fit = self.tree.fit
-        gaps = fit.residuals[rows] - side.mean
-        gaps = gaps * (abs(gaps) > fit.setup.noise)
-        return gaps, fit.setup.weights[rows] * gaps**2
+        inputs = self.tree.inputs
+        gaps = inputs.residuals[rows] - side.mean
+        gaps = gaps * (abs(gaps) > inputs.setup.noise)
+        return gaps, inputs.setup.weights[rows] * gaps**2
 
     @property
     def is_tied(self) -> bool:
@@ -208,13 +208,15 @@ class Node:
 
     @property
     def is_below_gamma(self) -> bool:
-        needed = self.tree.fit.setup.needed_gain
-        return bool(falls_short(self.grown.gain, needed, self.tree.fit.setup.rules.tie * needed))
+        needed = self.tree.inputs.setup.needed_gain
+        return bool(
+            falls_short(self.grown.gain, needed, self.tree.inputs.setup.conventions.tie * needed)
+        )
 
     def remedies(self) -> dict[str, Number]:
         """For a node that makes no split: settings under which it would make one."""
-        fit, scored = self.tree.fit, self.candidates.scored
-        setup = fit.setup
+        inputs, scored = self.tree.inputs, self.candidates.scored
+        setup = inputs.setup
         if self.stop in ("pruned", "gamma"):
             below = [
                 n.grown.gain for n in self.tree.nodes if n.grown.split and n.is_under(self.path)
@@ -224,10 +226,10 @@ class Node:
             return {}
         # The candidate to clear the way for: the best, or else the best with no penalties.
         columns, wanted = self.candidates.columns(), {}
-        key = "H" if setup.settings.algo == "xgb" else "W"
+        key = "H" if inputs.scores_by_hessians else "W"
         sums = [(columns[f"{side}_G"], columns[f"{side}_{key}"]) for side in ("left", "right")]
         gains = columns["gain"]
-        if gains.max() <= setup.rules.least_gain:
+        if gains.max() <= setup.conventions.least_gain:
             parent = formulas.similarity(self.G, getattr(self.sums, key))
             left, right = (formulas.similarity(*side) for side in sums)
             gains = formulas.gain(left, right, parent)
@@ -235,7 +237,7 @@ class Node:
                 name: 0 for name, value in (("lambda", setup.lam), ("alpha", setup.alpha)) if value
             }
         best = int(np.argmax(gains))
-        if gains[best] <= max(scored.tolerance, setup.rules.least_gain):
+        if gains[best] <= max(scored.tolerance, setup.conventions.least_gain):
             return {}
         if (
             fewest := min(columns["left_n"][best], columns["right_n"][best])
@@ -250,7 +252,7 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RowColumns:
     """Each training row's numbers for one tree. Gradients and hessians include the row's weight."""
 
     residuals: Array
@@ -269,12 +271,21 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    fit: Fit
+    inputs: TreeInputs
     grown: engine.Tree
     stored: engine.Tree  # a saved model's own figures, or nothing
     before: Array  # (K, n_rows) margins
     after: Array
     class_name: str | None  # under softmax
+
+    @property
+    def iteration(self) -> int:
+        return self.inputs.place.iteration
+
+    @property
+    def index(self) -> int:
+        """Among its iteration's trees."""
+        return self.inputs.place.tree
 
     @cached_property
     def latest(self) -> dict[str, CandidateTable]:
@@ -283,7 +294,7 @@ class Tree:
     @cached_property
     def by_path(self) -> dict[str, Node]:
         nodes: dict[str, Node] = {}
-        values = [feature.values for feature in self.fit.setup.features]
+        values = [feature.values for feature in self.inputs.setup.features]
         for path, rows in engine.walk(self.grown, values, pruned=True):
             kind: Kind = "leaf" if self.grown[path].stop else "split"
             if path != ROOT and nodes[path[:-1] or ROOT].kind != "split":
@@ -315,29 +326,29 @@ class Tree:
         path = node_path(name)
         if path not in self.by_path:
             raise InputError(
-                f"Iteration {self.fit.place.iteration}'s tree has no node {quoted(name)}. "
+                f"Iteration {self.inputs.place.iteration}'s tree has no node {quoted(name)}. "
                 f"Its nodes are {listing(self.by_path)}."
             )
         return self.by_path[path]
 
     @cached_property
-    def rows(self) -> Rows:
-        fit, k, leaves = self.fit, self.fit.place.tree, self.leaves
-        leaf = np.empty(len(fit.g), dtype=int)
+    def rows(self) -> RowColumns:
+        inputs, k, leaves = self.inputs, self.inputs.place.tree, self.leaves
+        leaf = np.empty(len(inputs.g), dtype=int)
         for number, node in enumerate(leaves):
             leaf[node.rows] = number
-        after = fit.setup.predictions(self.after)[k]
-        return Rows(
-            fit.residuals + 0,
-            fit.g + 0,
-            fit.h,
+        after = inputs.setup.predictions(self.after)[k]
+        return RowColumns(
+            inputs.residuals + 0,
+            inputs.g + 0,
+            inputs.h,
             np.array([node.path for node in leaves], dtype=object)[leaf],
             np.array([node.weight for node in leaves])[leaf],
             np.array([node.output for node in leaves])[leaf],
             self.before[k],
             self.after[k],
-            fit.predictions,
+            inputs.predictions,
             after,
-            fit.errors,
-            fit.setup.y[k] - after,
+            inputs.errors,
+            inputs.setup.y[k] - after,
         )

@@ -8,12 +8,15 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from gbexplain.engine import tree as engine
-from gbexplain.engine.boosting import boost
-from gbexplain.engine.fitting import Setup
-from gbexplain.engine.forcing import ForcedSplits
+from gbexplain.engine.boosting import boost, inputs_for
+from gbexplain.engine.conventions import Conventions, Fractions
+from gbexplain.engine.forced_splits import ForcedSplits
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.rules import Fractions, Overrides, Place, Rules
-from gbexplain.problem import Dataset, InputError, Problem
+from gbexplain.engine.overrides import Overrides
+from gbexplain.engine.setup import Setup
+from gbexplain.engine.tree import Place
+from gbexplain.models.model import Model
+from gbexplain.problem import Dataset, InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
 from gbexplain.trace.nodes import Tree
@@ -29,7 +32,8 @@ class Score(NamedTuple):
     held_out_mean: Number | None
 
 
-class Importance(NamedTuple):
+@dataclass(frozen=True)
+class Importance:
     feature: str
     splits: int
     gain: Number
@@ -47,13 +51,17 @@ class Trace:
     """Trees are grown as they are first asked for, so that output can start at once."""
 
     def __init__(
-        self, problem: Problem, rules: Rules | None = None, overrides: Overrides | None = None
+        self,
+        problem: Problem,
+        conventions: Conventions | None = None,
+        overrides: Overrides | None = None,
     ):
         self.problem, self.data, self.settings = problem, problem.data, problem.settings
         self.forced = ForcedSplits(problem.data, problem.settings)
-        rules = rules or (Fractions() if problem.settings.fractions else Rules())
-        self.setup = Setup(problem.data, problem.settings, rules, overrides or self.forced)
-        self._rounds = boost(self.setup)
+        conventions = conventions or (Fractions() if problem.settings.fractions else Conventions())
+        self.overrides = overrides or self.forced
+        self.setup = Setup(problem.data, problem.settings, conventions, self.overrides.base)
+        self._rounds = boost(self.setup, self.overrides)
         self._trees: list[list[engine.Tree]] = []
         self._last = self.setup.base_margins(self.data.n_rows)
         self._cursor = 1, self._last  # an iteration, and the margins that the one before it left
@@ -105,7 +113,7 @@ class Trace:
             return summed, summed / weights.sum()
 
         held_mean = (
-            total(setup.targets(held), self._held, setup.rules.row_weights(held))[1]
+            total(setup.targets(held), self._held, setup.conventions.row_weights(held))[1]
             if held
             else None
         )
@@ -131,7 +139,7 @@ class Trace:
             else (1, self.setup.base_margins(self.data.n_rows))
         )
         for step in range(at, number + 1):
-            before = self.setup.overrides.margins(step, after)
+            before = self.overrides.margins(step, after)
             trees = self.grown(step)
             after = self._last if step == len(self._trees) else self._add(before, trees, self.data)
         self._cursor = number + 1, after
@@ -139,9 +147,12 @@ class Trace:
         return Iteration(
             number,
             [
-                Tree(fit, grown, self.stored(fit.place), before, after, name)
-                for fit, grown, name in zip(
-                    self.setup.fits(number, before), trees, names, strict=True
+                Tree(inputs, grown, self.stored(inputs.place), before, after, name)
+                for inputs, grown, name in zip(
+                    inputs_for(self.setup, self.overrides, number, before),
+                    trees,
+                    names,
+                    strict=True,
                 )
             ],
             self._scores[number],
@@ -178,10 +189,10 @@ class Trace:
         return predictions.T if self.tree_classes else predictions[0]
 
     @cached_property
-    def model(self) -> engine.Model:
+    def model(self) -> Model:
         setup = self.setup
         base = setup.base_margins(1)[:, 0]
-        return engine.Model(
+        return Model(
             self.data.features, self.data.classes, setup.loss, setup.eta, base, self.grow()._trees
         )
 
@@ -216,3 +227,10 @@ class _Iterations(Sequence[Iteration]):
         if isinstance(numbers, int):
             return self.trace.iteration(numbers)
         return [self.trace.iteration(number) for number in numbers]
+
+
+def shown_iterations(trace: Trace, view: View) -> list[int]:
+    everything = range(1, trace.settings.iterations + 1)
+    if view.show and view.show[0] not in everything:
+        trace.iteration(view.show[0])  # raises, saying how many there are
+    return [number for number in view.show or everything if number in everything]

@@ -19,7 +19,7 @@ import xgboost
 from sklearn import ensemble
 
 import gbexplain
-from gbexplain import api
+from gbexplain.commands.start import start
 from tests.benchmarks.harness import (
     as_columns,
     machine,
@@ -113,7 +113,7 @@ class Benchmark:
         path = self.csv(10**6)
         with suppress(KeyError):  # older versions have only one thread, and no such option
             pandas.set_option("mode.max_threads", 1)
-        return side_by_side(lambda: api.start(path, {}), lambda: pandas.read_csv(path), 7)[2:]
+        return side_by_side(lambda: start(path, {}), lambda: pandas.read_csv(path), 7)[2:]
 
     def lesson(self):
         mine = partial(python, "-m", "gbexplain", "run", "house.csv")

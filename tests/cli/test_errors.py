@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gbexplain.reports import write_whole
+from gbexplain.commands.report import write_whole
 from tests.shell import output, refusal, write
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gbexplain.narrate.learn import TOPICS
+from gbexplain.narrate.lessons.topics import TOPICS
 from tests.shell import as_json, attempt, output, prose
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import gbexplain
 from gbexplain.engine import fast
+from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.fast import bounds, shortlist
-from gbexplain.engine.rules import Rules
 from gbexplain.problem.options import LOSSES
 from tests.benchmarks.harness import as_columns, make_table
 from tests.tables import random_problem
@@ -21,7 +21,7 @@ def decisions(columns, **options):
 def assert_same_as_plain(monkeypatch, columns, **options):
     tuned, tuned_gains = decisions(columns, **options)
     with monkeypatch.context() as patch:
-        patch.setattr(Rules, "fast", False)
+        patch.setattr(Conventions, "fast", False)
         plain, gains = decisions(columns, **options)
     assert tuned == plain
     assert tuned_gains == pytest.approx(gains, rel=1e-7, abs=1e-9 * max(gains))

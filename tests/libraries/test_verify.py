@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from gbexplain.libraries import fitted
+from gbexplain.libraries import loading
 from tests import agreement
 from tests.shell import as_json, attempt, prose, refusal, write
 
@@ -52,13 +52,13 @@ def test_a_tie_broken_the_other_way_is_shown_with_its_gains():
     ],
 )
 def test_a_wrong_number_is_a_difference(algo, path, field, factor, what, monkeypatch):
-    def spoiled(model, read=fitted.from_object):
+    def spoiled(model, read=loading.from_object):
         saved = read(model)
         node = saved.trees[0][0][path]
         saved.trees[0][0][path] = replace(node, **{field: getattr(node, field) * factor})
         return saved
 
-    monkeypatch.setattr(fitted, "from_object", spoiled)
+    monkeypatch.setattr(loading, "from_object", spoiled)
     outcome = attempt(f"verify house --algo {algo} --json")
     first = json.loads(outcome.out)["differences"][0]
     assert (outcome.status, first["what"], first["iteration"], first["node"]) == (1, what, 1, path)

@@ -13,8 +13,9 @@ import numpy as np
 from gbexplain.engine.fast.bounds import Binned
 from gbexplain.engine.fast.scans import Scanned
 from gbexplain.engine.fast.shortlist import Shortlist
-from gbexplain.engine.fitting import Fit, Setup
 from gbexplain.engine.search import Found, Level, Search, plain_search
+from gbexplain.engine.setup import Setup
+from gbexplain.engine.tree_inputs import TreeInputs
 
 BINNED_ROWS = 5_000  # on fewer rows, the bins' own overhead outweighs their saving
 ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many in a bin
@@ -22,7 +23,7 @@ ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many
 
 def search_for(setup: Setup) -> Search:
     """The tuned search, unless the rules break ties or round in a way of their own."""
-    if not setup.rules.fast:
+    if not setup.conventions.fast:
         return plain_search
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.
@@ -31,13 +32,13 @@ def search_for(setup: Setup) -> Search:
     numbers = [feature for feature in setup.features if not feature.is_text]
     binned, scanned = Binned(setup, numbers), Scanned(setup, numbers)
 
-    def search(fit: Fit, level: Level) -> list[Found | None]:
+    def search(inputs: TreeInputs, level: Level) -> list[Found | None]:
         # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
-        if fit.lightest + setup.lam <= max(1e-6 * fit.heaviest, 1e-20):
-            return plain_search(fit, level)
+        if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
+            return plain_search(inputs, level)
         n_cells = len(level.G) * binned.n_bins
         is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
-        shortlist = Shortlist(fit, level)
+        shortlist = Shortlist(inputs, level)
         texts.search(shortlist)
         (binned if is_large else scanned).search(shortlist)
         return shortlist.winners()

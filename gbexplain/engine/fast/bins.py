@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbexplain.engine.fast.shortlist import each
-from gbexplain.engine.fitting import Setup
+from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
@@ -43,7 +43,7 @@ def _positions(values: Array, distinct: Array) -> Array:
     return positions
 
 
-class Group:
+class FeatureBlock:
     """Features with about as many bins as each other. Arrays have a line for each."""
 
     def __init__(self, cuts: list[_Cuts]):
@@ -87,14 +87,14 @@ class Group:
         return np.concatenate([feature.values.take(rows[a:b]) for feature, a, b in parts])
 
 
-def make_groups(setup: Setup, features: list[SortedFeature], n_bins: int) -> list[Group]:
+def make_groups(setup: Setup, features: list[SortedFeature], n_bins: int) -> list[FeatureBlock]:
     kinds: dict[tuple[bool, bool, int], list[_Cuts]] = {}
     for cuts in each(setup, partial(_cut, n_bins), features):
         size = len(cuts.lowest).bit_length() // 3
         kind = cuts.bounds is None, not len(cuts.feature.missing_rows), size
         kinds.setdefault(kind, []).append(cuts)
     return [
-        Group(alike[i : i + _GROUP_FEATURES])
+        FeatureBlock(alike[i : i + _GROUP_FEATURES])
         for alike in kinds.values()
         for i in range(0, len(alike), _GROUP_FEATURES)
     ]

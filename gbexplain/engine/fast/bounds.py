@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine import formulas
-from gbexplain.engine.fast.bins import Group, make_groups
+from gbexplain.engine.fast.bins import FeatureBlock, make_groups
 from gbexplain.engine.fast.shortlist import UNIT, Entry, Shortlist, each
-from gbexplain.engine.fitting import Setup
+from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
@@ -32,15 +32,15 @@ class _Rows:
     """What a level's rows add to the sums, and which splits are allowed."""
 
     def __init__(self, shortlist: Shortlist):
-        self.shortlist, self.fit, setup = shortlist, shortlist.fit, shortlist.fit.setup
+        self.shortlist, self.inputs, setup = shortlist, shortlist.inputs, shortlist.inputs.setup
         self.node_of, self.n_nodes = shortlist.node_of_rows(), len(shortlist.sizes)
-        self.h = None if self.fit.counts_rows else self.fit.split_h
-        if self.fit.lightest < _WEIGHTLESS:
-            self.h = np.maximum(self.fit.split_h, _WEIGHTLESS)
+        self.h = None if self.inputs.counts_rows else self.inputs.split_h
+        if self.inputs.lightest < _WEIGHTLESS:
+            self.h = np.maximum(self.inputs.split_h, _WEIGHTLESS)
         self.min_leaf = setup.settings.min_leaf
         flat = 0 if setup.lam > formulas.FLAT else np.nextafter(formulas.FLAT, 1)
-        self.least = max(setup.min_child_weight * (1 - setup.rules.tie), flat, _WEIGHTLESS)
-        self.lightest = max(self.least, self.min_leaf if self.h is None else self.fit.lightest)
+        self.least = max(setup.min_child_weight * (1 - setup.conventions.tie), flat, _WEIGHTLESS)
+        self.lightest = max(self.least, self.min_leaf if self.h is None else self.inputs.lightest)
         self.mean = np.append(shortlist.mean, 0)
         # Passing over rows outside the level is quicker than picking out the others, up to a point.
         is_most = 2 * len(shortlist.level.rows) > setup.data.n_rows
@@ -52,12 +52,12 @@ class _Rows:
     def terms_of(self, rows: Array | slice, mean: Array) -> list[Any]:
         """What these rows add to each sum. None is 1 for every row."""
         h = None if self.h is None else self.h[rows]
-        g = self.fit.g[rows] - (mean if h is None else mean * h)
+        g = self.inputs.g[rows] - (mean if h is None else mean * h)
         return [g, h, None] if h is not None and self.min_leaf > 1 else [g, h]
 
     def similarity(self, sums: Array, mean: Array) -> Array:
         G, H = sums[0], sums[1]
-        return self.fit.similarity(G if self.shortlist.is_centred else G + mean * H, H)
+        return self.inputs.similarity(G if self.shortlist.is_centred else G + mean * H, H)
 
     def score(self, left: Array, right: Array, mean: Array) -> Array:
         """0 where blocked, or where a side is empty."""
@@ -73,7 +73,7 @@ class _Rows:
         With G centred on the node's m = G / (H + λ), a score is m²H for the node, plus each side's
         (G − mλ)² / (H + λ). α is left out, as it only lowers a score.
         """
-        lam, shortlist = self.fit.setup.lam, self.shortlist
+        lam, shortlist = self.inputs.setup.lam, self.shortlist
         middle, reach = (signed[1] + signed[0]) / 2 - mean * lam, (signed[1] - signed[0]) / 2
         left, right = (
             formulas.similarity(abs(G + middle) + reach, np.maximum(H, self.lightest), lam)
@@ -85,7 +85,7 @@ class _Rows:
 class _Cells:
     """A group's cells. Arrays end with the axes (features, nodes, bins)."""
 
-    def __init__(self, group: Group, rows: _Rows):
+    def __init__(self, group: FeatureBlock, rows: _Rows):
         self.group, self.rows, self.mean = group, rows, rows.shortlist.mean[:, None]
         n_halves, n_slots = 2 * (rows.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
         first_slot = np.multiply(rows.node_and_sign, n_slots**group.packed, dtype=np.intp)
@@ -105,7 +105,7 @@ class _Cells:
                     if len(group.features[line].missing_rows):
                         self.missing[k, line] = sums[..., -1:].sum(axis=0)
 
-        each(rows.fit.setup, add_up, range(len(group.codes)))
+        each(rows.inputs.setup, add_up, range(len(group.codes)))
         self.own = self.signed[0] + self.signed[1]
         self.before, self.after = _before_and_after(self.own)
         self.is_filled = self.own[1] > 0
@@ -245,7 +245,7 @@ class Binned:
         self.n_bins = max(2, int(0.8 * setup.data.n_rows**0.5))
 
     @cached_property
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[FeatureBlock]:
         return make_groups(self.setup, self.features, self.n_bins)
 
     def search(self, shortlist: Shortlist) -> None:

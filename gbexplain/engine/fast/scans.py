@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from gbexplain.engine.fast.shortlist import UNIT, Entry, Shortlist, each
-from gbexplain.engine.fitting import Setup
+from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
@@ -21,7 +21,7 @@ class _Scaled:
     """A level's gradients and hessians as integers, and the scoring of running sums of them."""
 
     def __init__(self, shortlist: Shortlist):
-        self.shortlist, self.setup = shortlist, shortlist.fit.setup
+        self.shortlist, self.setup = shortlist, shortlist.inputs.setup
         level, spread, starts = shortlist.level, shortlist.spread, shortlist.starts
         self.g_scale = UNIT / (np.sqrt(shortlist.sizes * shortlist.squares) + 1e-130)
         self.h_scale = UNIT / (level.H + self.setup.lam)
@@ -54,7 +54,7 @@ class _Scaled:
             side /= H_side
         left += right
         if setup.min_child_weight:
-            least = setup.min_child_weight * (1 - setup.rules.tie) * self.h_scale + self.lam
+            least = setup.min_child_weight * (1 - setup.conventions.tie) * self.h_scale + self.lam
             left *= np.minimum(H_left, H_right) >= spread(least)
         if setup.settings.min_leaf > 1:
             n_left = np.arange(1, G.shape[1] + 1) - spread(shortlist.starts) + n_missing

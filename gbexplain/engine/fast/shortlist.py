@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gbexplain.engine.fitting import Fit, Setup
-from gbexplain.engine.rules import midpoints
+from gbexplain.engine.conventions import midpoints
 from gbexplain.engine.search import Found, Level
+from gbexplain.engine.setup import Setup
+from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 
@@ -44,8 +45,8 @@ class Entry(NamedTuple):
 
 
 class Shortlist:
-    def __init__(self, fit: Fit, level: Level):
-        self.fit, self.level, setup = fit, level, fit.setup
+    def __init__(self, inputs: TreeInputs, level: Level):
+        self.inputs, self.level, setup = inputs, level, inputs.setup
         bounds = np.array(level.bounds)
         self.starts, self.sizes = bounds[:-1], bounds[1:] - bounds[:-1]
         self.mean = level.G / (level.H + setup.lam)
@@ -56,7 +57,7 @@ class Shortlist:
             self.g = level.g - self.spread(self.mean) * (1 if level.h is None else level.h)
         self.squares = np.add.reduceat(self.g * self.g, self.starts)
         G = np.add.reduceat(self.g, self.starts) if self.is_centred else level.G
-        self.parent = fit.similarity(G, level.H)
+        self.parent = inputs.similarity(G, level.H)
         self.entries: list[Entry] = []
 
     def spread(self, per_node: Array) -> Array:
@@ -65,7 +66,7 @@ class Shortlist:
 
     def by_row(self, values: Array, elsewhere: int = 0) -> Array:
         """Values of the level's rows, in the table's order. One more stands for no row at all."""
-        result = np.full(len(self.fit.g) + 1, elsewhere, dtype=values.dtype)
+        result = np.full(len(self.inputs.g) + 1, elsewhere, dtype=values.dtype)
         result[self.level.rows] = values
         return result
 
@@ -75,7 +76,7 @@ class Shortlist:
         return self.by_row(self.spread(np.arange(count, dtype=np.min_scalar_type(count))), count)
 
     def tolerance(self, best: Array) -> Array:
-        return self.fit.tolerance(best, self.squares, self.sizes, self.level.H)
+        return self.inputs.tolerance(best, self.squares, self.sizes, self.level.H)
 
     def bar(self, best: Array) -> Array:
         """What a candidate must score to be worth entering, if another one scores `best`."""
@@ -95,10 +96,12 @@ class Shortlist:
             if is_tied and (i not in first or entry[:3] < first[i][:3]):
                 first[i] = entry
         low, high = np.array([(won.low, won.high()) for won in first.values()]).reshape(-1, 2).T
-        setup = self.fit.setup
+        setup = self.inputs.setup
         for (i, won), threshold in zip(first.items(), midpoints(low, high).tolist(), strict=True):
             feature = setup.features[won.feature]
-            split = setup.rules.split(feature, threshold, "right" if won.missing_right else "left")
+            split = setup.conventions.split(
+                feature, threshold, "right" if won.missing_right else "left"
+            )
             if feature.is_text and split.operator != "present":
                 split = Split(won.feature, "in", None, (int(won.low),), split.missing)
             found[i] = Found(split, won.score - parent[i], tolerance[i])

@@ -1,0 +1,134 @@
+"""Conventions: how numbers are held, where thresholds sit, how ties break and when γ applies.
+
+`Conventions` itself is the textbook. Each folder of `gbexplain.libraries` has its library's.
+"""
+
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+
+from gbexplain.engine import formulas, losses
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.problem import Dataset, Settings, Split
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import Direction, Operator
+
+_POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # the ones that a float holds exactly
+_SIZES = 10.0 ** np.arange(-7, 15)
+
+
+def midpoints(low: Array, high: Array) -> Array:
+    """Halfway between values, less the binary noise that a pencil would not produce.
+
+    >>> midpoints(np.array([0.1]), np.array([0.2])).item(), (0.1 + 0.2) / 2
+    (0.15, 0.15000000000000002)
+    """
+    middle, half_gap = low / 2 + high / 2, high / 2 - low / 2
+    decimals = 22 - _SIZES.searchsorted(np.abs(middle) + half_gap, side="right")  # 15 digits in all
+    scale = _POWERS_OF_TEN.take(decimals, mode="clip")
+    middle = np.where(
+        np.abs((tidied := np.rint(middle * scale) / scale) - middle) < half_gap / 1000,
+        tidied,
+        middle,
+    )
+    return np.where(middle <= low, high, middle)  # neighbouring floats have nothing between them
+
+
+class Conventions:
+    """The textbook's conventions, in float64."""
+
+    operator: Operator = "<"
+    float32: Literal["value", "both"] | None = None  # see `Split`
+    tie = 1e-12  # gains this close, as a share of the node's squared gradients, are tied
+    noise = 4 * 2.0**-52  # how far rounding may have moved a prediction, as a share of its size
+    tidy = True  # what is zero but for that noise is made zero
+    least_gain = 0.0  # a split needs more than this
+    splits_without_gain = False  # unless this is set, and the residuals are not all equal
+    gamma_prunes = True  # γ is applied to the grown tree from the bottom up, not while growing
+    rounds_features = False  # to float32, before thresholds are placed between them
+    same_value = 0.0  # no threshold goes between values this close
+    fast = True  # the search in `fast/` finds the same splits under these rules
+
+    def hold(self, values: Array) -> Array:
+        """Targets, weights and settings, in the kind of number that the run computes with."""
+        return values
+
+    def hold_feature(self, values: Array) -> Array:
+        return values.astype(np.float32).astype(float) if self.rounds_features else values
+
+    def row_weights(self, data: Dataset) -> Array:
+        return self.hold(data.weights.values if data.weights else np.ones(data.n_rows))
+
+    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
+        return {
+            "squared": losses.Loss(),
+            "logistic": losses.Logistic(),
+            "softmax": losses.Softmax(n_classes),
+            "absolute": losses.Absolute(),
+            "huber": losses.Huber(settings.quantile),
+            "quantile": losses.Quantile(settings.quantile),
+        }[settings.loss]
+
+    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        """The starting prediction, when the settings give none."""
+        return loss.best_constant(y, weights)
+
+    def rounded(self, value: Number) -> Number:
+        """A result as it is stored."""
+        return value
+
+    def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
+        return formulas.similarity(G, H, lam, alpha)
+
+    def leaf_weight(
+        self, G: Number, H: Number, lam: Number, alpha: Number, least_H: Number
+    ) -> Number:
+        return formulas.leaf_weight(G, H, lam, alpha)
+
+    def thresholds(
+        self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
+    ) -> Array:
+        """The thresholds between neighbouring values of a node.
+
+        `missing` is where missing values go, or None if the node has none. One neighbour is NaN
+        for the split of all values from the missing ones, and so is that split's threshold.
+        """
+        return midpoints(low, high)
+
+    def missing_first(self, feature: SortedFeature) -> bool:
+        """Whether the split of missing values from all others has them on the left."""
+        return False
+
+    def usual_direction(self, feature: SortedFeature) -> Direction:
+        """Where a missing value would go from a node that has none. Both ways tie; left wins."""
+        return "left"
+
+    def split(self, feature: SortedFeature, threshold: float, missing: Direction | None) -> Split:
+        if threshold != threshold:
+            return Split(feature.index, "present", missing="right")
+        missing = missing or self.usual_direction(feature)
+        return Split(feature.index, self.operator, threshold, None, missing, self.float32)
+
+    def typed(self, split: Split) -> Split:
+        """A split that the user typed, comparing values the way these rules do."""
+        return split._replace(float32=self.float32) if split.threshold is not None else split
+
+    def prefer(self, feature: SortedFeature, tied: list[Direction | None]) -> int:
+        """Which of one feature's tied candidates wins, given where each sends missing values.
+
+        They are listed by threshold, with missing-left first.
+        """
+        return 0
+
+
+class Fractions(Conventions):
+    """The textbook in exact arithmetic, where only equal gains are tied."""
+
+    tie = noise = least_gain = 0
+    tidy = fast = False
+
+    def hold(self, values: Array) -> Array:
+        exact = [Fraction(str(value)) for value in values.ravel().tolist()]
+        return np.array(exact, dtype=object).reshape(values.shape)

@@ -1,0 +1,68 @@
+"""`--force`: the user's splits in place of the best ones."""
+
+import numpy as np
+
+from gbexplain.engine.overrides import Choice, Overrides
+from gbexplain.engine.search import Candidates
+from gbexplain.engine.tree import Tree
+from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.problem import Dataset, InputError, Settings, Split
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.problem.numbers import written
+from gbexplain.problem.splits import Forced, depth_of, parse_force
+
+
+def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
+    """A typed split, with its missing values sent the better way if it did not say."""
+    options = Candidates.of_split(inputs, rows, inputs.setup.conventions.typed(split))
+    if len(options):
+        better = len(options) == 2 and options.gains[1] > options.gains[0] + options.tolerance
+        return options.split(int(better))
+    features = inputs.setup.data.features
+    column = features[split.feature]
+    values = np.unique(column.values[rows])
+    values = values[~np.isnan(values)]
+    if not len(values):
+        holds = "is always missing"
+    elif split.operator == "present":
+        holds = "is never missing"
+    elif column.levels:
+        holds = f"is {listing((column.levels[int(code)] for code in values), last='or')}"
+    else:
+        holds = f"runs from {written(values[0])} to {written(values[-1])}"
+    raise InputError(
+        f"{where}: {split.text(features)} leaves one side empty. "
+        f"In this node, {column.name} {holds}."
+    )
+
+
+class ForcedSplits(Overrides):
+    def __init__(self, data: Dataset, settings: Settings):
+        classes = data.classes if data.classes and settings.loss == "softmax" else ()
+        self.forced: dict[tuple[int, int, str], Forced] = {}
+        for text in settings.force:
+            forced, where = parse_force(text, data.features, classes), f"--force {quoted(text)}"
+            if not 1 <= forced.iteration <= settings.iterations:
+                raise InputError(f"{where}: the iterations run from 1 to {settings.iterations}.")
+            if depth_of(forced.path) >= settings.depth:
+                needed = depth_of(forced.path) + 1
+                raise InputError(f"{where}: splitting node {forced.path} needs --depth {needed}.")
+            for tree in range(len(classes) or 1) if forced.tree is None else [forced.tree]:
+                if (forced.iteration, tree, forced.path) in self.forced:
+                    raise InputError(f"{where}: that node already has a forced split.")
+                self.forced[forced.iteration, tree, forced.path] = forced
+
+    def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
+        forced = self.forced.get((*inputs.place, path))
+        if forced is None:
+            return None
+        return Choice(settle(inputs, rows, forced.split, f"--force {quoted(forced.text)}"), "force")
+
+    def check_made(self, iteration: int, trees: list[Tree]) -> None:
+        for (wanted, tree, path), forced in self.forced.items():
+            if wanted == iteration and (path not in trees[tree] or trees[tree][path].stop):
+                raise InputError(
+                    f"--force {quoted(forced.text)}: the tree stops before it can split node "
+                    f"{path}. Force the splits above it too, or allow more leaves."
+                )

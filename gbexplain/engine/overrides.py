@@ -1,0 +1,44 @@
+"""Overrides replace the result of one step and let the rest follow.
+
+A forced split, a saved model and a student's earlier answers are all overrides.
+"""
+
+from typing import Literal, NamedTuple
+
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.tree import Place
+from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.problem import Split
+from gbexplain.problem.dataset import Array
+
+
+class Choice(NamedTuple):
+    """What an override does with a node. With no split, the node is a leaf."""
+
+    split: Split | None
+    by: Literal["force", "model", "answer"]  # only an answer's split can still be pruned
+
+
+class Overrides:
+    """Each method is offered one step's result, and returns what the run goes on with."""
+
+    def base(self, margins: list[Number]) -> list[Number]:
+        return margins
+
+    def margins(self, iteration: int, margins: Array) -> Array:
+        """The (K, n_rows) margins that an iteration starts from."""
+        return margins
+
+    def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
+        """Each row's −g and h, before its weight is applied."""
+        return residuals, hessians
+
+    def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
+        """None leaves the node to the search."""
+        return None
+
+    def leaf(
+        self, place: Place, path: str, weight: Number, output: Number
+    ) -> tuple[Number, Number]:
+        """A leaf's weight, and its output of η × weight."""
+        return weight, output

@@ -1,0 +1,70 @@
+"""What all trees of a run share: the data and the settings, ready to compute with."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gbexplain.engine.algorithms import ALGORITHMS
+from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.problem import Dataset, Settings
+from gbexplain.problem.dataset import Array
+
+
+class Setup:
+    """The data and settings in the numbers that the rules compute with, and the base margins."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        settings: Settings,
+        conventions: Conventions,
+        own_base: Callable[[list[Number]], list[Number]],
+    ):
+        """`own_base` may replace the starting margins."""
+        self.data, self.settings, self.conventions = data, settings, conventions
+        self.algorithm = ALGORITHMS[settings.algo]
+        self.loss = conventions.loss(settings, len(data.classes or ()))
+        self.features = [
+            SortedFeature(index, conventions.hold_feature(column.values), column.levels is not None)
+            for index, column in enumerate(data.features)
+        ]
+        self.y, self.weights = self.targets(data), conventions.row_weights(data)
+        self.weighted = bool((self.weights != 1).any())
+        penalties = [settings.reg_lambda, settings.alpha, settings.gamma, settings.min_child_weight]
+        held = conventions.hold(np.array([settings.eta, *penalties])).tolist()
+        self.eta, self.lam, self.alpha, self.gamma, self.min_child_weight = held
+        self.needed_gain = 2 * self.gamma if settings.gain == "paper" else self.gamma
+
+        if settings.base:
+            self.start = conventions.hold(np.array(settings.base)).tolist()
+        else:
+            self.start = conventions.start(
+                self.loss, self.y, self.weights, data.weights is not None
+            )
+        margins = own_base(self.loss.margins_for(self.start))
+        self.base: list[Number] = conventions.hold(np.array(margins)).tolist()
+
+        # How far rounding may have moved each prediction, any residual, and a sum of gradients.
+        self.row_noise = conventions.noise * np.maximum(np.abs(self.y), abs(self.base[0]))
+        follows_target = settings.loss in ("squared", "huber")
+        self.noise = float(self.row_noise.max() if follows_target else conventions.noise)
+        self.noise_per_row = self.noise * float(self.weights.mean()) if conventions.tidy else 0.0
+
+    def targets(self, data: Dataset) -> Array:
+        """Shape (K, n_rows), as `losses.py` describes."""
+        if self.settings.loss == "softmax":
+            classes = np.arange(len(data.classes or ()))
+            return self.conventions.hold((data.y == classes[:, None]).astype(float))
+        return self.conventions.hold(data.y[None, :])
+
+    def base_margins(self, n_rows: int) -> Array:
+        return np.repeat(np.array(self.base, dtype=self.y.dtype)[:, None], n_rows, axis=1)
+
+    def predictions(self, margins: Array) -> Array:
+        predictions = self.loss.predict(margins)
+        if self.conventions.tidy and not self.data.classes:
+            # A row that is fitted exactly has a residual of 0, whose sign must not be noise.
+            return np.where(np.abs(self.y - predictions) <= self.row_noise, self.y, predictions)
+        return predictions

@@ -1,0 +1,1 @@
+"""Questions to ask of a run, and each student's own numbers."""

@@ -1,0 +1,212 @@
+"""Exercises: the questions to ask, and each student's own numbers."""
+
+import hashlib
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gbexplain.grading.marking import Exam
+from gbexplain.grading.number_check import Judge, spread
+from gbexplain.problem import Column, Dataset, InputError, Problem
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps.keys import Key, Keys
+from gbexplain.trace import Trace
+from gbexplain.trace.nodes import Node
+
+NEAR_TIE = 0.02  # gains closer than this share are too close to tell apart by hand
+_TRIES, _SAME_FEATURES, _COMPARED = 400, 250, 4
+_ASKED_CANDIDATES = 10
+
+Tracer = Callable[[Problem], Trace]
+
+
+def default_questions(trace: Trace) -> dict[str, float]:
+    """The steps of the worked example. The candidates are asked at the first root only."""
+    settings, points = trace.settings, {Key("base"): 1.0}
+    is_xgb = settings.algo == "xgb"
+    score = "gain" if is_xgb else "split_sse"
+    for iteration in trace.iterations:
+        for k, tree in enumerate(iteration.trees):
+            at = Key("", iteration.iteration, k)
+            fields = [
+                "gradients" if is_xgb else "residuals",
+                *["hessians"] * bool(trace.data.classes),
+                "predictions",
+            ]
+            points |= {at._replace(field=name): 1 for name in fields}
+            candidates = tree.root.candidates
+            if iteration.iteration == 1 and k == 0 and 1 < len(candidates) <= _ASKED_CANDIDATES:
+                keys = [at._replace(field=score, path=ROOT, candidate=c.rule) for c in candidates]
+                points |= dict.fromkeys(keys, 3 / len(keys))
+            for node in tree.nodes:
+                fields = (
+                    ["split", score, *["pruned"] * bool(settings.gamma)] if node.children else []
+                )
+                fields += [*["G", "H"] * is_xgb, "weight"] if node.kind == "leaf" else []
+                points |= {
+                    at._replace(field=name, path=node.path): 0.5 if name in ("G", "H") else 1
+                    for name in fields
+                }
+    points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
+    return {Keys(trace).text(key): points[key] for key in sorted(points, key=Key.order)}
+
+
+def _is_close_call(node: Node) -> bool:
+    if node.grown.split is None:
+        return False
+    gains, setup = np.sort(node.table.scored.allowed_gains.astype(float)), node.tree.inputs.setup
+    rivals = [setup.needed_gain] * bool(setup.needed_gain) + [*gains[-2:-1]] * (
+        node.chosen_by is None
+    )
+    least = max(NEAR_TIE * (node.grown.gain or 0), 0.02 if setup.data.classes else 0.2)
+    return any(abs(node.grown.gain - rival) < least for rival in rivals)
+
+
+@dataclass(frozen=True)
+class Variant:
+    exam: Exam
+    has_close_call: bool
+    hidden: list[str]  # slips that change none of the asked answers
+    lucky: int  # answers on which a slip in that very step lands
+
+
+def assess(trace: Trace, asked: list[int]) -> Variant:
+    problem = trace.problem
+    if problem.ask is None:
+        trace.problem = replace(problem, ask=default_questions(trace))
+    exam = Exam(trace)
+    judge, shown, lucky, possible = Judge(exam.paper), set(), 0, set()
+    for key in exam.points or ():
+        if key.field not in ("split", "pruned"):
+            low, high = spread(exam.paper.working().value(key))
+            differs = {
+                slip
+                for slip, value in judge.slip_values(key)
+                if not low - 0.01 <= value <= high + 0.01
+            }
+            direct = {
+                slip
+                for slip in exam.paper.slips
+                if key.field in slip.steps and not slip.is_convention
+            }
+            shown |= {slip.code for slip in differs}
+            possible |= {slip.code for slip in direct}
+            lucky += len(direct - differs)
+    possible |= {"forgot-eta", *["forgot-parent"] * (trace.settings.algo == "xgb")}
+    possible -= {"count-as-hessian"} if not trace.data.classes else set()
+    possible -= {"stale-residuals"} if max(asked) < 2 else set()
+    return Variant(exam, _has_close_call(trace, asked), sorted(possible - shown), lucky)
+
+
+def asked_iterations(trace: Trace) -> list[int]:
+    """The iterations up to the last that is asked about."""
+    keys = (Exam(trace).points or ()) if trace.problem.ask else [Key("predict")]
+    last = max(
+        trace.settings.iterations if key.field == "predict" else key.iteration for key in keys
+    )
+    return list(range(1, max(last, 1) + 1))
+
+
+def _has_close_call(trace: Trace, asked: list[int]) -> bool:
+    return any(
+        _is_close_call(node)
+        for number in asked
+        for tree in trace.iteration(number).trees
+        for node in tree.nodes
+    )
+
+
+def _shape(trace: Trace, asked: list[int]) -> list[dict[str, bool]]:
+    return [
+        {path: node.stop is None for path, node in tree.items()}
+        for number in asked
+        for tree in trace.grown(number)
+    ]
+
+
+class Maker:
+    """Variants of one problem. Each depends only on the problem, the seed and the student's id."""
+
+    def __init__(self, original: Trace, tracer: Tracer):
+        self.problem, self.tracer, self.asked = original.problem, tracer, asked_iterations(original)
+        self.sizes = [len(shape) for shape in _shape(original, self.asked)]
+        names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
+        self.keeps_features = bool(self.problem.settings.force) or names_splits
+
+    def make(self, student: str) -> Variant:
+        name = f"{self.problem.settings.seed}:{student.casefold()}".encode(errors="replace")
+        # Only `random()` is promised to give the same stream in every version of Python.
+        draw = random.Random(int.from_bytes(hashlib.sha256(name).digest())).random
+        good: list[Variant] = []
+        fallbacks: list[tuple[bool, Trace]] = []
+        for attempt in range(_TRIES):
+            try:
+                trace = self.tracer(replace(self.problem, data=self._drawn(draw, attempt))).grow()
+                # Trees of the same size make the same questions, worth the same points.
+                resized = [len(shape) for shape in _shape(trace, self.asked)] != self.sizes
+                if resized or _has_close_call(trace, self.asked):
+                    fallbacks.append((resized, trace))
+                else:
+                    good.append(assess(trace, self.asked))
+            except InputError:  # a forced split or a question does not fit these numbers
+                continue
+            if len(good) == _COMPARED:
+                break
+        for _, trace in sorted(fallbacks, key=lambda entry: entry[0]):
+            try:
+                good = good or [assess(trace, self.asked)]
+            except InputError:
+                continue
+        if not good:
+            raise InputError(
+                "No variant of this problem has the nodes that its ask and force name."
+            )
+        return min(good, key=lambda variant: (len(variant.hidden), variant.lucky))
+
+    def _drawn(self, draw: Callable[[], float], attempt: int) -> Dataset:
+        data = self.problem.data
+        if (data.classes or attempt >= _SAME_FEATURES) and not self.keeps_features:
+            data = replace(data, features=tuple(_moved(feature, draw) for feature in data.features))
+        if data.classes:
+            order = np.argsort([draw() for _ in range(data.n_rows)])
+            return replace(data, y=data.y[order], target=data.target.take(order))
+        y = _pleasant_targets(data.y, draw)
+        return replace(data, y=y, target=Column(data.target.name, y))
+
+
+def _grid(values: Array, steps: int) -> float:
+    """A round whole step that cuts the values' range into about this many."""
+    rough = max(float(np.ptp(values)) / steps, 1)
+    power = 10 ** math.floor(math.log10(rough))
+    return float(max(size * power for size in (1, 2, 5) if size * power <= rough))
+
+
+def _jittered(values: Array, step: float, reach: int, draw: Callable[[], float]) -> Array:
+    moved = np.round(values / step) + [int(draw() * (2 * reach + 1)) - reach for _ in values]
+    stays_positive = np.nanmin(values) > 0
+    return step * (np.abs(moved - 1) + 1 if stays_positive else moved) + 0.0
+
+
+def _pleasant_targets(y: Array, draw: Callable[[], float]) -> Array:
+    """Whole numbers near the original ones, with a whole mean."""
+    step = _grid(y, 16)
+    drawn = _jittered(y, step, max(4, round(float(np.ptp(y)) / step / 3)), draw)
+    row = int(draw() * len(y))
+    while drawn.sum() % len(y):
+        drawn[row] += step if math.gcd(int(step), len(y)) == 1 else 1
+    return drawn
+
+
+def _moved(feature: Column, draw: Callable[[], float]) -> Column:
+    present = feature.values[~np.isnan(feature.values)]
+    if feature.levels or len(np.unique(present)) <= 2:
+        return feature.take(np.argsort([draw() for _ in feature.values]))
+    step = _grid(present, 12)
+    return Column(
+        feature.name,
+        _jittered(feature.values, step, max(1, round(float(np.ptp(present)) / step / 6)), draw),
+    )

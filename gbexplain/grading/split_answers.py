@@ -1,0 +1,229 @@
+"""Marking the answers that are not numbers: which split, and whether it is pruned."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from gbexplain.engine.forced_splits import settle
+from gbexplain.grading import rounding
+from gbexplain.grading.marks import Item
+from gbexplain.grading.slips import WEAKER
+from gbexplain.grading.student_run import Paper
+from gbexplain.grading.working import NoSuchNumber, Working
+from gbexplain.problem import InputError, Split
+from gbexplain.problem.numbers import typed_number
+from gbexplain.problem.splits import depth_of, parse_split
+from gbexplain.steps.keys import OF_LEAF, OF_SPLIT, Key
+from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.nodes import Node
+
+NO_SPLIT = "none"
+_LEAF_WORDS = (NO_SPLIT, "leaf", "no split", "no", "pruned")
+_YES_NO = {
+    **dict.fromkeys(["true", "yes", "y", "1", "pruned", "prune"], True),
+    **dict.fromkeys(["false", "no", "n", "0", "kept", "keep", "not pruned"], False),
+}
+_RIVALS = 30
+
+
+class Choices:
+    def __init__(self, key: Paper, given: dict[Key, str]):
+        self.key, self.features = key, key.key.data.features
+        self.errors: dict[Key, str] = {}
+        splits = {}
+        for at, text in given.items():
+            if at.field == "split" and text.lower() not in _LEAF_WORDS:
+                try:
+                    splits[at.iteration, at.tree, at.path or ""] = self._read(text)
+                except InputError as error:
+                    self.errors[at] = f"cannot be read{str(error).removesuffix('.')}"
+        self.paper = Paper(key.key, splits)
+        self.departs = False  # from the key's trees, if only by naming the sides the other way
+        self.differs = False
+
+    def _read(self, text: str) -> Split:
+        """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
+        try:
+            return parse_split(text, self.features, "")
+        except InputError:
+            number = typed_number(text)
+            fitting = [
+                f"{feature.name} < {text}"
+                for feature in self.features
+                if number is not None
+                and not feature.levels
+                and (feature.values < number).any()
+                and (feature.values >= number).any()
+            ]
+            text = fitting[0] if len(fitting) == 1 else re.sub(r"(?<=\d) +[^\W\d][\w ]*$", "", text)
+            return parse_split(text, self.features, "")
+
+    def open_directions(self) -> list[Key]:
+        """The splits that do not say where their feature's missing values go."""
+        return [
+            Key("split", *place)
+            for place, split in self.paper.splits.items()
+            if split.missing is None and self.features[split.feature].n_missing
+        ]
+
+    def is_moot(self, item: Item) -> bool:
+        """Whether a question that was passed over has no answer in the student's own tree."""
+        node, field = _node(self.paper, item.at), item.at.field
+        if item.verdict not in ("blank", "wrong") or item.at.candidate:
+            return False
+        return (item.given or NO_SPLIT).lower() in (*_LEAF_WORDS, "-", "n/a") and (
+            node is None
+            or (field in OF_LEAF and node.kind == "split")
+            or (field in (*OF_SPLIT, "pruned") and not node.grown.split)
+        )
+
+    def mark(self, item: Item) -> None:
+        at = item.at
+        expected = _node(self.key, at)
+        if at.field == "pruned":
+            item.expected = None if expected is None else expected.grown.stop in ("pruned", "gamma")
+        else:
+            split = expected.split if expected and expected.grown.split else None
+            item.expected = split.text if split else NO_SPLIT
+        if item.given is None:
+            return
+        item.verdict = "wrong"
+        paper = self.paper if self.departs or self.paper.adopted else self.key
+        node = _node(paper, at)
+        if node is None:
+            item.remark = f"has no place in your tree, which has no node {at.path}"
+        elif at.field == "pruned":
+            self._mark_pruning(item, paper)
+        elif item.given.lower() in _LEAF_WORDS:
+            self._mark_leaf(item, expected, node)
+        else:
+            self._mark_split(item, expected, node, paper)
+
+    def _mark_pruning(self, item: Item, paper: Paper) -> None:
+        answer = _YES_NO.get((item.given or "").lower())
+        if answer is None:
+            item.remark = "is not yes or no"
+            return
+        try:
+            item.place = paper.working(rounding=False).at(item.at)
+        except NoSuchNumber as reason:
+            item.verdict, item.remark = (
+                ("wrong", f"has no place: {reason}") if answer else ("correct", "")
+            )
+            return
+        item.own = bool(item.place.pruned[0])
+        if answer in (item.expected, item.own):
+            item.verdict = "correct" if answer == item.expected else "carried"
+        else:
+            fitting = (
+                s
+                for s in paper.slips
+                if s.spreads and paper.working(s, False).value(item.at)[0] == answer
+            )
+            # Almost any slip can flip a yes or no, so only the paper's way of comparing is named.
+            item.slip = next((slip for slip in fitting if slip.is_convention), None)
+            item.verdict = "convention" if item.slip else "wrong"
+        if answer != item.own:
+            self._adopt_pruning(item.at, answer)
+
+    def _adopt_pruning(self, at: Key, pruned: bool) -> None:
+        self.paper.adopt(at._replace(field="pruned"), pruned, 0)
+        self.paper.refresh()
+
+    def _mark_leaf(self, item: Item, expected: Node | None, node: Node) -> None:
+        if expected is None or expected.kind != "split":
+            item.verdict = "correct"
+        elif node.kind != "split" or self._wins(self.paper.working(), item.at, node, None):
+            item.verdict = "carried"
+        if node.kind == "split":
+            self._adopt_pruning(item.at, True)
+
+    def _mark_split(self, item: Item, expected: Node | None, node: Node, paper: Paper) -> None:
+        at = item.at
+        typed = self.paper.splits.get((at.iteration, at.tree, at.path or ""))
+        split = typed and _settled(node, typed)
+        if split is None or depth_of(node.path) >= self.key.key.settings.depth:
+            item.remark = self.errors.get(
+                at, "is below the depth limit" if split else "leaves one side empty"
+            )
+            return
+        same_rows = expected is not None and np.array_equal(expected.rows, node.rows)
+        right = expected.grown.split if expected and same_rows else None
+        if right and split.feature == right.feature and _alike(node, split, right):
+            item.verdict = "correct"
+            self.departs |= not np.array_equal(node.sides(split)[0], node.sides(right)[0])
+            return
+        self.departs = self.differs = True
+        own = node.evaluate(split)
+        in_key = expected.evaluate(split) if expected and right else None
+        assert own is not None
+        best = node.contest(own).best
+        item.place, item.own = (own, best), best.text if best else NO_SPLIT
+        if (
+            expected
+            and expected.chosen_by == "force"
+            and not (in_key and in_key.rank == 1 == (expected.split or in_key).rank)
+        ):
+            item.remark = "is not the split that the problem tells you to use"
+        elif own.blocked:
+            item.remark = f"is not allowed by {own.blocked}"
+        elif in_key and in_key.rank == 1:
+            item.verdict = "tied"
+        elif own.gain > 0 and (own.rank == 1 or self._wins(self.paper.working(), at, node, own)):
+            item.verdict = "tied" if in_key and not self.paper.adopted else "carried"
+        else:
+            item.slip = WEAKER
+
+    def _wins(self, working: Working, at: Key, node: Node, own: Candidate | None) -> bool:
+        """Whether some careful pencil finds nothing better than this candidate, or than a leaf."""
+
+        def gains(split: Split) -> np.ndarray:
+            values = working.value(at._replace(field="gain", candidate=split))
+            return values[rounding.CAREFUL] if len(values) > 1 else values
+
+        ahead, mine = np.array([True]), gains(own.rule) if own else 0
+        for rival in self._rivals(node):
+            ahead = ahead & (mine >= gains(rival) - 1e-9)
+            if not ahead.any():
+                return False
+        return True
+
+    def _rivals(self, node: Node) -> Iterator[Split]:
+        scored = node.table.scored
+        return (
+            scored.split(index) for index in node.table.top(_RIVALS) if not scored.blocked[index]
+        )
+
+    def excuse(self, items: list[Item], charged: set[str]) -> None:
+        """A split or a leaf that is the best under a slip already charged is that slip again."""
+        slips = [slip for slip in self.paper.slips if slip.code in charged and slip.spreads]
+        for item in items:
+            if item.at.field != "split" or item.verdict != "wrong":
+                continue
+            node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in _LEAF_WORDS
+            if node is None or not (is_leaf or item.slip is WEAKER):
+                continue
+            own = None if is_leaf else item.place[0]
+            for slip in slips:
+                if self._wins(self.paper.working(slip), item.at, node, own):
+                    item.verdict, item.slip = "carried", slip
+                    break
+
+
+def _node(paper: Paper, at: Key) -> Node | None:
+    try:
+        return paper.node(at.iteration, at.tree, at.path or "")
+    except NoSuchNumber:
+        return None
+
+
+def _settled(node: Node, typed: Split) -> Split | None:
+    try:
+        return settle(node.tree.inputs, node.rows, typed, "")
+    except InputError:
+        return None
+
+
+def _alike(node: Node, one: Split, other: Split) -> bool:
+    return any(np.array_equal(node.sides(one)[0], side) for side in node.sides(other))

@@ -1,0 +1,1 @@
+"""scikit-learn: its conventions, its fitted estimators, and training it for `verify`."""

@@ -1,0 +1,36 @@
+"""How scikit-learn's GradientBoosting places thresholds and takes medians."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gbexplain.engine import losses
+from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.problem import Settings
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import Direction
+
+
+class Sklearn(Conventions):
+    operator = "<="
+    float32 = "value"
+    tidy = fast = False
+    rounds_features = True
+    splits_without_gain = True
+    same_value = 1e-7
+
+    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
+        loss = super().loss(settings, n_classes)
+        return replace(loss, like_sklearn=True) if isinstance(loss, losses.Robust) else loss
+
+    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        if isinstance(loss, losses.Robust) and not weighted:  # only then does it interpolate
+            return [float(np.percentile(y[0], 100 * loss.centre_share))]
+        return super().start(loss, y, weights, weighted)
+
+    def thresholds(
+        self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
+    ) -> Array:
+        return low / 2 + high / 2

@@ -1,0 +1,95 @@
+"""Training scikit-learn itself with our settings."""
+
+import warnings
+from typing import Any
+
+from gbexplain.engine import losses
+from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.formulas import Number
+from gbexplain.libraries import loading
+from gbexplain.libraries.sklearn.conventions import Sklearn
+from gbexplain.libraries.sklearn.estimators import LOSS_NAMES
+from gbexplain.libraries.trainer import Trainer, call
+from gbexplain.models.saved import SavedModel
+from gbexplain.problem import Dataset, Problem, Settings
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import import_extra
+from gbexplain.problem.settings import ROBUST_LOSSES
+from gbexplain.trace import Trace
+
+
+def _parameters(settings: Settings) -> dict[str, Any]:
+    parameters = {
+        "loss": LOSS_NAMES[settings.loss],
+        "n_estimators": settings.iterations,
+        "learning_rate": settings.eta,
+        "max_depth": settings.depth,
+        "min_samples_leaf": settings.min_leaf,
+        "random_state": 0,
+    }
+    if settings.loss in ("huber", "quantile"):
+        parameters["alpha"] = settings.quantile
+    if settings.max_leaves:
+        parameters["max_leaf_nodes"] = settings.max_leaves
+    return parameters
+
+
+class _Textbook(Conventions):
+    tidy, same_value = Sklearn.tidy, Sklearn.same_value
+
+    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
+        return Sklearn().loss(settings, n_classes)
+
+    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        return Sklearn().start(loss, y, weights, weighted)
+
+
+def _estimator(data: Dataset) -> str:
+    return "GradientBoostingClassifier" if data.classes else "GradientBoostingRegressor"
+
+
+class SklearnTrainer(Trainer):
+    preset = "sklearn"
+
+    def refusal(self, problem: Problem) -> str | None:
+        settings, classes = problem.settings, problem.data.classes or ()
+        if settings.base and classes:
+            return "scikit-learn has no setting for a classifier's --base."
+        if settings.loss == "softmax" and len(classes) == 2:
+            return "scikit-learn fits two classes with logistic loss, not softmax."
+        return "scikit-learn needs two rows or more." if problem.data.n_rows < 2 else None
+
+    def textbook(self) -> Conventions:
+        return _Textbook()
+
+    def departures(self, loss: str) -> list[str]:
+        return ["medians"] if loss in ROBUST_LOSSES else []
+
+    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+        data, settings = trace.data, trace.settings
+        ensemble = import_extra("sklearn.ensemble", "verify", "verify")
+        parameters = _parameters(settings)
+        if settings.base:
+            dummy = import_extra("sklearn.dummy", "verify", "verify").DummyRegressor
+            parameters["init"] = dummy(strategy="constant", constant=settings.base[0])
+        X, weights = data.matrix(), data.weights.values if data.weights else None
+        with warnings.catch_warnings(action="ignore"):
+            estimator = getattr(ensemble, _estimator(data))(**parameters).fit(X, data.y, weights)
+            predictions = estimator.predict_proba(X) if data.classes else estimator.predict(X)
+        if settings.loss == "logistic":
+            predictions = predictions[:, 1]
+        return loading.from_object(estimator), predictions
+
+    def script(self, trace: Trace, table: list[str]) -> list[str] | None:
+        data, settings = trace.data, trace.settings
+        if settings.base and data.classes:
+            return None
+        imports = [f"from sklearn.ensemble import {_estimator(data)}"]
+        arguments = [f"{key}={value!r}" for key, value in _parameters(settings).items()]
+        if settings.base:
+            imports.insert(0, "from sklearn.dummy import DummyRegressor")
+            arguments.append(
+                f"init=DummyRegressor(strategy='constant', constant={settings.base[0]!r})"
+            )
+        fitting = "model.fit(X, y, w)" if data.weights else "model.fit(X, y)"
+        return [*imports, *table, call(f"model = {_estimator(data)}(", arguments, ")"), fitting]

@@ -1,0 +1,46 @@
+"""What `verify` and `--like` need from a library. Each library's folder has a `training.py`."""
+
+import textwrap
+from abc import ABC, abstractmethod
+
+from gbexplain.engine.conventions import Conventions
+from gbexplain.models.saved import SavedModel
+from gbexplain.problem import Problem
+from gbexplain.problem.dataset import Array
+from gbexplain.trace import Trace
+
+
+class Trainer(ABC):
+    preset: str  # the --like that is nearest to the textbook
+
+    @abstractmethod
+    def refusal(self, problem: Problem) -> str | None:
+        """Why the library cannot repeat this run, if it cannot."""
+
+    @abstractmethod
+    def textbook(self) -> Conventions:
+        """The textbook's conventions, but for those in which the library's losses differ."""
+
+    @abstractmethod
+    def departures(self, loss: str) -> list[str]:
+        """The names of those differences, under one loss."""
+
+    @abstractmethod
+    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+        """The library's model for a run's table and settings, and its predictions for the table."""
+
+    @abstractmethod
+    def script(self, trace: Trace, table: list[str]) -> list[str] | None:
+        """The same training as lines of Python, given those that define X, y and w."""
+
+
+def call(opening: str, arguments: list[str], closing: str) -> str:
+    """A line of Python, wrapped only between its arguments."""
+    joined = ", ".join(argument.replace(" ", "\0") for argument in arguments)
+    return textwrap.fill(
+        f"{opening.replace(' ', chr(0))}{joined}{closing}",
+        74,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    ).replace("\0", " ")

@@ -1,0 +1,1 @@
+"""XGBoost: its conventions, its saved models, and training it for `verify`."""

@@ -1,0 +1,31 @@
+"""Which class an XGBoost model means by 0, 1, 2 and so on. Its file does not name them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gbexplain.engine.tree import add_tree
+from gbexplain.models.model import Model
+from gbexplain.problem import Dataset
+
+_ITERATIONS = 10  # enough to see which rows each class's trees raise
+
+
+def likeliest_order(model: Model, data: Dataset) -> list[int] | None:
+    """For each of the model's classes, ours whose rows it raises most. None if two share one."""
+    values = [feature.values for feature in data.features]
+    raised = np.zeros((len(model.base), data.n_rows))
+    for trees in model.trees[:_ITERATIONS]:
+        raised = np.array([add_tree(*pair, values) for pair in zip(raised, trees, strict=True)])
+    if len(raised) == 1:
+        raised = np.r_[-raised, raised]
+    order = [
+        int((np.bincount(data.y.astype(int), row) / np.bincount(data.y.astype(int))).argmax())
+        for row in raised
+    ]
+    return order if len(set(order)) == len(order) else None
+
+
+def renumbered(data: Dataset, order: list[int]) -> Dataset:
+    classes = tuple((data.classes or ())[k] for k in order)
+    return replace(data, classes=classes, y=np.argsort(order)[data.y.astype(int)].astype(float))

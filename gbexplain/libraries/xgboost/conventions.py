@@ -1,0 +1,141 @@
+"""How XGBoost rounds, places thresholds and breaks ties, under each of its two methods."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gbexplain.engine import formulas, losses
+from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.formulas import Number
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.libraries.float32 import f32, shortest, single
+from gbexplain.problem import Dataset, Settings
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import Direction
+
+
+def _exp(values: Array) -> Array:
+    # NumPy's float32 exp differs from C's in the last bit on many inputs; this way hardly ever.
+    return np.exp(values.astype(float)).astype(f32)
+
+
+@dataclass(frozen=True)
+class _Logistic32(losses.Logistic):
+    def margins_for(self, predictions: Any) -> list[Number]:
+        return [0 - single(np.log(float(1 / f32(p) - 1))) for p in predictions]
+
+    def predict(self, margins: Array) -> Array:
+        return 1 / (1 + _exp(np.minimum(-margins, f32(88.7))))
+
+    def hessians(self, y: Array, predictions: Array) -> Array:
+        return np.maximum(super().hessians(y, predictions), f32(1e-16))
+
+
+@dataclass(frozen=True)
+class _Softmax32(losses.Softmax):
+    def predict(self, margins: Array) -> Array:
+        powers = _exp(margins - margins.max(axis=-2, keepdims=True))
+        return powers / powers.sum(axis=-2, keepdims=True, dtype=float).astype(f32)
+
+    def hessians(self, y: Array, predictions: Array) -> Array:
+        return np.maximum(super().hessians(y, predictions), f32(1e-16))
+
+    def margins_for(self, predictions: Any) -> list[Number]:
+        logs = np.log((np.array(predictions, dtype=f32) + f32(1e-6)).astype(float)).astype(f32)
+        return list((logs - sum(logs / f32(len(logs)))).tolist())
+
+
+class XGBoost(Conventions):
+    """What XGBoost's two methods share: float32, and a strict > between gains."""
+
+    float32 = "both"
+    tie = noise = 0
+    tidy = fast = False
+    rounds_features = True
+    least_gain = single(1e-6)
+
+    def __init__(self, version: str, scale_pos_weight: float = 1.0):
+        self.version, self.scale_pos_weight = version, scale_pos_weight
+
+    def hold(self, values: Array) -> Array:
+        return values.astype(f32)
+
+    def row_weights(self, data: Dataset) -> Array:
+        scale = self.hold(np.where(data.y == 1, self.scale_pos_weight, 1))
+        return super().row_weights(data) * scale
+
+    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
+        own = {"logistic": _Logistic32(), "softmax": _Softmax32(n_classes, hessian_scale=2)}
+        return own.get(settings.loss, losses.Loss())
+
+    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        if isinstance(loss, losses.Softmax):  # the shares are summed in float32
+            return list(
+                (np.cumsum(y * weights, axis=1)[:, -1] / f32(weights.sum(dtype=float))).tolist()
+            )
+        return [single(mean) for mean in loss.best_constant(y.astype(float), weights.astype(float))]
+
+    def rounded(self, value: Number) -> Number:
+        return single(value)
+
+    def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
+        """G² / (H + λ), rounded where the library rounds. From 3.4 it is reached through w."""
+        if self.version == "3.2":
+            return single(
+                single(formulas.shrink(G, alpha) ** 2) / np.maximum(single(H + lam), 1e-30)
+            )
+        w = single(formulas.leaf_weight(G, H, lam, alpha))
+        return single(-(2 * G * w + (H + lam) * single(w * w) + 2 * alpha * abs(w)))
+
+    def leaf_weight(
+        self, G: Number, H: Number, lam: Number, alpha: Number, least_H: Number
+    ) -> Number:
+        weight = single(formulas.leaf_weight(G, H, lam, alpha))
+        # Before 3.4, a root lighter than min_child_weight gets no weight at all.
+        return weight * (least_H <= H) if self.version == "3.2" else weight
+
+
+class XGBoostExact(XGBoost):
+    """Scans each column downwards, after a scan upwards if it has missing values."""
+
+    def missing_first(self, feature: SortedFeature) -> bool:
+        return len(feature.distinct) == 1
+
+    def usual_direction(self, feature: SortedFeature) -> Direction:
+        return "right" if len(feature.missing_rows) else "left"
+
+    def thresholds(
+        self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
+    ) -> Array:
+        low, high = low.astype(f32), high.astype(f32)
+        middle = (low + high) * f32(0.5)
+        middle = np.where(middle <= low, high, middle)
+        middle = np.where(np.isnan(high), low + (np.abs(low) + f32(1e-6)), middle)
+        return shortest(np.where(np.isnan(low), high - (np.abs(high) + f32(1e-6)), middle))
+
+    def prefer(self, feature: SortedFeature, tied: list[Direction | None]) -> int:
+        if feature.is_text:
+            return 0
+        ways = [way or self.usual_direction(feature) for way in tied]
+        return ways.index("right") if "right" in ways else len(ways) - 1
+
+
+class XGBoostHist(XGBoost):
+    """Cuts at the column's own values. Scans upwards, then downwards if values are missing."""
+
+    gamma_prunes = False
+
+    def usual_direction(self, feature: SortedFeature) -> Direction:
+        return "right"
+
+    def thresholds(
+        self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
+    ) -> Array:
+        if missing == "left":
+            return shortest(high)
+        top = feature.distinct[-1]
+        cuts = np.append(feature.distinct, top + (abs(top) + 1e-5))
+        return shortest(cuts[feature.distinct.searchsorted(low, side="right")])
+
+    prefer = XGBoostExact.prefer

@@ -1,0 +1,83 @@
+"""Training XGBoost itself with our settings."""
+
+from typing import Any
+
+from gbexplain.engine import losses
+from gbexplain.engine.conventions import Conventions
+from gbexplain.libraries import loading
+from gbexplain.libraries.presets import beyond_histogram
+from gbexplain.libraries.trainer import Trainer, call
+from gbexplain.libraries.xgboost.model_file import OBJECTIVES
+from gbexplain.models.saved import SavedModel
+from gbexplain.problem import Problem, Settings
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import import_extra
+from gbexplain.trace import Trace
+
+
+def _parameters(trace: Trace) -> dict[str, Any]:
+    settings = trace.settings
+    parameters: dict[str, Any] = {
+        "objective": next(name for name, loss in OBJECTIVES.items() if loss == settings.loss),
+        "tree_method": "hist" if settings.like == "xgboost" else "exact",
+        "eta": settings.eta,
+        "max_depth": settings.depth,
+        "lambda": settings.reg_lambda,
+        "alpha": settings.alpha,
+        "gamma": settings.gamma * (2 if settings.gain == "paper" else 1),
+        "min_child_weight": settings.min_child_weight,
+    }
+    if settings.loss == "softmax":
+        parameters["num_class"] = len(trace.tree_classes)
+    if settings.max_leaves:
+        parameters |= {"grow_policy": "lossguide", "max_leaves": settings.max_leaves}
+    if settings.base or not settings.like:  # otherwise the library starts there by itself
+        start = trace.base if trace.tree_classes else settings.base or trace.setup.start
+        base_score = list(map(float, start))
+        parameters["base_score"] = base_score if len(base_score) > 1 else base_score[0]
+    return parameters
+
+
+class _Textbook(Conventions):
+    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
+        if settings.loss == "softmax":
+            return losses.Softmax(n_classes, hessian_scale=2)
+        return super().loss(settings, n_classes)
+
+
+class XGBoostTrainer(Trainer):
+    preset = "xgboost-exact"
+
+    def refusal(self, problem: Problem) -> str | None:
+        settings = problem.settings
+        if settings.min_leaf > 1:
+            return "XGBoost would ignore --min-leaf. It has --min-child-weight instead."
+        if settings.max_leaves and settings.like != "xgboost":
+            return "XGBoost's exact method would ignore --max-leaves. Add --like xgboost."
+        return beyond_histogram(problem.data, settings)
+
+    def textbook(self) -> Conventions:
+        return _Textbook()
+
+    def departures(self, loss: str) -> list[str]:
+        return ["softmax_hessian"] if loss == "softmax" else []
+
+    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+        xgboost, data = import_extra("xgboost", "verify", "verify"), trace.data
+        weights = data.weights.values if data.weights else None
+        rows = xgboost.DMatrix(data.matrix(), data.y, weight=weights)
+        parameters = {**_parameters(trace), "nthread": 1}
+        booster = xgboost.train(parameters, rows, trace.settings.iterations)
+        return loading.from_object(booster), booster.predict(rows)
+
+    def script(self, trace: Trace, table: list[str]) -> list[str] | None:
+        parameters = [f"{key!r}: {value!r}" for key, value in _parameters(trace).items()]
+        weights = ", weight=w" if trace.data.weights else ""
+        return [
+            "import numpy as np",
+            "import xgboost",
+            *table,
+            call("params = {", parameters, "}"),
+            f"rows = xgboost.DMatrix(np.array(X), y{weights})",
+            f"model = xgboost.train(params, rows, {trace.settings.iterations})",
+        ]

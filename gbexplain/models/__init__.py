@@ -1,0 +1,1 @@
+"""Trees of any origin, with no training data, and what can be asked of them."""

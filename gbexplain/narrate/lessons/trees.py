@@ -1,0 +1,360 @@
+"""The lessons of `learn`: one idea on one screen, with numbers computed from a bundled example."""
+
+from typing import Protocol
+
+from gbexplain.document import Equations, Math, Paragraph
+from gbexplain.narrate.number_format import equals
+from gbexplain.narrate.page import Blocks, Page, table
+from gbexplain.narrate.run.trees import gamma_verdict
+
+
+class Examples(Protocol):
+    def __call__(self, example: str, **settings: object) -> Page: ...
+
+
+def boosting(run: Examples) -> Blocks:
+    page = run("house", algo="gb", eta=0.5)
+    yield Paragraph(
+        "Both combine many trees. Bagging, as in a random forest, grows deep trees independently, "
+        "each on a resampled table, and averages them. That evens out their noise: "
+        "it lowers variance."
+    )
+    yield Paragraph(
+        "Boosting grows small trees one after another, each fitted to what the ones before it "
+        "still get wrong, and adds them up. That removes error the first tree could not reach: "
+        "it lowers bias. On five houses:"
+    )
+    scores = page.trace.scores
+    yield table(
+        [
+            ("Trees", "r", [str(i) for i in range(len(scores))]),
+            ("SSE", "r", page.figures.column(s.total for s in scores)),
+        ]
+    )
+
+
+def stumps(run: Examples) -> Blocks:
+    one, many = run("house", algo="gb", eta=1, n=1), run("house", algo="gb", eta=1, n=10)
+    short, split = one.figures.short, one.trace.tree().root.split
+    yield Paragraph(
+        "A weak learner is a model that does only a little better than a constant. "
+        "The usual one is a stump: a tree with one split, and so only two answers."
+    )
+    yield Paragraph(
+        f"On five houses the best stump asks whether {split and split.text}. "
+        f"It brings the SSE from {short(one.trace.scores[0].total)} to "
+        f"{short(one.trace.scores[1].total)}. Ten stumps, each correcting the last, bring it to "
+        f"{short(many.trace.scores[-1].total)}."
+    )
+    yield Paragraph(
+        "A sum of stumps treats each feature by itself. To learn that one feature changes the "
+        "effect of another, trees need depth 2 or more."
+    )
+
+
+def residuals(run: Examples) -> Blocks:
+    page = run("house", algo="gb")
+    rows = page.trace.tree().rows
+    yield Paragraph(
+        (
+            "A residual is what a prediction still misses, ",
+            Math("r = y − F"),
+            ". The next tree is trained on the residuals, not on the target, so adding it moves "
+            "each prediction the right way.",
+        )
+    )
+    yield table(
+        [
+            page.id_column(),
+            page.numbers("Price", page.data.y),
+            page.numbers(Math("F_0"), rows.margins_before),
+            page.numbers(Math("r"), rows.residuals),
+            page.numbers("r after one tree", rows.errors_after),
+        ]
+    )
+    yield Paragraph(
+        "Under other losses, the residual is the negative slope of the loss. "
+        "That is the gradient in gradient boosting."
+    )
+
+
+def splits(run: Examples) -> Blocks:
+    page = run("house", algo="gb", features="Size")
+    found = list(page.trace.tree().root.candidates)
+    yield Paragraph(
+        "Every threshold between the same two values divides the rows alike, so only one in each "
+        "gap is tried: the midpoint. Each side predicts its mean residual, and the SSE adds up "
+        "the squared misses. The lowest wins."
+    )
+    yield table(
+        [
+            ("Split", "l", [c.text for c in found]),
+            ("SSE", "r", page.figures.column(c.sse for c in found)),
+            ("Rank", "r", [str(c.rank) for c in found]),
+        ]
+    )
+    yield Paragraph(
+        "Gini and entropy do this job in a tree that predicts classes. "
+        "Boosting never uses them, even to classify, because its trees predict numbers."
+    )
+
+
+def gradients(run: Examples) -> Blocks:
+    page = run("dosage-class", n=2)
+    rows, y = page.trace.tree(2).rows, page.data.y
+    yield Paragraph(
+        "The gradient g is the slope of a row's loss as its prediction F moves: "
+        "which way is downhill. The hessian h is the curvature: "
+        "how soon the slope levels out, and so how far to go."
+    )
+    yield Equations(
+        [("Squared loss", "g = F − y, h = 1"), ("Logistic loss", "g = p − y, h = p (1 − p)")]
+    )
+    yield Paragraph("After one tree on the dosage example:")
+    yield table(
+        [
+            page.id_column(),
+            page.numbers(Math("y"), y),
+            page.numbers(Math("p"), rows.predictions_before),
+            page.numbers(Math("g"), rows.gradients),
+            page.numbers(Math("h"), rows.hessians),
+        ]
+    )
+
+
+def similarity(run: Examples) -> Blocks:
+    page = run("iq")
+    tree = page.trace.tree()
+    yield Paragraph(
+        (
+            "Similarity is ",
+            Math("(Σr)² / (n + λ)"),
+            " under squared loss: add the residuals first, then square. "
+            "It is not the sum of their squares.",
+        )
+    )
+    yield Paragraph(
+        "Residuals of opposite sign cancel in the sum, so a mixed node scores low: "
+        "no one step would help all its rows. With λ = 0 on the IQ example:"
+    )
+    yield Equations(
+        [
+            (
+                f"r = {', '.join(map(page.figures.short, tree.rows.residuals[node.rows]))}",
+                equals("S", page.arithmetic.similarity(-node.G, node.H, node.similarity)),
+            )
+            for node in tree.nodes
+        ]
+    )
+
+
+def gain(run: Examples) -> Blocks:
+    page = run("iq")
+    root = page.trace.tree().root
+    left, right = root.children
+    yield Paragraph(
+        "Gain is how much more the two sides of a split score than their parent did alone. "
+        "It is large when the split sorts the residuals into groups that point different ways."
+    )
+    yield Equations(
+        [
+            (
+                root.split.text if root.split else "",
+                equals(
+                    "S_L + S_R − S_P",
+                    page.arithmetic.gain(
+                        left.similarity, right.similarity, root.similarity, root.grown.gain
+                    ),
+                ),
+            )
+        ]
+    )
+    yield Paragraph(
+        "The XGBoost paper puts ½ in front and takes γ off. "
+        "The library reports the gain without either, as here. The same split wins both ways. "
+        "With λ = 0 and squared loss, the gain is exactly the drop in SSE."
+    )
+
+
+def leaf_weight(run: Examples) -> Blocks:
+    page = run("house")
+    leaf = page.trace.tree().leaves[0]
+    yield Paragraph(
+        "Add w to the prediction of every row in a leaf. To second order, each row's loss changes "
+        "by g w + ½ h w². Sum that over the leaf, add the penalty ½ λ w², and find where the "
+        "slope is zero:"
+    )
+    yield Equations(
+        [
+            ("Objective", "G w + ½ (H + λ) w²"),
+            ("Its slope", "G + (H + λ) w = 0"),
+            ("Best weight", "w = −G / (H + λ)"),
+            ("Its value there", "−½ G² / (H + λ)"),
+            ("Houses, leaf L", equals("w", page.arithmetic.weight(leaf.G, leaf.H, leaf.weight))),
+        ]
+    )
+    yield Paragraph(
+        "Without its −½, the value there is the similarity score. Note that λ is under the line, "
+        "with H."
+    )
+
+
+def _settings_table(
+    run: Examples, example: str, name: str, symbol: str, values: list[float], **settings: object
+) -> Blocks:
+    pages = [run(example, **{name: value}, **settings) for value in values]
+    roots, figures = [page.trace.tree().root for page in pages], pages[0].figures
+    yield table(
+        [
+            (symbol, "r", figures.column(values)),
+            ("Split", "l", [root.split.text if root.split else "none" for root in roots]),
+            ("Gain", "r", [figures.fixed(root.split.gain) if root.split else "" for root in roots]),
+            (
+                "Leaf weights",
+                "r",
+                [
+                    ", ".join(figures.fixed(leaf.weight) for leaf in root.tree.leaves)
+                    for root in roots
+                ],
+            ),
+        ]
+    )
+
+
+def lambda_(run: Examples) -> Blocks:
+    yield Paragraph(
+        "λ is the L2 penalty on leaf weights. It is added to H, so under squared loss it acts "
+        "like λ extra rows whose residual is 0. Weights and gains shrink, most of all in small "
+        "leaves. On the IQ example:"
+    )
+    yield from _settings_table(run, "iq", "lambda", "λ", [0, 1, 10], gamma=0)
+
+
+def gamma(run: Examples) -> Blocks:
+    page = run("dosage", gamma=130)
+    yield Paragraph(
+        "γ is the price of a leaf: a split must gain at least γ to stay. "
+        "It is not L1 regularisation; that is α."
+    )
+    yield Paragraph(
+        "The tree is grown first and pruned from the bottom up, so a weak split above a strong "
+        "one survives. On the dosage example:"
+    )
+    yield from (
+        Paragraph(gamma_verdict(page, node))
+        for node in reversed(page.trace.tree().nodes)
+        if node.grown.split
+    )
+    yield Paragraph(
+        "XGBoost's exact method prunes like this. Its default method stops at the weak split "
+        "instead."
+    )
+
+
+def alpha(run: Examples) -> Blocks:
+    yield Paragraph(
+        "α is the L1 penalty on leaf weights. It moves G towards zero by α before anything else "
+        "is done, so a leaf whose G is within α of zero gets a weight of exactly 0. "
+        "λ never does that. On the IQ example:"
+    )
+    yield from _settings_table(run, "iq", "alpha", "α", [0, 5, 10], gamma=0)
+
+
+def eta(run: Examples) -> Blocks:
+    pages = [run("house", algo="gb", eta=eta, n=20) for eta in (0.1, 0.3, 1)]
+    yield Paragraph(
+        "η is the learning rate: the share of each tree that is added. "
+        "A small η needs more trees, but no one tree decides much, and that usually predicts new "
+        "rows better. The SSE on five houses:"
+    )
+    counts = [1, 5, 20]
+    yield table(
+        [
+            ("Trees", "r", list(map(str, counts))),
+            *(
+                (
+                    f"η = {p.figures.short(p.settings.eta)}",
+                    "r",
+                    [p.figures.fixed(p.trace.scores[i].total) for i in counts],
+                )
+                for p in pages
+            ),
+        ]
+    )
+
+
+def outliers(run: Examples) -> Blocks:
+    pages = {
+        "squared, λ = 0": run("outlier", reg_lambda=0, n=1),
+        "squared, λ = 5": run("outlier", reg_lambda=5, n=1),
+        "absolute": run("outlier", algo="gb", loss="absolute", eta=1, n=1),
+    }
+    first = next(iter(pages.values()))
+    yield Paragraph(
+        f"One delivery took {first.figures.short(first.data.y.max())} minutes. "
+        "Under squared loss its huge residual earns it a leaf of its own. "
+        "λ damps such a small leaf. Absolute loss looks only at each residual's sign, so the "
+        "size does not matter. After one tree:"
+    )
+    yield table(
+        [
+            ("Loss", "l", list(pages)),
+            (
+                "Split",
+                "l",
+                [
+                    split.text if (split := p.trace.tree().root.split) else ""
+                    for p in pages.values()
+                ],
+            ),
+            (
+                "Prediction for that row",
+                "r",
+                first.figures.column(
+                    p.trace.predictions[first.data.y.argmax()] for p in pages.values()
+                ),
+            ),
+        ]
+    )
+
+
+def overfitting(run: Examples) -> Blocks:
+    page = run("noisy")
+    scores, best = page.trace.scores, page.trace.best_iteration or 0
+    shown = sorted({0, 1, best, len(scores) - 1})
+    yield Paragraph(
+        "Given enough trees, boosting fits its training rows exactly, noise and all. "
+        "Only rows that it never saw show when it has stopped learning and started memorising. "
+        "On a noisy wave:"
+    )
+    yield table(
+        [
+            ("Trees", "r", list(map(str, shown))),
+            ("Training MSE", "r", page.figures.column(scores[i].mean for i in shown)),
+            ("Held-out MSE", "r", page.figures.column(scores[i].held_out_mean for i in shown)),
+            ("", "l", ["best" * (i == best) for i in shown]),
+        ]
+    )
+    yield Paragraph(
+        "To hold it back: stop at the best iteration, grow shallower trees, lower η, or raise λ "
+        "or γ."
+    )
+
+
+def gb_vs_xgb(run: Examples) -> Blocks:
+    pages = [run("house", algo="gb"), run("house", reg_lambda=0), run("house", reg_lambda=1)]
+    weights = [page.figures.fixed(page.trace.tree().leaves[0].weight) for page in pages]
+    yield Paragraph(
+        "XGBoost is gradient boosting with two changes: it chooses splits with the hessian as "
+        "well as the gradient, and it builds the penalties λ, γ and α into that choice. "
+        "With squared loss and no penalties, the two make the same trees."
+    )
+    yield Paragraph(
+        f"On five houses, the first left leaf is {weights[0]} under gb, {weights[1]} under xgb "
+        f"with λ = 0, and {weights[2]} with λ = 1."
+    )
+    yield Paragraph(
+        "The library is also fast. Within one tree it searches features in parallel, over "
+        "presorted or binned columns. The iterations stay sequential: "
+        "each needs the residuals that the last one left."
+    )

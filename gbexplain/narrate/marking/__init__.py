@@ -1,0 +1,1 @@
+"""Question sheets, marks and feedback."""

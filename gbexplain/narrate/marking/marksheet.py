@@ -1,0 +1,152 @@
+"""`grade`: one student's marks, and a class's summary."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from gbexplain.document import Code, Document, Heading, Paragraph, Text
+from gbexplain.grading.classroom import Classroom
+from gbexplain.grading.marks import Item, Marked
+from gbexplain.narrate.marking.feedback import expected_text, feedback
+from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.page import Blocks, Page, table
+from gbexplain.problem.errors import counted, listing
+
+points = Figures().short
+_ROOM = 52  # characters for a key and its two values, on a line of 80
+
+
+class Grades:
+    def __init__(
+        self, classroom: Classroom, page_of: Callable[[Marked], Page], hide_answers: bool | None
+    ):
+        self.classroom, self.page_of, self.hide_answers = classroom, page_of, hide_answers
+
+    def document(self, subject: str, in_full: bool) -> Document:
+        students = self.classroom.students
+        if len(students) == 1 and not self.classroom.absent:
+            return Document(f"Marks for {students[0].student}", self._one(students[0], subject))
+        return Document(
+            f"Marks for {counted(len(students), 'student')}", self._class(subject, in_full)
+        )
+
+    def _one(self, marked: Marked, subject: str = "") -> Blocks:
+        if subject:
+            check = (
+                " The problem has no ask, so this is a self-check of the answers given."
+                * self.classroom.is_self_check
+            )
+            yield Paragraph(f"From {subject}.{check}", "aside")
+        if marked.error:
+            yield Paragraph(marked.error, "warning")
+        elif marked.items:
+            yield from self._items(marked)
+        yield from (Paragraph(remark, "warning") for remark in marked.remarks)
+        total = f"Score: {points(marked.score)} of {points(marked.max_score)}."
+        yield Paragraph(total if marked.items else "There are no answers to mark.", "verdict")
+
+    def _items(self, marked: Marked) -> Blocks:
+        page, hide = self.page_of(marked), bool(self.hide_answers)
+        rows: list[list[str]] = []
+        # The cells of a list share a line when they all fared alike.
+        for _, group in groupby(marked.items, key=lambda item: item.at._replace(cell=None)):
+            items = list(group)
+            if (
+                len(items) > 1
+                and len({item.verdict for item in items}) == 1
+                and items[0].verdict != "wrong"
+            ):
+                given = counted(len(items), "value") * bool(items[0].given)
+                rows.append([items[0].question, given, "", items[0].verdict, _score(items)])
+            else:
+                rows += [
+                    [i.key, (i.given or "")[:40], expected_text(page, i), i.verdict, _score([i])]
+                    for i in items
+                ]
+        wraps = any(len(row[0]) + len(row[1]) + len(row[2]) > _ROOM for row in rows)
+        headers, align = (
+            ["Answer", "Given", "Key", "Verdict", "Points"],
+            "llllr" if wraps else "lrrlr",
+        )
+        columns = zip(headers, align, zip(*rows, strict=True), strict=True)
+        yield table([column for column in columns if not (hide and column[0] == "Key")])
+        told: set[tuple[str, str]] = set()
+        for item in marked.items:
+            said = feedback(page, item, hide)
+            topic = item.question, item.slip.code if item.slip else "".join(said)
+            is_new = topic not in told or (item.slip and item.verdict == "wrong")
+            if (item.slip or item.verdict in ("wrong", "tied")) and is_new and len(told) < 40:
+                told.add(topic)
+                code = f" ({item.slip.code})" if item.slip else ""
+                yield Paragraph((Code(item.key), f"{code}: ", *said))
+        if any(item.verdict == "carried" for item in marked.items):
+            yield Paragraph(
+                "A carried answer follows from your earlier ones, or repeats a slip, and has full "
+                "credit.",
+                "aside",
+            )
+
+    def _class(self, subject: str, in_full: bool) -> Blocks:
+        room = self.classroom
+        yield Paragraph(f"From {subject}.", "aside")
+        yield Heading("Scores")
+        notes = [", ".join(filter(None, [room.status(m), *m.slip_codes])) for m in room.students]
+        yield table(
+            [
+                ("Student", "l", [m.student for m in room.students]),
+                ("Score", "r", [_score(m.items) for m in room.students]),
+                ("Notes", "l", notes),
+            ]
+        )
+        if questions := room.questions():
+            yield Heading("Questions")
+            yield table(
+                [
+                    ("Question", "l", [q.key for q in questions]),
+                    (
+                        "Mean score",
+                        "r",
+                        [
+                            f"{Figures().fixed(q.mean_points)} / {points(q.max_points)}"
+                            for q in questions
+                        ],
+                    ),
+                    ("Full marks", "r", [f"{q.full_marks} of {q.students}" for q in questions]),
+                ]
+            )
+        if slips := room.slips():
+            yield Heading("Commonest slips")
+            yield table(
+                [
+                    ("Slip", "l", [code for code, _ in slips]),
+                    ("Students", "r", [str(count) for _, count in slips]),
+                ]
+            )
+        attention: list[Text] = [
+            f"{label}: {listing(names, 500)}."
+            for label, names in (
+                ("Absent", room.absent),
+                ("Handed in more than once", room.doubled),
+                ("Not on the roster", room.not_on_roster),
+            )
+            if names
+        ]
+        whose: dict[str, list[str]] = {}
+        for marked in room.students:
+            for problem in filter(None, [marked.error, *marked.remarks]):
+                whose.setdefault(problem, []).append(marked.student)
+        attention += [f"{listing(names, 3)}: {problem}" for problem, names in whose.items()]
+        if attention:
+            yield Heading("To look into")
+            yield from map(Paragraph, attention)
+        for marked in room.students if in_full else ():
+            yield Heading(marked.student, in_sequence=True)
+            yield from self._one(marked)
+        if not in_full:
+            yield Paragraph((Code("--detail full"), " adds each student's feedback."), "aside")
+
+
+def _score(items: list[Item]) -> str:
+    return (
+        f"{points(sum(item.points for item in items))} / "
+        f"{points(sum(item.max_points for item in items))}"
+    )

@@ -1,0 +1,1 @@
+"""Pages about a finished model, and about the library that trained it."""

@@ -1,0 +1,309 @@
+"""What a page says about a library: a preset's departures, a saved model's checks, and `verify`."""
+
+import math
+
+from gbexplain.document import Code, Document, Heading, Listing, Paragraph
+from gbexplain.libraries.agreement import Finding
+from gbexplain.libraries.presets import beyond_histogram
+from gbexplain.libraries.replay import Replay
+from gbexplain.libraries.trainer import call
+from gbexplain.libraries.verify import Verdict, trainer_for
+from gbexplain.narrate.number_format import in_full
+from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
+from gbexplain.problem import Dataset, View
+from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.numbers import written
+from gbexplain.trace.nodes import Node, Tree
+
+LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn"}
+PRESETS = {
+    "xgboost": "XGBoost's default method",
+    "xgboost-exact": "XGBoost's exact method",
+    "sklearn": "scikit-learn's GradientBoosting",
+}
+_DEPARTURES = {
+    "float32": (
+        "Numbers are held in float32, so the last digits differ, and rounding can settle a tie."
+    ),
+    "xgboost": (
+        "A threshold is not a midpoint but the next value up in the whole column. "
+        "Where a node has no missing values they would go right. "
+        "A split that gains less than γ is never made, even above a strong one."
+    ),
+    "xgboost-exact": "Of tied thresholds in a column with no missing values, the highest wins.",
+    "sklearn": (
+        "A row goes left when its value, rounded to float32, is <= the threshold. "
+        "A split is made even if it gains nothing. The library breaks ties between features at "
+        "random; here the first feature wins."
+    ),
+    "softmax_hessian": "The softmax hessian is 2p(1 − p), twice the textbook's.",
+    "medians": (
+        "A leaf's median or quantile is the lower of two equally good values, and an error of 0 "
+        "counts as positive."
+    ),
+    "merged_values": (
+        "Some feature values are equal in float32, so no threshold can go between them."
+    ),
+    "one_hot": (
+        "The library is given a 0/1 column for each value of a text feature, which allows the "
+        "same splits."
+    ),
+}
+
+
+def about_the_model(page: Page) -> Blocks:
+    like, loss = page.settings.like, page.settings.loss
+    if isinstance(page.trace, Replay):
+        yield from _saved_model(page, page.trace)
+    elif like:
+        yield Heading(f"Like {PRESETS[like]}")
+        applies = {
+            "float32": page.is_xgb,
+            like: True,
+            "softmax_hessian": page.is_xgb and loss == "softmax",
+            "medians": loss in ("absolute", "huber", "quantile"),
+            "one_hot": any(feature.levels for feature in page.data.features),
+        }
+        yield Paragraph(
+            "This run has the library's defaults, and departs from the textbook as it does. "
+            + " ".join(_DEPARTURES[name] for name, used in applies.items() if used)
+        )
+        if warning := beyond_histogram(page.data, page.settings):
+            yield Paragraph(warning, "warning")
+
+
+def _saved_model(page: Page, replay: Replay) -> Blocks:
+    saved, given = replay.saved, page.problem.chosen
+    page.introduces_model = True
+    yield Heading("The saved model")
+    trees = counted(len(saved.trees) * len(saved.base), "tree")
+    text = (
+        f"This {LIBRARIES[saved.library]} {saved.version} model has {trees}. "
+        "Its splits and leaves are taken as they are; G, H and the candidates that lost are "
+        "recomputed from the table."
+    )
+    symbols = {"eta": "η", "lambda": "λ", "alpha": "α"}
+    if saved.library == "xgboost":
+        found = [
+            f"{symbols[name]} = {in_full(value)}"
+            for name, value in (replay.recovered or {}).items()
+            if name not in given
+        ]
+        if found:
+            text += (
+                f" The file does not hold its settings: {listing(found)} "
+                f"{'is' if len(found) == 1 else 'are'} recovered from its gains and leaves."
+            )
+        text += " γ leaves no trace, and is not shown at work."
+    if saved.scale_pos_weight != 1:
+        text += (
+            f" Rows with y = 1 count {in_full(saved.scale_pos_weight)} times (scale_pos_weight)."
+        )
+    yield Paragraph(text)
+    if replay.recovered is None and not symbols.keys() <= given:
+        yield Paragraph(
+            (
+                "η, λ and α could not be recovered, so defaults stand in. Give the real ones with ",
+                Code("--eta"),
+                ", ",
+                Code("--lambda"),
+                " and ",
+                Code("--alpha"),
+                ".",
+            ),
+            "warning",
+        )
+    if note := early_stopping(saved.best_iteration, page.settings.iterations):
+        yield Paragraph(note)
+    if replay.mismatches:
+        yield from _mismatch(page, replay)
+    else:
+        yield Paragraph(
+            "Every stored cover and gain agrees with the one recomputed from this table.", "verdict"
+        )
+
+
+def early_stopping(best: int | None, used: int) -> str | None:
+    if best is None or best >= used:
+        return None
+    return (
+        f"Training stopped early, and iteration {best} was the best. "
+        f"All {used} are used here, as a Booster does. An estimator's predict stops at the best: "
+        f"-n {best} does the same."
+    )
+
+
+def _mismatch(page: Page, replay: Replay) -> Blocks:
+    first = replay.mismatches[0]
+    stored, computed = page.figures.apart(first.stored, first.computed)
+    causes = (
+        "It was probably trained on other rows, or with another target, other weights, or "
+        "settings such as max_delta_step."
+    )
+    if any(
+        mismatch.what == "cover" for mismatch in replay.mismatches if mismatch.place.iteration == 1
+    ):
+        root = replay.stored(first.place)["root"].H / (
+            replay.grown(first.place.iteration)[first.place.tree]["root"].H or 1
+        )
+        causes = (
+            f"Its root covers {root:.0%} of this table's H, so it saw other rows or weights. "
+            "A train/test split and subsampling look alike."
+            if abs(root - 1) > 1e-4
+            else "The root agrees, but rows go other ways below it. "
+            "A column may be encoded differently."
+        ) + " Zeros of a sparse matrix count as missing: --missing 0 reads them so."
+    yield Paragraph(
+        f"This table does not give the model's numbers. At iteration {first.place.iteration}, "
+        f"node {first.path}, the stored {first.what} is {stored} but the table gives {computed}; "
+        f"{counted(len(replay.mismatches), 'figure differs', 'figures differ')} in all. "
+        f"{causes} The trees and predictions are the model's own; sums and candidates are this "
+        "table's.",
+        "warning",
+    )
+
+
+def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
+    if isinstance(page.trace, Replay) and any(
+        m.place == tree.inputs.place for m in page.trace.mismatches
+    ):
+        if page.first("mismatch") and not page.introduces_model:
+            yield from _mismatch(page, page.trace)
+        else:
+            yield Paragraph(
+                "The sums and gains worked out here are this table's. "
+                "They differ from the model's own, which its drawn tree shows.",
+                "warning",
+            )
+
+
+def confirm(page: Page, node: Node) -> Blocks:
+    if isinstance(page.trace, Replay) and node.stored:
+        differs = any(
+            (m.place, m.path) == (node.tree.inputs.place, node.path) for m in page.trace.mismatches
+        )
+        figures = (
+            f"gain {page.figures.fixed(node.stored.gain)} and cover "
+            f"{page.figures.short(node.stored.H)}"
+        )
+        yield Paragraph(
+            f"The model stores {figures} for this node, which this table "
+            f"{'does not give' if differs else 'confirms'}.",
+            "warning" if differs else "aside",
+        )
+
+
+def same_model_in_python(page: Page) -> Blocks:
+    settings, data = page.settings, page.data
+    if not settings.like or isinstance(page.trace, Replay):
+        return
+    yield Heading("The same model in Python", 2)
+    is_short = data.n_rows <= LESSON_ROWS and len(data.features) <= 4
+    has_text = any(feature.levels for feature in data.features)
+    table = _table_in_python(data) if is_short and not has_text else []
+    script = None if settings.force else trainer_for(settings).script(page.trace, table)
+    if script is None:
+        lacking = "a forced split" if settings.force else "this base"
+        yield Paragraph(f"There is none: the library has no setting for {lacking}.")
+        return
+    if not table:
+        numbered = f", with {listing(data.classes, 4)} numbered from 0" if data.classes else ""
+        encoded = ", each text as 0/1 columns" if has_text else ""
+        weights = " w holds the weights." if data.weights else ""
+        yield Paragraph(
+            f"X holds the features{encoded}, and y holds {data.target.name}{numbered}.{weights}"
+        )
+    yield Listing("\n".join(script))
+
+
+def _table_in_python(data: Dataset) -> list[str]:
+    rows = [
+        ", ".join("np.nan" if math.isnan(value) else written(value) for value in row)
+        for row in data.matrix()
+    ]
+    lines = [
+        call("X = [", [f"[{row}]" for row in rows], "]"),
+        call("y = [", list(map(written, data.y)), "]"),
+    ]
+    if data.weights:
+        lines.append(call("w = [", list(map(written, data.weights.values)), "]"))
+    return lines
+
+
+def explain_verdict(verdict: Verdict, subject: str, view: View) -> Document:
+    return Document(
+        f"Checked against {LIBRARIES[verdict.library]} {verdict.library_version}",
+        _verdict(verdict, subject, view),
+    )
+
+
+def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
+    settings, library = verdict.problem.settings, LIBRARIES[verdict.library]
+    method = PRESETS[settings.like or trainer_for(settings).preset]
+    yield Paragraph(f"From {subject}. {method} was trained with the same settings.", "aside")
+    if verdict.departures:
+        yield Paragraph(
+            "The comparison follows the library where it departs from the textbook. "
+            + " ".join(_DEPARTURES[name] for name in verdict.departures)
+        )
+    kinds = [
+        kind
+        for kind in ("base", "split", "threshold", "gain", "cover", "leaf", "prediction")
+        if kind in verdict.checked
+    ]
+    counts = {
+        sort: [
+            str(sum(f.what == what and f.kind == sort for f in verdict.findings)) for what in kinds
+        ]
+        for sort in ("tie", "rounding", "difference")
+    }
+    yield table(
+        [
+            ("Compared", "l", kinds),
+            ("How many", "r", [str(verdict.checked[kind]) for kind in kinds]),
+            *(
+                (header, "r", cells)
+                for header, cells in zip(
+                    ("Ties", "Rounding", "Differences"), counts.values(), strict=True
+                )
+            ),
+        ]
+    )
+    excused = [finding for finding in verdict.findings if finding.kind != "difference"]
+    shown = excused if view.all else excused[: view.max_rows or 5]
+    yield from (Paragraph(_finding(finding, library)) for finding in shown)
+    yield from left_out(len(shown), len(excused), "such case", "--max-rows")
+    if verdict.differences:
+        yield Paragraph(f"They differ. {_finding(verdict.differences[0], library)}", "verdict")
+    else:
+        after = " The comparison went on from the library's choices." if excused else ""
+        yield Paragraph(
+            f"They agree.{after} The largest gap between predictions is "
+            f"{verdict.largest_prediction_gap:.2g}.",
+            "verdict",
+        )
+
+
+def _finding(finding: Finding, library: str) -> str:
+    place = [
+        f"iteration {finding.iteration}",
+        *[f"class {finding.class_name}"] * bool(finding.class_name),
+        f"node {finding.node}",
+    ]
+    ends = {"base": "At the start, ", "prediction": "In the end, "}
+    at = ends.get(finding.what, f"At {', '.join(place)}, ")
+    ours, theirs = (
+        f"{value:.9g}" if isinstance(value, float) else value
+        for value in (finding.ours, finding.theirs)
+    )
+    text = f"{at}our {finding.what} is {ours} and {library}'s is {theirs}."
+    if finding.our_gain is not None and finding.their_gain is not None:
+        text += f" The gains to compare are {finding.our_gain:.12g} and {finding.their_gain:.12g}."
+    return (
+        text
+        + {
+            "tie": " That is a tie.",
+            "rounding": " That is within the library's rounding.",
+            "difference": "",
+        }[finding.kind]
+    )

@@ -1,0 +1,97 @@
+"""`split`: one split's arithmetic, and how it fared."""
+
+from gbexplain.document import Document, Heading, Listing, Paragraph
+from gbexplain.narrate.models import libraries
+from gbexplain.narrate.page import Blocks, Page, command
+from gbexplain.narrate.run import candidates, split_arithmetic, trees
+from gbexplain.problem.splits import ROOT
+from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.inquiry import Inquiry
+from gbexplain.trace.nodes import Node
+
+
+def explain_split(page: Page, inquiry: Inquiry) -> Document:
+    split = inquiry.candidate.text if inquiry.candidate else "No split"
+    return Document(f"{split} at {trees.place_name(inquiry.node)}", _blocks(page, inquiry))
+
+
+def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
+    node, candidate = inquiry.node, inquiry.candidate
+    yield Paragraph(f"From {page.subject()}.", "aside")
+    yield from libraries.warn_of_mismatch(page, node.tree)
+    if candidate is None:
+        yield Paragraph(trees.why_no_split(page, node), "verdict")
+        return
+    yield from candidates.introduce_scores(page)
+    yield Heading("The split, worked out", 2)
+    yield from _one_reading(page, node, candidate)
+    if page.is_xgb:
+        yield split_arithmetic.paper_form(page, candidate.gain)
+    yield from split_arithmetic.introduce_weights(page)
+    yield split_arithmetic.side_weights(page, node, candidate)
+    yield Heading("Did it win?", 2)
+    yield from _standing(page, node, candidate)
+    if inquiry.other_reading:
+        other = inquiry.other_reading
+        yield Heading(f"The other reading: {other.text}", 2)
+        yield Paragraph(
+            f"The threshold is itself a value of {other.feature}, so < and <= send different rows "
+            "left."
+        )
+        yield from _one_reading(page, node, other)
+        yield from _standing(page, node, other)
+
+
+def _one_reading(page: Page, node: Node, candidate: Candidate) -> Blocks:
+    yield from split_arithmetic.split_worked_out(page, node, candidate)
+    yield from candidates.missing_direction(page, node, candidate)
+
+
+def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
+    contest, figures = node.contest(candidate), page.figures
+    best, scored = contest.best, node.table.scored
+    yield from candidates.listed_otherwise(page, node, candidate)
+    is_made = bool(node.split) and node.table.find(node.split or candidate) == contest.listed_as
+    if candidate.blocked:
+        text = f"It is blocked: {candidates.why_blocked(page, candidate.blocked)}."
+    else:
+        text = (
+            f"It ranks {candidate.rank} of {len(scored.allowed_gains):,}"
+            + f", tied with {candidates.tied_with(contest)}" * bool(contest.tied)
+            + "."
+        )
+    if best and (candidate.rank != 1 or candidate.blocked) and not node.chosen_by:
+        lead = (
+            f", which is {candidates.margin_between(page, best, candidate)}"
+            if best.gain > candidate.gain
+            else ""
+        )
+        text += (
+            f" The best is {best.text} with {figures.fixed(candidates.score(page, best))}{lead}."
+        )
+    yield Paragraph(text, "verdict")
+    if node.split and (node.chosen_by or candidate.rank == 1):
+        yield Paragraph(candidates.verdict(page, node).text)
+        yield from libraries.confirm(page, node)
+    if node.grown.split and page.settings.gamma and is_made:
+        yield Paragraph(trees.gamma_verdict(page, node))
+    elif node.stop and not node.grown.split:
+        yield Paragraph(trees.why_no_split(page, node))
+    if (not is_made or node.stop) and not node.tree.stored and node.stop != "max_depth":
+        yield Paragraph("To go on from this split:")
+        yield Listing(_forcing(page, node, candidate))
+
+
+def _forcing(page: Page, node: Node, candidate: Candidate) -> str:
+    iteration, name = node.tree.iteration, node.tree.class_name
+    place = ".".join(filter(None, [str(iteration), name, node.path * (node.path != ROOT)]))
+    typed = f"{place}:" * (place != "1") + candidate.text.replace(" < ", "<").replace(" <= ", "<=")
+    forced = page.trace.forced.forced
+    # Forced splits from here on may no longer fit, so only the earlier ones are kept.
+    kept = [
+        f.text
+        for (i, _, path), f in forced.items()
+        if i < iteration or (i == iteration and path != node.path and node.is_under(path))
+    ]
+    changes = {"force": (*dict.fromkeys(kept), typed)}
+    return command("run", page.problem, changes)

@@ -1,0 +1,169 @@
+"""`run`: the worked example, step by step."""
+
+from itertools import count
+
+from gbexplain.document import Code, Document, Heading, Paragraph
+from gbexplain.libraries.replay import Replay
+from gbexplain.narrate.models import libraries
+from gbexplain.narrate.page import ALGORITHMS, EVERYTHING, Blocks, Page
+from gbexplain.narrate.run import candidates, charts, introduction, rows, split_arithmetic, trees
+from gbexplain.narrate.run.summary import ending, loss_names, what_the_loss_adds_up
+from gbexplain.problem.errors import counted
+from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trace.run import shown_iterations
+
+
+def explain_run(page: Page) -> Document:
+    origin, shown = page.problem.origin, shown_iterations(page.trace, page.view)
+    algorithm = ALGORITHMS[page.settings.algo]
+    return Document(
+        f"{origin.title}: {algorithm}" if origin.title else f"{algorithm} on {origin.label}",
+        _blocks(page, shown),
+    )
+
+
+def _blocks(page: Page, shown: list[int]) -> Blocks:
+    yield from introduction.the_data(page)
+    yield from libraries.about_the_model(page)
+    yield from introduction.set_up(page)
+    yield from introduction.base(page, isinstance(page.trace, Replay))
+    n_worked, n_shown = _how_many(page)
+    for position, number in enumerate(shown[:n_shown]):
+        yield from iteration(page, number, position < n_worked)
+    if len(shown) > n_worked > 0 or len(shown) > n_shown:
+        rest = (
+            f", and those after {shown[n_shown - 1]} appear only in the loss table"
+            if len(shown) > n_shown
+            else ""
+        )
+        yield Paragraph(
+            (
+                f"From iteration {shown[n_worked]} on, only a summary is given{rest}. ",
+                Code(f"--show {shown[n_worked]}"),
+                " works one out, and ",
+                Code("--detail full"),
+                " all of them.",
+            ),
+            "aside",
+        )
+    yield from ending(page)
+    yield from libraries.same_model_in_python(page)
+
+
+def _how_many(page: Page) -> tuple[int, int]:
+    """The iterations to work out, and to show at all."""
+    if page.detail == "full":
+        return EVERYTHING, EVERYTHING
+    usual = 10 if page.is_small or page.pictures else 3
+    n_shown = EVERYTHING if page.view.show else usual
+    if page.detail == "brief":
+        return 0, n_shown
+    is_light = page.is_small and page.settings.depth <= 2 and not page.trace.tree_classes
+    return 5 if is_light or page.view.show else 1, n_shown
+
+
+def iteration(page: Page, number: int, in_full: bool) -> Blocks:
+    step = page.trace.iteration(number)
+    yield Heading(f"Iteration {number} of {page.settings.iterations}", in_sequence=True)
+    everything = page.detail == "full"
+    shown = step.trees if everything else step.trees[:5]
+    for k, tree in enumerate(shown):
+        if tree.class_name is not None:
+            yield Heading(f"The tree for {tree.class_name}", 2)
+        yield from libraries.warn_of_mismatch(page, tree)
+        if in_full and (everything or k == 0 or (page.is_small and k < 3)):
+            yield from _steps(page, tree)
+        else:
+            yield from _summary(page, tree)
+        if k == 0 or everything:
+            yield from charts.fit(page, tree)
+    if len(shown) < len(step.trees):
+        yield Paragraph(
+            (
+                f"{counted(len(step.trees) - len(shown), 'more class has', 'more classes have')} "
+                "a tree. ",
+                Code("--detail full"),
+                " shows them.",
+            ),
+            "aside",
+        )
+    before, after = page.figures.apart(page.trace.score(number - 1).total, step.score.total)
+    way = "falls" if step.score.total < page.trace.score(number - 1).total else "rises"
+    change = f"stays at {after}" if before == after else f"{way} from {before} to {after}"
+    yield Paragraph(f"The training {loss_names(page.settings)[0].removeprefix('total ')} {change}.")
+    if page.first("training loss"):
+        yield what_the_loss_adds_up(page)
+
+
+def _summary(page: Page, tree: Tree) -> Blocks:
+    if tree.root.split:
+        yield candidates.verdict(page, tree.root)
+    if tree.root.stop:
+        yield Paragraph(trees.why_no_split(page, tree.root), "verdict")
+    yield trees.picture(page, tree)
+
+
+def _steps(page: Page, tree: Tree) -> Blocks:
+    numbers = count(1)
+
+    def step(title: str) -> Heading:
+        return Heading(f"Step {next(numbers)}. {title}", 2)
+
+    yield step("Gradients and hessians" if page.is_xgb else "Residuals")
+    yield from rows.residuals(page, tree)
+    searched = [
+        node
+        for node in tree.nodes
+        if node.was_searched
+        and len(node.rows) > 1
+        and (node.grown.split or node.sse or node is tree.root)
+    ]
+    usual = 3 if page.is_small else 1
+    most = EVERYTHING if page.detail == "full" else usual
+    for node in searched[:most]:
+        at = f" at {trees.node_name(node.path)}" if page.settings.depth > 1 else ""
+        yield step(f"Candidate splits{at}")
+        yield from _candidates(page, node)
+        if node.split:
+            yield step(f"The {'chosen split' if node.chosen_by else 'winner'}{at}, worked out")
+            yield from split_arithmetic.split_worked_out(page, node, node.split)
+            yield from libraries.confirm(page, node)
+    if len(searched) > most:
+        example = f"split --node {searched[most].path}" + f" --iteration {tree.iteration}" * (
+            tree.iteration > 1
+        )
+        yield Paragraph(
+            (
+                "The other nodes are split in the same way. ",
+                Code("--detail full"),
+                " works them all out, and ",
+                Code(example),
+                " works out one.",
+            ),
+            "aside",
+        )
+    if page.settings.gamma and tree.root.grown.split:
+        yield step("Pruning")
+    yield from trees.pruning(page, tree)
+    if tree.root.stop and (tree.root.grown.split or tree.root not in searched):
+        yield Paragraph(trees.why_no_split(page, tree.root), "verdict")
+    yield step("Leaf weights, and the tree")
+    yield from trees.leaf_weights(page, tree)
+    yield trees.picture(page, tree)
+    yield step("The update")
+    yield from rows.update(page, tree)
+
+
+def _candidates(page: Page, node: Node) -> Blocks:
+    if node is not node.tree.root:
+        yield Paragraph(f"This node has {page.which_rows(node.rows)}.")
+    yield from candidates.candidate_tables(page, node)
+    if node is node.tree.root:
+        yield from charts.gains(page, node)
+    if node.split:
+        yield candidates.verdict(page, node)
+        if node.chosen_by:
+            yield from candidates.listed_otherwise(page, node, node.split)
+        yield from candidates.missing_direction(page, node, node.split)
+    if node.stop and not node.children and (node.stop != "gamma"):
+        yield Paragraph(trees.why_no_split(page, node), "verdict")

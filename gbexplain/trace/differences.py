@@ -1,0 +1,57 @@
+"""Runs side by side: the first decision at which two of them part."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gbexplain.trace.nodes import Node
+from gbexplain.trace.run import Trace
+
+_SAME = 1e-5  # relative; a preset's float32 is no difference
+
+
+@dataclass(frozen=True)
+class Parting:
+    what: Literal["base", "split", "stop", "threshold", "weight", "output"]
+    nodes: tuple[Node, Node] | None = None
+
+
+def _differ(one: float, other: float) -> bool:
+    return abs(one - other) > _SAME * max(abs(one), abs(other)) + 1e-9
+
+
+def _at_node(one: Node, other: Node) -> Parting | None:
+    if one.kind != other.kind:
+        return Parting("stop", (one, other))
+    if one.kind == "split" and one.grown.split and other.grown.split:
+        if not np.array_equal(one.sides(one.grown.split)[0], other.sides(other.grown.split)[0]):
+            return Parting("split", (one, other))
+        first, second = one.grown.split, other.grown.split
+        if first.feature != second.feature or _differ(first.threshold or 0, second.threshold or 0):
+            return Parting("threshold", (one, other))
+    return None
+
+
+def partings(one: Trace, other: Trace) -> list[Parting]:
+    """The first difference and then, if that was only a number, the first in a tree's shape."""
+    if len(one.base) != len(other.base) or not np.array_equal(one.data.labels, other.data.labels):
+        return [Parting("base")]
+    bases_differ = any(_differ(a, b) for a, b in zip(one.base, other.base, strict=True))
+    found = [Parting("base")] if bases_differ else []
+    for first, second in zip(one.iterations, other.iterations, strict=False):
+        for left, right in zip(first.trees, second.trees, strict=True):
+            pairs = [
+                (n, right.by_path[n.path])
+                for n in left.nodes
+                if n.kind != "removed" and n.path in right.by_path
+            ]
+            for pair in pairs:
+                parting = _at_node(*pair)
+                if parting and parting.what != "threshold":
+                    return [*found, parting]
+                found = found or ([parting] if parting else [])
+            for a, b in (pair for pair in pairs if pair[0].kind == "leaf" and not found):
+                if _differ(a.weight, b.weight) or _differ(a.output, b.output):
+                    found = [Parting("weight" if _differ(a.weight, b.weight) else "output", (a, b))]
+    return found

@@ -1,0 +1,118 @@
+"""The fields of a trace's JSON. `as_json.py` fills them in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from gbexplain.engine.tree import Stop
+from gbexplain.problem import NewRow
+from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.json_text import Later, Predictions, Shape
+from gbexplain.trace.nodes import Kind
+from gbexplain.trace.run import Importance
+
+Cells = dict[str, Later[list[float | str | None]]]
+
+
+class StoredSettings(dict[str, Any]):
+    """What `Settings.stored` gives. Its schema is made from the fields of `Settings`."""
+
+
+@dataclass
+class Stored:
+    """A saved model's own figures."""
+
+    cover: float
+    gain: float | None
+    leaf: float | None
+
+
+@dataclass
+class NodeJson(Shape):
+    """A removed node is below a pruned split. The output is eta × weight."""
+
+    path: str
+    kind: Kind
+    stop: Stop | None
+    n: int
+    G: float
+    H: float
+    similarity: float
+    sse: float
+    weight: float
+    output: float
+    split: Candidate | None
+    forced: bool
+    stored: Stored | None
+    n_candidates: int
+    candidates: Iterable[Candidate]
+
+
+@dataclass
+class RowsJson(Shape):
+    """In the order of data.ids. Margins and predictions are those after the update."""
+
+    residuals: Iterable[float]
+    gradients: Iterable[float]
+    hessians: Iterable[float]
+    leaves: Iterable[str]
+    margins: Iterable[float]
+    predictions: Iterable[float]
+
+
+@dataclass
+class TreeJson(Shape):
+    class_name: str | None
+    delta: float | None
+    rows: RowsJson
+    nodes: Iterable[NodeJson]
+
+
+@dataclass
+class IterationJson(Shape):
+    """Under squared loss, loss is the SSE and mean_loss the MSE."""
+
+    iteration: int
+    loss: float
+    mean_loss: float
+    held_out_mean_loss: float | None
+    trees: Iterable[TreeJson]
+
+
+@dataclass
+class HeldOut(Shape):
+    positions: Iterable[int] | None
+    ids: Later[list[str]]
+    columns: Cells
+
+
+@dataclass
+class Data(Shape):
+    """The training rows."""
+
+    target: str
+    features: list[str]
+    weight: str | None
+    n_rows: int
+    classes: tuple[str, ...] | None
+    ids: Later[list[str]]
+    columns: Cells
+    held_out: HeldOut | None
+
+
+@dataclass
+class WholeTrace(Shape):
+    complete: bool
+    title: str | None
+    source: str | None
+    description: str | None
+    settings: StoredSettings
+    data: Data
+    ask: dict[str, float] | None
+    new_rows: dict[str, NewRow]
+    tolerance: dict[str, float] | None
+    base: list[float]
+    iterations: Iterable[IterationJson]
+    predictions: Later[Predictions]
+    best_iteration: Later[int | None]
+    importance: Later[list[Importance]]
