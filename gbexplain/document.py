@@ -1,19 +1,14 @@
 """What a page is made of. `narrate` writes documents, and `render` turns them into each format.
 
-Text is a string or a tuple of strings. A plain string is always shown literally, so users' names
-and cells are safe in one. `Math` is only ever built from our own symbols and numbers.
+Text is a string, a formula, or a tuple of those. A plain string is always shown literally, so
+users' names and cells are safe in one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-
-class Math(str):
-    """A formula as a terminal shows it: `w_L = −58 / (2 + 1)`, `F_(m−1)`, `58²`, `e^(−F)`.
-
-    A slash makes a fraction of its two neighbours. Words go in double quotes.
-    """
+from gbexplain.expression import Expression, Numeral, leaves
 
 
 class Code(str):
@@ -28,11 +23,20 @@ class Blank(str):
     answers: Sequence[tuple[str, float, float, str]]  # text, tolerance, share of credit, feedback
 
 
-Text = str | tuple[str, ...]
+Span = str | Expression
+Text = Span | tuple["Text", ...]
 
 
-def spans(text: Text) -> tuple[str, ...]:
-    return (text,) if isinstance(text, str) else text
+def spans(text: Text) -> Iterator[Span]:
+    if isinstance(text, tuple):
+        for part in text:
+            yield from spans(part)
+    else:
+        yield text
+
+
+def joined(parts: Iterable[Text], separator: str = ", ") -> Text:
+    return tuple(piece for part in parts for piece in (separator, part))[1:]
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,13 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Equations:
-    lines: Sequence[tuple[str, str]]  # a label, and a formula in `Math` notation
+    lines: Sequence[tuple[Text, Expression]]  # each with its label
 
 
 @dataclass(frozen=True)
 class Cases:
-    name: str  # in `Math` notation, as are the values
-    cases: Sequence[tuple[str, str]]  # a value, and the condition for it
+    name: Expression
+    cases: Sequence[tuple[Expression, Text]]  # a value, and the condition for it
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,8 @@ class Table:
 class Branch:
     """A node of a drawn tree, and all below it."""
 
-    label: str
-    detail: str = ""
+    label: Text
+    details: Sequence[Text] = ()
     edge: str = ""  # on the line from its parent
     children: Sequence["Branch"] = ()
     muted: bool = False
@@ -112,10 +116,41 @@ class Listing:
     code: str
 
 
-Block = Heading | Paragraph | Equations | Cases | Table | Branch | Chart | Listing
+@dataclass(frozen=True)
+class Derivations:
+    """What opens when a reader clicks a number. Only a page with a script shows them."""
+
+    lines: Mapping[str, Sequence[Paragraph | Equations]]  # by key
+    command: str  # for a key that has none here, with the key to follow
+
+
+Block = Heading | Paragraph | Equations | Cases | Table | Branch | Chart | Listing | Derivations
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
     blocks: Iterable[Block] = field(default=())  # may be made as they are read, and so only once
+
+
+def _texts(block: Block) -> Iterator[Text]:
+    match block:
+        case Paragraph(text):
+            yield text
+        case Equations(lines):
+            yield tuple(lines)
+        case Cases(_, cases):
+            yield tuple(cases)
+        case Table(_, rows):
+            yield from map(tuple, rows)
+        case Branch(label, details, _, children):
+            yield label, *details
+            for below in children:
+                yield from _texts(below)
+
+
+def numerals(blocks: Iterable[Block]) -> Iterator[Numeral]:
+    """Every number that these blocks print as one."""
+    for span in spans(tuple(text for block in blocks for text in _texts(block))):
+        if isinstance(span, Expression):
+            yield from (leaf for leaf in leaves(span) if isinstance(leaf, Numeral))

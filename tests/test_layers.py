@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 
@@ -50,6 +51,18 @@ def used_by(part):
 @pytest.mark.parametrize("part", sorted(set(map(part_of, MODULES)) - {None, "__main__"}))
 def test_imports_point_down(part):
     assert {part_of(name) for name in used_by(part) if name in MODULES} <= {part, *ALLOWED[part]}
+
+
+def circle_in(graph):
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert circle_in(GRAPH) is None
+    assert circle_in(GRAPH | {"gbexplain.engine.setup": {"gbexplain.engine.boosting"}})
 
 
 def test_the_engine_needs_only_numpy_and_does_no_input_or_output():

@@ -149,12 +149,35 @@ def compare(
     call.deliver(compare(data, call.options, vary, call.progress))
 
 
+@with_example("derive house.csv L.weight")
+@command(*TRAINS)
+def derive(
+    call: Call,
+    data: Data,
+    key: Annotated[
+        str,
+        typer.Argument(metavar="KEY", help="Such as iteration2.root.gain. run --keys prints them."),
+    ],
+    levels: Annotated[
+        str | None, typer.Option(metavar="N", help="How many levels of inputs. Default: 2.")
+    ] = None,
+) -> None:
+    """Show where a number comes from, input by input."""
+    from gbexplain.commands.derive import derive
+
+    depth = None if levels is None else parse_value(whole(0), levels, "--levels")
+    call.deliver(derive(start(data, call.options), key, depth, call.progress))
+
+
 @with_example("why house.csv --got 981.17")
 @command(*TRAINS)
 def why(
     call: Call,
     data: Data,
-    got: Annotated[str, typer.Option(metavar="N", help="The number you got.", show_default=False)],
+    got: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="The number you got. Without it, --key is derived."),
+    ] = None,
     key: Annotated[
         str | None,
         typer.Option(
@@ -165,7 +188,7 @@ def why(
     """Find the step, convention or slip that gives your number."""
     from gbexplain.commands.why import why
 
-    call.deliver(why(data, call.options, got, key, call.progress))
+    call.deliver(why(start(data, call.options), got, key, call.progress))
 
 
 @with_example("grade house.csv lesson-xgb.answers.yaml")
@@ -329,7 +352,8 @@ def schema(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="NAME", help="trace, split, predict, compare, why, verify, grade or problem."
+            metavar="NAME",
+            help="trace, split, predict, compare, why, derive, verify, grade or problem.",
         ),
     ] = "trace",
 ) -> None:

@@ -18,8 +18,8 @@ from typer.core import TyperCommand
 from gbexplain.commands.report import Report
 from gbexplain.problem import InputError, View
 from gbexplain.problem.options import OPTIONS, Option, Options, parse_options, switch, texts
+from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import spell
-from gbexplain.render.text import visible
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _PANELS = {"Model": "Settings", "Data": "Reading the table", "View": "Output"}

@@ -12,6 +12,7 @@ from gbexplain.narrate.marking.feedback import feedback
 from gbexplain.narrate.marking.marksheet import points
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError
+from gbexplain.render.text import as_plain
 from gbexplain.trace.json_text import Shape
 
 
@@ -22,6 +23,7 @@ class ItemJson:
     expected: float | str | bool | None
     verdict: Verdict
     slip: str | None
+    slips: list[str]  # both, where two were made at once
     points: float
     max_points: float
     feedback: str
@@ -82,9 +84,10 @@ class Gradebooks:
                 None if hide else item.expected,
                 item.verdict,
                 item.slip.code if item.slip else None,
+                [slip.code for slip in item.slips],
                 item.points,
                 item.max_points,
-                "".join(feedback(self.page_of(marked), item, hide)),
+                as_plain(feedback(self.page_of(marked), item, hide)),
             )
             for item in marked.items
         ]
@@ -133,7 +136,7 @@ class Gradebooks:
             text = (
                 "No answer."
                 if item.verdict == "blank"
-                else "".join(feedback(self.page_of(marked), item, hide))
+                else as_plain(feedback(self.page_of(marked), item, hide))
             )
             said.setdefault(item.question, []).extend([f"{item.key}: {text}"] if text else [])
         return marked, [

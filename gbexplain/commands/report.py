@@ -13,8 +13,8 @@ from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import import_extra, listing
 from gbexplain.problem.options import FORMATS, Options, choice, parse_options, parse_value
 from gbexplain.render import latex, markdown
+from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import Terminal
-from gbexplain.render.text import visible
 
 EXTENSIONS = {
     "text": ".txt",
@@ -40,7 +40,6 @@ def notify(notices: Iterable[str]) -> None:
 def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
     if format == "html":
         import_extra("matplotlib", "report", "HTML")
-        import_extra("latex2mathml", "report", "HTML")
         from gbexplain.render import html
 
         return html.render(document, fragment)

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from gbexplain.commands.compare import CompareJson
+from gbexplain.commands.derive import DeriveJson
 from gbexplain.commands.gradebooks import GradeJson
 from gbexplain.commands.predict import PredictJson
 from gbexplain.commands.split import SplitJson
@@ -19,6 +20,7 @@ from gbexplain.models.saved import SavedModel
 from gbexplain.problem import Settings
 from gbexplain.problem.errors import require
 from gbexplain.problem.options import OPTIONS
+from gbexplain.steps.derivation import OPERATORS
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.json_shapes import WholeTrace
 from gbexplain.trace.json_text import VERSION
@@ -29,6 +31,7 @@ SHAPES: dict[str, type] = {
     "predict": PredictJson,
     "compare": CompareJson,
     "why": WhyJson,
+    "derive": DeriveJson,
     "verify": VerifyJson,
     "grade": GradeJson,
 }
@@ -116,4 +119,8 @@ def schema(name: str) -> dict[str, Any]:
             namespace={"__pydantic_config__": ConfigDict(arbitrary_types_allowed=True)},
         )
         body = TypeAdapter(record).json_schema(schema_generator=_AsWritten)
+    if name == "derive":
+        body["$defs"]["Derived"]["properties"]["expression"]["anyOf"][0]["prefixItems"] = [
+            {"enum": OPERATORS}
+        ]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **body}

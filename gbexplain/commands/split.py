@@ -16,6 +16,7 @@ from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import parse_split
+from gbexplain.steps.run import Steps
 from gbexplain.trace.candidates import Candidate, Side
 from gbexplain.trace.inquiry import Inquiry
 from gbexplain.trace.json_text import Shape, envelope
@@ -49,7 +50,8 @@ def split(
     run = start(data, options)
     trace = run.trace
     trace.grow(min(max(iteration, 0), trace.settings.iterations), progress)
-    tree = trace.tree(iteration, class_name)
+    steps = Steps(trace)
+    tree = steps.tree(iteration, trace.class_index(class_name))
     inquiry = inquire(tree.node(node), threshold, feature, category)
 
     def fields() -> SplitJson:
@@ -58,7 +60,7 @@ def split(
         return SplitJson(iteration, tree.class_name, at.path, at.sums, *found, len(at.table))
 
     return Report(
-        lambda view, _: explain_split(Page(trace, view), inquiry),
+        lambda view, _: explain_split(Page(trace, view, steps=steps), inquiry),
         {"json": lambda _: envelope("split", fields())},
         options,
         run.inputs,

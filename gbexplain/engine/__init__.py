@@ -7,6 +7,7 @@ In reading order:
     boosting.py    the loop: fit a tree to the gradients, add it to the model, repeat
     growth.py      one tree: split, then prune, then weigh the leaves
     search.py      one node: every candidate split, and the best
-    rules.py       the conventions, and the steps that a caller may override
+    algorithms.py  what gradient boosting and XGBoost do differently
+    conventions.py how numbers are held and ties break; `overrides.py` replaces a step's result
     fast/          the same search, tuned for large tables
 """

@@ -1,13 +1,11 @@
 """`--force`: the user's splits in place of the best ones."""
 
-import numpy as np
-
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.search import Candidates
 from gbexplain.engine.tree import Tree
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Dataset, InputError, Settings, Split
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.numbers import written
 from gbexplain.problem.splits import Forced, depth_of, parse_force
@@ -21,8 +19,7 @@ def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
         return options.split(int(better))
     features = inputs.setup.data.features
     column = features[split.feature]
-    values = np.unique(column.values[rows])
-    values = values[~np.isnan(values)]
+    values = distinct(column.values[rows])
     if not len(values):
         holds = "is always missing"
     elif split.operator == "present":

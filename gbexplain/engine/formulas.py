@@ -55,15 +55,6 @@ def gain(left: Number, right: Number, parent: Number) -> Number:
     return left + right - parent
 
 
-def half_gain(raw: Number, gamma: Number = 0) -> Number:
-    """Equation 7 as the paper prints it.
-
-    >>> half_gain(170, gamma=130)
-    -45.0
-    """
-    return raw / 2 - gamma
-
-
 def leaf_weight(G: Number, H: Number, lam: Number = 0, alpha: Number = 0) -> Number:
     """−G / (H + λ), before the learning rate is applied (equation 5).
 
@@ -87,22 +78,3 @@ def running_sse(residuals: Array, weights: Array) -> Array:
     means = np.cumsum(weights * offsets) / seen
     added = weights[1:] * seen[:-1] / seen[1:] * (offsets[1:] - means[:-1]) ** 2
     return np.concatenate([offsets[:1], np.cumsum(added)])
-
-
-def quantile(values: Array, weights: Array, q: float, lower: bool = False) -> float:
-    """The first value, going up, at which the rows so far hold a share q of the weight.
-
-    Where they hold exactly q, anything up to the next value is as good. The midpoint is taken,
-    which makes a median the mean of the middle two, unless `lower` asks for the first.
-
-    >>> values, weights = np.array([1.0, 2.0, 3.0, 10.0]), np.ones(4)
-    >>> quantile(values, weights, 0.5), quantile(values, weights, 0.5, lower=True)
-    (2.5, 2.0)
-    """
-    order = np.argsort(values)
-    reached = np.cumsum(weights[order])
-    wanted = q * reached[-1]
-    slack = 0 if lower else 1e-12 * reached[-1]
-    first = int(np.searchsorted(reached, wanted - slack))
-    exactly = not lower and first + 1 < len(order) and reached[first] <= wanted + slack
-    return float(values[order[first]] + values[order[first + exactly]]) / 2

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbexplain.engine import formulas
 from gbexplain.engine.formulas import Number
+from gbexplain.expression import quantile
 from gbexplain.problem.dataset import Array
 
 
@@ -122,7 +122,7 @@ class Robust(Loss):
         return 0.5
 
     def centre(self, errors: Array, weights: Array) -> float:
-        return formulas.quantile(errors, weights, self.centre_share, self.like_sklearn)
+        return quantile(errors, weights, self.centre_share, self.like_sklearn)
 
     def line_search(self, errors: Array, weights: Array) -> float:
         """The one number that, added to these rows' predictions, lowers their loss most."""
@@ -165,7 +165,7 @@ class Huber(Robust):
     def for_iteration(self, y: Array, margins: Array, weights: Array) -> "Huber":
         """δ is renewed at each iteration, as the q-quantile of |y − F|."""
         sizes = np.abs(y - margins)[0]
-        return replace(self, delta=formulas.quantile(sizes, weights, self.q, lower=True))
+        return replace(self, delta=quantile(sizes, weights, self.q, lower=True))
 
     def clip(self, errors: Array) -> Array:
         return np.clip(errors, -self.delta, self.delta)
@@ -185,3 +185,10 @@ class Huber(Robust):
         """One step from the median towards the minimum, as Friedman takes."""
         median = self.centre(errors, weights)
         return median + float(np.average(self.clip(errors - median), weights=weights))
+
+
+def likeliest(probabilities: Array) -> Array:
+    """Each row's class. With one probability, it is class 1 above one half."""
+    if len(probabilities) == 1:
+        return (probabilities[0] > 0.5).astype(int)
+    return probabilities.argmax(axis=0)

@@ -1,4 +1,4 @@
-"""Every candidate split of one node, and the best of them. Next: `rules.py`.
+"""Every candidate split of one node, and the best of them. Next: `conventions.py`.
 
 Line the node's rows up by a feature's value. Each gap between two different values is a
 candidate: the rows before it go left. Running sums along the line give G and H for both sides of

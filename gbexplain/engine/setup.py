@@ -1,12 +1,14 @@
 """What all trees of a run share: the data and the settings, ready to compute with."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from gbexplain.engine.algorithms import ALGORITHMS
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.losses import Loss
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem import Dataset, Settings
 from gbexplain.problem.dataset import Array
@@ -52,6 +54,18 @@ class Setup:
         self.noise = float(self.row_noise.max() if follows_target else conventions.noise)
         self.noise_per_row = self.noise * float(self.weights.mean()) if conventions.tidy else 0.0
 
+    def leftover(self, weight: float) -> float:
+        """The most that rounding each prediction can leave of a sum of gradients that is 0.
+
+        On a long table that can be large enough to matter, and then it is no longer called noise.
+        """
+        size = 1.0 if self.data.classes else self._largest_target
+        return min(float(np.finfo(self.y.dtype).eps) * weight, 1e-4) * size
+
+    @cached_property
+    def _largest_target(self) -> float:
+        return float(np.abs(self.y).max())
+
     def targets(self, data: Dataset) -> Array:
         """Shape (K, n_rows), as `losses.py` describes."""
         if self.settings.loss == "softmax":
@@ -61,6 +75,12 @@ class Setup:
 
     def base_margins(self, n_rows: int) -> Array:
         return np.repeat(np.array(self.base, dtype=self.y.dtype)[:, None], n_rows, axis=1)
+
+    def row_losses(self, loss: Loss, margins: Array, y: Array | None = None) -> Array:
+        """For the training rows, unless other rows' targets are given."""
+        if y is None:
+            y, margins = self.y, margins if self.data.classes else self.predictions(margins)
+        return loss.values(y, margins.astype(float) if margins.dtype == np.float32 else margins)
 
     def predictions(self, margins: Array) -> Array:
         predictions = self.loss.predict(margins)

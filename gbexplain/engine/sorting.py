@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,12 @@ class SortedFeature:
     @cached_property
     def distinct(self) -> Array:
         """The values that occur, in order."""
-        return np.unique(self.values[~np.isnan(self.values)])
+        return distinct(self.values)
 
     def has_at_most(self, n_values: int) -> bool:
         # A glance at the first rows spares a continuous feature the full count.
         return (
-            len(np.unique(self.values[: 4 * n_values])) <= n_values + 1
+            len(distinct(self.values[: 4 * n_values])) <= n_values
             and len(self.distinct) <= n_values
         )
 

@@ -26,7 +26,7 @@ Stop = Literal[
 class Node(NamedTuple):
     n_rows: int
     G: Number
-    H: Number  # the H that scores splits; see `Fit.split_h`
+    H: Number  # the H that scores splits; see `TreeInputs.split_h`
     stop: Stop | None = None  # why this is a leaf; None if it is not
     split: Split | None = None  # kept when the split is pruned
     gain: Number = None

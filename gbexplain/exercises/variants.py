@@ -13,7 +13,9 @@ from gbexplain.grading.number_check import Judge, spread
 from gbexplain.problem import Column, Dataset, InputError, Problem
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
-from gbexplain.steps.keys import Key, Keys
+from gbexplain.steps.keys import order
+from gbexplain.steps.run import Steps
+from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
 
@@ -27,41 +29,36 @@ Tracer = Callable[[Problem], Trace]
 def default_questions(trace: Trace) -> dict[str, float]:
     """The steps of the worked example. The candidates are asked at the first root only."""
     settings, points = trace.settings, {Key("base"): 1.0}
-    is_xgb = settings.algo == "xgb"
-    score = "gain" if is_xgb else "split_sse"
+    steps = Steps(trace)
+    score, of_rows = steps.algorithm.division.score_name, [steps.algorithm.of_rows, "predictions"]
+    of_rows += ["hessians"] if trace.data.classes else []
+    of_splits = ["split", score, "pruned"] if settings.gamma else ["split", score]
     for iteration in trace.iterations:
         for k, tree in enumerate(iteration.trees):
             at = Key("", iteration.iteration, k)
-            fields = [
-                "gradients" if is_xgb else "residuals",
-                *["hessians"] * bool(trace.data.classes),
-                "predictions",
-            ]
-            points |= {at._replace(field=name): 1 for name in fields}
+            points |= {at._replace(field=name): 1 for name in of_rows}
             candidates = tree.root.candidates
             if iteration.iteration == 1 and k == 0 and 1 < len(candidates) <= _ASKED_CANDIDATES:
                 keys = [at._replace(field=score, path=ROOT, candidate=c.rule) for c in candidates]
                 points |= dict.fromkeys(keys, 3 / len(keys))
             for node in tree.nodes:
-                fields = (
-                    ["split", score, *["pruned"] * bool(settings.gamma)] if node.children else []
-                )
-                fields += [*["G", "H"] * is_xgb, "weight"] if node.kind == "leaf" else []
+                fields = of_splits if node.children else []
+                if node.kind == "leaf":
+                    fields = [*fields, *steps.algorithm.of_leaves, "weight"]
                 points |= {
                     at._replace(field=name, path=node.path): 0.5 if name in ("G", "H") else 1
                     for name in fields
                 }
     points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
-    return {Keys(trace).text(key): points[key] for key in sorted(points, key=Key.order)}
+    return {steps.text(key): points[key] for key in sorted(points, key=order)}
 
 
 def _is_close_call(node: Node) -> bool:
     if node.grown.split is None:
         return False
     gains, setup = np.sort(node.table.scored.allowed_gains.astype(float)), node.tree.inputs.setup
-    rivals = [setup.needed_gain] * bool(setup.needed_gain) + [*gains[-2:-1]] * (
-        node.chosen_by is None
-    )
+    rivals = [setup.needed_gain] if setup.needed_gain else []
+    rivals += [*gains[-2:-1]] if node.chosen_by is None else []
     least = max(NEAR_TIE * (node.grown.gain or 0), 0.02 if setup.data.classes else 0.2)
     return any(abs(node.grown.gain - rival) < least for rival in rivals)
 
@@ -82,21 +79,22 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
     judge, shown, lucky, possible = Judge(exam.paper), set(), 0, set()
     for key in exam.points or ():
         if key.field not in ("split", "pruned"):
-            low, high = spread(exam.paper.working().value(key))
+            step = exam.paper.steps.step(key)
+            low, high = spread(exam.paper.working().answers(step))
             differs = {
                 slip
-                for slip, value in judge.slip_values(key)
+                for slip, value in judge.slip_values(step)
                 if not low - 0.01 <= value <= high + 0.01
             }
             direct = {
                 slip
                 for slip in exam.paper.slips
-                if key.field in slip.steps and not slip.is_convention
+                if step.name in slip.steps and not slip.is_convention
             }
             shown |= {slip.code for slip in differs}
             possible |= {slip.code for slip in direct}
             lucky += len(direct - differs)
-    possible |= {"forgot-eta", *["forgot-parent"] * (trace.settings.algo == "xgb")}
+    possible |= {"forgot-eta", "forgot-parent"} if trace.settings.has("gamma") else {"forgot-eta"}
     possible -= {"count-as-hessian"} if not trace.data.classes else set()
     possible -= {"stale-residuals"} if max(asked) < 2 else set()
     return Variant(exam, _has_close_call(trace, asked), sorted(possible - shown), lucky)

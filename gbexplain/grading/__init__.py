@@ -1,11 +1,12 @@
-"""Marking hand calculations, naming their mistakes, and making exercises.
+"""Marking hand calculations, and naming their mistakes.
 
-keys.py      the names of answers, such as iteration1.L.weight
-working.py   the run as done by hand, one step from another
-slips.py     the usual mistakes, as changes to a step
-judging.py   whether a written number is a given value
-marking.py   one student's answers, in the order in which they depend on each other
-classroom.py a class's results, and gradebook formats
-why.py       the search for what gives a number
-variants.py  a student's own numbers, and the questions on them
+working.py        the steps as done by hand, one from another
+rounding.py       what honest rounding can do to them
+slips.py          the usual mistakes, as other expressions for a step
+student_run.py    the run that follows from a student's own answers
+number_check.py   whether a written number is a given value
+split_answers.py  the answers that are not numbers
+marking.py        one student's answers, in the order in which they depend on each other
+classroom.py      a class's results
+why.py            the search for what gives a number
 """

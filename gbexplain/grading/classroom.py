@@ -85,7 +85,7 @@ class Classroom:
             code
             for marked in self.students
             for code in dict.fromkeys(
-                i.slip.code for i in marked.items if i.slip and not i.slip.is_convention
+                slip.code for i in marked.items for slip in i.slips if not slip.is_convention
             )
         )
         return made.most_common()

@@ -4,22 +4,21 @@ Each answer is held against the key, and then against what follows from the stud
 answers. One that is not right is adopted, so that later answers can follow from it.
 """
 
+import math
 from dataclasses import dataclass, field
 from itertools import groupby, product
 from typing import Literal
-
-import numpy as np
 
 from gbexplain.grading.marks import Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Written, readings
 from gbexplain.grading.slips import EARLY, Slip
 from gbexplain.grading.split_answers import Choices
 from gbexplain.grading.student_run import Paper
-from gbexplain.grading.working import NoSuchNumber
 from gbexplain.problem import InputError
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import counted, quoted
-from gbexplain.steps.keys import Key, Keys
+from gbexplain.steps.keys import Keys, order
+from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
 _WRONG_LENGTH = "a list of the wrong length"
@@ -30,7 +29,8 @@ class Exam:
     """A problem's key and questions, shared by all who sit it."""
 
     def __init__(self, trace: Trace):
-        self.trace, self.keys, self.paper = trace.grow(), Keys(trace), Paper(trace)
+        self.trace, self.paper = trace.grow(), Paper(trace)
+        self.keys = Keys(self.paper.steps)
         self.points: dict[Key, float] | None = None
         if trace.problem.ask is not None:
             self.points = {}
@@ -42,7 +42,7 @@ class Exam:
         where = f"{self.trace.problem.origin.name}, under ask"
         try:
             key = self.keys.parse(text)
-            self.paper.working(rounding=False).at(key)
+            self.paper.steps.step(key._replace(field="n") if key.field == "split" else key)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
         except NoSuchNumber as error:
@@ -72,6 +72,7 @@ class _Marker:
     made: set[str] = field(default_factory=set)  # slips and conventions, by code
     charged: set[str] = field(default_factory=set)
     debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
+    bare_probabilities: int = 0  # an iteration whose own were adopted, with no margins beside them
 
     def mark(self) -> Marked:
         for text, answer in self.submission.answers.items():
@@ -86,10 +87,15 @@ class _Marker:
         self.paper = self.choices.paper
         self.key_judge, self.judge = Judge(self.exam.paper), Judge(self.paper)
         items = []
-        in_order = sorted({**self.given, **points}, key=Key.order)
-        for _, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
-            keys = list(cells)
-            marked = [self._item(key, points.get(key, 0)) for key in keys]
+        in_order = sorted({**self.given, **points}, key=order)
+        for whole, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
+            if self.bare_probabilities and (whole.iteration, whole.field) != (
+                self.bare_probabilities,
+                "predictions",
+            ):
+                self.paper.infer_margins(self.bare_probabilities)
+                self.bare_probabilities = 0
+            marked = [self._item(key, points.get(key, 0)) for key in cells]
             self._adopt(marked)
             items += [self._charge(item, item.at in points) for item in marked]
         self.choices.excuse(items, self.charged)
@@ -153,8 +159,9 @@ class _Marker:
         if key.field in ("split", "pruned"):
             self.choices.mark(item)
             return item
-        expected, own = (_values(paper, key) for paper in (self.exam.paper, self._following()))
-        item.expected = None if isinstance(expected, str) else float(expected[0]) + 0.0
+        expected = _step(self.exam.paper, key)
+        own = expected if self._following() is self.exam.paper else _step(self.paper, key)
+        item.expected = _value(self.exam.paper, expected)
         if item.given is None:
             return item
         options = readings(item.given)
@@ -165,14 +172,15 @@ class _Marker:
         if isinstance(own, str):
             item.remark = f"has no place in your tree: {own}"
         else:
-            item.own, item.place = float(own[0]), self._following().working(rounding=False).at(key)
+            item.own, item.step = _value(self._following(), own), own
         for written in options:
-            verdict = self._right(written, key, expected, own)
+            verdict = self._right(written, expected, own)
             if verdict:
                 item.verdict, item.written, item.remark = verdict, written, ""
                 return item
         if options and not isinstance(own, str):
             self._diagnose(item, options, own)
+        item.working = self._following().working().as_it_stands()
         return item
 
     def _following(self) -> Paper:
@@ -183,13 +191,14 @@ class _Marker:
         return self.judge if self._following() is self.paper else self.key_judge
 
     def _right(
-        self, written: Written, key: Key, expected: np.ndarray | str, own: np.ndarray | str
+        self, written: Written, expected: Step | str, own: Step | str
     ) -> Literal["correct", "carried"] | None:
-        for judge, values in ((self.key_judge, expected), (self._judge(), own)):
-            if not isinstance(values, str):
+        for judge, step in ((self.key_judge, expected), (self._judge(), own)):
+            if not isinstance(step, str):
+                values = judge.paper.working().answers(step)
                 fit = judge.fit(written, values)
                 if fit == Closeness.EXACT or (
-                    fit and not judge.nearer_slip(written, key, float(values[0]))
+                    fit and not judge.nearer_slip(written, step, float(values[0]))
                 ):
                     on_key = judge is self.key_judge or not (
                         self.paper.adopted or self.choices.differs
@@ -199,14 +208,15 @@ class _Marker:
                     break
         return None
 
-    def _diagnose(self, item: Item, options: list[Written], own: np.ndarray) -> None:
+    def _diagnose(self, item: Item, options: list[Written], step: Step) -> None:
         judge = self._judge()
+        own = judge.paper.working().answers(step)
         item.written = min(options, key=lambda written: abs(written.value - own[0]))
         for written in options:
-            slips: list[Slip | None] = [*judge.diagnoses(written, item.at)]
+            slips: list[Slip | None] = [*judge.diagnoses(written, step)]
             if judge.fit(written, own):
                 slips = [s for s in slips if s is not EARLY] or [
-                    judge.nearer_slip(written, item.at, float(own[0]))
+                    judge.nearer_slip(written, step, float(own[0]))
                 ]
             if slips:
                 # Of slips that give the same number, one the student has made already is likeliest.
@@ -220,24 +230,24 @@ class _Marker:
     def _adopt(self, items: list[Item]) -> None:
         """Go on from the cells of one key, where they are not what the working so far gives."""
         key = items[0].at
-        answered = [(item, item.written) for item in items if item.written and item.own is not None]
+        answered = [(item, item.step, item.written) for item in items if item.written and item.step]
         if not answered or self._makes_it_trivial(items):
             return
         judge, working = self._judge(), self._following().working()
         taken = [
-            (item, written)
-            for item, written in answered
+            (step, written)
+            for item, step, written in answered
             if (item.verdict != "convention" or item.slip is EARLY)
-            and judge.fit(written, working.value(item.at)) != Closeness.EXACT
+            and judge.fit(written, working.answers(step)) != Closeness.EXACT
         ]
-        for item, written in taken:
-            self.paper.adopt(item.at, written.value, written.last_digit * (written.last_digit < 1))
-        confused = any(item.slip and item.slip.code == "margin-as-probability" for item in items)
-        has_margins = self.exam.trace.data.classes and key._replace(field="margins") in self.given
-        if taken and key.field == "predictions" and not confused and not has_margins:
-            self.paper.margins_from_predictions.add(key.iteration)
-        if taken:
-            self.paper.refresh()
+        for step, written in taken:
+            self.paper.adopt(
+                step, written.value, written.last_digit if written.last_digit < 1 else 0
+            )
+        if taken and key.field == "predictions" and self.exam.trace.data.classes:
+            confused = any(i.slip and i.slip.code == "margin-as-probability" for i in items)
+            if not confused and key._replace(field="margins") not in self.given:
+                self.bare_probabilities = key.iteration
 
     def _makes_it_trivial(self, items: list[Item]) -> bool:
         """Wrong values that leave no work to do, such as gradients that are all zero."""
@@ -250,17 +260,13 @@ class _Marker:
         return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
 
     def _charge(self, item: Item, is_asked: bool) -> Item:
-        if item.slip:
-            self.made.add(item.slip.code)
-        code = (
-            item.slip.code
-            if item.slip and item.slip.charged_once and item.at.field != "split"
-            else None
-        )
-        if item.verdict == "wrong" and code in self.charged:
+        self.made |= {slip.code for slip in item.slips}
+        errors = [slip for slip in item.slips if not slip.is_convention]
+        codes = {slip.code for slip in errors if slip.charged_once and item.at.field != "split"}
+        if item.verdict == "wrong" and errors and len(codes & self.charged) == len(errors):
             item.verdict = "carried"
-        elif item.verdict == "wrong" and code:
-            self.charged.add(code)
+        elif item.verdict == "wrong":
+            self.charged |= codes
         if not is_asked and item.verdict == "wrong":
             self.debts.append(item)
         elif is_asked and item.verdict == "carried" and self.debts:
@@ -271,12 +277,17 @@ class _Marker:
         return item
 
 
-def _values(paper: Paper, key: Key) -> np.ndarray | str:
-    """A key's value for each pencil, or why it has none."""
+def _step(paper: Paper, key: Key) -> Step | str:
+    """A key's step, or why it has none."""
     try:
-        return paper.working().value(key)
+        return paper.steps.step(key)
     except NoSuchNumber as reason:
         return str(reason)
+
+
+def _value(paper: Paper, step: Step | str) -> float | None:
+    value = math.nan if isinstance(step, str) else float(paper.working().answers(step)[0])
+    return value + 0.0 if math.isfinite(value) else None
 
 
 def _listed(text: str, wanted: int) -> list[str]:

@@ -1,11 +1,12 @@
 """What marking produces."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from gbexplain.grading.number_check import Written
 from gbexplain.grading.slips import Slip
-from gbexplain.steps.keys import Key
+from gbexplain.grading.working import Working
+from gbexplain.steps.step import Key, Step
 
 Verdict = Literal["correct", "tied", "carried", "convention", "wrong", "blank"]
 
@@ -23,7 +24,13 @@ class Item:
     slip: Slip | None = None
     remark: str = ""  # completes a sentence that starts with the answer, and gives nothing away
     written: Written | None = None
-    place: Any = None  # the step of the working, or for a split the two candidates, for feedback
+    step: Step | None = None  # in the student's own tree
+    working: Working | None = None  # for a wrong answer, the numbers that came before it
+    rivals: tuple[Step, Step] | None = None  # for a split, its score and the best one
+
+    @property
+    def slips(self) -> tuple[Slip, ...]:
+        return self.slip.parts if self.slip else ()
 
     @property
     def points(self) -> float:
@@ -44,7 +51,7 @@ class Marked:
 
     @property
     def slip_codes(self) -> list[str]:
-        return list(dict.fromkeys(item.slip.code for item in self.items if item.slip))
+        return list(dict.fromkeys(slip.code for item in self.items for slip in item.slips))
 
     def by_question(self) -> dict[str, tuple[float, float]]:
         """Points, and the most there were. The candidates of a node count as one question."""

@@ -9,12 +9,11 @@ from enum import IntEnum
 import numpy as np
 
 from gbexplain.grading import rounding
-from gbexplain.grading.slips import EARLY, NEGATIVE, Slip
+from gbexplain.grading.slips import EARLY, NEGATIVE, Slip, pairs_of
 from gbexplain.grading.student_run import Paper
-from gbexplain.grading.working import NoSuchNumber
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.numbers import plain
-from gbexplain.steps.keys import Key
+from gbexplain.steps.step import Step
 
 _FLOAT_NOISE = 1e-9
 _FLOAT32_NOISE = 2e-6  # a program's answer may have been computed in float32
@@ -67,6 +66,7 @@ def _to_the_digit(written: Written, values: Array | float) -> bool:
 def spread(values: Array) -> tuple[float, float]:
     """The range that careful work can give. The pencils are a sample, so it is widened a little."""
     careful = values[rounding.CAREFUL] if len(values) > 1 else values
+    careful = np.where(np.isfinite(careful), careful, values[0])
     low, high = float(careful.min()), float(careful.max())
     return low - (high - low) / 4, high + (high - low) / 4
 
@@ -76,7 +76,7 @@ class Judge:
         self.paper, self.tolerance = paper, paper.key.problem.tolerance
         self.carried_digit = 10.0**-paper.decimals
         setup = paper.key.setup
-        blur = _FLOAT32_NOISE * float(np.abs(setup.y).max()) * (setup.y.dtype == np.float32)
+        blur = _FLOAT32_NOISE * float(np.abs(setup.y).max()) if setup.y.dtype == np.float32 else 0
         self.noise = blur + 1e3 * setup.noise + _FLOAT_NOISE * self.carried_digit
 
     def has_enough_digits(self, written: Written) -> bool:
@@ -84,8 +84,9 @@ class Judge:
 
     def fit(self, written: Written, values: Array) -> Closeness:
         gap, key = abs(written.value - values[0]), abs(values[0])
-        if not np.isfinite(values).all():
+        if not np.isfinite(values[0]):
             return Closeness.NONE
+        values = np.where(np.isfinite(values), values, values[0])
         if gap <= self.noise + 1e-12 * key:
             return Closeness.EXACT
         is_precise = written.last_digit <= 1.01 * self.carried_digit
@@ -117,50 +118,66 @@ class Judge:
             and _to_the_digit(written, values[0])
         )
 
-    def slip_values(self, key: Key, since: int = 0) -> list[tuple[Slip, float]]:
-        """What each slip makes of a key, where that differs from the right value."""
-        right, found = float(self.paper.working(rounding=False).value(key)[0]), []
-        for slip in self.paper.slips:
-            if slip.spreads or key.field in slip.steps:
-                try:
-                    value = float(self.paper.value_under(slip, key, since=since)[0])
-                except NoSuchNumber:
-                    continue
-                if abs(value - right) > self.noise + _FLOAT_NOISE * abs(right):
-                    found.append((slip, value))
-        return found
+    def slip_values(
+        self, step: Step, since: int = 0, in_pairs: bool = False
+    ) -> list[tuple[Slip, float]]:
+        """What each slip makes of a step, where that differs from the right value."""
+        slips = pairs_of(self.paper.slips) if in_pairs else self.paper.slips
+        right = float(self.paper.working().answers(step)[0])
+        return [
+            (slip, value)
+            for slip, _, value in self.paper.under_each(slips, [step], since)
+            if abs(value - right) > self.noise
+        ]
 
-    def nearer_slip(self, written: Written, key: Key, right: float) -> Slip | None:
+    def nearer_slip(self, written: Written, step: Step, right: float) -> Slip | None:
         """A mistake that accounts for a close answer better than the right value does."""
         gaps = {
             slip: abs(written.value - value)
-            for slip, value in self.slip_values(key)
+            for slip, value in self.slip_values(step)
             if not slip.is_convention
         }
         slip = min(gaps, key=gaps.__getitem__, default=None)
         return slip if slip and gaps[slip] < abs(written.value - right) else None
 
-    def diagnoses(self, written: Written, key: Key) -> list[Slip]:
+    def diagnoses(self, written: Written, step: Step) -> list[Slip]:
         """The slips that give a wrong answer, likeliest first."""
-        values, ranked = self.paper.working().value(key), list[tuple[tuple[float, ...], Slip]]()
+        values, ranked = self.paper.working().answers(step), list[tuple[tuple[float, ...], Slip]]()
         low, high = spread(values)
         reach = 30 * (high - low + written.last_digit) + max(
             (self.tolerance or {}).values(), default=0
         )
         # A slip may have been made all along, or only in this iteration.
-        for since in (0, key.iteration) if key.iteration > 1 else (0,):
-            for slip, value in self.slip_values(key, since):
+        for since in (0, step.at.iteration) if step.at.iteration > 1 else (0,):
+            for slip, value in self.slip_values(step, since):
                 gap = abs(written.value - value)
                 if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - values[0]):
-                    fit = self.fit(written, self.paper.value_under(slip, key, True, since))
-                    order = -fit, round(gap / self.carried_digit), key.field not in slip.steps
+                    fit = self.fit(written, self.paper.working(slip, since).answers(step))
+                    order = -fit, round(gap / self.carried_digit), step.name not in slip.steps
                     ranked += [(order, slip)] if fit else []
             if ranked:
                 break
         found = [slip for _, slip in sorted(ranked, key=lambda entry: entry[0])]
         if self.fit(written, -values):
             found.append(NEGATIVE)
-        return found or [EARLY] * self._rounded_early(written, values)
+        if not found and self._rounded_early(written, values):
+            return [EARLY]
+        return found or self._two_at_once(written, step)
+
+    def _two_at_once(self, written: Written, step: Step) -> list[Slip]:
+        """There are hundreds of pairs, so only a precise number that one gives exactly counts."""
+        if not self.paper.is_by_hand or (written.digits < 3 and written.last_digit != 1):
+            return []
+        singles = [value for _, value in self.slip_values(step)]
+        pairs = [
+            pair
+            for pair, value in self.slip_values(step, in_pairs=True)
+            if abs(written.value - value)
+            <= min(5 * written.last_digit, 0.01 * abs(value)) + self.noise
+            and all(abs(value - single) > self.noise for single in singles)
+            and self.fit(written, self.paper.working(pair).answers(step)) == Closeness.EXACT
+        ]
+        return sorted(pairs, key=lambda pair: -sum(step.name in x.steps for x in pair.parts))
 
     def _rounded_early(self, written: Written, values: Array) -> bool:
         is_by_hand = len(values) > 1 and np.isfinite(values).all()

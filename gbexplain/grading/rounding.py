@@ -1,10 +1,12 @@
 """What honest rounding can do to a result, found by doing it.
 
-Every number in a piece of working is an array with an entry for each of several imagined students,
-or *pencils*. The first never rounds. The next few round or cut off every step in one way. Two keep
+Every number in a piece of working has an entry for each of several imagined students, or
+*pencils*. The first never rounds. The next few round or cut off every step in one way. Two keep
 only one decimal. The rest mix their habits from step to step.
 """
 
+import zlib
+from collections.abc import Hashable
 from functools import cache
 
 import numpy as np
@@ -40,17 +42,15 @@ def _habits(decimals: int) -> list[tuple[Array, Array]]:
 class Pencils:
     def __init__(self, decimals: int | None):
         """With None there is only the first pencil."""
-        self.decimals, self.step = decimals, 0
+        self.decimals = decimals
         self.count = 1 if decimals is None else COUNT
         self.wobble = _WOBBLE[: self.count]
 
-    def write(self, values: Array) -> Array:
-        """Values of shape (pencils, ...), as each pencil writes them down."""
+    def write(self, values: Array, step: Hashable) -> Array:
+        """Values as each pencil writes them down. Only the step decides its habit."""
         if self.decimals is None:
             return values
-        self.step += 1
-        scale, nudge = _habits(self.decimals)[self.step % _STEPS]
-        across = values.T
-        written: Array = (np.trunc(across * scale + np.copysign(nudge, across)) / scale).T
-        written[0] = values[0]
+        scale, nudge = _habits(self.decimals)[zlib.crc32(repr(step).encode()) % _STEPS]
+        written: Array = np.trunc(values * scale + np.copysign(nudge, values)) / scale
+        written[..., 0] = values[..., 0] if np.ndim(values) else values
         return written

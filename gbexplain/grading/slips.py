@@ -1,21 +1,23 @@
 """The usual mistakes, and the other conventions that are no mistakes.
 
-Each row swaps the formula of one or more steps of `working.py`. All later steps follow from it, so
-a slip is recognised even when the step in which it was made is not among the answers. To add one,
-add a row here and its value on a worked example to `tests/grading/test_slips.py`.
+A slip is another expression for a step of `gbexplain.steps`. All later steps follow from it, so it
+is recognised even when the step in which it was made is not among the answers. To add one, add a
+row here and its value on a worked example to `tests/grading/test_slips.py`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import combinations
+from typing import Any, TypeVar
 
-import numpy as np
-
-from gbexplain.engine import formulas
-from gbexplain.grading.working import Formula, Group, Rows, Whole
+from gbexplain.expression import HALF, Constant, Expression, ln
 from gbexplain.problem import Settings
-from gbexplain.problem.dataset import Array
+from gbexplain.steps.step import Step
 
 NOT_BEST, ROUNDED_EARLY, SIGN = "not-best", "rounded-early", "sign"
+
+Formula = TypeVar("Formula")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,133 +25,190 @@ class Slip:
     code: str
     formula: str  # completes "−29 is ..."
     message: str
-    steps: dict[str, Formula]
+    instead: dict[str, Callable[[Any], Expression]] = field(default_factory=dict)  # of the place
+    then: dict[str, Callable[[Any, Expression], Expression]] = field(default_factory=dict)
     applies: Callable[[Settings], bool] = lambda settings: True
     is_convention: bool = False
     spreads: bool = True  # to the steps after it; a way of writing a number does not
     charged_once: bool = True
+    both: tuple["Slip", ...] = ()  # if it is two slips at once
+
+    @cached_property
+    def parts(self) -> tuple["Slip", ...]:
+        return self.both or (self,)
+
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        """The names of those in which it is made."""
+        return tuple(name for part in self.parts for name in (*part.instead, *part.then))
 
 
-def _xgb(settings: Settings) -> bool:
-    return settings.algo == "xgb"
+def expression_under(slips: tuple[Slip, ...], step: Step, right: Expression) -> Expression:
+    """`instead` replaces a step's formula, and `then` does something more to its result."""
+    for slip in slips:
+        if step.name in slip.instead:
+            right = slip.instead[step.name](step.place)
+    for slip in slips:
+        if step.name in slip.then:
+            right = slip.then[step.name](step.place, right)
+    return right
+
+
+def _penalised(settings: Settings) -> bool:
+    return settings.has("lambda")
 
 
 def _classifies(settings: Settings) -> bool:
     return settings.loss in ("logistic", "softmax")
 
 
-def _sum_of_squares(at: Group) -> Array:
-    squares: Array = at.write(at.tree.gradients[:, at.rows] ** 2).sum(axis=1)
-    return squares * formulas.similarity(1, at.split_H, at.lam)
+def _setting(at: Any, name: str) -> Expression:
+    return at.run.setting(name)
 
 
-def _stale(at: Rows) -> Array:
-    return (
-        at.working.tree(at.iteration - 1, at.k).residuals
-        if at.iteration > 1
-        else at.right_way("residuals")
-    )
+def _negated(at: Any, right: Expression) -> Expression:
+    return -right
 
 
-def _without_base(at: Whole) -> Array:
-    return at.setup.loss.predict((at.new_margins - Whole(at.working, 0).base)[..., None])
-
-
-def _mean_loss(at: Whole) -> Array:
-    return at.right_way("loss") / at.setup.weights.sum()
+def _in_base_ten(at: Any, right: Expression) -> Expression:
+    return right / ln(10)
 
 
 # fmt: off
 SLIPS = (
     Slip("half-gain", "½ × gain", "the paper's form has the ½, and the gain here does not",
-         {"gain": lambda at: formulas.half_gain(at.right_way("gain"))}, _xgb, is_convention=True),
+         then={"gain": lambda at, gain: HALF * gain}, applies=_penalised, is_convention=True),
     Slip("half-gain", "½ × gain − γ",
          "the paper's form has the ½ and the γ, and the gain here has neither",
-         {"gain": lambda at: formulas.half_gain(at.right_way("gain"), at.gamma)},
-         lambda s: s.gamma > 0, is_convention=True, spreads=False),
+         then={"gain": lambda at, gain: HALF * gain - _setting(at, "gamma")},
+         applies=lambda s: s.gamma > 0, is_convention=True, spreads=False),
     Slip("gain-less-gamma", "gain − γ", "the gain here is given before γ is taken off",
-         {"gain": lambda at: at.right_way("gain") - at.gamma},
-         lambda s: s.gamma > 0, is_convention=True, spreads=False),
+         then={"gain": lambda at, gain: gain - _setting(at, "gamma")},
+         applies=lambda s: s.gamma > 0, is_convention=True, spreads=False),
     Slip("eta-in-weight", "η × w", "a library's dump shows that, and the weight here is before η",
-         {"weight": lambda at: at.eta * at.write(at.right_way("weight"))},
+         then={"weight": lambda at, w: _setting(at, "eta") * w},
          is_convention=True, spreads=False),
     Slip("loss-scale", "the mean loss", "the loss here is the sum over the rows",
-         {"loss": _mean_loss}, is_convention=True, spreads=False),
+         then={"loss": lambda at, loss: loss / at.run.count(at.run.all_rows)},
+         is_convention=True, spreads=False),
     Slip("loss-scale", "½ × SSE", "the loss here is reported without its ½",
-         {"loss": lambda at: at.right_way("loss") / 2},
-         lambda s: s.loss == "squared", is_convention=True, spreads=False),
+         then={"loss": lambda at, loss: HALF * loss},
+         applies=lambda s: s.loss == "squared", is_convention=True, spreads=False),
     Slip("uncentred-base", "ln(p)", "the scores here have their mean taken off, which changes no p",
-         {"base": lambda at: at.same_for_all(np.log(at.setup.start))},
-         lambda s: s.loss == "softmax", is_convention=True),
+         {"base": lambda at: at.base_log}, applies=lambda s: s.loss == "softmax",
+         is_convention=True),
     Slip("forgot-lambda", "−G/H", "you left out λ",
-         {"weight": lambda at: at.newton_step(at.H, 0)}, _xgb),
+         {"weight": lambda at: -at.T / at.H}, applies=_penalised),
     Slip("forgot-lambda", "G²/H", "you left out λ",
-         {"similarity": lambda at: formulas.similarity(at.residual_sum, at.H, 0, at.alpha),
-          "weight": lambda at: at.newton_step(at.H, 0)}, _xgb),
+         {"similarity": lambda at: at.T**2 / at.H, "weight": lambda at: -at.T / at.H},
+         applies=_penalised),
     Slip("lambda-outside", "−G/H + λ", "λ belongs under the line, with H",
-         {"weight": lambda at: at.newton_step(at.H, 0) + at.lam}, _xgb),
+         {"weight": lambda at: -at.T / at.H + _setting(at, "lambda")}, applies=_penalised),
     Slip("lambda-outside", "G²/H + λ", "λ belongs under the line, with H",
-         {"similarity": lambda at: formulas.similarity(at.residual_sum, at.H, 0, at.alpha) + at.lam,
-          "weight": lambda at: at.newton_step(at.H, 0) + at.lam}, _xgb),
+         {"similarity": lambda at: at.T**2 / at.H + _setting(at, "lambda"),
+          "weight": lambda at: -at.T / at.H + _setting(at, "lambda")}, applies=_penalised),
     Slip("sum-of-squares", "Σr² in place of (Σr)²", "add the residuals first, then square",
-         {"similarity": _sum_of_squares}),
+         {"similarity": lambda at: at.sum_of(lambda row: row.gradients**2) / at.curvature}),
     Slip("forgot-to-divide", "(Σr)² alone", "a similarity has H + λ under the line",
-         {"similarity": lambda at: at.residual_sum ** 2}, _xgb),
+         {"similarity": lambda at: at.G**2}, applies=_penalised),
     Slip(SIGN, "F − y", "a residual is the target minus the prediction",
-         {"residuals": lambda at: -at.right_way("residuals")}),
+         then={"residuals": _negated}),
     Slip(SIGN, "g = r", "the gradient is the negative of the residual",
-         {"gradients": lambda at: -at.right_way("gradients")}),
+         then={"gradients": _negated}),
     Slip(SIGN, "the weight with its sign turned",
-         "a leaf moves against the gradient, with the residuals",
-         {"weight": lambda at: -at.right_way("weight")}),
+         "a leaf moves against the gradient, with the residuals", then={"weight": _negated}),
     Slip("forgot-parent", "the gain without the parent", "subtract the parent's similarity",
          {"gain": lambda at: at.left.similarity + at.right.similarity}),
     Slip("forgot-eta", "w in place of η × w", "you left out the learning rate",
          {"output": lambda at: at.weight}),
     Slip("forgot-base", "the trees' outputs alone", "add them to the base",
-         {"margins": lambda at: at.outputs if at.iteration == 1 else at.right_way("margins"),
-          "predict": _without_base}),
+         then={"margins": lambda at, F: at.added if at.at.iteration == 1 else F,
+               "predict_margin": lambda at, F: F - at.run.base(at.k).base}),
     Slip("forgot-base", "this tree's output alone", "add it to the prediction so far",
-         {"margins": lambda at: at.outputs}, lambda s: s.iterations > 1),
+         {"margins": lambda at: at.added}, applies=lambda s: s.iterations > 1),
     Slip("stale-residuals", "the previous iteration's residuals",
          "work them out again after each update",
-         {"residuals": _stale}, lambda s: s.iterations > 1),
+         then={"residuals": lambda at, r: at.before.residuals if at.at.iteration > 1 else r},
+         applies=lambda s: s.iterations > 1),
     Slip("no-update", "the prediction from before this tree", "add η × w to it",
-         {"margins": lambda at: at.margins_before}, charged_once=False),
+         {"margins": lambda at: at.before.margin}, charged_once=False),
     Slip("mse-for-sse", "a mean of the squares", "the SSE is their sum",
-         {"sse": lambda at: at.right_way("sse") / at.W}),
+         then={"sse": lambda at, sse: sse / at.size}),
     Slip("mse-for-sse", "the SSE divided by the rows", "the SSE is a sum, not a mean",
-         {"split_sse": lambda at: at.right_way("split_sse") / at.parent.W}, spreads=False),
+         then={"split_sse": lambda at, sse: sse / at.parent.size}, spreads=False),
     Slip("count-as-hessian", "the row count in place of H", "each row adds its own hessian, not 1",
-         {"hessians": lambda at: at.same_for_all(np.ones(len(at.y)))}, _classifies),
+         {"hessians": lambda at: Constant(1)}, applies=_classifies),
     Slip("count-as-hessian", "the row count in place of H", "each row adds its own hessian, not 1",
-         {"H": lambda at: at.same_for_all(len(at.rows))}),
+         {"H": lambda at: at.n}),
     Slip("margin-as-probability", "the log-odds", "turn them into a probability",
-         {"predictions": lambda at: at.margins, "predict": lambda at: at.new_margins}, _classifies),
+         {"predictions": lambda at: at.margins, "predict": lambda at: at.predict_margin},
+         applies=_classifies),
     Slip("margin-as-probability", "a probability", "the trees add to the log-odds",
-         {"base": lambda at: at.setup.loss.predict(at.right_way("base")[..., None])[..., 0]},
-         _classifies),
+         {"base": lambda at: at.base_probability}, applies=_classifies),
     Slip("margin-as-probability", "η × w added to the probability", "add it to the log-odds",
-         {"predictions": lambda at: at.predictions_before + at.outputs}, _classifies),
+         {"predictions": lambda at: at.before.prediction + at.added}, applies=_classifies),
     Slip("margin-as-probability", "the probability", "this asks for the log-odds",
-         {"margins": lambda at: at.setup.loss.predict(at.right_way("margins")[:, None])[:, 0]},
-         lambda s: s.loss == "logistic", spreads=False),
+         then={"margins": lambda at, F: at.run.loss.prediction([F], 0)},
+         applies=lambda s: s.loss == "logistic", spreads=False),
     Slip("margin-as-probability", "y − F", "a residual needs the probability, not the log-odds",
-         {"residuals": lambda at: at.y - at.margins_before}, _classifies),
+         {"residuals": lambda at: at.y - at.before.margin}, applies=_classifies),
+    Slip("log-base-ten", "log₁₀ in place of ln", "boosting uses the natural logarithm",
+         then={"base": _in_base_ten, "losses": _in_base_ten}, applies=_classifies),
+    Slip("forgot-log", "the odds", "the log-odds are their logarithm",
+         {"base": lambda at: at.base_probability / (1 - at.base_probability)},
+         applies=lambda s: s.loss == "logistic"),
+)
+
+# What comes of reading a library's output with the textbook's formulas. Only `why` tries these.
+MISREADINGS = (
+    Slip("eta-in-gain", "η² × gain",
+         "the leaves of a dump hold η already, so divide them by η before rebuilding a gain",
+         then={"gain": lambda at, gain: _setting(at, "eta") ** 2 * gain},
+         applies=_penalised, is_convention=True, spreads=False),
+    Slip("textbook-hessian", "p(1 − p) as the hessian", "under softmax, XGBoost doubles it",
+         then={"hessians": lambda at, h: HALF * h},
+         applies=lambda s: s.loss == "softmax" and bool(s.xgboost_version), is_convention=True),
 )
 # fmt: on
 
 # Found without swapping a formula.
-NEGATIVE = Slip(SIGN, "the negative of the answer", "check the sign", {})
+NEGATIVE = Slip(SIGN, "the negative of the answer", "check the sign")
 EARLY = Slip(
-    ROUNDED_EARLY,
-    "what rounding along the way gives",
-    "carry another decimal",
-    {},
-    is_convention=True,
+    ROUNDED_EARLY, "what rounding along the way gives", "carry another decimal", is_convention=True
 )
-WEAKER = Slip(NOT_BEST, "a valid split, but not the best", "compare all the candidates", {})
+WEAKER = Slip(NOT_BEST, "a valid split, but not the best", "compare all the candidates")
 
 
-def slips_for(settings: Settings) -> list[Slip]:
-    return [slip for slip in SLIPS if slip.applies(settings)]
+def _on_predictions(formulas: dict[str, Formula]) -> dict[str, Formula]:
+    """Without a link, the margin is the prediction, and goes by that name."""
+    names = {"margins": "predictions", "predict_margin": "predict"}
+    return {names.get(name, name): formula for name, formula in formulas.items()}
+
+
+@cache
+def slips_for(settings: Settings, known: tuple[Slip, ...] = SLIPS) -> tuple[Slip, ...]:
+    slips = tuple(slip for slip in known if slip.applies(settings))
+    if _classifies(settings):
+        return slips
+    return tuple(
+        replace(slip, instead=_on_predictions(slip.instead), then=_on_predictions(slip.then))
+        for slip in slips
+    )
+
+
+@cache
+def pairs_of(slips: tuple[Slip, ...]) -> tuple[Slip, ...]:
+    """Every two that can be made together. A mistake comes before a convention."""
+    in_order = sorted(slips, key=lambda slip: slip.is_convention)
+    return tuple(
+        Slip(
+            one.code,
+            f"{one.formula}, with {other.formula}",
+            f"{one.message}, and {other.message}",
+            is_convention=one.is_convention,
+            spreads=one.spreads and other.spreads,
+            both=(one, other),
+        )
+        for one, other in combinations(in_order, 2)
+        if one.code != other.code and not one.instead.keys() & other.instead.keys()
+    )

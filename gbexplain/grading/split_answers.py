@@ -10,12 +10,12 @@ from gbexplain.grading import rounding
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import WEAKER
 from gbexplain.grading.student_run import Paper
-from gbexplain.grading.working import NoSuchNumber, Working
+from gbexplain.grading.working import Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.numbers import typed_number
 from gbexplain.problem.splits import depth_of, parse_split
-from gbexplain.steps.keys import OF_LEAF, OF_SPLIT, Key
-from gbexplain.trace.candidates import Candidate
+from gbexplain.steps.keys import OF_LEAVES, OF_SPLITS
+from gbexplain.steps.step import Key, NoSuchNumber
 from gbexplain.trace.nodes import Node
 
 NO_SPLIT = "none"
@@ -74,8 +74,8 @@ class Choices:
             return False
         return (item.given or NO_SPLIT).lower() in (*_LEAF_WORDS, "-", "n/a") and (
             node is None
-            or (field in OF_LEAF and node.kind == "split")
-            or (field in (*OF_SPLIT, "pruned") and not node.grown.split)
+            or (field in OF_LEAVES and node.kind == "split")
+            or (field in OF_SPLITS and not node.grown.split)
         )
 
     def mark(self, item: Item) -> None:
@@ -106,21 +106,17 @@ class Choices:
             item.remark = "is not yes or no"
             return
         try:
-            item.place = paper.working(rounding=False).at(item.at)
+            step = paper.steps.step(item.at)
         except NoSuchNumber as reason:
             item.verdict, item.remark = (
                 ("wrong", f"has no place: {reason}") if answer else ("correct", "")
             )
             return
-        item.own = bool(item.place.pruned[0])
+        item.own = bool(paper.working().exact(step))
         if answer in (item.expected, item.own):
             item.verdict = "correct" if answer == item.expected else "carried"
         else:
-            fitting = (
-                s
-                for s in paper.slips
-                if s.spreads and paper.working(s, False).value(item.at)[0] == answer
-            )
+            fitting = (slip for slip, _, _ in paper.under_each(paper.slips, [step]))
             # Almost any slip can flip a yes or no, so only the paper's way of comparing is named.
             item.slip = next((slip for slip in fitting if slip.is_convention), None)
             item.verdict = "convention" if item.slip else "wrong"
@@ -128,8 +124,7 @@ class Choices:
             self._adopt_pruning(item.at, answer)
 
     def _adopt_pruning(self, at: Key, pruned: bool) -> None:
-        self.paper.adopt(at._replace(field="pruned"), pruned, 0)
-        self.paper.refresh()
+        self.paper.adopt(self.paper.steps.division(at._replace(field="")).pruned, pruned)
 
     def _mark_leaf(self, item: Item, expected: Node | None, node: Node) -> None:
         if expected is None or expected.kind != "split":
@@ -159,7 +154,12 @@ class Choices:
         in_key = expected.evaluate(split) if expected and right else None
         assert own is not None
         best = node.contest(own).best
-        item.place, item.own = (own, best), best.text if best else NO_SPLIT
+        item.own = best.text if best else NO_SPLIT
+        if best:
+            item.rivals = (
+                paper.steps.division(node, own).score,
+                paper.steps.division(node, best).score,
+            )
         if (
             expected
             and expected.chosen_by == "force"
@@ -170,19 +170,21 @@ class Choices:
             item.remark = f"is not allowed by {own.blocked}"
         elif in_key and in_key.rank == 1:
             item.verdict = "tied"
-        elif own.gain > 0 and (own.rank == 1 or self._wins(self.paper.working(), at, node, own)):
+        elif own.gain > 0 and (
+            own.rank == 1 or self._wins(self.paper.working(), at, node, own.rule)
+        ):
             item.verdict = "tied" if in_key and not self.paper.adopted else "carried"
         else:
             item.slip = WEAKER
 
-    def _wins(self, working: Working, at: Key, node: Node, own: Candidate | None) -> bool:
+    def _wins(self, working: Working, at: Key, node: Node, own: Split | None) -> bool:
         """Whether some careful pencil finds nothing better than this candidate, or than a leaf."""
 
         def gains(split: Split) -> np.ndarray:
-            values = working.value(at._replace(field="gain", candidate=split))
+            values = working.answers(working.steps.step(at._replace(field="gain", candidate=split)))
             return values[rounding.CAREFUL] if len(values) > 1 else values
 
-        ahead, mine = np.array([True]), gains(own.rule) if own else 0
+        ahead, mine = np.array([True]), gains(own) if own else 0
         for rival in self._rivals(node):
             ahead = ahead & (mine >= gains(rival) - 1e-9)
             if not ahead.any():
@@ -204,7 +206,7 @@ class Choices:
             node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in _LEAF_WORDS
             if node is None or not (is_leaf or item.slip is WEAKER):
                 continue
-            own = None if is_leaf else item.place[0]
+            own = None if is_leaf else self.paper.splits[item.at.iteration, item.at.tree, node.path]
             for slip in slips:
                 if self._wins(self.paper.working(slip), item.at, node, own):
                     item.verdict, item.slip = "carried", slip
@@ -213,7 +215,7 @@ class Choices:
 
 def _node(paper: Paper, at: Key) -> Node | None:
     try:
-        return paper.node(at.iteration, at.tree, at.path or "")
+        return paper.steps.node(at.iteration, at.tree, at.path or "")
     except NoSuchNumber:
         return None
 

@@ -1,35 +1,37 @@
 """One student's paper: the answers adopted from it so far, and the run that follows from them."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from gbexplain.engine.forced_splits import settle
-from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import Huber, Loss
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.tree import Place
 from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.expression import evaluate
 from gbexplain.grading.rounding import Pencils
 from gbexplain.grading.slips import Slip, slips_for
-from gbexplain.grading.working import NoSuchNumber, Whole, Working
+from gbexplain.grading.working import Adopted, Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
-from gbexplain.steps.keys import Key
+from gbexplain.steps.givens import BY_HAND_ROWS
+from gbexplain.steps.losses import Logistic
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row
+from gbexplain.steps.run import Steps
+from gbexplain.steps.step import Given, Step
 from gbexplain.trace import Trace
-from gbexplain.trace.nodes import Node, Tree
 
-BY_HAND_ROWS = 200  # nobody works a longer table by hand, so no rounding is allowed for
+_NEVER = 10**9  # the iteration from which a working with no slip departs from the trace
 
 
 def decimals_to_carry(trace: Trace) -> int:
     """Two, or more where the residuals are so small that two would lose them."""
-    size = float(
-        np.abs(trace.setup.y - trace.setup.loss.predict(trace.setup.base_margins(1))).max()
-    )
+    setup = trace.setup
+    size = float(np.abs(setup.y - setup.loss.predict(setup.base_margins(1))).max())
     return max(2, 1 - math.floor(math.log10(size))) if size else 2
 
 
@@ -37,94 +39,96 @@ class Paper(Overrides):
     """With no answers, it is the key."""
 
     def __init__(self, key: Trace, splits: dict[tuple[int, int, str], Split] | None = None):
-        self.key, self.splits = key, splits or {}
-        self.adopted: dict[Hashable, dict[int, tuple[float, float]]] = {}
-        self.margins_from_predictions: set[int] = set()  # iterations
-        self.may_prune = bool(key.setup.needed_gain)
+        self.key, self.splits, self._is_key = key, splits or {}, splits is None
+        self.adopted: Adopted = {}
         self.decimals = decimals_to_carry(key)
+        self.is_by_hand = key.data.n_rows <= BY_HAND_ROWS
         self.slips = slips_for(key.settings)
-        self._is_key = splits is None
-        self._trees: dict[int, list[Tree]] = {}
-        self._sides: dict[Hashable, tuple[Array, Array]] = {}
         self._workings: dict[Hashable, Working] = {}
 
-    def working(self, slip: Slip | None = None, rounding: bool = True, since: int = 0) -> Working:
-        name = slip, rounding, since
-        if name not in self._workings:
-            pencils = Pencils(
-                self.decimals if rounding and self.key.data.n_rows <= BY_HAND_ROWS else None
-            )
-            self._workings[name] = Working(self, pencils, slip.steps if slip else None, since)
-        return self._workings[name]
-
-    def value_under(
-        self, slip: Slip | None, key: Key, rounding: bool = False, since: int = 0
-    ) -> Array:
-        """A slip that does not spread leaves the iterations before the key's alone."""
-        since = key.iteration if slip and not slip.spreads else since
-        return self.working(slip, rounding, since).value(key)
-
-    def adopt(self, key: Key, value: float, last_digit: float) -> None:
-        """Later steps go on from this value."""
-        name = self.working().at(key).identity, key.field
-        self.adopted.setdefault(name, {})[key.cell or 0] = value, last_digit
-        self.may_prune |= key.field == "pruned"
-
-    def refresh(self) -> None:
-        """Forget what was worked out before the latest values were adopted."""
-        self._workings.clear()
-
     @cached_property
-    def trace(self) -> Trace:
-        return (
-            self.key if self._is_key else Trace(self.key.problem, self.key.setup.conventions, self)
-        )
+    def steps(self) -> Steps:
+        key = self.key
+        return Steps(key if self._is_key else Trace(key.problem, key.setup.conventions, self))
 
-    def node(self, iteration: int, tree: int, path: str) -> Node:
-        if iteration not in self._trees:
-            self._trees[iteration] = self.trace.iteration(iteration).trees
-        if path not in self._trees[iteration][tree].by_path:
-            raise NoSuchNumber(f"this tree has no node {path}")
-        return self._trees[iteration][tree].by_path[path]
+    def working(self, slip: Slip | None = None, since: int = 0) -> Working:
+        """Under each way of rounding. Nobody rounds a long table's numbers by hand."""
+        if (slip, since) not in self._workings:
+            pencils = Pencils(self.decimals if self.is_by_hand else None)
+            made = Working(self.steps, self.adopted, pencils, [slip], since if slip else _NEVER)
+            if slip and not self.is_by_hand:
+                return made  # one for each slip would take too much memory to keep
+            self._workings[slip, since] = made
+        return self._workings[slip, since]
 
-    def sides(
-        self, iteration: int, tree: int, path: str, typed: Split | None
-    ) -> tuple[Array, Array]:
-        """The rows that a node's split, or a typed one, sends each way."""
-        name = iteration, tree, path, typed
-        if name not in self._sides:
-            node = self.node(iteration, tree, path)
-            try:
-                split = (
-                    settle(node.tree.inputs, node.rows, typed, "") if typed else node.grown.split
+    def under_each(
+        self, slips: tuple[Slip, ...], steps: Sequence[Step], since: int = 0
+    ) -> Iterator[tuple[Slip, Step, float]]:
+        """What each slip makes of each step, unrounded, where that is not the right value."""
+        for group in [slips] if self.is_by_hand else [(slip,) for slip in slips]:
+            working = self._workings.get((group, since))
+            if working is None:
+                working = Working(self.steps, self.adopted, Pencils(None), (None, *group), since)
+            if self.is_by_hand:
+                self._workings[group, since] = working
+            for step in steps:
+                right, *values = working.answers(step).tolist()
+                for slip, value in zip(group, values, strict=True):
+                    if abs(value - right) > 1e-9 * abs(right) + 1e-12 and abs(value) < math.inf:
+                        yield slip, step, value
+            del working  # before the next is made, since each has several columns of the table
+
+    def adopt(self, step: Step, value: float, last_digit: float = 0) -> None:
+        """Later steps go on from this value, and from its twin with the other sign."""
+        self._set(step, value, last_digit)
+        place = step.place
+        if isinstance(place, Group) and step.name in ("G", "residual_sum"):
+            self._set(place.residual_sum if step.name == "G" else place.G, -value, last_digit)
+        elif isinstance(place, Row) and step.name == "gradients":
+            weight = float(self.key.setup.weights[place.at.cell])
+            self._set(place.residuals, -value / weight, last_digit / weight)
+
+    def _set(self, step: Step, value: float, last_digit: float) -> None:
+        self.adopted.setdefault(step.identity, {})[step.place.row_number] = value, last_digit
+        for working in self._workings.values():
+            working.forget_from(step.identity)
+
+    def infer_margins(self, iteration: int) -> None:
+        """A student who gives only probabilities goes on from the log-odds that those imply."""
+        steps, loss = self.steps, self.steps.loss
+        assert isinstance(loss, Logistic)
+        columns = [steps.row(iteration, k, None).predictions for k in range(steps.n_trees)]
+        shares = np.array([self.working().exact(column) for column in columns])
+        given = {
+            row: digit
+            for x in columns
+            for row, (_, digit) in self.adopted.get(x.identity, {}).items()
+        }
+        for row, last_digit in given.items():
+            p = shares[:, row].ravel()
+            for k in range(len(p)) if ((p > 0) & (p < 1)).all() else ():
+                margin = evaluate(loss.margin(Given("", "p", p[k])), lambda leaf: leaf.value)
+                self._set(
+                    steps.row(iteration, k, row).margins, margin, last_digit / (p[k] * (1 - p[k]))
                 )
-            except InputError:
-                raise NoSuchNumber(f"that split leaves one side of node {path} empty") from None
-            if split is None:
-                raise NoSuchNumber(f"node {path} has no split")
-            self._sides[name] = node.sides(split)
-        return self._sides[name]
-
-    def loss_at(self, iteration: int) -> Loss:
-        setup = self.key.setup
-        if not isinstance(setup.loss, Huber):
-            return setup.loss
-        margins = Whole(self.working(rounding=False), iteration - 1).margins[0]
-        return setup.loss.for_iteration(setup.y, margins, setup.weights)
-
-    def base(self, margins: list[Number]) -> list[Number]:
-        return list(Whole(self.working(rounding=False), 0).base[0].tolist())
 
     def margins(self, iteration: int, margins: Array) -> Array:
         if not self.adopted:
             return margins
-        return Whole(self.working(rounding=False), iteration - 1).margins[0].astype(margins.dtype)
+        own = np.empty_like(margins)
+        for k in range(len(own)):
+            own[k] = self.working().exact(self.steps.row(iteration - 1, k, None).margin)
+        return own
 
     def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
         if not self.adopted:
             return residuals, hessians
-        rows, weights = self.working(rounding=False).tree(*place), self.key.setup.weights
-        return -rows.gradients[0] / weights, np.maximum(rows.hessians[0], 0) / weights
+        rows, exact, weights = (
+            self.steps.row(*place, None),
+            self.working().exact,
+            self.key.setup.weights,
+        )
+        return -exact(rows.gradients) / weights, np.maximum(exact(rows.hessians), 0) / weights
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
         forced, own = self.key.forced.split, self.splits.get((*inputs.place, path))

@@ -1,92 +1,66 @@
 """`why`: what in a run, or near it, gives a number."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from gbexplain.expression import Operation, evaluate
 from gbexplain.grading.number_check import Closeness, Judge, Written
-from gbexplain.grading.slips import NEGATIVE, Slip
+from gbexplain.grading.slips import MISREADINGS, NEGATIVE, SLIPS, Slip, pairs_of, slips_for
 from gbexplain.grading.student_run import Paper
-from gbexplain.grading.working import NoSuchNumber
 from gbexplain.problem import InputError, Settings
+from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
-from gbexplain.steps.keys import AFTER_TREE, BEFORE_TREE, OF_LEAF, OF_SPLIT, SUMS, Key, Keys
+from gbexplain.steps.catalogue import Entry, catalogue
+from gbexplain.steps.keys import Keys
+from gbexplain.steps.run import Steps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
-from gbexplain.trace.nodes import Node
 
 MOST_MATCHES = 5
 DEEP_ITERATIONS = 3  # slips and other settings are tried this far, or as far as --key says
-_NODES, _CANDIDATES, _ROWS = 15, 12, 30
+_SLIPPED_STEPS, _RERUN_ROWS = 1_500, 5_000
+_SLIPPED_FIELDS = (
+    *("base", "residuals", "gradients", "hessians", "G", "H", "similarity", "sse", "split_sse"),
+    *("gain", "weight", "output", "margins", "predictions", "loss", "predict"),
+)
 
 Rerun = Callable[[Options], Trace]
 
-THRESHOLD = Slip("library-threshold", "", "", {}, is_convention=True)
-SETTINGS = Slip("other-settings", "", "", {}, is_convention=True)
+# What a match may be, besides the run's own number or a slip.
+THRESHOLD = Slip("library-threshold", "", "", is_convention=True)
+SETTINGS = Slip("other-settings", "", "", is_convention=True)
+NEARLY = Slip("nearly", "", "")
+ELSEWHERE = Slip("another-place", "", "")
+CHANCE = Slip("by-chance", "", "")
 
 
 @dataclass(frozen=True)
 class Match:
-    at: Key
     key: str
+    words: str
     value: float
-    slip: Slip | None
-    right: float | None  # the key's own value in this run
     cost: float  # lower is likelier
-    changes: Options  # the settings that give it, where they differ from the run's
-    place: Any = None  # the step of the working, or for a threshold the split's text
-
-
-def _node_keys(at: Key, node: Node, with_candidates: bool) -> Iterator[Key]:
-    at, is_xgb = at._replace(path=node.path), node.tree.inputs.setup.settings.algo == "xgb"
-    fields = ["gain", *["split_sse"] * (not is_xgb)]
-    yield from (at._replace(field=name) for name in fields * bool(node.grown.split))
-    yield from (at._replace(field=name) for name in (*OF_LEAF, *SUMS))
-    for index in node.candidates.top(_CANDIDATES) if with_candidates and node.was_searched else ():
-        candidate = at._replace(candidate=node.table.scored.split(index))
-        yield from (candidate._replace(field=name) for name in fields)
-        for side, name in product(
-            "LR", ("weight", "output", "similarity" if is_xgb else "sse", "G")
-        ):
-            yield candidate._replace(field=name, side=side)
-
-
-def _keys(trace: Trace, iterations: range, thorough: bool) -> Iterator[Key]:
-    keys = Keys(trace)
-    yield from keys.cells(Key("base"))
-    for iteration in iterations:
-        for k, tree in enumerate(trace.iteration(iteration).trees[:_NODES]):
-            for position, node in enumerate(tree.nodes[:_NODES]):
-                yield from (
-                    _node_keys(Key("", iteration, k), node, thorough and position < 3)
-                    if node.n
-                    else ()
-                )
-            for name in (*AFTER_TREE[::-1], *BEFORE_TREE):
-                yield from (
-                    Key(name, iteration, k, cell=row)
-                    for row in range(min(trace.data.n_rows, _ROWS))
-                )
-        yield Key("loss", iteration)
-    if iterations.stop > trace.settings.iterations:
-        yield from (
-            cell
-            for name in trace.problem.new_rows
-            for cell in keys.cells(Key("predict", name=name))
-        )
+    slip: Slip | None = None
+    step: Step | None = None  # in this run
+    changes: Options = field(default_factory=dict)  # the settings that give it
+    split: str = ""  # whose threshold it is, under those settings
+    rivals: int = 0  # how many numbers of about its size were searched
 
 
 def _usual_settings(settings: Settings) -> Iterator[Options]:
     """What lessons commonly assume, fewest changes first."""
     bases = {"logistic": [(0.5,)], "softmax": []}.get(settings.loss, [(0.0,), (0.5,)])
+    lambdas = (0.0, 1.0) if settings.has("lambda") else ()
     choices: dict[str, list[Any]] = {
         "base": [base for base in bases if base != settings.base],
         "eta": [eta for eta in (0.1, 0.3, 1.0) if eta != settings.eta],
-        "lambda": [
-            lam for lam in (0.0, 1.0) if lam != settings.reg_lambda and settings.algo == "xgb"
-        ],
+        "lambda": [lam for lam in lambdas if lam != settings.reg_lambda],
     }
     combined = [
         {name: value for name, value in zip(choices, values, strict=True) if value is not None}
@@ -95,219 +69,283 @@ def _usual_settings(settings: Settings) -> Iterator[Options]:
     yield from sorted(combined, key=len)[1:]
 
 
+def _library_settings(settings: Settings) -> Iterator[Options]:
+    """Our settings under each library's conventions, and then the library's own defaults."""
+    stored = settings.stored()
+    ours = {
+        name: stored[name] for name in ("eta", "depth", "min_child_weight") if settings.has(name)
+    }
+    for like in settings.presets:
+        yield {"like": like, **ours}
+        yield {"like": like}
+
+
 class Search:
     def __init__(self, trace: Trace, got: list[Written], key: str | None, rerun: Rerun | None):
         """`rerun` gives the run with other settings. A saved model has none."""
-        self.trace, self.got, self.rerun = trace, got, rerun
-        self.keys, self.paper = Keys(trace), Paper(trace)
-        self.judge = Judge(self.paper)
+        self.trace, self.got, self.rerun, self.paper = trace, got, rerun, Paper(trace)
+        self.steps, self.judge = self.paper.steps, Judge(self.paper)
+        self.keys = Keys(self.steps)
         self.key = self.keys.parse(key) if key else None
-        self.deep = range(1, min(trace.settings.iterations, DEEP_ITERATIONS) + 1)
-        self.expected = None
         if self.key and self.key.field in ("split", "pruned"):
             self.key = self.key._replace(field="threshold")
-        elif self.key:
-            try:
-                values = [
-                    float(self.paper.working().value(cell)[0]) for cell in self.keys.cells(self.key)
-                ]
-            except NoSuchNumber as reason:
-                raise InputError(f"--key {key} has no value, because {reason}.") from None
-            self.expected = values[0] if len(values) == 1 else None
+        self.wanted = [] if self.key is None else self._wanted(self.steps, self.key)
+        if self.key and not self.wanted and self.key.field != "threshold":
+            self.keys.step(self.keys.cells(self.key)[0])  # raises, with the reason
+        self.deep = min(trace.settings.iterations, DEEP_ITERATIONS)
+        self.is_short = trace.data.n_rows <= _RERUN_ROWS  # enough to train it many times over
+        self._nearby: list[tuple[float, Array]] = []  # each cost, and values of about this size
+
+    def _wanted(self, steps: Steps, key: Key) -> list[Step]:
+        try:
+            is_column = len(self.keys.cells(key)) == self.trace.data.n_rows > 100
+            return list(map(steps.step, [key] if is_column else self.keys.cells(key)))
+        except NoSuchNumber:
+            return []
+
+    def _digit(self, written: Written) -> float:
+        """How far a value may be from the number. A short one must be exact."""
+        is_long = written.digits >= 3 or (
+            written.last_digit < 1 and (written.digits > 1 or bool(self.key))
+        )
+        return written.last_digit if is_long else 0.0
 
     def _is(self, values: Any) -> Any:
-        """Whether each value, rounded or cut off, is the number. A short one must be exact."""
+        """Whether each value, rounded or cut off, is the number."""
         found: Any = False
         for written in self.got:
-            digit = written.last_digit * (
-                written.digits >= 3
-                or (written.last_digit < 1 and (written.digits > 1 or bool(self.key)))
-            )
-            noise = (
-                1e-9 * digit
-                + (2e-6 if written.digits > 6 else 1e-12) * abs(written.value)
-                + self.judge.noise
-            )
+            digit = self._digit(written)
+            # Nine digits of a float32 say no more than its first seven.
+            share = 1.2e-7 if written.digits > 6 else 1e-12
+            noise = 1e-9 * digit + share * abs(written.value) + (0 if digit else self.judge.noise)
             beyond = (values - written.value) * np.copysign(1, written.value)
             found = found | ((beyond >= -digit / 2 - noise) & (beyond < max(digit - noise, noise)))
         return found
 
+    def _is_nearly(self, values: Any) -> Any:
+        written = self.got[0]
+        reach = min(
+            max(5 * written.last_digit, 1e-4 * abs(written.value)), 1e-3 * abs(written.value)
+        )
+        return np.abs(values - written.value) <= reach
+
+    def _hits(self, entries: Iterable[Entry], count_nearby: bool = False) -> Iterator[Match]:
+        """The entries that are the number, or nearly. Of a column, the first such row."""
+        got = self.got[0].value
+        for quantity, cost in entries:
+            values = np.ravel(np.asarray(quantity.value, dtype=float))
+            nearby = values[np.abs(values - got) <= 0.1 * abs(got)]
+            if count_nearby and len(nearby):
+                self._nearby.append((cost, np.unique(nearby)))
+            for slip, test in ((None, self._is), (NEARLY, self._is_nearly)):
+                if (len(nearby) or len(self.got) > 1 or not got) and (hits := test(values)).any():
+                    row = int(hits.argmax())
+                    yield self._match(_cell(quantity, row), values[row], cost, slip)
+                    break
+
     def _match(
-        self, key: Key, value: float, slip: Slip | None, cost: float, changes: Options | None = None
+        self, at: Step | Given, value: float, cost: float, slip: Slip | None = None
     ) -> Match:
-        place = right = None
-        if key.field != "threshold" and not changes and (self.key or key.iteration <= 100):
-            place = self.paper.working(rounding=False).at(key)
-            right = float(self.paper.working(rounding=False).value(key)[0])
-        cost += 0.5 * bool(key.candidate) + 0.5 * bool(key.side) + 0.1 * min(key.iteration, 5)
-        return Match(key, self.keys.text(key), value + 0.0, slip, right, cost, changes or {}, place)
+        step = at if isinstance(at, Step) else None
+        key = at.key
+        if step and step.name == "threshold" and step.at.candidate is None:
+            key = self.keys.text(step.at._replace(field="split"))
+        return Match(key, at.words, float(value) + 0.0, cost, slip, step)
 
-    def _in_working(
-        self, paper: Paper, keys: list[Key], slip: Slip | None = None
-    ) -> Iterator[tuple[Key, float]]:
-        for key in keys:
-            try:
-                if slip is None or slip.spreads or key.field in slip.steps:
-                    value = float(paper.value_under(slip, key)[0])
-                    if self._is(value):
-                        yield key, value
-            except NoSuchNumber:
+    def _on_the_way(self, entries: list[Entry]) -> Iterator[Match]:
+        """The top and the bottom of a fraction, such as 3844 / 4, are printed too."""
+        for step, cost in entries:
+            if isinstance(step, Step) and step.name in ("base", "base_probability", "similarity"):
+                formula = step.expression
+                if cost < 1 and isinstance(formula, Operation) and formula.operator == "Divide":
+                    for name, part in zip(("top", "bottom"), formula.operands, strict=True):
+                        value = float(evaluate(part, step.value_of))
+                        if self._is(value):
+                            words = f"the {name} of the fraction for {step.words}"
+                            yield replace(self._match(step, value, cost + 1), words=words)
+
+    def _in_the_table(self) -> Iterator[Match]:
+        data = self.trace.data
+        for column in (column for column in data.columns if not column.levels):
+            for row in np.flatnonzero(column.values == self.got[0].value)[:1].tolist():
+                cell = self.steps.cell(data, column.name, column.values, row, "x")
+                yield self._match(cell, cell.value, 1.6)
+
+    def _in_this_run(self) -> list[Match]:
+        found = []
+        for entry in catalogue(self.steps):
+            found += [*self._hits([entry], count_nearby=True), *self._on_the_way([entry])]
+        return [*found, *self._in_the_table()]
+
+    def _slip_targets(self) -> list[Step]:
+        entries = catalogue(self.steps, self.deep, with_candidates=self.paper.is_by_hand)
+        steps = [
+            step
+            for step, _ in sorted(entries, key=lambda entry: entry.obscurity)
+            if isinstance(step, Step) and step.name in _SLIPPED_FIELDS and step.name != "margins"
+        ]
+        steps += [self.steps.new_row(name).predict for name in self.trace.problem.new_rows]
+        if not self.paper.is_by_hand:
+            return [step for step in steps if not step.place.is_column and step.name != "sse"][:30]
+        rows = range(min(self.trace.data.n_rows, 30))
+        cells = (
+            _cell(step, row) for step in steps for row in (rows if step.place.is_column else [0])
+        )
+        return [cell for cell in cells if isinstance(cell, Step)][:_SLIPPED_STEPS]
+
+    def _slips(self, slips: tuple[Slip, ...], targets: list[Step]) -> Iterator[Match]:
+        got, last = self.got[0].value, max((step.at.iteration for step in targets), default=0)
+        since = last if last > DEEP_ITERATIONS and not self.paper.is_by_hand else 0
+        targets = [
+            step
+            for step in targets
+            if step.place.row_number is not None or not step.place.is_column
+        ]
+        for slip, step, value in self.paper.under_each(slips, targets, since):
+            is_near = abs(value - got) <= 0.2 * abs(got) or len(self.got) > 1 or not got
+            if is_near and not self.key:
+                self._nearby.append((3 if slip.both else 2, np.array([value])))
+            if is_near and self._is(value) and not self._is(float(step.value)):
+                cost = sum(0.7 if part.is_convention else 2 for part in slip.parts)
+                cost += 0.8 * sum(step.name not in part.steps for part in slip.parts)
+                cost += 0.5 * len([x for x in (step.at.candidate, step.at.side) if x])
+                yield self._match(step, value, cost + 0.1 * min(step.at.iteration, 5), slip)
+
+    def _by_hand(self) -> Iterator[Match]:
+        """Told which number it is, allow for rounding along the way, as marking does."""
+        for step, written in product(self.wanted if self.paper.is_by_hand else (), self.got):
+            if step.name == "threshold" or (step.place.is_column and step.place.row_number is None):
                 continue
+            values = self.paper.working().answers(step)
+            is_close = self.judge.fit(written, values) > Closeness.NONE
+            if is_close and not self.judge.nearer_slip(written, step, values[0]):
+                yield self._match(step, values[0], 1)
+                continue
+            for slip in self.judge.diagnoses(written, step)[:2]:
+                value = dict(self.judge.slip_values(step)).get(slip, written.value)
+                cost = 2.4 * len(slip.parts)
+                yield self._match(step, -values[0] if slip is NEGATIVE else value, cost, slip)
 
-    def _direct(self) -> Iterator[Match]:
-        """Every iteration's figures, and the rows and candidates too many for the working."""
-        trace, small = (
-            self.trace,
-            self.trace.data.n_rows * self.trace.settings.iterations <= 2_000_000,
-        )
-        for number in range(1, trace.settings.iterations + 1):
-            for k, grown in enumerate(trace.model.trees[number - 1]):
-                for path, node in grown.items():
-                    figures = {
-                        "gain": node.gain,
-                        "weight": node.weight,
-                        "output": node.output,
-                        "H": node.H if trace.settings.algo == "xgb" else None,
-                    }
-                    for name, value in figures.items():
-                        if value is not None and self._is(float(value)):
-                            key = Key(name, number, k, path)
-                            yield Match(key, self.keys.text(key), float(value), None, None, 0.6, {})
-            if self._is(float(trace.scores[number].total)):
-                yield self._match(Key("loss", number), float(trace.scores[number].total), None, 0)
-            for k, tree in enumerate(
-                trace.iteration(number).trees if small or number in self.deep else ()
+    def _under_other_settings(self, rerun: Rerun) -> Iterator[Match]:
+        settings, is_short = self.trace.settings, self.is_short
+        tried = [(x, 2.5 if len(x) > 1 else 3) for x in _library_settings(settings)]
+        tried += [(x, 1.5 + len(x)) for x in _usual_settings(settings)] if is_short else []
+        for changes, cost in tried:
+            try:
+                yield from self._under(
+                    Steps(rerun(changes)), changes, cost, self.deep if is_short else 1
+                )
+            except InputError:
+                continue
+            if not is_short:
+                gc.collect()  # a tree and its nodes refer to each other, and hold the rows
+
+    def _under(self, other: Steps, changes: Options, cost: float, deep: int) -> list[Match]:
+        if self.key:
+            entries: Iterable[Entry] = [Entry(step, 0) for step in self._wanted(other, self.key)]
+        else:
+            entries = catalogue(other, deep, with_candidates=other.data.n_rows <= 30)
+        found = []
+        for match in self._hits(entries):
+            if (
+                match.slip
+                or not match.step
+                or match.step.name not in (*_SLIPPED_FIELDS, "threshold")
             ):
-                for name in ("predictions", "margins", "residuals"):
-                    values = getattr(tree.rows, name).astype(float)
-                    for row in np.flatnonzero(self._is(values))[:1].tolist():
-                        yield self._match(Key(name, number, k, cell=row), values[row], None, 0.6)
-                table = tree.root.candidates.scored if number in self.deep else None
-                for index in (
-                    np.flatnonzero(self._is(table.gains.astype(float)))[:1].tolist()
-                    if table
-                    else ()
-                ):
-                    key = Key("gain", number, k, "root", table.split(index) if table else None)
-                    yield self._match(key, float(table.gains[index]) if table else 0, None, 0.6)
-
-    def _thresholds(self, trace: Trace, changes: Options) -> Iterator[Match]:
-        for number, trees in enumerate(trace.model.trees, start=1):
-            for k, tree in enumerate(trees):
-                for path, node in tree.items():
-                    key = Key("split", number, k, path)
-                    wanted = self.key is None or self.key._replace(field="split") == key
-                    if (
-                        wanted
-                        and node.split
-                        and node.split.threshold is not None
-                        and self._is(node.split.threshold)
-                    ):
-                        ours = self.trace.model.trees[number - 1][k].get(path)
-                        texts = [
-                            s.text(trace.data.features) if s else None
-                            for s in (node.split, ours and ours.split)
-                        ]
-                        cost = 0.1 * number + bool(changes)
-                        yield Match(
-                            key,
-                            self.keys.text(key),
-                            node.split.threshold,
-                            THRESHOLD if changes else None,
-                            None,
-                            cost,
-                            changes,
-                            texts,
-                        )
-
-    def _libraries(self, rerun: Rerun) -> Iterator[Match]:
-        """Our settings under each library's conventions, and then the library's own defaults."""
-        settings = self.trace.settings
-        ours = {"eta": settings.eta, "depth": settings.depth}
-        ours |= {"min_child_weight": settings.min_child_weight} if settings.algo == "xgb" else {}
-        for like in ("xgboost", "xgboost-exact") if settings.algo == "xgb" else ("sklearn",):
-            for changes in ({"like": like, **ours}, {"like": like}):
-                try:
-                    other = rerun(changes)
-                except InputError:
-                    continue
-                yield from self._thresholds(other, changes)
-                yield from self._elsewhere(other, changes, 2.5 if len(changes) > 1 else 3)
-
-    def _elsewhere(self, other: Trace, changes: Options, cost: float) -> Iterator[Match]:
-        if self.key and self.key.field == "threshold":
-            return
-        keys = (
-            self.keys.cells(self.key)
-            if self.key
-            else list(_keys(other, self.deep, other.data.n_rows <= _ROWS))
-        )
-        for key, value in self._in_working(Paper(other), keys):
-            yield self._match(key, value, SETTINGS, cost, changes)
+                continue
+            place, ours = match.step.place, self._wanted(self.steps, match.step.at)
+            match = replace(match, step=ours[0] if ours else None, changes=changes)
+            if isinstance(place, Division) and match.key.endswith(".split") and "like" in changes:
+                split = place.split.text(other.data.features)
+                found.append(replace(match, slip=THRESHOLD, cost=1 + match.cost, split=split))
+            else:
+                found.append(replace(match, slip=SETTINGS, cost=cost + match.cost))
+        return found
 
     def matches(self) -> list[Match]:
-        found = list(self._thresholds(self.trace, {}))
-        if self.key is None:
-            keys = list(_keys(self.trace, self.deep, True))
-            found += self._direct()
+        slips = slips_for(self.trace.settings, SLIPS + MISREADINGS)
+        if self.key:
+            found = list(self._hits(Entry(step, 0) for step in self.wanted))
         else:
-            keys = self.keys.cells(self.key) * (self.key.field != "threshold")
-        found += [
-            self._match(key, value, None, 0) for key, value in self._in_working(self.paper, keys)
-        ]
-        if not any(match.slip is None for match in found) or self.key is None:
-            found += self._slips(keys)
-        if self.rerun and not any(match.slip is None for match in found):
-            found += self._libraries(self.rerun)
-            for changes in _usual_settings(self.trace.settings):
-                try:
-                    found += self._elsewhere(self.rerun(changes), changes, 1.5 + len(changes))
-                except InputError:
-                    continue
-        return _few(found)
+            found = self._in_this_run()
+        targets = self.wanted if self.key else self._slip_targets()
+        if not (self.key and _has_own(found)):
+            found += [*self._slips(slips, targets), *self._by_hand()]
+        if self.key and not _has_own(found):
+            found += self._mistaken_places(self.key)
+        if self.rerun and not _has_own(found):
+            found += self._under_other_settings(self.rerun)
+        is_precise = self.key or self.got[0].digits >= 4
+        if is_precise and self.paper.is_by_hand and not _is_explained(found):
+            found += self._slips(pairs_of(slips), targets[: _SLIPPED_STEPS // 5])
+        exact = [match for match in found if match.slip is not NEARLY]
+        near = [replace(match, cost=match.cost + 2) for match in found if match.slip is NEARLY]
+        return _few(list(map(self._weighed, exact if _is_explained(exact) else exact + near)))
 
-    def _slips(self, keys: list[Key]) -> Iterator[Match]:
-        for slip in self.paper.slips:
-            for key, value in self._in_working(self.paper, keys, slip):
-                match = self._match(
-                    key,
-                    value,
-                    slip,
-                    (0.7 if slip.is_convention else 2) + 0.8 * (key.field not in slip.steps),
+    def _mistaken_places(self, key: Key) -> Iterator[Match]:
+        """The right number for another node, row or step."""
+        for match in self._in_this_run():
+            is_same_kind = match.step is not None and match.step.name == key.field
+            if match.slip is None and (is_same_kind or self.got[0].digits >= 3):
+                yield replace(
+                    match, slip=ELSEWHERE, cost=match.cost + (1.5 if is_same_kind else 2.5)
                 )
-                if not self._is(match.right):
-                    yield match
-        # Told which number it is, allow for rounding by hand as marking does.
-        for key, written in product(keys if self.key else (), self.got):
-            values = self.paper.working().value(key)
-            if self.judge.fit(written, values) > Closeness.NONE and not self.judge.nearer_slip(
-                written, key, values[0]
-            ):
-                yield self._match(key, float(values[0]), None, 1)
-            else:
-                for slip in self.judge.diagnoses(written, key)[:2]:
-                    value = (
-                        -values[0]
-                        if slip is NEGATIVE
-                        else dict(self.judge.slip_values(key)).get(slip, written.value)
-                    )
-                    yield self._match(key, float(value), slip, 2.4)
+
+    def _weighed(self, match: Match) -> Match:
+        """Among very many numbers, some have any few digits. Such a match is not called right."""
+        if self.key and match.slip is not ELSEWHERE:
+            return match
+        written = self.got[0]
+        likelier = [values for cost, values in self._nearby if cost <= match.cost + 1e-9]
+        rivals = len(np.unique(np.concatenate([[match.value], *likelier])))
+        width = self._digit(written) * (10 if match.slip is NEARLY else 1.5)
+        if self.paper.is_by_hand and match.value == written.value:
+            return match
+        by_chance = rivals * width / (0.2 * abs(written.value) or np.inf)
+        if by_chance <= (0.5 if self.paper.is_by_hand else 0.02):
+            return match
+        if match.slip not in (None, ELSEWHERE):
+            return replace(
+                match, cost=np.inf if not self.paper.is_by_hand else match.cost, rivals=rivals
+            )
+        return replace(match, slip=CHANCE, rivals=rivals)
+
+
+def _cell(quantity: Step | Given, row: int) -> Step | Given:
+    """One row of a whole column. Anything else is its own one cell."""
+    if isinstance(quantity, Step) and quantity.place.is_column and quantity.at.cell is None:
+        return getattr(quantity.place.of_row(row), quantity.name)
+    return quantity
+
+
+def _has_own(found: list[Match]) -> bool:
+    return any(match.slip is None and match.step for match in found)
+
+
+def _is_explained(found: list[Match]) -> bool:
+    return any(match.slip not in (NEARLY, SETTINGS, ELSEWHERE) for match in found)
 
 
 def _few(found: list[Match]) -> list[Match]:
     """The likeliest matches, with one of each kind, and none far behind the first."""
+    alike = {
+        "output": "weight",
+        "margins": "predictions",
+        "residual_sum": "G",
+        "errors": "residuals",
+    }
     kinds: dict[Any, Match] = {}
     for match in sorted(found, key=lambda match: match.cost):
-        at = match.at
-        field = {"output": "weight", "margins": "predictions", "residual_sum": "G"}.get(
-            at.field, at.field
-        )
-        kind = (
-            (match.slip.code,)
-            if match.slip
-            else (at.iteration, field in (*OF_SPLIT, "split") and at.path, field)
-        )
-        kinds.setdefault(kind, match)
+        kind: Any = match.slip and tuple(part.code for part in match.slip.parts)
+        if kind is None and match.step:
+            at = match.step.at
+            is_split = isinstance(match.step.place, Division)
+            kind = at.iteration, is_split and at.path, alike.get(at.field, at.field)
+        if match.cost < np.inf:
+            kinds.setdefault(kind, match)
     ranked = list(kinds.values())
-    margin = 1.5 if ranked and ranked[0].slip is None else 2
-    return [m for m in ranked if m.cost <= ranked[0].cost + margin][:MOST_MATCHES]
+    ranked = [match for match in ranked if match.cost <= ranked[0].cost + 2]
+    if own := [match for match in ranked if match.slip is None and match.step]:
+        mistakes = [m for m in ranked if m.slip and m.slip.steps and not m.slip.is_convention]
+        ranked = [match for match in own if match.cost <= own[0].cost + 0.5] + mistakes[:1]
+    return ranked[:MOST_MATCHES]

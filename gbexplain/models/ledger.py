@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.losses import likeliest
 from gbexplain.engine.tree import Tree, walk
 from gbexplain.models.model import Model
 from gbexplain.problem import Column, NewRow
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, Direction
 
-Reason = Literal["compared", "missing", "unseen"]
+Reason = Literal["compared", "missing", "unseen", "rounded"]
 UNSEEN = -1.0  # the code of a text value that no training row had
 
 
@@ -78,8 +79,7 @@ class Ledgers:
     def predicted_class(self, row: int) -> str | None:
         if self.model.classes is None:
             return None
-        shares = self.predictions[:, row]
-        return self.model.classes[int(shares.argmax()) if len(shares) > 1 else int(shares[0] > 0.5)]
+        return self.model.classes[likeliest(self.predictions[:, [row]])[0]]
 
     def __iter__(self) -> Iterator[Ledger]:
         return map(self.ledger, range(len(self.rows)))
@@ -127,6 +127,8 @@ class Ledgers:
         reason: Reason = "missing" if np.isnan(code) else "compared"
         if feature.levels is not None and code == UNSEEN:
             reason = "unseen"
+        elif split._replace(float32=None).goes_left(np.array([code]))[0] != (side == "L"):
+            reason = "rounded"
         return Fork(
             path,
             split.text(self.model.features),

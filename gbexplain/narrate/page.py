@@ -2,25 +2,35 @@
 
 import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gbexplain.document import Block, Code, Paragraph, Table, Text
-from gbexplain.narrate.arithmetic import Arithmetic
+from gbexplain.engine.formulas import Number
+from gbexplain.expression import (
+    Expression,
+    Numeral,
+    Quantity,
+)
 from gbexplain.narrate.number_format import Figures, in_full
+from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem import Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted
+from gbexplain.problem.numbers import written
 from gbexplain.problem.options import OPTIONS, Options, as_flags
+from gbexplain.steps.run import Steps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Step
 from gbexplain.trace import Trace
 
 Blocks = Iterator[Block]
 
 LESSON_ROWS = 20  # a table up to this long is shown whole
 EVERYTHING = 10**12
-ALGORITHMS = {"gb": "Gradient boosting", "xgb": "XGBoost"}
+Column = tuple[Text, str, Sequence[Text]]  # a header, an alignment and the cells
 
 
 def usual_digits(trace: Trace) -> int:
@@ -28,7 +38,9 @@ def usual_digits(trace: Trace) -> int:
     if trace.data.classes:
         return 4
     sizes = np.abs(trace.data.y[:10_000] - float(trace.base[0]))
-    typical = float(max(np.median(sizes), sizes.max() / 100))
+    typical = float(
+        max(np.sort(sizes)[(len(sizes) - 1) // 2 : len(sizes) // 2 + 1].mean(), sizes.max() / 100)
+    )
     return min(12, max(2, 2 - math.floor(math.log10(typical)))) if typical else 2
 
 
@@ -47,7 +59,7 @@ def command(verb: str, problem: Problem, changes: Options | None = None, *more: 
     )
 
 
-def table(columns: Sequence[tuple[Text, str, Sequence[Text]]], **options: Any) -> Table:
+def table(columns: Sequence[Column], **options: Any) -> Table:
     """A table from columns, each with its header and alignment."""
     headers, aligns, cells = zip(*columns, strict=True)
     return Table(headers, list(zip(*cells, strict=True)), "".join(aligns), **options)
@@ -69,18 +81,19 @@ def left_out(shown: int, total: int, noun: str, flag: str) -> Blocks:
 
 
 class Page:
-    def __init__(self, trace: Trace, view: View, pictures: bool = False):
+    def __init__(
+        self, trace: Trace, view: View, pictures: bool = False, steps: Steps | None = None
+    ):
         self.trace, self.view, self.pictures = trace, view, pictures
         self.problem, self.data, self.settings = trace.problem, trace.data, trace.settings
-        self.is_xgb, self.is_small = self.settings.algo == "xgb", self.data.n_rows <= LESSON_ROWS
+        self.steps, self.is_small = steps or Steps(trace), self.data.n_rows <= LESSON_ROWS
         self.detail = view.detail or ("full" if view.all else "normal")
         digits = usual_digits(trace) if view.digits is None else view.digits
         self.figures = Figures(digits, self.settings.fractions)
-        self.arithmetic = Arithmetic(self.figures, self.settings, len(self.data.classes or ()))
         self.max_rows = view.max_rows or (EVERYTHING if view.all or self.is_small else 5)
-        self.tree_letter = "f" if self.is_xgb else "h"
         self.introduces_model = False  # whether the page has a section on the saved model
         self._said: set[str] = set()
+        self._worked: set[str] = set()
 
     def first(self, topic: str) -> bool:
         """True only the first time a topic comes up, so that it is explained once."""
@@ -88,16 +101,40 @@ class Page:
         self._said.add(topic)
         return is_new
 
+    def line(self, step: Step, symbols: bool = False, inline: Sequence[str] = ()) -> Expression:
+        """Its symbol, perhaps its formula, the formula with numbers in it, and the result."""
+        self._worked.add(step.key)
+        before = [step.symbol, symbols_of(step, inline)] if symbols else [step.symbol]
+        return worked(self.figures, step, *before, inline=inline)
+
+    def has_worked(self, step: Step) -> bool:
+        return step.key in self._worked
+
     @property
-    def shown_rows(self) -> slice:
-        return slice(self.max_rows)
+    def shown_rows(self) -> range:
+        return range(min(self.max_rows, self.data.n_rows))
 
-    def id_column(self) -> tuple[Text, str, list[str]]:
-        rows = range(self.data.n_rows)[self.shown_rows]
-        return self.data.label_name or "ID", "l", [self.data.row_id(row) for row in rows]
+    def id_column(self) -> Column:
+        return self.data.label_name or "ID", "l", list(map(self.data.row_id, self.shown_rows))
 
-    def numbers(self, header: Text, values: Array) -> tuple[Text, str, list[str]]:
-        return header, "r", self.figures.column(values[self.shown_rows])
+    def numbers(
+        self, header: Text, items: Iterable[Quantity | Number], fixed: bool = False
+    ) -> Column:
+        return header, "r", self.figures.column(items, fixed)
+
+    def count(self, step: Step) -> Numeral:
+        return Numeral(f"{int(step.value):,}", step)
+
+    def split_text(self, division: Division, with_missing: bool | None = None) -> Text:
+        """A split, whose threshold has a key."""
+        if with_missing is None:
+            text = division.record.text
+        else:
+            text = division.split.text(self.data.features, with_missing)
+        if division.split.threshold is None:
+            return text
+        before, number, after = text.rpartition(written(division.split.threshold))
+        return before, Numeral(number, division.threshold), after
 
     def rows_left_out(self) -> Blocks:
         if self.first("rows left out"):
@@ -112,21 +149,24 @@ class Page:
 
     def which_rows(self, rows: Array) -> str:
         ids = self.ids(rows)
-        return f"ID{'s' * (len(rows) > 1)} {ids}" if ids else counted(len(rows), "row")
+        return f"{'IDs' if len(rows) > 1 else 'ID'} {ids}" if ids else counted(len(rows), "row")
 
     def penalties(self) -> str:
-        settings = self.settings
-        values = {"η": settings.eta} | (
-            {"λ": settings.reg_lambda, "γ": settings.gamma} if self.is_xgb else {}
+        names = (
+            ["eta", "lambda", "gamma", "alpha"]
+            if self.settings.alpha
+            else ["eta", "lambda", "gamma"]
         )
-        values |= {"α": settings.alpha} if settings.alpha else {}
-        return ", ".join(f"{symbol} = {in_full(value)}" for symbol, value in values.items())
+        given = [self.steps.setting(name) for name in names if self.settings.has(name)]
+        return ", ".join(f"{each.letter} = {in_full(each.value)}" for each in given)
 
     def subject(self) -> str:
         """One line that says which run this is."""
-        origin, like = self.problem.origin, self.settings.like
-        name = "example " * origin.is_example + origin.label
-        return (
-            f"{name}, target {self.data.target.name}, "
-            f"{self.settings.algo}{f' like {like}' * bool(like)}, {self.penalties()}"
-        )
+        origin, settings = self.problem.origin, self.settings
+        name = f"example {origin.label}" if origin.is_example else origin.label
+        method = f"{settings.algo} like {settings.like}" if settings.like else settings.algo
+        return f"{name}, target {self.data.target.name}, {method}, {self.penalties()}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -13,6 +13,15 @@ from gbexplain.problem.numbers import written
 Array = NDArray[Any]
 
 
+def distinct(values: Array) -> Array:
+    """The values that occur, in order, without NaN.
+
+    The first call of `np.unique` loads a module, which takes longer than a lesson's arithmetic.
+    """
+    in_order = np.sort(values[~np.isnan(values)])
+    return in_order[np.r_[True, in_order[1:] != in_order[:-1]][: len(in_order)]]
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """One column. A text column holds each cell's position in `levels`. NaN is a missing cell."""

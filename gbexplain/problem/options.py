@@ -191,6 +191,7 @@ _TABLE = (
     Option("View", "--max-candidates", whole(1), "N", "The most candidate splits in a table."),
     Option("View", "--all", switch, "", "Leave nothing out."),
     Option("View", "--show", _iteration_ranges, "2-3", "Explain only these iterations."),
+    Option("View", "--keys", switch, "", "Print each number's key, for derive and why."),
     Option("View", "--fragment", switch, "", "LaTeX and HTML: the body alone."),
 )
 # fmt: on

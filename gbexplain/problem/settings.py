@@ -2,17 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from gbexplain.problem import limits
 from gbexplain.problem.dataset import Dataset
 from gbexplain.problem.errors import InputError, counted
 from gbexplain.problem.options import Options, flag
 
-XGB_ONLY = ("lambda", "gamma", "alpha", "min_child_weight", "gain")
 ROBUST_LOSSES = ("absolute", "huber", "quantile")
 
-_DEFAULTS: dict[str, Options] = {"gb": {"eta": 0.1}, "xgb": {"eta": 1.0, "lambda": 1.0}}
+
+class AlgorithmSettings(NamedTuple):
+    defaults: Options
+    own: tuple[str, ...] = ()  # the settings that no other algorithm has
+    refused_losses: tuple[str, ...] = ()
+
+
+_ALGORITHMS = {
+    "gb": AlgorithmSettings({"eta": 0.1}),
+    "xgb": AlgorithmSettings(
+        {"eta": 1.0, "lambda": 1.0},
+        own=("lambda", "gamma", "alpha", "min_child_weight", "gain"),
+        refused_losses=ROBUST_LOSSES,
+    ),
+}
 _XGBOOST_DEFAULTS = {"eta": 0.3, "depth": 6, "min_child_weight": 1.0, "xgboost_version": "3.2"}
 _PRESETS: dict[str, Options] = {
     "xgboost": {"algo": "xgb", **_XGBOOST_DEFAULTS},
@@ -47,6 +60,15 @@ class Settings:
     fractions: bool = False
     jobs: int = 1
 
+    @property
+    def presets(self) -> list[str]:
+        """The values of --like that have this algorithm."""
+        return [name for name, preset in _PRESETS.items() if preset["algo"] == self.algo]
+
+    def has(self, name: str) -> bool:
+        """Whether a setting has a place in this run."""
+        return not lacks(name, None, self.algo, self.like, self.loss)
+
     def stored(self) -> Options:
         """What a file needs to repeat this run. A setting that does not apply is None."""
         values = {_option_name(field.name): getattr(self, field.name) for field in fields(self)}
@@ -70,6 +92,7 @@ class View:
     all: bool = False
     show: tuple[int, ...] | None = None
     fragment: bool = False
+    keys: bool = False
 
     @classmethod
     def of(cls, options: Options) -> "View":
@@ -82,10 +105,11 @@ def _option_name(field: str) -> str:
 
 def lacks(name: str, value: Any, algo: str, like: str | None, loss: str | None) -> str | None:
     """Why a setting has no place in this run, if it has none."""
-    if name in XGB_ONLY and algo == "gb":
-        return "belongs to xgb, and this run uses gb"
-    if name == "loss" and value in ROBUST_LOSSES and algo == "xgb":
-        return f"{value} needs --algo gb, because xgb needs a hessian that is not 0"
+    for owner, its in _ALGORITHMS.items():
+        if name in its.own and owner != algo:
+            return f"belongs to {owner}, and this run uses {algo}"
+    if name == "loss" and value in _ALGORITHMS[algo].refused_losses:
+        return f"{value} needs --algo gb, because {algo} needs a hessian that is not 0"
     if name == "quantile" and loss not in ("huber", "quantile"):
         return "needs --loss quantile or --loss huber"
     if name == "positive" and loss not in (None, "logistic"):
@@ -131,7 +155,7 @@ def merge_options(flags: Options, from_file: Options, notices: list[str]) -> Opt
 
 def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Settings:
     """Fill in the defaults, and check the settings against the data."""
-    values = {**_DEFAULTS[options["algo"]], **_PRESETS.get(options["like"], {})}
+    values = {**_ALGORITHMS[options["algo"]].defaults, **_PRESETS.get(options["like"], {})}
     if "max_leaves" in options and not options["like"]:
         values["depth"] = limits.DEPTH
     values |= {**options, "loss": loss}

@@ -1,7 +1,7 @@
 """Files -> a problem. A file is read as its author meant it, or refused with the cause.
 
 A reader for each format gives a `Table` of raw cells. `cells.py` then decides what each column
-holds, and `roles.py` which is the target and which are features.
+holds, and `column_roles.py` which is the target and which are features.
 """
 
 import os

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gbexplain.problem import Column, Dataset, InputError, limits
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import counted, find, listing, quoted, require
 from gbexplain.problem.options import Options, flag
 from gbexplain.readers.cells import DATES, ColumnReader, is_missing
@@ -148,7 +148,7 @@ class Roles:
         for i in others:
             if i in self.left_out and (i in self.identifiers or self.left_out[i] == IDENTIFIER):
                 cells = self.reader.raw_text(i)
-                unique = len(np.unique(cells)) == len(cells) and not any(
+                unique = len(set(cells.tolist())) == len(cells) and not any(
                     map(is_missing, cells[:-1])
                 )
                 if unique and (cells.dtype != object or max(map(len, cells)) <= 20):
@@ -257,6 +257,6 @@ def _ends_with_totals(columns: list[Column]) -> bool:
 def _without_unused_levels(column: Column) -> Column:
     if column.levels is None:
         return column
-    used = np.unique(column.values[~np.isnan(column.values)])
+    used = distinct(column.values)
     values = np.where(np.isnan(column.values), np.nan, used.searchsorted(column.values))
     return Column(column.name, values, tuple(column.levels[int(i)] for i in used), column.remark)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import counted, quoted
 from gbexplain.problem.numbers import typed_number
-from gbexplain.readers.cells import amount, as_text, is_missing, looks_numeric, tidy
+from gbexplain.readers.cells import amount, as_text, is_missing, looks_numeric
 from gbexplain.readers.table import Cell, Row, Table, lines_phrase
 
 SAMPLE = 200  # rows enough to tell what a column holds
@@ -270,7 +270,3 @@ class Layout:
 
         own = [(i, value(c)) for i, c in enumerate(self.rows[position][1]) if looks_numeric(c)]
         return bool(above and own) and all(fits(column, number) for column, number in own)
-
-
-def tidy_row(cells: list[Cell]) -> list[Cell]:
-    return [tidy(cell) if isinstance(cell, str) else cell for cell in cells]

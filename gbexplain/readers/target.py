@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbexplain.problem import Column, InputError, limits
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import quoted, require
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import Options
@@ -21,19 +21,19 @@ def read_target(
         raise InputError(f"{where}: the target {name} holds dates. Choose another with --target.")
     # Three values are enough to show that numbers are no classes, so a long column is not sorted.
     is_number = not (target.levels or positive is not None or loss in ("logistic", "softmax"))
-    distinct = np.unique(target.values[:1000])
-    if not is_number or len(distinct) <= 2:
-        distinct = np.unique(target.values)
+    values = distinct(target.values[:1000])
+    if not is_number or len(values) <= 2:
+        values = distinct(target.values)
     if loss is None:
-        if positive is not None or distinct.tolist() == [0, 1]:
+        if positive is not None or values.tolist() == [0, 1]:
             loss = "logistic"
         elif target.levels is None:
             loss = "squared"
         else:
-            loss = "softmax" if len(distinct) > 2 else "logistic"
-        if loss == "squared" and len(distinct) == 2:
+            loss = "softmax" if len(values) > 2 else "logistic"
+        if loss == "squared" and len(values) == 2:
             notices.append(
-                f"{target.name} is always {written(distinct[0])} or {written(distinct[1])}, and "
+                f"{target.name} is always {written(values[0])} or {written(values[1])}, and "
                 "is fitted as a number. If those are two classes, add --loss logistic."
             )
     if loss not in ("logistic", "softmax"):
@@ -44,14 +44,14 @@ def read_target(
         _check_scale(target.values, f"{where}: the target {name}", notices)
         return loss, target.values, None
 
-    limits.check_count(len(distinct), limits.CLASSES, "classes", f"{where}, target {name}")
-    classes = target.levels or tuple(map(written, distinct))
+    limits.check_count(len(values), limits.CLASSES, "classes", f"{where}, target {name}")
+    classes = target.levels or tuple(map(written, values))
     if len(classes) == 1:
         raise InputError(
             f"{where}: the target {name} is always {quoted(classes[0])}, so there are no classes "
             "to tell apart. Add rows of another class, or choose another --target."
         )
-    codes = distinct.searchsorted(target.values).astype(float)
+    codes = values.searchsorted(target.values).astype(float)
     if loss == "softmax":
         return loss, codes, classes
     if positive is not None:

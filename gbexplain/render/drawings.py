@@ -11,8 +11,11 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gbexplain.document import Branch, Chart, Panel
-from gbexplain.render.text import visible
+from gbexplain.document import Branch, Chart, Panel, Text, spans
+from gbexplain.expression import Numeral
+from gbexplain.render.formula import key_attribute
+from gbexplain.render.safe_text import visible
+from gbexplain.render.text import as_plain
 
 _INK, _FIRST, _SECOND = "#010101", "#020202", "#030303"
 _VARIABLES = {_INK: "currentColor", _FIRST: "var(--accent)", _SECOND: "var(--contrast)"}
@@ -115,21 +118,32 @@ def _short(label: str) -> str:
 _CHARACTER, _LINE, _GAP, _RISE = 7.2, 16, 12, 34
 
 
+def _wrapped(text: Text) -> list[Text]:
+    plain = as_plain(text)
+    lines = textwrap.wrap(plain, 26, break_long_words=False, break_on_hyphens=False)
+    return [text] if len(lines) == 1 else list(lines)
+
+
+def _svg_text(text: Text) -> str:
+    return "".join(
+        f"<tspan{key_attribute(span)}>{span.text}</tspan>"
+        if isinstance(span, Numeral)
+        else html.escape(as_plain(span))
+        for span in spans(text)
+    )
+
+
 def tree_svg(root: Branch) -> str:
     """Boxes in rows. Each subtree has a strip of its own, with its root centred over it."""
     shapes: list[str] = []
 
-    def lines(branch: Branch) -> tuple[list[str], list[str]]:
-        def wrapped(text: str) -> list[str]:
-            return textwrap.wrap(visible(text), 26, break_long_words=False, break_on_hyphens=False)
-
-        return wrapped(branch.label), [
-            line for part in branch.detail.split(", ") for line in wrapped(part)
-        ]
+    def lines(branch: Branch) -> tuple[list[Text], list[Text]]:
+        return _wrapped(branch.label), [line for part in branch.details for line in _wrapped(part)]
 
     def size(branch: Branch) -> tuple[float, float]:
         label, detail = lines(branch)
-        return max(map(len, label + detail)) * _CHARACTER + 16, len(label + detail) * _LINE + 10
+        longest = max(len(as_plain(line)) for line in label + detail)
+        return longest * _CHARACTER + 16, len(label + detail) * _LINE + 10
 
     def strip(branch: Branch) -> float:
         return max(size(branch)[0] + _GAP, sum(map(strip, branch.children)))
@@ -147,7 +161,7 @@ def tree_svg(root: Branch) -> str:
             bold = ' font-weight="600"' if i < len(label) else ""
             shapes.append(
                 f'<text x="{middle:.0f}" '
-                f'y="{top + 17 + i * _LINE:.0f}"{bold}>{html.escape(line)}</text>'
+                f'y="{top + 17 + i * _LINE:.0f}"{bold}>{_svg_text(line)}</text>'
             )
         shapes.append("</g>")
         bottom = lowest = top + height

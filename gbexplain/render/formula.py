@@ -1,89 +1,298 @@
-"""`Math` notation -> LaTeX, which Markdown and MathML are made from too."""
+"""An expression as plain text, LaTeX or MathML. `Notation` decides where brackets go."""
 
+import html
 import re
+from collections.abc import Iterator
+
+from gbexplain.expression import Constant, Expression, Numeral, Operation, Symbol, Words
+from gbexplain.render.safe_text import visible
 
 SYMBOLS = {
-    **{
-        "λ": r"\lambda",
-        "η": r"\eta",
-        "γ": r"\gamma",
-        "α": r"\alpha",
-        "δ": r"\delta",
-        "Σ": r"\Sigma",
-    },
-    **{"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "±": r"\pm", "∂": r"\partial"},
+    **{"λ": r"\lambda", "η": r"\eta", "γ": r"\gamma", "α": r"\alpha", "δ": r"\delta"},
+    **{"ε": r"\varepsilon", "φ": r"\varphi", "Σ": r"\Sigma", "Π": r"\Pi", "∂": r"\partial"},
+    **{"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "±": r"\pm"},
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "←": r"\leftarrow", "…": r"\ldots"},
     "½": r"\frac{1}{2}",
 }
-_TOKEN = re.compile(r'"[^"]*"|\d+(?:\.\d+)?(?:e[-+−]?\d+)?|[A-Za-z]+|\s+|.')
+_RELATIONS = {"Equal": "=", "Approximately": "≈", "Less": "<"}
+_FUNCTIONS = {
+    "LowerQuantile": "lower quantile",
+    "Percentile": "interpolated quantile",
+}
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+# How tightly an expression holds together. An operand looser than its place allows is bracketed.
+_SUM, _SIGNED, _PRODUCT, _WHOLE, _ATOM = range(5)
 
 
-def to_latex(formula: str) -> str:
-    r"""
-    >>> print(to_latex("w_L = −(−58) / (3 + 1)"))
-    w_{L} = - \frac{{({-58})}}{3 + 1}
-    >>> print(to_latex("S = G² / (H + λ)"))
-    S = \frac{G^{2}}{H + \lambda}
+def _is(expression: Expression, *operators: str) -> bool:
+    return isinstance(expression, Operation) and expression.operator in operators
+
+
+def _terms(expression: Expression) -> list[tuple[str, Expression]]:
+    """A sum's terms, each with the sign before it. Anything else is its own one term."""
+    if not isinstance(expression, Operation):
+        return [("", expression)]
+    first, *others = expression.operands
+    if expression.operator == "Sum" and isinstance(first, Operation) and _is(first, "List"):
+        first, *others = first.operands
+    elif expression.operator not in ("Add", "Subtract"):
+        return [("", expression)]
+    terms = _terms(first) if _is(first, "Add", "Subtract") else [("", first)]
+    for other in others:
+        if expression.operator == "Subtract":
+            terms.append(("−", other))
+        elif isinstance(other, Operation) and other.operator == "Negate":
+            terms.append(("−", other.operands[0]))
+        else:
+            terms.append(("+", other))
+    return terms
+
+
+class Notation:
+    """Plain text, as it is typed into a calculator.
+
+    >>> G, H = Symbol("G", "L"), Numeral("−58")
+    >>> TEXT.write(-G / (H + 1)), TEXT.write(G - H**2), LATEX.write(-H / (G + 1))
+    ('−G_L / (−58 + 1)', 'G_L − (−58)²', '\\\\frac{{-(-58)}}{G_{L} + 1}')
     """
-    return _sequence(_TOKEN.findall(formula)[::-1])
 
+    stacks = False  # whether a fraction has a line, and so needs no brackets
 
-def _sequence(tokens: list[str]) -> str:
-    """Up to a closing bracket. `tokens` is reversed, and is used up from its end."""
-    atoms: list[tuple[str, str]] = []  # as written, and without its outer brackets
-    while _skip_space(tokens) and tokens[-1] != ")":
-        if tokens[-1] == "/" and atoms:
-            tokens.pop()
-            written, bare = atoms.pop()
-            # After a minus sign, a negative numerator keeps its brackets: −(−58) is the point.
-            is_negative = bare.lstrip("{").startswith("-")
-            top = written if atoms and atoms[-1][0] == "-" and is_negative else bare
-            _skip_space(tokens)
-            atoms.append((rf"\frac{{{top}}}{{{_atom(tokens)[1]}}}",) * 2)
+    def number(self, numeral: Numeral) -> str:
+        return numeral.text
+
+    def symbol(self, name: str, subscript: str) -> str:
+        if subscript.isdecimal() or not subscript:
+            return name + subscript.translate(_SUBSCRIPTS)
+        return f"{name}_{subscript}" if subscript.isalnum() else f"{name}_({subscript})"
+
+    def words(self, text: str) -> str:
+        return text
+
+    def sign(self, sign: str) -> str:
+        return sign
+
+    def spaced(self, *parts: str) -> str:
+        return " ".join(parts)
+
+    def touching(self, *parts: str) -> str:
+        return "".join(parts)
+
+    def between(self, opening: str, inner: str, closing: str) -> str:
+        return f"{opening}{inner}{closing}"
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return f"{top} / {bottom}"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{base}²" if exponent == "2" else f"{base}^({exponent})"
+
+    def write(self, expression: Expression) -> str:
+        return self.spaced(*(term for side in self.sides(expression) for term in side))
+
+    def sides(self, expression: Expression) -> Iterator[list[str]]:
+        """Each side of an equation as its terms, between which a line may break."""
+        if isinstance(expression, Operation) and expression.operator in _RELATIONS:
+            first, *others = expression.operands
+            yield from self.sides(first)
+            for other in others:
+                relation = self.sign(_RELATIONS[expression.operator])
+                (term, *terms), *rest = self.sides(other)
+                yield [self.spaced(relation, term), *terms]
+                yield from rest
         else:
-            atoms.append(_atom(tokens))
-    # In braces, a minus sign that has nothing to subtract from is set close to its number.
-    joined = " ".join(written for written, _ in atoms)
-    return re.sub(r"(^|= |, |\\approx )- ([\d.]+)(?![\d.^])", r"\1{-\2}", joined)
+            (_, first), *signed = _terms(expression)
+            yield [
+                self._term(first) if first is expression else self._operand(first, _SIGNED),
+                *(self.spaced(self.sign(s), self._operand(x, _PRODUCT)) for s, x in signed),
+            ]
+
+    def _grip(self, expression: Expression) -> int:
+        if isinstance(expression, Numeral):
+            if expression.text.startswith("−"):
+                return _SIGNED
+            return _PRODUCT if re.search("[/e]", expression.text) else _ATOM
+        if not isinstance(expression, Operation):
+            return _ATOM
+        terms = _terms(expression)
+        if len(terms) > 1 or expression.operator in _RELATIONS:
+            return _SUM
+        if terms[0][1] is not expression:
+            return self._grip(terms[0][1])
+        if expression.operator in ("Multiply", "Divide"):
+            is_signed = self._grip(expression.operands[0]) == _SIGNED
+            return _SIGNED if is_signed else _PRODUCT
+        loose = {"Negate": _SIGNED, "Power": _WHOLE, "Exp": _WHOLE, "Sum": _WHOLE}
+        return loose.get(expression.operator, _ATOM)
+
+    def _operand(self, expression: Expression, least: int) -> str:
+        written = self.write(expression)
+        return self.between("(", written, ")") if self._grip(expression) < least else written
+
+    def _term(self, expression: Expression) -> str:
+        match expression:
+            case Numeral():
+                return self.number(expression)
+            case Constant(value=0.5):
+                return self.number(Numeral("½"))
+            case Constant(value=value):
+                return self.number(Numeral(f"{value:.15g}".replace("-", "−")))
+            case Symbol(name=name, subscript=subscript):
+                return self.symbol(name, subscript)
+            case Words(text=text):
+                return self.words(text)
+        assert isinstance(expression, Operation), "a quantity is shown by its symbol or its value"
+        return self._operation(expression.operator, *expression.operands)
+
+    def _operation(self, operator: str, first: Expression, *others: Expression) -> str:
+        match operator:
+            case "Negate":
+                return self.touching(self.sign("−"), self._operand(first, _PRODUCT))
+            case "Multiply":
+                factors = (self.spaced(self.sign("×"), self._operand(x, _WHOLE)) for x in others)
+                return self.spaced(self._operand(first, _SIGNED), *factors)
+            case "Divide" if self.stacks:
+                return self.fraction(self.write(first), self.write(others[0]))
+            case "Divide":
+                is_fraction = isinstance(first, Numeral) and "/" in first.text
+                top = self._operand(first, _WHOLE if is_fraction else _SIGNED)
+                return self.fraction(top, self._operand(others[0], _WHOLE))
+            case "Power":
+                return self.power(self._operand(first, _ATOM), self.write(others[0]))
+            case "Exp":
+                return self.power(self.symbol("e", ""), self.write(first))
+            case "Abs":
+                return self.between("|", self.write(first), "|")
+            case "Sum":
+                return self.touching(self.symbol("Σ", ""), self._operand(first, _WHOLE))
+            case "Phrase":
+                return self.spaced(*map(self.write, (first, *others)))
+            case "List":
+                return self._listed(",", first, *others)
+            case "Call":  # of a function that has only a name, such as f(x)
+                name, arguments = self.write(first), others
+            case _:
+                name = self.symbol(_FUNCTIONS.get(operator, operator.lower()), "")
+                arguments = first, *others
+        has_lists = any(_is(argument, "List") for argument in arguments)
+        inner = self._listed(";" if has_lists else ",", *arguments)
+        return self.touching(name, self.between("(", inner, ")"))
+
+    def _listed(self, mark: str, *items: Expression) -> str:
+        *before, last = map(self.write, items)
+        return self.spaced(*(self.touching(item, self.sign(mark)) for item in before), last)
 
 
-def _skip_space(tokens: list[str]) -> bool:
-    while tokens and tokens[-1].isspace():
-        tokens.pop()
-    return bool(tokens)
+class _Latex(Notation):
+    stacks = True
+
+    def number(self, numeral: Numeral) -> str:
+        text = numeral.text.replace("−", "-")
+        text = re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text)
+        return SYMBOLS.get(text, re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text))
+
+    def symbol(self, name: str, subscript: str) -> str:
+        if len(name) > 1:
+            name = r"\ln" if name == "ln" else rf"\mathrm{{{name}}}".replace(" ", "~")
+        name = SYMBOLS.get(name, name)
+        subscript = "".join(f"{SYMBOLS[c]} " if c in SYMBOLS else c for c in subscript)
+        return f"{name}_{{{subscript}}}" if subscript else name
+
+    def words(self, text: str) -> str:
+        return rf"~\text{{{text}}}~".replace("…", r"}\ldots\text{")
+
+    def sign(self, sign: str) -> str:
+        return SYMBOLS.get(sign, sign)
+
+    def touching(self, *parts: str) -> str:
+        joined = "".join(f"{part} " if re.search(r"\\[A-Za-z]+$", part) else part for part in parts)
+        # In braces, a minus sign is set close to what it negates.
+        return f"{{{joined}}}" if parts[0] == "-" else joined
+
+    def between(self, opening: str, inner: str, closing: str) -> str:
+        if r"\frac" in inner or opening == "|":
+            return rf"\left{opening} {inner} \right{closing}"
+        return f"{opening}{inner}{closing}"
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return rf"\frac{{{top}}}{{{bottom}}}"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{base}^{{{exponent}}}"
 
 
-def _simple(tokens: list[str]) -> tuple[str, str]:
-    token = tokens.pop()
-    if token == "(":
-        inner = _sequence(tokens)
-        tokens.pop()
-        return rf"\left({inner}\right)" if r"\frac" in inner else f"{{({inner})}}", inner
-    if token[0] == '"':
-        token = rf"\text{{{token[1:-1]}}}\ "
-    elif token[0].isdigit() and "e" in token:
-        digits, power = token.replace("−", "-").split("e")
-        token = rf"{{{digits} \times 10^{{{int(power)}}}}}"
-    elif token.isascii() and token.isalpha() and len(token) > 1:
-        token = r"\ln" if token == "ln" else rf"\mathrm{{{token}}}"
-    return (SYMBOLS.get(token, token),) * 2
+class _MathML(Notation):
+    stacks = True
 
-
-def _atom(tokens: list[str]) -> tuple[str, str]:
-    """A number, a name or a bracket, with the subscripts, powers and arguments that touch it."""
-    is_name, is_prefix = tokens[-1][0].isalpha(), tokens[-1] in "Σ∂"
-    written, bare = _simple(tokens)
-    while tokens and (
-        tokens[-1] in ("_", "^", "²")
-        or (is_name and tokens[-1] == "(")
-        or (is_prefix and tokens[-1][0].isalpha())
-    ):
-        if tokens[-1] == "²":
-            tokens.pop()
-            written += "^{2}"
-        elif tokens[-1] in ("_", "^"):
-            written += f"{tokens.pop()}{{{_simple(tokens)[1]}}}"
+    def number(self, numeral: Numeral) -> str:
+        size = numeral.text.removeprefix("−").replace("½", "1/2")
+        if "/" in size:
+            written = self.fraction(*(f"<mn>{part}</mn>" for part in size.split("/")))
+        elif "e" in size:
+            digits, exponent = size.split("e")
+            written = f"<mn>{digits}</mn><mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>"
         else:
-            written += f" {_simple(tokens)[0]}"
-        bare = written
-    return written, bare
+            written = f"<mn>{size}</mn>"
+        minus = "<mo>−</mo>" if numeral.text.startswith("−") else ""
+        return f"<mrow{key_attribute(numeral)}>{minus}{written}</mrow>"
+
+    def symbol(self, name: str, subscript: str) -> str:
+        name = f"<mi>{name}</mi>"
+        return f"<msub>{name}<mi>{subscript}</mi></msub>" if subscript else name
+
+    def words(self, text: str) -> str:
+        return f"<mtext>\u00a0{html.escape(text)}\u00a0</mtext>"
+
+    def sign(self, sign: str) -> str:
+        return f"<mo>{html.escape(sign)}</mo>"
+
+    def spaced(self, *parts: str) -> str:
+        return "".join(parts)
+
+    def touching(self, *parts: str) -> str:
+        return f"<mrow>{''.join(parts)}</mrow>"
+
+    def between(self, opening: str, inner: str, closing: str) -> str:
+        return self.touching(self.sign(opening), self.touching(inner), self.sign(closing))
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return f"<mfrac>{self.touching(top)}{self.touching(bottom)}</mfrac>"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"<msup>{self.touching(base)}{self.touching(exponent)}</msup>"
+
+
+TEXT, LATEX, MATHML = Notation(), _Latex(), _MathML()
+
+
+def key_attribute(numeral: Numeral) -> str:
+    """What lets a script find a number in HTML, MathML or SVG."""
+    return f' data-key="{html.escape(visible(numeral.source.key))}"' if numeral.source else ""
+
+
+def break_formula(formula: Expression, width: int, notation: Notation = TEXT) -> list[str]:
+    """Lines of about `width` characters, broken before an equals sign if that is enough.
+
+    >>> from gbexplain.expression import equal
+    >>> break_formula(equal(Symbol("G"), Numeral("4") + Numeral("−16"), Numeral("−12")), 14)
+    ['G = 4 + (−16)', '= −12']
+    """
+    sides = [
+        list(zip(plain, written, strict=True))
+        for plain, written in zip(TEXT.sides(formula), notation.sides(formula), strict=True)
+    ]
+    if len(sides) > 1 and len(sides[0]) == 1:  # a name stays with the start of its formula
+        sides[:2] = [sides[0] + sides[1]]
+    lines: list[list[str]] = [[]]
+    used = 0
+    for side in sides:
+        fits = sum(len(plain) + 1 for plain, _ in side) <= width + 1
+        for piece in [side] if fits else [[term] for term in side]:
+            size = sum(len(plain) + 1 for plain, _ in piece)
+            if used and used + size > width + 1:
+                lines.append([])
+                used = 0
+            lines[-1] += [written for _, written in piece]
+            used += size
+    return [notation.spaced(*line) for line in lines]

@@ -2,16 +2,15 @@
 
 import html
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import assert_never
 
-from latex2mathml.converter import convert
-
 from gbexplain import document as doc
+from gbexplain.expression import Expression, Numeral
 from gbexplain.render import drawings
-from gbexplain.render.formula import to_latex
-from gbexplain.render.text import as_plain, break_formula, visible
+from gbexplain.render.formula import MATHML, break_formula, key_attribute
+from gbexplain.render.safe_text import visible
+from gbexplain.render.text import as_plain
 
 
 def _asset(name: str) -> str:
@@ -36,21 +35,23 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
         links = [
             f'<li><a href="#s{i}">{_escape(h.text)}</a></li>' for i, h in enumerate(sections, 1)
         ]
-        yield f'<nav aria-label="Contents"><ul>{"".join(links)}</ul></nav>\n' * (len(links) > 2)
+        if len(links) > 2:
+            yield f'<nav aria-label="Contents"><ul>{"".join(links)}</ul></nav>\n'
     yield "<section>\n"
     number = 0
     for block in blocks:
         if isinstance(block, doc.Heading) and block.level == 1:
             number += 1
-            marks = f' id="s{number}"' * (not fragment) + ' class="step"' * block.in_sequence
-            yield f"</section>\n<section{marks}>\n"
+            anchor = "" if fragment else f' id="s{number}"'
+            kind = ' class="step"' if block.in_sequence else ""
+            yield f"</section>\n<section{anchor}{kind}>\n"
         yield _block(block) + "\n"
     yield "</section>\n"
-    yield (
-        "</div>\n"
-        if fragment
-        else f"</main>\n<script>\n{_asset('report.js')}</script>\n</body>\n</html>\n"
-    )
+    if fragment:
+        yield "</div>\n"
+    else:
+        scripts = _asset("report.js") + _asset("derive.js")
+        yield f"</main>\n<script>\n{scripts}</script>\n</body>\n</html>\n"
 
 
 def _escape(text: str) -> str:
@@ -59,16 +60,17 @@ def _escape(text: str) -> str:
     return escaped.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
-@lru_cache(maxsize=4096)
-def _math(formula: str, large: bool = False) -> str:
-    attributes = ' displaystyle="true"' if large else ""
-    return convert(to_latex(formula)).replace(' display="inline"', attributes)
+def _math(mathml: str, large: bool = False) -> str:
+    return f'<math displaystyle="true">{mathml}</math>' if large else f"<math>{mathml}</math>"
 
 
 def _inline(text: doc.Text, in_prose: bool = False) -> str:
-    def span(part: str) -> str:
-        if isinstance(part, doc.Math):
-            return _math(part, in_prose)
+    def span(part: doc.Span) -> str:
+        if isinstance(part, Numeral):
+            number = _escape(part.text)
+            return f"<span{key_attribute(part)}>{number}</span>" if part.source else number
+        if isinstance(part, Expression):
+            return _math(MATHML.write(part), in_prose)
         if isinstance(part, doc.Code):  # a flag must not break after its dashes
             words = (f"<span>{_escape(word)}</span>" for word in part.split(" "))
             return f"<code>{' '.join(words)}</code>"
@@ -90,16 +92,18 @@ def _block(block: doc.Block) -> str:
         case doc.Equations(lines):
             # Short pieces, so that a narrow screen can wrap between them.
             rows = [
-                f"<dt>{_escape(label)}</dt>"
-                f"<dd>{' '.join(_math(p, True) for p in break_formula(f, 28))}</dd>"
+                f"<dt>{_inline(label)}</dt>"
+                f"<dd>{' '.join(_math(p, True) for p in break_formula(f, 28, MATHML))}</dd>"
                 for label, f in lines
             ]
             return f'<dl class="equations">{"".join(rows)}</dl>'
         case doc.Cases(name, cases):
             rows = [
-                f"<span>{_math(value)}</span><span>{_escape(when)}</span>" for value, when in cases
+                f"<span>{_math(MATHML.write(value))}</span><span>{_inline(when)}</span>"
+                for value, when in cases
             ]
-            return f'<div class="cases">{_math(f"{name} =")}<div>{"".join(rows)}</div></div>'
+            head = _math(MATHML.write(name) + MATHML.sign("="))
+            return f'<div class="cases">{head}<div>{"".join(rows)}</div></div>'
         case doc.Table():
             return _scrolling(_table(block))
         case doc.Branch():
@@ -111,16 +115,25 @@ def _block(block: doc.Block) -> str:
             )
         case doc.Listing(code):
             return "<pre>" + "\n".join(map(_escape, code.splitlines())) + "</pre>"
+        case doc.Derivations(lines, command):
+            opened = [
+                f'<template data-for="{html.escape(visible(key))}">'
+                f"{''.join(map(_block, blocks))}</template>"
+                for key, blocks in lines.items()
+            ]
+            typed = html.escape(visible(command))
+            opening = f'<script type="text/html" id="derivations" data-command="{typed}">'
+            return "\n".join([opening, *opened, "</script>"])
         case _:
             assert_never(block)
 
 
 def _table(table: doc.Table) -> str:
     def row(cells: Sequence[doc.Text], tag: str, marked: bool = False) -> str:
-        inner = "".join(
-            f'<{tag} class="{align}{" short" * (len(as_plain(cell)) < 30)}">{_inline(cell)}</{tag}>'
-            for cell, align in zip(cells, table.align, strict=True)
-        )
+        inner = ""
+        for cell, align in zip(cells, table.align, strict=True):
+            kind = f"{align} short" if len(as_plain(cell)) < 30 else align
+            inner += f'<{tag} class="{kind}">{_inline(cell)}</{tag}>'
         return f'<tr class="marked">{inner}</tr>' if marked else f"<tr>{inner}</tr>"
 
     body = "\n".join(row(cells, "td", i in table.marked) for i, cells in enumerate(table.rows))

@@ -6,15 +6,9 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from gbexplain import document as doc
-from gbexplain.render.formula import SYMBOLS, to_latex
-from gbexplain.render.text import (
-    as_plain,
-    branch_title,
-    break_formula,
-    column_groups,
-    terms,
-    visible,
-)
+from gbexplain.render.formula import LATEX, SYMBOLS, break_formula
+from gbexplain.render.safe_text import visible
+from gbexplain.render.text import as_plain, branch_details, branch_title, column_groups, is_formula
 
 PACKAGES = "amsmath,array,booktabs,longtable,xcolor"
 _PREAMBLE = rf"""\documentclass[10pt]{{article}}
@@ -72,10 +66,11 @@ def _escape(text: str) -> str:
 
 
 def _inline(text: doc.Text) -> str:
-    def span(part: str) -> str:
-        if isinstance(part, doc.Math):
-            return f"${to_latex(part)}$"
-        return rf"\texttt{{{_escape(part)}}}" if isinstance(part, doc.Code) else _escape(part)
+    def span(part: doc.Span) -> str:
+        if is_formula(part):
+            return f"${LATEX.write(part)}$"
+        escaped = _escape(as_plain(part))
+        return rf"\texttt{{{escaped}}}" if isinstance(part, doc.Code) else escaped
 
     return "".join(map(span, doc.spans(text)))
 
@@ -96,11 +91,12 @@ def _block(block: doc.Block) -> str:
             return "\n".join(_equations(block))
         case doc.Cases(name, cases):
             rows = [
-                rf"{to_latex(value)} & \parbox[t]{{0.6\linewidth}}{{\raggedright {_escape(when)}}}"
+                rf"{LATEX.write(value)} & "
+                rf"\parbox[t]{{0.6\linewidth}}{{\raggedright {_inline(when)}}}"
                 for value, when in cases
             ]
             return (
-                f"\\[ {to_latex(name)} = \\begin{{cases}}\n"
+                f"\\[ {LATEX.write(name)} = \\begin{{cases}}\n"
                 + " \\\\\n".join(rows)
                 + "\n\\end{cases} \\]"
             )
@@ -114,7 +110,7 @@ def _block(block: doc.Block) -> str:
                 for line in code.splitlines()
             ]
             return "{\\small\\ttfamily " + " \\\\\n".join(lines) + "\\par}"
-        case doc.Chart():
+        case doc.Chart() | doc.Derivations():
             return ""
         case _:
             assert_never(block)
@@ -122,19 +118,13 @@ def _block(block: doc.Block) -> str:
 
 def _equations(block: doc.Equations) -> Iterator[str]:
     """Set as paragraphs, which break across lines and pages by themselves."""
-    longest = max(len(label) for label, _ in block.lines)
+    longest = max(len(as_plain(label)) for label, _ in block.lines)
     indent = min(longest * 0.55 + 1, 13) if longest else 0
     for label, formula in block.lines:
-        pieces = [
-            p
-            for line in break_formula(formula, 60)
-            for p in ([line] if len(line) <= 60 else terms(line))
-        ]
-        lines = " ".join(
-            rf"$\displaystyle {'{}' * bool(i)}{to_latex(piece)}$" for i, piece in enumerate(pieces)
-        )
+        first, *rest = break_formula(formula, 60, LATEX)
+        lines = " ".join(rf"$\displaystyle {x}$" for x in [first, *("{}" + x for x in rest)])
         head = (
-            rf"\parbox[t]{{{indent:.1f}em}}{{\raggedright\strut {_escape(label)}}}"
+            rf"\parbox[t]{{{indent:.1f}em}}{{\raggedright\strut {_inline(label)}}}"
             if longest
             else ""
         )
@@ -147,7 +137,7 @@ def _tree(branch: doc.Branch, depth: int) -> Iterator[str]:
     yield (
         rf"{{\leftskip={indent}em\hangindent=2em {colour}{hook}"
         rf"\textbf{{{_escape(branch_title(branch))}}}"
-        rf"\quad {_escape(branch.detail)}\par}}"
+        rf"\quad {_escape(branch_details(branch))}\par}}"
     )
     for below in branch.children:
         yield from _tree(below, depth + 1)

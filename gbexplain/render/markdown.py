@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from gbexplain import document as doc
-from gbexplain.render.formula import to_latex
-from gbexplain.render.text import branch_title, break_formula, outline, visible
+from gbexplain.expression import Expression
+from gbexplain.render.formula import LATEX, break_formula
+from gbexplain.render.safe_text import visible
+from gbexplain.render.text import as_plain, branch_details, branch_title, is_formula, outline
 
 _ENTITIES = {
     "&": "&amp;",
@@ -35,29 +37,21 @@ def _escape(text: str) -> str:
 
 
 def _inline(text: doc.Text) -> str:
-    def span(part: str) -> str:
-        if isinstance(part, doc.Math):
-            return f"${_math(part)}$"
+    def span(part: doc.Span) -> str:
+        if is_formula(part):
+            return f"${_math(LATEX.write(part))}$"
         if isinstance(part, doc.Code):
-            return (
-                f"<code>{_escape(part)}</code>"
-                if re.search(r"[`|$]", part)
-                else f"`{visible(part)}`"
-            )
-        return _escape(part)
+            has_markup = re.search(r"[`|$]", part)
+            return f"<code>{_escape(part)}</code>" if has_markup else f"`{visible(part)}`"
+        return _escape(as_plain(part))
 
     return "".join(map(span, doc.spans(text)))
 
 
-def _math(formula: str) -> str:
-    return (
-        to_latex(formula)
-        .strip()
-        .removesuffix("\\")
-        .replace("<", r"\lt")
-        .replace(">", r"\gt")
-        .replace("|", r"\vert")
-    )
+def _math(latex: str) -> str:
+    """CommonMark takes an underscore after a brace for emphasis, unless it has space around it."""
+    safe = latex.strip("~ ").replace("<", r"\lt").replace("|", r"\vert").replace("~", r"\space ")
+    return re.sub(r"(?<![A-Za-z0-9])_", " _ ", safe)
 
 
 def _fenced(text: str) -> str:
@@ -74,40 +68,39 @@ def _block(block: doc.Block) -> str:
             line = re.sub(r"^(\d*)([-+.)])(?= |-|$)", r"\1\\\2", _inline(text).strip())
             return f"> {line}" if tone in ("verdict", "warning") else line
         case doc.Equations(lines):
-            return "\n".join(
-                f"- {_escape(label) + ': ' if label else ''}"
-                + " ".join(rf"$\displaystyle {_math(part)}$" for part in break_formula(formula, 70))
-                for label, formula in lines
-            )
-        case doc.Cases(name, cases):
-            # A condition with users' text in it cannot go inside mathematics.
-            if not all(re.fullmatch(r"[A-Za-z0-9 .,=<-]*", condition) for _, condition in cases):
-                return "\n".join(
-                    f"- ${_math(f'{name} = {v}')}$ {_escape(when)}" for v, when in cases
-                )
-            arms = [
-                rf"{_math(v)} & \text{{{when}}}".replace("<=", r"} \le \text{").replace(
-                    "<", r"} \lt \text{"
-                )
-                for v, when in cases
-            ]
-            return (
-                f"$$\n{_math(name)} = \\begin{{cases}} " + r" \cr ".join(arms) + " \\end{cases}\n$$"
-            )
+            return "\n".join(_equation(label, formula) for label, formula in lines)
+        case doc.Cases():
+            return _cases(block)
         case doc.Table():
             return "\n".join(_table(block))
         case doc.Branch():
             drawn = [
-                f"{lead}{branch_title(b)}   {visible(b.detail)}".rstrip()
+                f"{lead}{branch_title(b)}   {branch_details(b)}".rstrip()
                 for lead, _, b in outline(block)
             ]
             return _fenced("\n".join(drawn))
         case doc.Listing(code):
             return _fenced("\n".join(map(visible, code.splitlines())))
-        case doc.Chart():
+        case doc.Chart() | doc.Derivations():
             return ""
         case _:
             assert_never(block)
+
+
+def _equation(label: doc.Text, formula: Expression) -> str:
+    parts = [rf"$\displaystyle {_math(part)}$" for part in break_formula(formula, 70, LATEX)]
+    return " ".join(["-", f"{_inline(label)}:", *parts] if label else ["-", *parts])
+
+
+def _cases(block: doc.Cases) -> str:
+    name = _math(LATEX.write(block.name))
+    cases = [(_math(LATEX.write(value)), as_plain(when)) for value, when in block.cases]
+    # A condition with users' text in it cannot go inside mathematics.
+    if not all(re.fullmatch(r"[A-Za-z0-9 .,=<-]*", when) for _, when in cases):
+        return "\n".join(f"- ${name} = {value}$ {_escape(when)}" for value, when in cases)
+    arms = r" \cr ".join(rf"{value} & \text{{{when}}}" for value, when in cases)
+    arms = arms.replace("<=", r"} \le \text{").replace("<", r"} \lt \text{")
+    return f"$$\n{name} = \\begin{{cases}} {arms} \\end{{cases}}\n$$"
 
 
 def _table(table: doc.Table) -> Iterator[str]:

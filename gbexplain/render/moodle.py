@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gbexplain import document as doc
+from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import Terminal
-from gbexplain.render.text import as_plain, math_as_text, visible
+from gbexplain.render.text import as_plain
 
 
 def render(
@@ -64,13 +65,8 @@ def _page(document: doc.Document) -> str:
             case doc.Paragraph(text):
                 parts.append(f"<p>{_inline(text)}</p>")
             case doc.Equations(lines):
-                parts.append(
-                    "<p>"
-                    + "<br>".join(
-                        _inline(f"{label}: " * bool(label) + math_as_text(f)) for label, f in lines
-                    )
-                    + "</p>"
-                )
+                written = [_inline((label, ": ", f) if label else f) for label, f in lines]
+                parts.append(f"<p>{'<br>'.join(written)}</p>")
             case doc.Table(headers, rows):
                 cells = [
                     [f"<th>{_inline(c)}</th>" for c in headers],

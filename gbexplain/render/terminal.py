@@ -13,15 +13,10 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from gbexplain import document as doc
-from gbexplain.render.text import (
-    as_plain,
-    branch_title,
-    break_formula,
-    column_groups,
-    math_as_text,
-    outline,
-    visible,
-)
+from gbexplain.expression import Expression
+from gbexplain.render.formula import TEXT, break_formula
+from gbexplain.render.safe_text import visible
+from gbexplain.render.text import as_plain, branch_details, branch_title, column_groups, outline
 
 PIPED_WIDTH = 80
 _PROSE_WIDTH = 100
@@ -31,7 +26,15 @@ _RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 _ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 _SPELLED = {
     **dict(zip("₀₁₂₃₄₅₆₇₈₉−–×·≈─═│├└█…", "0123456789--*-~-=||`#~", strict=True)),
-    **{"λ": "lambda", "η": "eta", "γ": "gamma", "α": "alpha", "δ": "delta", "Σ": "sum "},
+    **{
+        "λ": "lambda",
+        "η": "eta",
+        "γ": "gamma",
+        "α": "alpha",
+        "δ": "delta",
+        "φ": "phi",
+        "Σ": "sum ",
+    },
     **{"²": "^2", "½": "1/2", "≤": "<=", "≥": ">=", "≠": "!=", "←": "<-", "→": "->", "∂": "d"},
     **{"…": "...", "±": "+/-", "“": '"', "”": '"', _GLUE: " "},
 }
@@ -65,7 +68,7 @@ def _words(text: doc.Text) -> list[str]:
     """Short formulas and commands stay whole, as does `a = b` in a sentence."""
     if isinstance(text, doc.Blank):
         return ["_" * 10]
-    whole = (doc.Math, doc.Code)
+    whole = (Expression, doc.Code)
     joined = "".join(
         as_plain(s).replace(" ", _GLUE) if isinstance(s, whole) else as_plain(s)
         for s in doc.spans(text)
@@ -152,38 +155,37 @@ class Terminal:
                 return "".join(self._tree(block))
             case doc.Listing(code):
                 return self._styled([f"  {visible(line)}" for line in code.splitlines()], "green")
-            case doc.Chart():
+            case doc.Chart() | doc.Derivations():
                 return ""
             case _:
                 assert_never(block)
 
     def _equations(self, block: doc.Equations) -> Iterator[str]:
-        lines = [
-            (self._spell(visible(label)), self._spell(math_as_text(f))) for label, f in block.lines
-        ]
-        label_width = max(cell_len(label) for label, _ in lines)
-        longest = max(len(formula) for _, formula in lines)
+        labels = [self._spell(as_plain(label)) for label, _ in block.lines]
+        formulas = [self._spell(TEXT.write(formula)) for _, formula in block.lines]
+        label_width, longest = max(map(cell_len, labels)), max(map(len, formulas))
         beside = label_width <= 12 or label_width + 5 + min(longest, 50) <= self.width
-        indent = 2 + (label_width + 3 if label_width and beside else 2 * bool(label_width))
-        for label, formula in lines:
+        indent = 2
+        if label_width:
+            indent += label_width + 3 if beside else 2
+        for label, whole, (_, formula) in zip(labels, formulas, block.lines, strict=True):
             if label and not beside:
                 yield from (f"  {line}" for line in self._wrapped(label, self.width - 2))
             lead = f"  {label if beside else ''}"
-            hang = min(formula.find("="), 12) if "=" in formula else 2
-            fits = indent + len(formula) <= self.width
-            for i, line in enumerate(
-                [formula] if fits else break_formula(formula, self.width - indent - hang)
-            ):
+            hang = min(whole.find("="), 12) if "=" in whole else 2
+            fits = indent + len(whole) <= self.width
+            lines = [whole] if fits else break_formula(formula, self.width - indent - hang)
+            for i, line in enumerate(map(self._spell, lines)):
                 start = " " * (indent + hang) if i else lead + " " * (indent - cell_len(lead))
-                first, *rest = wrap(line.split(" "), self.width - len(start))
+                first, *rest = wrap(line.split(" "), self.width - indent - (0 if fits else hang))
                 yield start + first
                 yield from (" " * (indent + hang) + part for part in rest)
 
     def _cases(self, block: doc.Cases) -> Iterator[str]:
-        lead = self._spell(f"  {math_as_text(block.name)} = ")
-        width = max(len(value) for value, _ in block.cases)
+        lead = self._spell(f"  {TEXT.write(block.name)} = ")
+        width = max(len(TEXT.write(value)) for value, _ in block.cases)
         for value, condition in block.cases:
-            start = f"{lead}{value:>{width}}   "
+            start = f"{lead}{TEXT.write(value):>{width}}   "
             for line in self._wrapped(condition, self.width - len(start)):
                 yield start + line
                 start = " " * len(start)
@@ -192,12 +194,14 @@ class Terminal:
     def _tree(self, root: doc.Branch) -> Iterator[str]:
         for lead, under, branch in outline(root):
             title, style = branch_title(branch), "dim" if branch.muted else ""
-            line = self._spell(f"  {lead}{title}   {visible(branch.detail)}".rstrip())
+            line = self._spell(f"  {lead}{title}   {branch_details(branch)}".rstrip())
             if cell_len(line) <= self.width:
                 yield self._styled([line], style)
             else:
                 room = max(self.width - len(under) - 2, 20)
-                first, *rest = self._wrapped(title, room) + self._wrapped(branch.detail, room)
+                first, *rest = self._wrapped(title, room) + self._wrapped(
+                    branch_details(branch), room
+                )
                 yield self._styled(
                     [f"  {lead}{first}", *(f"  {under}{line}" for line in rest if line)], style
                 )

@@ -1,176 +1,253 @@
-"""Answer keys: the dotted paths that name each number of a run."""
+"""Reading a typed key, and putting keys in the order of the working."""
 
+import difflib
 import re
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from gbexplain.problem import InputError, Split
-from gbexplain.problem.errors import find, nearest, quoted, require
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.splits import ROOT, depth_of, node_path, parse_split
-from gbexplain.trace import Trace
+from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.nodes import Group, Member
+from gbexplain.steps.rows import BEFORE_TREE, Clipping, Row
+from gbexplain.steps.run import Steps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
+from gbexplain.steps.totals import FeatureTotals, HeldOutRow, Totals
 
-BEFORE_TREE = ("residuals", "gradients", "hessians")
-AFTER_TREE = ("margins", "predictions")
-SUMS = ("G", "residual_sum", "H", "similarity", "sse")
-OF_SPLIT = ("split_sse", "gain")
-OF_LEAF = ("weight", "output")
-NODE_FIELDS = (*SUMS, "split", *OF_SPLIT, "pruned", *OF_LEAF)
+OF_ROWS = tuple(Row.definitions())
+OF_MEMBERS = tuple(Member.definitions())
+OF_GROUPS = tuple(Group.definitions())
+OF_SPLITS = tuple(Division.definitions())
+OF_LEAVES = OF_GROUPS[OF_GROUPS.index("median") :]
+_OF_ALL_TREES = (*Clipping.definitions(), "losses", "held_out_losses", *Totals.definitions())
 _SIDES = {"left": "L", "right": "R"}
+_BEFORE_SSE = OF_GROUPS.index("sse")
+_IN_A_NODE = (*OF_GROUPS[:_BEFORE_SSE], *OF_MEMBERS, *OF_GROUPS[_BEFORE_SSE:], "split", *OF_SPLITS)
+_IN_AN_ITERATION = (
+    *Clipping.definitions(),
+    *BEFORE_TREE,
+    "tree",
+    *OF_ROWS[len(BEFORE_TREE) :],
+    *HeldOutRow.definitions(),
+    *Totals.definitions(),
+)
 
 
-class Key(NamedTuple):
-    field: str
-    iteration: int = 0
-    tree: int = 0
-    path: str | None = None
-    candidate: Split | None = None
-    side: str | None = None  # of the candidate
-    name: str | None = None  # of a new row
-    cell: int | None = None  # a row; or for `base` and `predict` under softmax, a class
+def order(key: Key) -> tuple[object, ...]:
+    """Sorts each answer after all that it may depend on."""
+    if key.field in OF_THE_BASE:
+        return -1, OF_THE_BASE.index(key.field)
+    if key.name:
+        return 10**9, key.field not in ("predict_margin", "total_gain")
+    if key.path is None:
+        return key.iteration, _IN_AN_ITERATION.index(key.field), key.tree, key.cell or 0
+    # A tree is grown from the top, pruned from the bottom, and then its leaves are weighed.
+    depth = depth_of(key.path)
+    if key.candidate:
+        stage = 0, depth, 1
+    elif key.field in OF_LEAVES:
+        stage = 3, 0, 0
+    elif key.field == "pruned":
+        stage = 2, -depth, 0
+    elif key.field in OF_SPLITS:
+        stage = 1, 0, 0
+    else:
+        stage = 0, depth, 2 if key.field == "split" else 0
+    position = _IN_A_NODE.index(key.field)
+    return key.iteration, _IN_AN_ITERATION.index("tree"), key.tree, *stage, key.path, position
 
-    def order(self) -> tuple[object, ...]:
-        """Sorts each answer after all that it may depend on."""
-        if self.field in ("base", "predict"):
-            return (0 if self.field == "base" else 10**9,)
-        if self.path is None:
-            steps = (*BEFORE_TREE, "tree", *AFTER_TREE, "loss")
-            return self.iteration, steps.index(self.field), self.tree, self.cell or 0
-        depth, step = depth_of(self.path), NODE_FIELDS.index(self.field)
-        stage: tuple[int, ...]
-        if self.candidate or self.field in (*SUMS, "split"):
-            stage = 0, depth, 1 if self.candidate else 2 * (self.field == "split")
-        else:
-            stage = (
-                (2, -depth, 0)
-                if self.field == "pruned"
-                else (1 if self.field in OF_SPLIT else 3, 0, 0)
-            )
-        return self.iteration, len(BEFORE_TREE), self.tree, *stage, self.path, step
+
+class _Unknown(Exception):
+    """The text has no key's form."""
 
 
 class Keys:
     """Reads and writes the keys of one problem."""
 
-    def __init__(self, trace: Trace):
-        self.trace, self.data, self.classes = trace, trace.data, trace.tree_classes
+    def __init__(self, steps: Steps):
+        self.steps, self.trace, self.text = steps, steps.trace, steps.text
+        self.data, self.classes = steps.data, steps.classes
 
     def cells(self, key: Key) -> list[Key]:
         """The items of a key that names a list. Any other key is its own one item."""
-        if key.cell is None and key.field in BEFORE_TREE + AFTER_TREE:
+        if key.cell is None and key.field in OF_ROWS:
             return [key._replace(cell=row) for row in range(self.data.n_rows)]
-        if key.cell is None and key.field in ("base", "predict") and self.classes:
+        if key.cell is None and key.field in OF_THE_BASE + OF_A_NEW_ROW and self.classes:
             return [key._replace(cell=k) for k in range(len(self.classes))]
         return [key]
-
-    def text(self, key: Key) -> str:
-        if key.field in ("base", "predict"):
-            parts = [key.field, key.name, None if key.cell is None else self.classes[key.cell]]
-        else:
-            has_class = self.classes and key.field != "loss"
-            parts = [
-                f"iteration{key.iteration}",
-                f"class[{self.classes[key.tree]}]" if has_class else None,
-                key.path,
-            ]
-            if key.candidate:
-                with_missing = (
-                    key.candidate.missing and self.data.features[key.candidate.feature].n_missing
-                )
-                written = key.candidate.text(self.data.features, bool(with_missing))
-                parts += [
-                    f"candidate[{written.replace(' < ', '<').replace(' <= ', '<=')}]",
-                    key.side,
-                ]
-            parts += [key.field, None if key.cell is None else self.data.row_id(key.cell)]
-        return ".".join(part for part in parts if part)
 
     def question(self, key: Key) -> str:
         """The same for all cells of a list, and for all candidates of a node."""
         return self.text(Key("candidates", *key[1:4]) if key.candidate else key._replace(cell=None))
 
     def parse(self, text: str) -> Key:
-        """Raises an error that offers the nearest real key."""
+        """Raises an error that offers the nearest real keys."""
         try:
             return self._parse(text.strip())
-        except InputError:
-            raise
-        except ValueError:
-            hint = self._nearest(text)
-            raise InputError(f"There is no key {quoted(text)}.{hint}") from None
+        except _Unknown:
+            raise InputError(f"There is no key {quoted(text)}.{self.nearest(text)}") from None
+
+    def step(self, key: Key) -> Step:
+        try:
+            return self.steps.step(key)
+        except NoSuchNumber as reason:
+            text = self.text(key)
+            raise InputError(
+                f"{text} has no value, because {reason}.{self.nearest(text)}"
+            ) from None
+
+    def given(self, text: str) -> Given | None:
+        """A cell of the table or a setting, if the key is of that kind."""
+        head, _, rest = text.strip().partition(".")
+        if head.lower() not in ("data", "settings"):
+            return None
+        try:
+            return self._cell(rest, text) if head.lower() == "data" else self._setting(rest, text)
+        except (_Unknown, NoSuchNumber):
+            raise InputError(f"There is no key {quoted(text)}.{self.nearest(text)}") from None
+
+    def _cell(self, rest: str, text: str) -> Given:
+        rest, _, label = (
+            rest.removesuffix("]").partition(".class[") if ".class[" in rest else (rest, "", "")
+        )
+        names = [column.name for column in self.data.columns]
+        index, row_id = _starts_with(rest, names)
+        held = self.trace.problem.held_out
+        data = held if held and row_id in held.ids else self.data
+        row, column = require(row_id, data.ids, "row", text), data.columns[index]
+        if label:
+            return self.steps.y(data, require(label, data.classes or (), "class", text), row)
+        given = self.steps.cell(
+            data, column.name, column.values, row, "y" if column is data.target else "x"
+        )
+        return (
+            Given(given.key, "x", column.cell(row), given.words)
+            if column.levels or column.n_missing
+            else given
+        )
+
+    def _setting(self, rest: str, text: str) -> Given:
+        name, _, more = rest.partition(".")
+        if name == "model" and more.startswith("base"):
+            saved = self.steps.step(self._parse(more)).expression
+        elif name == "model":
+            node, _, field = more.rpartition(".")
+            at = self._parse(f"{node}.n")._replace(field=field)
+            saved = self.steps.stored(at)
+        elif name.startswith("iteration") and more:
+            saved = self.steps.step(self._parse(rest)).expression
+        else:
+            saved = self.steps.setting(name.lower(), self._class(more, text) if more else 0)
+        if not isinstance(saved, Given):
+            raise _Unknown
+        return saved
 
     def _parse(self, text: str) -> Key:
         head, _, rest = text.partition(".")
-        if head.lower() == "base":
-            return Key("base", cell=self._class(rest, text) if rest else None)
-        if head.lower() == "predict":
+        field = head.lower()
+        if field in OF_THE_BASE:
+            return Key(field, cell=self._class(rest, text) if rest else None)
+        if field in OF_A_NEW_ROW:
             names = list(self.trace.problem.new_rows)
-            name, _, label = (
-                (rest, "", "") if find(rest, names) is not None else rest.partition(".")
-            )
-            if find(name, names) is None:
-                raise ValueError
-            return Key(
-                "predict",
-                name=names[find(name, names) or 0],
-                cell=self._class(label, text) if label else None,
-            )
-        numbered = re.fullmatch(r"iteration[ _]?(\d{1,9})", head, re.IGNORECASE)
-        if numbered is None:
-            raise ValueError
-        iteration, last = int(numbered[1]), self.trace.settings.iterations
-        if not 1 <= iteration <= last:
+            index, label = _starts_with(rest, names)
+            return Key(field, name=names[index], cell=self._class(label, text) if label else None)
+        if field == "importance":
+            index, field = _starts_with(rest, self.data.feature_names)
+            field = _one_of(field, tuple(FeatureTotals.definitions()))
+            return Key(field, name=self.data.feature_names[index])
+        numbered = re.fullmatch(r"iteration[ _]?(\d{1,9})", field)
+        iteration, rest = (int(numbered[1]), rest) if numbered else (1, text)
+        if iteration > (last := self.trace.settings.iterations):
             raise InputError(
                 f"There is no key {quoted(text)}: the iterations run from 1 to {last}."
+                + self.nearest(text)
             )
-        if rest.lower() == "loss":
-            return Key("loss", iteration)
+        return self._in_iteration(iteration, rest, text)
+
+    def _in_iteration(self, iteration: int, rest: str, text: str) -> Key:
         tree = 0
-        if self.classes:
+        if rest.partition(".")[0].lower() in _OF_ALL_TREES:
+            tree = ALL_TREES
+        elif self.classes:
             named = re.fullmatch(r"(class\[.*?\])\.(.*)", rest, re.IGNORECASE)
             if named is None:
-                raise ValueError
+                raise _Unknown
             tree, rest = self._class(named[1], text), named[2]
         head, _, rest = rest.partition(".")
-        if head.lower() in BEFORE_TREE + AFTER_TREE:
-            return Key(
-                head.lower(),
-                iteration,
-                tree,
-                cell=require(rest, self.data.ids, "row", text) if rest else None,
-            )
-        path = node_path(_SIDES.get(head.lower(), head))
-        if path is None or depth_of(path) > self.trace.settings.depth:
-            raise ValueError
-        return self._node_key(Key("", iteration, tree, path), rest, text)
+        key = Key(head.lower(), iteration, tree)
+        if key.field in OF_ROWS:
+            return key._replace(cell=require(rest, self.data.ids, "row", text) if rest else None)
+        if key.field in HeldOutRow.definitions() and (held := self.trace.problem.held_out):
+            return key._replace(cell=require(rest, held.ids, "held-out row", text))
+        if key.field in _OF_ALL_TREES and not rest:
+            return key
+        path = node_path(_SIDES.get(key.field, head))
+        if path is None or depth_of(path) > self.trace.settings.depth or not iteration:
+            raise _Unknown
+        return self._in_node(key._replace(path=path), rest, text)
 
-    def _node_key(self, key: Key, rest: str, text: str) -> Key:
-        fields: tuple[str, ...] = NODE_FIELDS
-        if named := re.fullmatch(
-            r"candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(\w+)", rest, re.IGNORECASE
-        ):
+    def _in_node(self, key: Key, rest: str, text: str) -> Key:
+        fields = _IN_A_NODE
+        if named := re.fullmatch(r"(?i)candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(.+)", rest):
             side = named[2] and _SIDES.get(named[2].lower(), named[2].upper())
             key = key._replace(candidate=parse_split(named[1], self.data.features, text), side=side)
             rest = "split_sse" if named[3].lower() == "sse" and not side else named[3]
-            fields = (*SUMS, *OF_LEAF) if side else OF_SPLIT
-        position = find(rest, fields)
-        if position is None:
-            raise ValueError
-        return key._replace(field=fields[position])
+            fields = (*OF_GROUPS, *OF_MEMBERS) if side else OF_SPLITS[: OF_SPLITS.index("pruned")]
+        field, _, row = rest.partition(".")
+        key = key._replace(field=_one_of(field, fields))
+        if key.field in OF_MEMBERS:
+            return key._replace(cell=require(row, self.data.ids, "row", text))
+        if row:
+            raise _Unknown
+        return key
 
     def _class(self, label: str, text: str) -> int:
         if not self.classes:
-            raise ValueError
+            raise _Unknown
         return require(re.sub(r"(?i)^class\[(.*)\]$", r"\1", label), self.classes, "class", text)
 
-    def _nearest(self, text: str) -> str:
-        digits = re.search(r"\d{1,4}", text)
-        iteration = min(max(int(digits[0]), 1), self.trace.settings.iterations) if digits else 1
-        paths = [ROOT, "L", "R", *["LL", "LR", "RL", "RR"] * (self.trace.settings.depth > 1)]
-        known = [
-            Key("base"),
-            Key("loss", iteration),
-            *(Key("predict", name=n) for n in self.trace.problem.new_rows),
-        ]
-        for tree in range(min(len(self.classes), 5) or 1):
-            known += [Key(field, iteration, tree) for field in BEFORE_TREE + AFTER_TREE]
-            known += [Key(field, iteration, tree, path) for path in paths for field in NODE_FIELDS]
-        return nearest(text, map(self.text, known))
+    def nearest(self, text: str) -> str:
+        """A sentence that offers the real keys most like the text."""
+        digits = re.match(r"(?i)iteration[ _]?(\d{1,9})", text)
+        iteration = min(max(int(digits[1]), 1), self.trace.settings.iterations) if digits else 1
+        known = {key.casefold(): key for key in self._usual(iteration)}
+        if not digits:
+            known |= {short.removeprefix("iteration1."): key for short, key in known.items()}
+        close = difflib.get_close_matches(text[:200].casefold(), known, n=4, cutoff=0.55)
+        keys = list(dict.fromkeys(known[each] for each in close))[:3]
+        if not keys:
+            return f" Keys look like {quoted(self.text(Key('gain', iteration, 0, ROOT)))}."
+        return f" Did you mean {listing(map(quoted, keys), last='or')}?"
+
+    def _usual(self, iteration: int) -> Iterator[str]:
+        keys = [Key("base"), *(Key(field, iteration, ALL_TREES) for field in ("loss", "mean_loss"))]
+        keys += [Key("predict", name=name) for name in self.trace.problem.new_rows]
+        keys += [Key("total_gain", name=name) for name in self.data.feature_names[:20]]
+        for k, tree in enumerate(self.trace.grown(iteration)[:5]):
+            keys += [Key(field, iteration, k) for field in OF_ROWS[:-2]]
+            for path in sorted(tree, key=depth_of)[:7]:
+                fields = ["G", "residual_sum", "H", "mean", "similarity", "sse", "weight", "output"]
+                if tree[path].split:
+                    fields += ["split", "threshold", "gain", "split_sse", "pruned"]
+                keys += [Key(field, iteration, k, path) for field in fields]
+        yield from map(self.text, keys)
+        yield from (f"data.{c.name}.{self.data.row_id(0)}" for c in self.data.columns[-20:])
+        settings = self.trace.settings
+        yield from (f"settings.{x}" for x in ("eta", "lambda", "gamma", "alpha") if settings.has(x))
+
+
+def _one_of(text: str, fields: Sequence[str]) -> str:
+    position = find(text, fields)
+    if position is None:
+        raise _Unknown
+    return fields[position]
+
+
+def _starts_with(text: str, names: Sequence[str]) -> tuple[int, str]:
+    """Which name the text opens with, and what follows its dot. A name may hold dots itself."""
+    ends = [len(text), *(dot.start() for dot in reversed(list(re.finditer(r"\.", text[:500]))))]
+    for end in ends:
+        if (position := find(text[:end], names)) is not None:
+            return position, text[end + 1 :]
+    raise _Unknown

@@ -6,7 +6,7 @@ every candidate would take gigabytes on a large table, and recomputing a node's 
     run.py         a `Trace`: the iterations, the loss after each, and feature importance
     nodes.py       one tree's rows and nodes
     candidates.py  one node's candidate splits
-    ledger.py      how a row gets its prediction
+    differences.py where two runs part
     as_json.py     all of it as JSON
 """
 

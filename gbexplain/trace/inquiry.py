@@ -1,4 +1,4 @@
-"""The question that `split` answers: which split is meant, at which node."""
+"""The question that `split` answers: one split, at one node."""
 
 from dataclasses import dataclass
 

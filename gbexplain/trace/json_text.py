@@ -17,6 +17,7 @@ from gbexplain.trace.candidates import Candidate
 VERSION = 1
 
 
+_MANY_FIELDS = 5_000  # more than a table has columns, so none of them is left for later
 T = TypeVar("T")
 
 # A field that is a `T` in the JSON, and until it is written may be a function that gives one.
@@ -47,7 +48,9 @@ def pieces(value: Any) -> Iterator[str]:
     """JSON text. An iterator becomes a list, read as it is written, with an item on each line."""
     if isinstance(value, Shape):
         value = vars(value)
-    if isinstance(value, dict):
+    if isinstance(value, dict) and len(value) > _MANY_FIELDS:
+        yield dumps(value)
+    elif isinstance(value, dict):
         for i, (key, item) in enumerate(value.items()):
             yield f"{', ' if i else '{'}{dumps(key)}: "
             yield from pieces(item() if callable(item) else item)

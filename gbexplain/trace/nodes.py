@@ -1,6 +1,5 @@
 """One tree of a run: its rows, and its nodes with what was decided at each and why."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -11,7 +10,7 @@ from gbexplain.engine import formulas
 from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
-from gbexplain.engine.losses import Huber, Robust
+from gbexplain.engine.losses import likeliest
 from gbexplain.engine.search import Candidates, Line
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import InputError, Split
@@ -31,14 +30,6 @@ class Contest(NamedTuple):
     n_tied: int
     runner_up: Candidate | None  # the best of those with a lower gain
     listed_as: int | None  # the candidate that divides the rows the same way
-
-
-class LineSearch(NamedTuple):
-    errors: Array  # y − F, in ascending order
-    weights: Array
-    centre: float  # their median, or quantile
-    correction: float | None = None  # Huber's step from the median: the mean of `clipped`
-    clipped: Sequence[float] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,25 +173,6 @@ class Node:
         left = split.goes_left(self.tree.inputs.setup.features[split.feature].values[self.rows])
         return self.rows[left], self.rows[~left]
 
-    def line_search(self, rows: Array) -> LineSearch | None:
-        inputs = self.tree.inputs
-        if not isinstance(inputs.loss, Robust):
-            return None
-        rows = rows[np.argsort(inputs.errors[rows], kind="stable")]
-        errors, weights = inputs.errors[rows], inputs.setup.weights[rows]
-        centre = inputs.loss.centre(errors, weights)
-        if not isinstance(inputs.loss, Huber):
-            return LineSearch(errors, weights, centre)
-        step = inputs.tidy(inputs.loss.line_search(errors, weights) - centre, 1)
-        return LineSearch(errors, weights, centre, step, inputs.loss.clip(errors - centre).tolist())
-
-    def distances(self, rows: Array, side: Side) -> tuple[Array, Array]:
-        """Each row's residual less its side's mean, and what that adds to the SSE."""
-        inputs = self.tree.inputs
-        gaps = inputs.residuals[rows] - side.mean
-        gaps = gaps * (abs(gaps) > inputs.setup.noise)
-        return gaps, inputs.setup.weights[rows] * gaps**2
-
     @property
     def is_tied(self) -> bool:
         scored = self.table.scored
@@ -330,6 +302,18 @@ class Tree:
                 f"Its nodes are {listing(self.by_path)}."
             )
         return self.by_path[path]
+
+    @cached_property
+    def losses_before(self) -> Array:
+        return self.inputs.setup.row_losses(self.inputs.loss, self.before)
+
+    @cached_property
+    def losses(self) -> Array:
+        return self.inputs.setup.row_losses(self.inputs.loss, self.after)
+
+    @cached_property
+    def predicted_classes(self) -> Array:
+        return likeliest(self.inputs.setup.predictions(self.after))
 
     @cached_property
     def rows(self) -> RowColumns:

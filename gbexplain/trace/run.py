@@ -77,6 +77,10 @@ class Trace:
         return self.setup.base
 
     @property
+    def prunes_afterwards(self) -> bool:
+        return self.setup.conventions.gamma_prunes
+
+    @property
     def tree_classes(self) -> tuple[str, ...]:
         """The class of each of an iteration's trees, if there is a tree for each."""
         return self.data.classes if self.data.classes and self.settings.loss == "softmax" else ()
@@ -98,27 +102,19 @@ class Trace:
         return self.grow(iteration)._trees[iteration - 1]
 
     def _add(self, margins: Array, trees: list[engine.Tree], data: Dataset) -> Array:
-        values = [column.values for column in data.features]
-        return np.array(
-            [engine.add_tree(*pair, values) for pair in zip(margins, trees, strict=True)]
-        )
+        return _added(margins, trees, [column.values for column in data.features])
 
     def _score(self, before: Array, after: Array) -> Score:
         setup, held = self.setup, self.problem.held_out
         loss = setup.loss.for_iteration(setup.y, before, setup.weights)
 
-        def total(y: Array, margins: Array, weights: Array) -> tuple[Number, Number]:
-            wide = margins.astype(float) if margins.dtype == np.float32 else margins
-            summed = (loss.values(y, wide) * weights).sum()
-            return summed, summed / weights.sum()
-
-        held_mean = (
-            total(setup.targets(held), self._held, setup.conventions.row_weights(held))[1]
-            if held
-            else None
-        )
-        margins = after if self.data.classes else setup.predictions(after)
-        return Score(*total(setup.y, margins, setup.weights), held_mean)
+        total = (setup.row_losses(loss, after) * setup.weights).sum()
+        held_mean = None
+        if held:
+            weights = setup.conventions.row_weights(held)
+            held_total = (setup.row_losses(loss, self._held, setup.targets(held)) * weights).sum()
+            held_mean = held_total / weights.sum()
+        return Score(total, total / setup.weights.sum(), held_mean)
 
     def stored(self, place: Place) -> engine.Tree:
         """A saved model's own figures for a tree."""
@@ -158,15 +154,22 @@ class Trace:
             self._scores[number],
         )
 
-    def tree(self, iteration: int = 1, class_name: str | None = None) -> Tree:
-        if class_name is not None and not self.tree_classes:
+    def class_index(self, class_name: str | None) -> int:
+        if class_name is None:
+            return 0
+        if not self.tree_classes:
             raise InputError("--class needs softmax loss, which has a tree for each class.")
-        k = (
-            0
-            if class_name is None
-            else require(str(class_name), self.tree_classes, "class", "--class")
-        )
-        return self.iteration(iteration).trees[k]
+        return require(str(class_name), self.tree_classes, "class", "--class")
+
+    def tree(self, iteration: int = 1, class_name: str | None = None) -> Tree:
+        return self.iteration(iteration).trees[self.class_index(class_name)]
+
+    def predict(self, features: Sequence[Array], iterations: int) -> Array:
+        """(K, n_rows) predictions for any rows, from the first trees."""
+        margins = self.setup.base_margins(len(features[0]))
+        for trees in self.model.trees[:iterations]:
+            margins = _added(margins, trees, features)
+        return self.setup.loss.predict(margins)
 
     def score(self, iteration: int) -> Score:
         return self.grow(iteration)._scores[iteration]
@@ -209,6 +212,10 @@ class Trace:
             for name, each in gains.items()
         ]
         return sorted(found, key=lambda entry: -entry.gain)
+
+
+def _added(margins: Array, trees: Sequence[engine.Tree], features: Sequence[Array]) -> Array:
+    return np.array([engine.add_tree(*pair, features) for pair in zip(margins, trees, strict=True)])
 
 
 class _Iterations(Sequence[Iteration]):

@@ -124,6 +124,18 @@ class Benchmark:
         silent = partial(python, "-c", UNEXPLAINED, "run", path)
         return side_by_side(partial(python, "-m", "gbexplain", "run", path), silent, 9)[2:]
 
+    def deriving(self):
+        words = "-m", "gbexplain", "derive", self.csv(100_000), "iteration3.root.gain"
+        run = partial(python, "-m", "gbexplain", "run", self.csv(100_000))
+        return [side_by_side(partial(python, *words, *x), run, 5)[2] for x in ([], ["--json"])]
+
+    def why_memory(self):
+        def peak(*words):
+            words = [words[0], str(self.csv(100_000)), *words[1:]]
+            return peak_megabytes(f"from gbexplain.cli import app; app({words}, standalone_mode=0)")
+
+        return [peak("why", "--got", got) / peak("run") for got in ("1.23", "98765.4321")]
+
     def more_rows(self):
         large, small = (partial(ours, *self.table(n, 10), 3) for n in (10**6, 10**5))
         return side_by_side(large, small, 3)[2:]
@@ -200,6 +212,8 @@ class Benchmark:
             ("Reading a CSV of 1,000,000 × 10", "pandas.read_csv", 2, self.reading),
             ("Whole process, run house.csv", "a scikit-learn script", 0.3, self.lesson),
             ("Whole process, text for 100,000 × 10", "nothing explained", 1.5, self.explaining),
+            ("derive on 100,000 × 10, as text and JSON", "run", 1.5, self.deriving),
+            ("Memory for why there, found and not", "run", 2, self.why_memory),
             ("Time for 1,000,000 rows", "100,000 rows", 15, self.more_rows),
             ("Memory for 1,000,000 rows", "100,000 rows", 11, self.more_rows_memory),
             ("Time for 100 iterations, all explained", "10 iterations", 11, self.more_iterations),

@@ -11,7 +11,7 @@ def runs(line):
 def test_lambda_lowers_the_gain_until_gamma_prunes():
     page = prose("compare iq.yaml --vary lambda=0,1,10")
     # At λ = 10: 100/11 + 144/12 − 4/13.
-    assert "Its gain 170.67 97.00 20.78 Verdict kept pruned pruned" in page
+    assert all(run in page for run in ("170.67 kept", "97.00 pruned", "20.78 pruned"))
     assert "They first part at iteration 1, root" in page
 
 
@@ -43,7 +43,7 @@ def test_different_losses_are_not_all_called_mse():
 
 def test_libraries_part_at_the_threshold():
     page = prose("compare house --vary like=xgboost-exact,xgboost --depth 1")
-    assert "Size < 1050 Size < 1100" in page
+    assert "Size < 1100, as XGBoost's default method writes it" in page
 
 
 @pytest.mark.parametrize("topic", TOPICS)

@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import os
+import random
 
 import openpyxl
 import pytest
 
+import gbexplain
 from tests.shell import as_json, output, prose, refusal, write
 
 CLASS = [
@@ -135,3 +137,27 @@ def test_hiding_the_answers(flags, is_shown):
     write("a.yaml", "iteration1: {root: {split: Size < 950}, L: {weight: -29}}")
     said = output(f"grade house.yaml a.yaml {flags}")
     assert [number in said for number in ("1050", "2242.33", "19.33")] == [is_shown] * 3
+
+
+def test_a_mark_depends_on_the_paper_alone():
+    """Answers at the edge of what rounding can give show any state that one paper leaves behind."""
+    dice = random.Random(0)
+    exact = {
+        "iteration1.root.gain": 2242.33,
+        "iteration2.root.gain": 497.22,
+        "iteration3.root.gain": 215.96,
+    }
+    papers = [
+        {"student": f"s{i}", key: f"{exact[key] + dice.uniform(-0.25, 0.25):.2f}"}
+        for i, key in enumerate(dice.choices(list(exact), k=60))
+    ]
+
+    def verdicts(*papers):
+        return {m.student: m.items[0].verdict for m in gbexplain.grade("house", *papers).students}
+
+    together = verdicts(*papers)
+    assert {"correct", "wrong"} <= set(together.values())
+    assert verdicts(*dice.sample(papers, len(papers))) == together
+    assert {
+        name: verdict for paper in papers for name, verdict in verdicts(paper).items()
+    } == together

@@ -136,7 +136,7 @@ def test_a_tolerance_replaces_the_digits():
         ("L.weight: -29", "−29 is −G/H: you left out λ. −58 / (2 + 1) = −19.33"),
         ("L.weight: -3.7", "none of the usual slips gives it"),
         ("L.weight: -19", "too few digits"),
-        ("L.wieght: -19.33", "Did you mean 'iteration1.L.weight'?"),
+        ("L.wieght: -19.33", "Did you mean 'iteration1.L.weight', "),
         ("residuals: [1, 2]", "has 2 values, and needs 5"),
     ],
 )

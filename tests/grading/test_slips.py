@@ -36,6 +36,8 @@ CASES = [
     ("dosage-class", "iteration1.predictions.1", "-0.6", "margin-as-probability"),
     ("dosage-class", "iteration1.margins.2", "0.6457", "margin-as-probability"),
     ("dosage-class", "base", "0.5", "margin-as-probability"),
+    ("dosage-class --base 0.8", "base", "0.6021", "log-base-ten"),  # log₁₀(0.8 / 0.2)
+    ("dosage-class --base 0.8", "base", "4", "forgot-log"),
     ("house", "iteration1.root.split", "Size < 950", "not-best"),
     ("house", "iteration2.R.similarity", "257.6", "rounded-early"),  # (−11.5 + 4.7 − 25.3)² / 4
 ]

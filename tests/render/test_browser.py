@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.shell import output
+from tests.shell import output, prose
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed.")
@@ -56,3 +56,46 @@ def test_a_phone_needs_no_sideways_scrolling(browser, problem):
     page, events = opened(browser, problem, viewport={"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert events == []
+
+
+def test_a_number_opens_its_line_and_its_inputs_open_in_turn(browser):
+    page, events = opened(browser, "house")
+    page.locator('main .equations [data-key="iteration1.L.weight"]').first.click()
+    panel = page.locator(".derivation")
+    expect(panel).to_contain_text("the weight of node L in iteration 1")
+    for key in (
+        "iteration1.L.G",
+        "iteration1.gradients.1",
+        "iteration1.residuals.1",
+        "data.Price.1",
+    ):
+        panel.last.locator(f'[data-key="{key}"]').first.focus()
+        page.keyboard.press("Enter")
+    expect(panel).to_have_count(5)
+    expect(panel.last).to_contain_text("the Price of row 1. It is 120.")
+    page.keyboard.press("Escape")
+    expect(panel).to_have_count(4)
+    assert events == []
+
+
+def test_the_house_page_has_a_line_for_every_number(browser):
+    page, _ = opened(browser, "house")
+    lacking = """() => {
+        const parsed = document.createElement("div");
+        parsed.innerHTML = document.getElementById("derivations").textContent;
+        const lines = [...parsed.children];
+        const known = new Set(lines.map((line) => line.dataset.for));
+        const numbers = [document, ...lines.map((line) => line.content)]
+            .flatMap((root) => [...root.querySelectorAll("[data-key]")]);
+        return [numbers.length, numbers.filter((number) => !known.has(number.dataset.key)).length];
+    }"""
+    count, without = page.evaluate(lacking)
+    assert count > 500
+    assert without == 0
+
+
+def test_a_large_page_gives_the_command_for_what_it_does_not_work_out(browser):
+    page, _ = opened(browser, "iris -n 1")
+    page.locator('td [data-key*="candidate"]').first.click()
+    command = page.locator(".derivation pre").inner_text()
+    assert "t = (x_low + x_high) / 2" in prose(command.removeprefix("gbexplain "))

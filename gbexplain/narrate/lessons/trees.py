@@ -2,10 +2,25 @@
 
 from typing import Protocol
 
-from gbexplain.document import Equations, Math, Paragraph
-from gbexplain.narrate.number_format import equals
-from gbexplain.narrate.page import Blocks, Page, table
+from gbexplain.document import (
+    Equations,
+    Paragraph,
+)
+from gbexplain.expression import (
+    HALF,
+    Symbol,
+    apply,
+    equal,
+)
+from gbexplain.narrate.page import (
+    Blocks,
+    Page,
+    table,
+)
+from gbexplain.narrate.run.introduction import formulas_of_rows
+from gbexplain.narrate.run.rows import shown_rows
 from gbexplain.narrate.run.trees import gamma_verdict
+from gbexplain.narrate.worked_line import symbols_of, worked
 
 
 class Examples(Protocol):
@@ -54,11 +69,11 @@ def stumps(run: Examples) -> Blocks:
 
 def residuals(run: Examples) -> Blocks:
     page = run("house", algo="gb")
-    rows = page.trace.tree().rows
+    rows = shown_rows(page, 1)
     yield Paragraph(
         (
             "A residual is what a prediction still misses, ",
-            Math("r = y − F"),
+            equal(Symbol("r"), symbols_of(rows[0].residuals, subscripts=False)),
             ". The next tree is trained on the residuals, not on the target, so adding it moves "
             "each prediction the right way.",
         )
@@ -67,9 +82,9 @@ def residuals(run: Examples) -> Blocks:
         [
             page.id_column(),
             page.numbers("Price", page.data.y),
-            page.numbers(Math("F_0"), rows.margins_before),
-            page.numbers(Math("r"), rows.residuals),
-            page.numbers("r after one tree", rows.errors_after),
+            page.numbers(Symbol("F", 0), [row.before.margin for row in rows]),
+            page.numbers(Symbol("r"), [row.residuals for row in rows]),
+            page.numbers("r after one tree", [row.errors for row in rows]),
         ]
     )
     yield Paragraph(
@@ -107,17 +122,19 @@ def gradients(run: Examples) -> Blocks:
         "which way is downhill. The hessian h is the curvature: "
         "how soon the slope levels out, and so how far to go."
     )
-    yield Equations(
-        [("Squared loss", "g = F − y, h = 1"), ("Logistic loss", "g = p − y, h = p (1 − p)")]
-    )
+    lines = []
+    for name, each in (("Squared loss", run("house")), ("Logistic loss", page)):
+        gradient, hessian = formulas_of_rows(each)[-3:-1]
+        lines += [(name, gradient[1]), ("", hessian[1])]
+    yield Equations(lines)
     yield Paragraph("After one tree on the dosage example:")
     yield table(
         [
             page.id_column(),
-            page.numbers(Math("y"), y),
-            page.numbers(Math("p"), rows.predictions_before),
-            page.numbers(Math("g"), rows.gradients),
-            page.numbers(Math("h"), rows.hessians),
+            page.numbers(Symbol("y"), y),
+            page.numbers(Symbol("p"), rows.predictions_before),
+            page.numbers(Symbol("g"), rows.gradients),
+            page.numbers(Symbol("h"), rows.hessians),
         ]
     )
 
@@ -128,7 +145,7 @@ def similarity(run: Examples) -> Blocks:
     yield Paragraph(
         (
             "Similarity is ",
-            Math("(Σr)² / (n + λ)"),
+            apply("Sum", Symbol("r")) ** 2 / (Symbol("n") + Symbol("λ")),
             " under squared loss: add the residuals first, then square. "
             "It is not the sum of their squares.",
         )
@@ -141,7 +158,7 @@ def similarity(run: Examples) -> Blocks:
         [
             (
                 f"r = {', '.join(map(page.figures.short, tree.rows.residuals[node.rows]))}",
-                equals("S", page.arithmetic.similarity(-node.G, node.H, node.similarity)),
+                worked(page.figures, page.steps.group(node).similarity, Symbol("S")),
             )
             for node in tree.nodes
         ]
@@ -151,24 +168,12 @@ def similarity(run: Examples) -> Blocks:
 def gain(run: Examples) -> Blocks:
     page = run("iq")
     root = page.trace.tree().root
-    left, right = root.children
+    split = page.steps.division(root)
     yield Paragraph(
         "Gain is how much more the two sides of a split score than their parent did alone. "
         "It is large when the split sorts the residuals into groups that point different ways."
     )
-    yield Equations(
-        [
-            (
-                root.split.text if root.split else "",
-                equals(
-                    "S_L + S_R − S_P",
-                    page.arithmetic.gain(
-                        left.similarity, right.similarity, root.similarity, root.grown.gain
-                    ),
-                ),
-            )
-        ]
-    )
+    yield Equations([(page.split_text(split), page.line(split.gain, symbols=True))])
     yield Paragraph(
         "The XGBoost paper puts ½ in front and takes γ off. "
         "The library reports the gain without either, as here. The same split wins both ways. "
@@ -184,13 +189,15 @@ def leaf_weight(run: Examples) -> Blocks:
         "by g w + ½ h w². Sum that over the leaf, add the penalty ½ λ w², and find where the "
         "slope is zero:"
     )
+    G, w, curvature = Symbol("G"), Symbol("w"), Symbol("H") + Symbol("λ")
+    weight = page.steps.group(leaf).weight
     yield Equations(
         [
-            ("Objective", "G w + ½ (H + λ) w²"),
-            ("Its slope", "G + (H + λ) w = 0"),
-            ("Best weight", "w = −G / (H + λ)"),
-            ("Its value there", "−½ G² / (H + λ)"),
-            ("Houses, leaf L", equals("w", page.arithmetic.weight(leaf.G, leaf.H, leaf.weight))),
+            ("Objective", G * w + HALF * curvature * w**2),
+            ("Its slope", equal(G + curvature * w, 0)),
+            ("Best weight", equal(w, symbols_of(weight, subscripts=False))),
+            ("Its value there", -HALF * G**2 / curvature),
+            ("Houses, leaf L", worked(page.figures, weight, w)),
         ]
     )
     yield Paragraph(
@@ -332,7 +339,7 @@ def overfitting(run: Examples) -> Blocks:
             ("Trees", "r", list(map(str, shown))),
             ("Training MSE", "r", page.figures.column(scores[i].mean for i in shown)),
             ("Held-out MSE", "r", page.figures.column(scores[i].held_out_mean for i in shown)),
-            ("", "l", ["best" * (i == best) for i in shown]),
+            ("", "l", ["best" if i == best else "" for i in shown]),
         ]
     )
     yield Paragraph(

@@ -31,10 +31,9 @@ class Grades:
 
     def _one(self, marked: Marked, subject: str = "") -> Blocks:
         if subject:
-            check = (
-                " The problem has no ask, so this is a self-check of the answers given."
-                * self.classroom.is_self_check
-            )
+            check = ""
+            if self.classroom.is_self_check:
+                check = " The problem has no ask, so this is a self-check of the answers given."
             yield Paragraph(f"From {subject}.{check}", "aside")
         if marked.error:
             yield Paragraph(marked.error, "warning")
@@ -55,7 +54,7 @@ class Grades:
                 and len({item.verdict for item in items}) == 1
                 and items[0].verdict != "wrong"
             ):
-                given = counted(len(items), "value") * bool(items[0].given)
+                given = counted(len(items), "value") if items[0].given else ""
                 rows.append([items[0].question, given, "", items[0].verdict, _score(items)])
             else:
                 rows += [
@@ -72,12 +71,12 @@ class Grades:
         told: set[tuple[str, str]] = set()
         for item in marked.items:
             said = feedback(page, item, hide)
-            topic = item.question, item.slip.code if item.slip else "".join(said)
+            topic = item.question, item.slip.code if item.slip else item.given or ""
             is_new = topic not in told or (item.slip and item.verdict == "wrong")
             if (item.slip or item.verdict in ("wrong", "tied")) and is_new and len(told) < 40:
                 told.add(topic)
-                code = f" ({item.slip.code})" if item.slip else ""
-                yield Paragraph((Code(item.key), f"{code}: ", *said))
+                code = f" ({', '.join(slip.code for slip in item.slips)})" if item.slip else ""
+                yield Paragraph((Code(item.key), f"{code}: ", said))
         if any(item.verdict == "carried" for item in marked.items):
             yield Paragraph(
                 "A carried answer follows from your earlier ones, or repeats a slip, and has full "

@@ -3,35 +3,51 @@
 import json
 from itertools import groupby
 
-from gbexplain.document import Blank, Code, Document, Heading, Math, Paragraph, Text, spans
+from gbexplain.document import (
+    Blank,
+    Code,
+    Document,
+    Heading,
+    Paragraph,
+    Text,
+    spans,
+)
+from gbexplain.exercises.quiz import accepted
+from gbexplain.expression import (
+    Symbol,
+    apply,
+)
 from gbexplain.grading.marking import Exam
-from gbexplain.grading.number_check import Judge, spread
-from gbexplain.grading.slips import SLIPS
-from gbexplain.narrate.marking.feedback import describe
 from gbexplain.narrate.number_format import in_full
-from gbexplain.narrate.page import ALGORITHMS, Blocks, Page, table
+from gbexplain.narrate.page import (
+    Blocks,
+    Page,
+    capitalised,
+    table,
+)
 from gbexplain.narrate.run import candidates, introduction, split_arithmetic
-from gbexplain.narrate.run.summary import capitalised
-from gbexplain.narrate.run.trees import node_name
+from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.problem.errors import listing
-from gbexplain.steps.keys import Key
+from gbexplain.steps.givens import OF_A_NEW_ROW, node_name
+from gbexplain.steps.keys import order
+from gbexplain.steps.step import Key
 
 _HEADERS: dict[str, Text] = {
-    "residuals": ("Residual ", Math("r")),
-    "gradients": ("Gradient ", Math("g")),
-    "hessians": ("Hessian ", Math("h")),
-    "margins": ("New ", Math("F")),
+    "residuals": ("Residual ", Symbol("r")),
+    "gradients": ("Gradient ", Symbol("g")),
+    "hessians": ("Hessian ", Symbol("h")),
+    "margins": ("New ", Symbol("F")),
     "split": "Split",
     "gain": "Gain",
     "split_sse": "SSE of the split",
     "pruned": "Pruned?",
-    "G": Math("G"),
-    "H": Math("H"),
-    "residual_sum": Math("Σr"),
+    "G": Symbol("G"),
+    "H": Symbol("H"),
+    "residual_sum": apply("Sum", Symbol("r")),
     "similarity": "Similarity",
     "sse": "SSE",
-    "weight": ("Weight ", Math("w")),
-    "output": Math("η × w"),
+    "weight": ("Weight ", Symbol("w")),
+    "output": Symbol("η") * Symbol("w"),
 }
 
 
@@ -39,22 +55,22 @@ class Sheet:
     def __init__(self, page: Page, exam: Exam, student: str | None, as_quiz: bool = False):
         self.page, self.exam, self.student, self.as_quiz = page, exam, student, as_quiz
         self.points = exam.points or {}
-        self.keys = sorted(self.points, key=Key.order)
+        self.keys = sorted(self.points, key=order)
 
     def document(self) -> Document:
-        title = self.page.problem.origin.title or f"{ALGORITHMS[self.page.settings.algo]} by hand"
-        return Document(
-            title + f" ({self.student})" * bool(self.student and not self.as_quiz), self._blocks()
-        )
+        title = self.page.problem.origin.title or f"{narrator_of(self.page).title} by hand"
+        if self.student and not self.as_quiz:
+            title += f" ({self.student})"
+        return Document(title, self._blocks())
 
     def _blocks(self) -> Blocks:
         page, data = self.page, self.page.data
-        decimals = self.exam.paper.decimals + 2 * bool(data.classes)
+        decimals = self.exam.paper.decimals + (2 if data.classes else 0)
         how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
         yield Paragraph(
             (
                 f"Predict {data.target.name} with "
-                f"{ALGORITHMS[page.settings.algo].replace('Grad', 'grad')}. "
+                f"{narrator_of(page).name}. "
                 f"Work to {decimals} decimal places or more throughout. "
                 f"There are {page.figures.short(round(sum(self.points.values()), 4))} points.",
                 *how,
@@ -76,9 +92,10 @@ class Sheet:
         page, settings = self.page, self.page.settings
         text = f"{introduction.where_rows_start(page)} "
         if settings.base:
-            scale = ", as a probability" * bool(page.data.classes)
+            scale = ", as a probability" if page.data.classes else ""
             text = f"Start from the base {listing(map(in_full, settings.base))}{scale}. "
-        text += f"{introduction.CLASS_SCORES} " * bool(page.trace.tree_classes)
+        if page.trace.tree_classes:
+            text += f"{introduction.CLASS_SCORES} "
         where = (
             "at the next value up"
             if settings.like == "xgboost"
@@ -89,11 +106,11 @@ class Sheet:
             "The children of the root are L and R"
         )
         text += ", and those of L are LL and LR." if settings.depth > 1 else "."
-        if settings.depth > 1:
+        if settings.depth > 1 and not settings.like:
             text += (
                 " Of tied splits, take the first feature and then the lowest threshold. "
                 "If your tree has other nodes than those below, add lines for yours."
-            ) * (not settings.like)
+            )
         if any(feature.levels for feature in page.data.features):
             text += f" {candidates.ONE_AGAINST_THE_REST}"
         if any(feature.n_missing for feature in page.data.features):
@@ -104,7 +121,7 @@ class Sheet:
         if settings.gamma:
             text += (
                 " Grow the tree, then prune from the bottom up where "
-                f"{'half ' * (settings.gain == 'paper')}the gain is below γ."
+                f"{'half ' if settings.gain == 'paper' else ''}the gain is below γ."
             )
         for (iteration, _, path), forced in page.trace.forced.forced.items():
             text += (
@@ -117,7 +134,7 @@ class Sheet:
         page = self.page
         if kind == "single":
             names: list[Text] = [
-                capitalised(describe(page, key)) + self._scale(key) for key in keys
+                capitalised(page.steps.step(key).words) + self._scale(key) for key in keys
             ]
             yield table(
                 [("Question", "l", names), ("Answer", "r", [self._blank(key) for key in keys])],
@@ -136,17 +153,19 @@ class Sheet:
                     if key.candidate
                     else ""
                 )
-                + f", side {key.side}" * bool(key.side)
+                + (f", side {key.side}" if key.side else "")
                 for key in lines
             ]
         elif kind == "nodes":
             header, labels = "Node", [key.path or "" for key in lines]
         else:
             header, labels = page.id_column()[0], [page.data.row_id(key.cell or 0) for key in lines]
-        headers = _HEADERS | {"predictions": ("New ", Math("p" if page.data.classes else "F"))}
-        if not page.is_xgb:  # where h names the tree
-            headers["hessians"] = Math("p (1 − p)") if page.data.classes else "Hessian"
-        for field in ("gradients", "hessians") if page.trace.setup.weighted else ():
+        headers = _HEADERS | {"predictions": ("New ", Symbol("p" if page.data.classes else "F"))}
+        if narrator_of(page).tree_letter == "h":  # where h names the tree
+            headers["hessians"] = (
+                Symbol("p") * (1 - Symbol("p")) if page.data.classes else "Hessian"
+            )
+        for field in ("gradients", "hessians") if page.steps.is_weighted else ():
             headers[field] = (*spans(headers[field]), " × weight")
         columns = [
             (
@@ -166,64 +185,21 @@ class Sheet:
     def _scale(self, key: Key) -> str:
         if key.field == "predict":
             return f" ({introduction.row_text(self.page.problem.new_rows[key.name or ''])})"
-        return ", as the raw score F" * (key.field == "base" and bool(self.page.data.classes))
+        return ", as the raw score F" if key.field == "base" and self.page.data.classes else ""
 
     def _blank(self, key: Key) -> Blank:
         blank = Blank()
         blank.points, blank.is_choice = self.points[key], key.field in ("split", "pruned")
-        answers = self._choices if blank.is_choice else self._numbers
-        blank.answers = answers(key) if self.as_quiz else ()
-        return blank
-
-    def _choices(self, key: Key) -> list[tuple[str, float, float, str]]:
-        node = self.exam.paper.node(key.iteration, key.tree, key.path or "")
-        if key.field == "pruned":
-            return [
-                (word, 0, float((word == "yes") == bool(node.stop)), "") for word in ("yes", "no")
-            ]
-        table, chosen = node.table, node.split
-        shown = table.records(table.scored.listed(table.top(20)))
-        rights = (
-            [c for c in shown if c.rank == 1]
-            if chosen and not node.chosen_by
-            else [chosen] * bool(chosen)
-        )
-        texts = dict.fromkeys([c.text for c in [*shown, *rights] if c] + ["none"])
-        return [
-            (text, 0, float(text in ([c.text for c in rights if c] or ["none"])), "")
-            for text in texts
-        ]
-
-    def _numbers(self, key: Key) -> list[tuple[str, float, float, str]]:
-        judge, values = Judge(self.exam.paper), self.exam.paper.working().value(key)
-        right, (low, high) = float(values[0]), spread(values)
-        given = self.page.problem.tolerance or {}
-        tolerance = max(given.get("abs", 0), given.get("rel", 0) * abs(right)) or max(
-            right - low, high - right, judge.carried_digit / 2
-        )
-        slips = {
-            round(value, 6): slip
-            for slip, value in reversed(judge.slip_values(key))
-            if key.field in slip.steps
-        }
-        # A quiz takes the first answer that fits, so no slip may lie within reach of the right one.
-        tolerance = min(
-            [
+        blank.answers = [
+            (
+                text,
                 tolerance,
-                *(
-                    max(abs(v - right) / 2, judge.carried_digit)
-                    for v, s in slips.items()
-                    if not s.is_convention
-                ),
-            ]
-        )
-        answers = [(right, 1.0, "")] + [
-            (v, float(s.is_convention), f"That is {s.formula}: {s.message}.")
-            for v, s in slips.items()
+                float(credit),
+                f"That is {slip.formula}: {slip.message}." if slip else "",
+            )
+            for text, tolerance, credit, slip in (accepted(self.exam, key) if self.as_quiz else ())
         ]
-        return [
-            (f"{value + 0.0:.10g}", tolerance, credit, remark) for value, credit, remark in answers
-        ]
+        return blank
 
     def template(self) -> str:
         keys = self.exam.keys
@@ -247,11 +223,13 @@ class Sheet:
 
 
 def _section(key: Key) -> str:
-    return {"base": "The base", "predict": "New rows"}.get(key.field, f"Iteration {key.iteration}")
+    if key.name:
+        return "New rows" if key.field in OF_A_NEW_ROW else "Feature importance"
+    return f"Iteration {key.iteration}" if key.iteration else "The base"
 
 
 def _kind(key: Key) -> str:
-    if key.field in ("base", "predict", "loss"):
+    if key.field not in _HEADERS and key.field != "predictions":
         return "single"
     if key.path is None:
         return "after" if key.field in ("margins", "predictions") else "before"
@@ -267,18 +245,14 @@ def _yaml_key(text: str) -> str:
 
 
 def hidden_slips_warning(page: Page, hidden: list[str]) -> str:
-    remedies = {
-        "forgot-eta": "η is 1" * (page.settings.eta == 1),
-        "forgot-lambda": "λ is 0" * (not page.settings.reg_lambda),
-        "lambda-outside": "λ is 0" * (not page.settings.reg_lambda),
-        "forgot-parent": "the parent's similarity is about 0",
-        "forgot-base": "the base is 0" * (not any(page.trace.base)),
-    }
-    messages = {
-        slip.code: slip.code + f" ({remedies[slip.code]})" if remedies.get(slip.code) else slip.code
-        for slip in SLIPS
-    }
+    causes = {"forgot-parent": "the parent's similarity is about 0"}
+    if page.settings.eta == 1:
+        causes["forgot-eta"] = "η is 1"
+    if not page.settings.reg_lambda:
+        causes["forgot-lambda"] = causes["lambda-outside"] = "λ is 0"
+    if not any(page.trace.base):
+        causes["forgot-base"] = "the base is 0"
     return (
         "These slips would go unnoticed, because they change no answer: "
-        f"{listing(messages[code] for code in hidden)}."
+        f"{listing(f'{code} ({causes[code]})' if code in causes else code for code in hidden)}."
     )

@@ -13,6 +13,7 @@ from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
 from gbexplain.problem import Dataset, View
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.numbers import written
+from gbexplain.steps.run import key_of
 from gbexplain.trace.nodes import Node, Tree
 
 LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn"}
@@ -58,9 +59,9 @@ def about_the_model(page: Page) -> Blocks:
     elif like:
         yield Heading(f"Like {PRESETS[like]}")
         applies = {
-            "float32": page.is_xgb,
+            "float32": bool(page.settings.xgboost_version),
             like: True,
-            "softmax_hessian": page.is_xgb and loss == "softmax",
+            "softmax_hessian": bool(page.settings.xgboost_version) and loss == "softmax",
             "medians": loss in ("absolute", "huber", "quantile"),
             "one_hot": any(feature.levels for feature in page.data.features),
         }
@@ -135,7 +136,7 @@ def early_stopping(best: int | None, used: int) -> str | None:
 
 def _mismatch(page: Page, replay: Replay) -> Blocks:
     first = replay.mismatches[0]
-    stored, computed = page.figures.apart(first.stored, first.computed)
+    stored, computed = (x.text for x in page.figures.apart(first.stored, first.computed))
     causes = (
         "It was probably trained on other rows, or with another target, other weights, or "
         "settings such as max_delta_step."
@@ -165,7 +166,7 @@ def _mismatch(page: Page, replay: Replay) -> Blocks:
 
 def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
     if isinstance(page.trace, Replay) and any(
-        m.place == tree.inputs.place for m in page.trace.mismatches
+        m.place == (tree.iteration, tree.index) for m in page.trace.mismatches
     ):
         if page.first("mismatch") and not page.introduces_model:
             yield from _mismatch(page, page.trace)
@@ -180,15 +181,16 @@ def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
 def confirm(page: Page, node: Node) -> Blocks:
     if isinstance(page.trace, Replay) and node.stored:
         differs = any(
-            (m.place, m.path) == (node.tree.inputs.place, node.path) for m in page.trace.mismatches
+            (m.place, m.path) == ((node.tree.iteration, node.tree.index), node.path)
+            for m in page.trace.mismatches
         )
-        figures = (
-            f"gain {page.figures.fixed(node.stored.gain)} and cover "
-            f"{page.figures.short(node.stored.H)}"
+        gain, cover = (
+            page.figures.of(page.steps.stored(key_of(node)._replace(field=name)))
+            for name in ("gain", "cover")
         )
+        ending = f" for this node, which this table {'does not give' if differs else 'confirms'}."
         yield Paragraph(
-            f"The model stores {figures} for this node, which this table "
-            f"{'does not give' if differs else 'confirms'}.",
+            ("The model stores gain ", gain, " and cover ", cover, ending),
             "warning" if differs else "aside",
         )
 
@@ -285,13 +287,11 @@ def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
 
 
 def _finding(finding: Finding, library: str) -> str:
-    place = [
-        f"iteration {finding.iteration}",
-        *[f"class {finding.class_name}"] * bool(finding.class_name),
-        f"node {finding.node}",
-    ]
+    of_class = f"class {finding.class_name}, " if finding.class_name else ""
     ends = {"base": "At the start, ", "prediction": "In the end, "}
-    at = ends.get(finding.what, f"At {', '.join(place)}, ")
+    at = ends.get(
+        finding.what, f"At iteration {finding.iteration}, {of_class}node {finding.node}, "
+    )
     ours, theirs = (
         f"{value:.9g}" if isinstance(value, float) else value
         for value in (finding.ours, finding.theirs)

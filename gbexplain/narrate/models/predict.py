@@ -1,14 +1,34 @@
 """`predict`: the ledger of a row's prediction."""
 
-from collections.abc import Sequence
+import numpy as np
 
-from gbexplain.document import Document, Equations, Heading, Math, Paragraph, Text
+from gbexplain.document import (
+    Document,
+    Equations,
+    Heading,
+    Paragraph,
+    Text,
+)
+from gbexplain.engine.formulas import Number
+from gbexplain.expression import (
+    Symbol,
+)
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
-from gbexplain.narrate.arithmetic import SOFTMAX, Arithmetic
-from gbexplain.narrate.number_format import Figures, equals, in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
+from gbexplain.narrate.number_format import Figures, column_in_full, in_full
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Column,
+    left_out,
+    table,
+)
 from gbexplain.narrate.run.introduction import cell_text, row_text
-from gbexplain.problem import Settings, View
+from gbexplain.narrate.worked_line import Line
+from gbexplain.problem import View
+from gbexplain.problem.dataset import Array
+from gbexplain.steps.losses import Logistic, Softmax
+from gbexplain.steps.run import Steps
+from gbexplain.steps.step import Given
 
 _LEDGERS, _STEPS = 3, 30
 
@@ -54,58 +74,78 @@ def _ledger(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> Bl
     is_softmax = len(model.base) > 1
     if ledger.name != row_text(ledger.values):
         yield Paragraph(f"{row_text(ledger.values)}.")
-    steps = (
-        ledger.steps
-        if len(ledger.steps) <= most
-        else ledger.steps[: most - len(model.base)] + ledger.steps[-len(model.base) :]
-    )
-    rows: list[Sequence[str]] = []
-    for k, name in enumerate(model.classes if is_softmax and model.classes else [None]):
-        rows.append([name or "", "base", "", "", "", "", figures.fixed(model.base[k])])
-        for step in (step for step in steps if step.class_name == name):
-            way = [_comparison(comparison) for comparison in step.comparisons] or ["no split"]
-            rows += [
-                ["", str(step.iteration) * (i == 0), text, "", "", "", ""]
-                for i, text in enumerate(way[:-1])
-            ]
-            numbers = map(figures.fixed, (step.weight, step.output, step.margin))
-            rows.append(["", str(step.iteration) * (len(way) == 1), way[-1], step.leaf, *numbers])
-    total: Text = (
-        ("Log-odds ", Math("F")) if model.classes and not is_softmax else ("Total ", Math("F"))
-    )
-    headers: list[Text] = ["Class", "Tree", "Comparisons", "Leaf", Math("w"), Math("η × w"), total]
-    columns = list(zip(headers, "lrllrrr", zip(*rows, strict=True), strict=True))
-    yield table(columns[not is_softmax :], keys=1 + is_softmax)
-    yield from left_out(len(steps), len(ledger.steps), "tree", "--detail full")
+    columns = _ledger_columns(ledgers, ledger, figures, most)
+    yield table(columns if is_softmax else columns[1:], keys=2 if is_softmax else 1)
     yield from _detours(ledgers, ledger)
-    if isinstance(ledger.prediction, list) and isinstance(ledger.margin, list):
-        yield Equations([("", f"p_k = {SOFTMAX}")])
-        yield table(
-            [
-                ("Class", "l", model.classes or ()),
-                (Math("F"), "r", figures.column(ledger.margin)),
-                (Math("p"), "r", figures.column(ledger.prediction)),
-            ]
-        )
-        yield Paragraph(
-            f"The prediction is {ledger.predicted_class}, with probability "
-            f"{figures.fixed(max(ledger.prediction))}.",
-            "verdict",
-        )
-    elif model.classes:
-        arithmetic = Arithmetic(figures, Settings("xgb", "logistic", model.eta))
-        yield Equations([("", equals("p", arithmetic.sigmoid(ledger.margin, ledger.prediction)))])
-        yield Paragraph(
-            f"The probability of {model.classes[1]} is {figures.fixed(ledger.prediction)}, so the "
-            f"prediction is {ledger.predicted_class}.",
-            "verdict",
-        )
-    else:
+    if model.classes is None:
         yield Paragraph(
             f"The prediction is {figures.fixed(ledger.prediction)}: "
             f"the base plus η = {in_full(model.eta)} times each leaf's weight.",
             "verdict",
         )
+        return
+    loss = Softmax() if is_softmax else Logistic()
+    margins = [Given("", "F", margin, style="short") for margin in np.ravel(ledger.margin).tolist()]
+    shares = np.ravel(ledger.prediction).tolist()
+    k = int(np.argmax(shares))
+    line = Line(figures, loss.prediction(margins, k), shares[k], lambda leaf: leaf.value)
+    link = line.write(before=[Symbol("p", "k" if is_softmax else ""), loss.link()])
+    if is_softmax:
+        yield table(
+            [
+                ("Class", "l", model.classes),
+                (Symbol("F"), "r", figures.column(margins)),
+                (Symbol("p"), "r", figures.column(shares)),
+            ]
+        )
+        yield Equations([(model.classes[k], link)])
+        share = figures.fixed(shares[k])
+        verdict = f"The prediction is {ledger.predicted_class}, with probability {share}."
+    else:
+        yield Equations([("", link)])
+        share = figures.apart(shares[0], 0.5)[0].text
+        verdict = (
+            f"The probability of {model.classes[1]} is {share}, "
+            f"so the prediction is {ledger.predicted_class}."
+        )
+    yield Paragraph(verdict, "verdict")
+
+
+def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> list[Column]:
+    model = ledgers.model
+    names = model.classes if len(model.base) > 1 and model.classes else [None]
+    words: list[tuple[str, str, str, str]] = []
+    numbers: list[tuple[Number, Number, Number]] = []
+    for name, base in zip(names, model.base, strict=True):
+        words.append((name or "", "base", "", ""))
+        numbers.append((None, None, base))
+        steps = [step for step in ledger.steps if step.class_name == name]
+        hidden = steps[max(most // len(names) - 1, 1) : -1] if len(ledger.steps) > most else []
+        for step in steps:
+            if len(hidden) < 2 or not hidden[0].iteration <= step.iteration <= hidden[-1].iteration:
+                way = [_comparison(fork) for fork in step.comparisons] or ["no split"]
+                for i, text in enumerate(way):
+                    is_last = i == len(way) - 1
+                    words.append(
+                        ("", "" if i else str(step.iteration), text, step.leaf if is_last else "")
+                    )
+                    numbers.append(
+                        (step.weight, step.output, step.margin) if is_last else (None, None, None)
+                    )
+            elif step is hidden[-1]:
+                words.append(
+                    ("", f"{hidden[0].iteration}–{step.iteration}", "together (--detail full)", "")
+                )
+                numbers.append((None, sum(each.output for each in hidden), step.margin))
+    total = "Log-odds " if model.classes and len(names) == 1 else "Total "
+    columns: list[Column] = list(
+        zip(("Class", "Tree", "Comparisons", "Leaf"), "lrll", zip(*words, strict=True), strict=True)
+    )
+    headers: tuple[Text, ...] = Symbol("w"), Symbol("η") * Symbol("w"), (total, Symbol("F"))
+    for header, values in zip(headers, zip(*numbers, strict=True), strict=True):
+        shown = iter(figures.column([value for value in values if value is not None], True))
+        columns.append((header, "r", ["" if value is None else next(shown) for value in values]))
+    return columns
 
 
 def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
@@ -122,6 +162,11 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
                 f"No training row has {name} = {comparison.value}, so it goes {went}, with all "
                 "other values."
             )
+        elif comparison.reason == "rounded":
+            said[comparison.split, went] = (
+                f"The library rounds to float32 before it compares, so at {comparison.split} the "
+                f"value {cell_text(comparison.value)} goes {went}."
+            )
         elif comparison.reason == "missing":
             why = "the side that training chose for missing values there"
             why = why if had_gaps[name] else f"the default side, as no training row lacked {name}"
@@ -131,30 +176,31 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
     yield from (Paragraph(sentence) for sentence in list(said.values())[:8])
 
 
-def predictions_table(ledgers: Ledgers, figures: Figures, most: int) -> Blocks:
-    shown, classes = range(len(ledgers.rows))[:most], ledgers.model.classes
-    columns: list[tuple[Text, str, Sequence[Text]]] = [("Row", "l", ledgers.names[:most])]
-    if len(ledgers.model.features) <= 4:
-        for feature in ledgers.model.features:
-            columns.append(
-                (
-                    feature.name,
-                    "l" if feature.levels else "r",
-                    [cell_text(ledgers.rows[i].get(feature.name)) for i in shown],
-                )
-            )
-    if classes is None:
-        columns.append(
-            ("Prediction", "r", [figures.fixed(value) for value in ledgers.predictions[0, :most]])
-        )
+def predictions_table(
+    ledgers: Ledgers, figures: Figures, most: int, steps: Steps | None = None
+) -> Blocks:
+    """With `steps`, the rows are the problem's own new rows, whose numbers have keys."""
+    shown, model = range(len(ledgers.rows))[:most], ledgers.model
+    columns: list[Column] = [("Row", "l", ledgers.names[:most])]
+    for feature in model.features if len(model.features) <= 4 else ():
+        cells = [ledgers.rows[i].get(feature.name) for i in shown]
+        numbers = iter(column_in_full(cell for cell in cells if isinstance(cell, float)))
+        texts = [next(numbers) if isinstance(cell, float) else cell_text(cell) for cell in cells]
+        columns.append((feature.name, "l" if feature.levels else "r", texts))
+
+    def column(header: str, values: Array, k: int, name: str = "predict") -> Column:
+        if steps:
+            keyed = [getattr(steps.new_row(row, k), name) for row in ledgers.names[:most]]
+            return header, "r", figures.column(keyed, True)
+        return header, "r", figures.column(values[k, :most], True)
+
+    if model.classes is None:
+        columns.append(column("Prediction", ledgers.predictions, 0))
     else:
         if len(ledgers.margins) == 1:
-            columns.append(("Log-odds", "r", figures.column(ledgers.margins[0, :most])))
-        names = classes[-len(ledgers.margins) :]
-        columns += [
-            (f"p({name})", "r", figures.column(p[:most]))
-            for name, p in zip(names, ledgers.predictions, strict=True)
-        ]
+            columns.append(column("Log-odds", ledgers.margins, 0, "predict_margin"))
+        names = model.classes[-len(ledgers.margins) :]
+        columns += [column(f"p({name})", ledgers.predictions, k) for k, name in enumerate(names)]
         columns.append(("Prediction", "l", [ledgers.predicted_class(i) or "" for i in shown]))
     yield table(columns)
     yield from left_out(len(shown), len(ledgers.rows), "row", "--max-rows")

@@ -4,12 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gbexplain.document import Code, Equations, Math, Paragraph, Table, Text
+from gbexplain.document import (
+    Code,
+    Paragraph,
+    Table,
+    Text,
+)
 from gbexplain.engine.search import BLOCKED
-from gbexplain.narrate.arithmetic import GAIN
-from gbexplain.narrate.number_format import in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
+from gbexplain.expression import (
+    Numeral,
+)
+from gbexplain.narrate.number_format import in_full, read_back
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Column,
+    Page,
+    left_out,
+    table,
+)
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.splits import Division
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Contest, Node
 
@@ -23,47 +40,8 @@ MISSING_ON_EACH_SIDE = (
 
 
 def introduce_scores(page: Page) -> Blocks:
-    if not page.first("scores"):
-        return
-    if not page.is_xgb:
-        yield Paragraph(
-            "Each side of a split would predict the mean of its residuals. "
-            "The SSE, the sum of squared errors about those means, is what it would still miss, "
-            "so the lowest SSE wins."
-        )
-        yield Equations([("One side", "SSE = Σ(r − mean)²"), ("The split", "SSE = SSE_L + SSE_R")])
-        return
-    yield Paragraph(
-        "Each side of a split adds up its gradients to G and its hessians to H. "
-        "Its similarity score S is high when its residuals point the same way. "
-        "The gain is how much the left and right sides add to the score of their parent, and the "
-        "highest gain wins."
-    )
-    lines = [
-        ("Similarity", f"S = {page.arithmetic.similarity_formula}"),
-        ("A split", f"Gain = {GAIN}"),
-    ]
-    yield Equations(
-        [("Shrunk by α", "T(G) = sign(G) × max(|G| − α, 0)")] * bool(page.settings.alpha) + lines
-    )
-    plain = (
-        page.settings.loss == "squared"
-        and not page.trace.setup.weighted
-        and not page.settings.alpha
-    )
-    if plain:
-        yield Paragraph(
-            (
-                "Here ",
-                Math("G = −Σr"),
-                " and H counts the rows, so S is also ",
-                Math("(Σr)² / (n + λ)"),
-                ".",
-            ),
-            "aside",
-        )
-    elif page.data.classes:
-        yield Paragraph("H is a sum of hessians, which is not the number of rows n.", "aside")
+    if page.first("scores"):
+        yield from narrator_of(page).introduce_scores()
 
 
 def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
@@ -88,46 +66,21 @@ def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
         yield Paragraph(" ".join(said))
 
 
-def _table(page: Page, node: Node, shown: Sequence[Candidate], marks: Sequence[str]) -> Table:
-    figures = page.figures
-    columns: list[tuple[Text, str, Sequence[Text]]] = [("Split", "l", [c.text for c in shown])]
-    sides = {"L": [c.left for c in shown], "R": [c.right for c in shown]}
-    names = {"L": "Left", "R": "Right"}
-    with_ids = not page.is_xgb and node.n <= 7 and page.ids(node.rows)
-    if with_ids:
-        groups = [node.sides(c.rule) for c in shown]
-        columns += [
-            (f"{names[s]} IDs", "l", [page.ids(g[i], ",") or "" for g in groups])
-            for i, s in enumerate("LR")
-        ]
-    for letter, side in sides.items():
-        if not with_ids and (
-            not page.is_xgb or any(abs(s.H - s.n) > 1e-9 for s in (*sides["L"], *sides["R"]))
-        ):
-            columns.append((Math(f"n_{letter}"), "r", [str(s.n) for s in side]))
-        if page.is_xgb:
-            columns.append((Math(f"G_{letter}"), "r", figures.column(s.G for s in side)))
-            columns.append((Math(f"H_{letter}"), "r", figures.column(s.H for s in side)))
-    if not page.is_xgb:
-        columns += [
-            (f"{names[s]} mean", "r", figures.column(x.mean for x in sides[s])) for s in "LR"
-        ]
-        columns += [(f"{names[s]} SSE", "r", figures.column(x.sse for x in sides[s])) for s in "LR"]
-    columns.append((score_name(page), "r", [figures.fixed(score(page, c)) for c in shown]))
+def _table(page: Page, splits: list[Division], marks: Sequence[str]) -> Table:
+    narrator = narrator_of(page)
+    columns: list[Column] = [
+        ("Split", "l", list(map(page.split_text, splits))),
+        *narrator.side_columns(splits),
+        page.numbers(narrator.score_header, [split.score for split in splits], fixed=True),
+    ]
     if any(marks):
         columns.append(("", "l", marks))
-    return table(
-        columns,
-        marked=frozenset(i for i, mark in enumerate(marks) if mark in ("best", "forced", "model")),
-    )
+    stressed = (i for i, mark in enumerate(marks) if mark in ("best", "forced", "model"))
+    return table(columns, marked=frozenset(stressed))
 
 
-def score_name(page: Page) -> str:
-    return "Gain" if page.is_xgb else "SSE"
-
-
-def score(page: Page, candidate: Candidate) -> float:
-    return candidate.gain if page.is_xgb else candidate.sse
+def score_of(page: Page, node: Node, candidate: Candidate) -> Numeral:
+    return page.figures.of(page.steps.division(node, candidate).score, "fixed")
 
 
 def candidate_tables(page: Page, node: Node) -> Blocks:
@@ -149,7 +102,7 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
         marks = list(map(mark, indices.tolist(), shown))
         yield from _introduce_kinds(page, shown)
         yield from introduce_scores(page)
-        yield _table(page, node, shown, marks)
+        yield _table(page, [page.steps.division(node, candidate) for candidate in shown], marks)
 
     most = page.view.max_candidates or (EVERYTHING if page.view.all else _WHOLE_TABLE)
     if len(candidates) <= most:
@@ -172,12 +125,12 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
         each = candidates.best_of_each_feature()
         if len(each) > 1 and page.view.max_candidates is None:
             yield Paragraph("The best that each feature can do:")
-            shown = candidates.records(each[:_FEATURES])
+            shown = [page.steps.division(node, c) for c in candidates.records(each[:_FEATURES])]
             yield table(
                 [
-                    ("Split", "l", [c.text for c in shown]),
-                    (score_name(page), "r", [page.figures.fixed(score(page, c)) for c in shown]),
-                    ("Rank", "r", [str(c.rank) for c in shown]),
+                    ("Split", "l", list(map(page.split_text, shown))),
+                    page.numbers(narrator_of(page).score_header, [x.score for x in shown], True),
+                    page.numbers("Rank", [split.rank for split in shown]),
                 ]
             )
             yield from left_out(len(shown), len(each), "feature", "--max-candidates")
@@ -207,19 +160,25 @@ def _blocked_sentence(page: Page, codes: np.ndarray) -> str:
 def tied_with(contest: Contest) -> str:
     others = contest.n_tied - len(contest.tied)
     names = [f"“{c.text}”" if "," in c.text else c.text for c in contest.tied]
-    return listing(names + [f"{others:,} more"] * bool(others))
+    return listing([*names, f"{others:,} more"] if others else names)
 
 
-def margin_between(page: Page, ahead: Candidate, behind: Candidate) -> str:
-    return f"{page.figures.fixed(ahead.gain - behind.gain)} {'more' if page.is_xgb else 'less'}"
+def lead_over(page: Page, node: Node, best: Candidate, behind: Candidate, than: str = "") -> Text:
+    """How far the best split is ahead. If the printed scores seem to say otherwise, why it is."""
+    shortfall = page.steps.division(node, behind).shortfall
+    lead = page.figures.of(shortfall)
+    texts = [score_of(page, node, best).text, score_of(page, node, behind).text, lead.text]
+    one, other, printed = (read_back(text.lstrip("≈")) for text in texts)
+    proof = "" if abs(one - other) == printed else (" (", worked(page.figures, shortfall), ")")
+    return ", which is ", lead, f" {narrator_of(page).ahead}", than and f" than {than}", proof
 
 
 def _tie_rule(page: Page, winner: Candidate, rival: Candidate) -> str:
+    if winner.feature != rival.feature and page.settings.like == "sklearn":
+        return "the first feature here, and to a random one in scikit-learn"
     if winner.feature != rival.feature:
-        return "the first feature" + " here, and to a random one in scikit-learn" * (
-            page.settings.like == "sklearn"
-        )
-    if page.settings.like and page.is_xgb:
+        return "the first feature"
+    if page.settings.xgboost_version:
         return "the one that XGBoost scans first"
     if (winner.threshold, winner.categories, winner.operator) == (
         rival.threshold,
@@ -234,32 +193,24 @@ def verdict(page: Page, node: Node) -> Paragraph:
     """Why the node has the split that it has."""
     chosen = node.split
     assert chosen is not None
-    contest, name = node.contest(chosen), score_name(page).replace("Gain", "gain")
-    best, value = contest.best, page.figures.fixed(score(page, chosen))
+    contest, split = node.contest(chosen), page.split_text(page.steps.division(node, chosen))
+    score = f"with {narrator_of(page).score_word} ", score_of(page, node, chosen)
     if node.chosen_by in ("force", "model"):
-        text = (
-            f"{chosen.text} is "
-            f"{'forced' if node.chosen_by == 'force' else 'the split in the model'}, with {name} "
-            f"{value}."
-        )
-        return Paragraph(f"{text} {_against_best(page, node, chosen, contest)}", "verdict")
-    text = f"{chosen.text} wins with {name} {value}"
+        how = "forced" if node.chosen_by == "force" else "the split in the model"
+        standing = _against_best(page, node, chosen, contest)
+        return Paragraph((split, f" is {how}, ", score, ". ", standing), "verdict")
+    ending: Text
     if contest.tied:
-        text += (
-            f", tied with {tied_with(contest)}. A tie goes to "
-            f"{_tie_rule(page, chosen, contest.tied[0])}."
-        )
-    elif contest.runner_up and best:
-        text += (
-            f", which is {margin_between(page, chosen, contest.runner_up)} than "
-            f"{contest.runner_up.text}."
-        )
+        rule = _tie_rule(page, chosen, contest.tied[0])
+        ending = f", tied with {tied_with(contest)}. A tie goes to {rule}."
+    elif contest.runner_up and contest.best:
+        ending = lead_over(page, node, chosen, contest.runner_up, contest.runner_up.text), "."
     else:
-        text += f". It is the only candidate{' allowed' if len(node.table) > 1 else ''}."
-    return Paragraph(text, "verdict")
+        ending = f". It is the only candidate{' allowed' if len(node.table) > 1 else ''}."
+    return Paragraph((split, " wins ", score, ending), "verdict")
 
 
-def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -> str:
+def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -> Text:
     best = contest.best
     if best is None or chosen.blocked:
         return (
@@ -271,10 +222,8 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
             return f"It is also the best candidate{tie}."
         winner = "which" if contest.n_tied == 1 else f"and {best.text}"
         return f"It is tied with {tied_with(contest)}, {winner} would have won the tie."
-    text = (
-        f"{best.text} would have won with {page.figures.fixed(score(page, best))}, which is "
-        f"{margin_between(page, best, chosen)}."
-    )
+    score, lead = score_of(page, node, best), lead_over(page, node, best, chosen)
+    text: tuple[Text, ...] = f"{best.text} would have won with ", score, lead, "."
     if node.chosen_by == "model" and best.gain - chosen.gain <= 1e-5 * (
         best.left.similarity + best.right.similarity
     ):
@@ -287,7 +236,7 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
         )
         text += (
             f" The library may never have tried it: {histogram}its column may not have been "
-            "sampled, or a limit on leaf size may have blocked it."
+            "sampled, or a limit on leaf size may have blocked it.",
         )
     return text
 
@@ -298,10 +247,9 @@ def listed_otherwise(page: Page, node: Node, candidate: Candidate) -> Blocks:
     listed = None if index is None else node.table.scored.split(index)
     if listed and listed[:4] != candidate.rule[:4]:
         is_mirrored = not np.array_equal(node.sides(listed)[0], node.sides(candidate.rule)[0])
-        yield Paragraph(
-            f"It divides the rows just as the candidate {listed.text(page.data.features)} does"
-            f"{', with left and right swapped' * is_mirrored}."
-        )
+        swapped = ", with left and right swapped" if is_mirrored else ""
+        text = listed.text(page.data.features)
+        yield Paragraph(f"It divides the rows just as the candidate {text} does{swapped}.")
 
 
 def missing_direction(page: Page, node: Node, chosen: Candidate) -> Blocks:
@@ -311,10 +259,14 @@ def missing_direction(page: Page, node: Node, chosen: Candidate) -> Blocks:
     other_way = "right" if chosen.missing == "left" else "left"
     other = node.evaluate(chosen.rule._replace(missing="right" if other_way == "right" else "left"))
     if other:
-        one, two = page.figures.apart(score(page, chosen), score(page, other))
+        one, two = page.figures.apart(
+            *(page.steps.division(node, c).score for c in (chosen, other))
+        )
         count = counted(abs(chosen.left.n - other.left.n), "row has", "rows have")
         yield Paragraph(
-            f"{count} no {chosen.feature}. The {score_name(page).replace('Gain', 'gain')} is "
-            f"{one} with missing values on the {chosen.missing}, and {two} with them on the "
-            f"{other_way}."
+            (
+                f"{count} no {chosen.feature}. The {narrator_of(page).score_word} is ",
+                (one, f" with missing values on the {chosen.missing}, and "),
+                (two, f" with them on the {other_way}."),
+            )
         )

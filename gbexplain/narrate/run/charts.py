@@ -3,8 +3,8 @@
 import numpy as np
 
 from gbexplain.document import Chart, Panel, Series
-from gbexplain.engine.tree import add_tree
 from gbexplain.narrate.page import Blocks, Page
+from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.problem.dataset import Array
 from gbexplain.trace.nodes import Node, Tree
 
@@ -39,7 +39,7 @@ def gains(page: Page, node: Node) -> Blocks:
         :_PANELS
     ]
     if names:
-        what = "Gain" if page.is_xgb else "Drop in SSE"
+        what = narrator_of(page).gain_axis
         text = (
             f" The chosen split, {chosen.text}, has no threshold to mark."
             if chosen and chosen.threshold is None
@@ -58,13 +58,13 @@ def fit(page: Page, tree: Tree) -> Blocks:
         feature.name: i for i, feature in enumerate(page.data.features) if feature.levels is None
     }
     name = (
-        next((entry.feature for entry in page.trace.importance() if entry.feature in numeric), None)
+        next((feature for feature in page.steps.importance if feature in numeric), None)
         if page.pictures
         else None
     )
     if name is None:
         return
-    index, (iteration, k) = numeric[name], tree.inputs.place
+    index, iteration, k = numeric[name], tree.iteration, tree.index
     x = page.data.features[index].values
     rows = np.flatnonzero(~np.isnan(x))
     if not len(rows):
@@ -72,7 +72,7 @@ def fit(page: Page, tree: Tree) -> Blocks:
     rows = rows[_thinned(len(rows))]
     y, predicted = (
         values[rows].astype(float).tolist()
-        for values in (page.trace.setup.y[k], tree.rows.predictions)
+        for values in (page.steps.y(page.data, k, None).value, tree.rows.predictions)
     )
     series = [
         Series("data", x[rows].tolist(), y, "points"),
@@ -99,12 +99,7 @@ def fit(page: Page, tree: Tree) -> Blocks:
         middles = [np.append((corners[:-1] + corners[1:]) / 2, corners[-1])] * len(
             page.data.features
         )
-        margins = page.trace.setup.base_margins(len(corners))
-        for each in trees:
-            margins = np.array(
-                [add_tree(margin, one, middles) for margin, one in zip(margins, each, strict=True)]
-            )
-        heights = page.trace.setup.loss.predict(margins)[k].astype(float)
+        heights = page.trace.predict(middles, iteration)[k].astype(float)
         series.append(Series("model", corners.tolist(), heights.tolist(), "steps"))
     else:
         series.append(Series("prediction", x[rows].tolist(), predicted, "rings"))

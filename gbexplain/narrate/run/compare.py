@@ -1,28 +1,34 @@
 """`compare`: runs side by side, and where they part."""
 
-from collections.abc import Sequence
-
 from gbexplain.document import (
     Chart,
     Document,
     Equations,
     Heading,
-    Math,
     Panel,
     Paragraph,
     Series,
     Text,
 )
+from gbexplain.expression import (
+    Symbol,
+)
 from gbexplain.narrate.models.libraries import PRESETS
-from gbexplain.narrate.number_format import equals
-from gbexplain.narrate.page import Blocks, Page, left_out, table
-from gbexplain.narrate.run import candidates, split_arithmetic, trees
-from gbexplain.narrate.run.summary import capitalised, loss_names
+from gbexplain.narrate.number_format import column_in_full
+from gbexplain.narrate.page import (
+    Blocks,
+    Column,
+    Page,
+    capitalised,
+    left_out,
+    table,
+)
+from gbexplain.narrate.run import candidates, trees
+from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.trace.differences import Parting, partings
 from gbexplain.trace.nodes import Node
 
 Runs = dict[str, Page]  # by label, such as "lambda = 1"
-Column = tuple[Text, str, Sequence[Text]]
 
 
 def explain_comparison(name: str, runs: Runs) -> Document:
@@ -55,42 +61,29 @@ def _blocks(runs: Runs) -> Blocks:
 
 
 def _first_trees(runs: Runs) -> Blocks:
-    rows = [
-        "η",
-        "Base",
-        "Root's best split",
-        "Its gain",
-        "Verdict",
-        "Leaves",
-        "Largest |w|",
-        "Largest |η × w|",
-    ]
-    columns: list[Column] = [("", "l", rows)]
-    for label, page in runs.items():
-        tree, figures = page.trace.tree(), page.figures
-        split = tree.root.split
-        largest = max(tree.leaves, key=lambda leaf: abs(leaf.weight))
-        verdict = "pruned" if tree.root.stop else "kept"
-        cells = [
-            figures.short(page.settings.eta),
-            figures.short(page.trace.base[0]),
-            split.text if split else "none",
-            figures.fixed(split.gain) if split else "",
-            verdict if split else "no split",
-        ]
-        columns.append(
+    """A line for each run, so that each column holds one kind of number."""
+    roots = [page.trace.tree().root for page in runs.values()]
+    first = next(iter(runs.values()))
+    largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
+    gains = iter(first.figures.column([root.split.gain for root in roots if root.split], True))
+    verdicts = ["pruned" if root.stop else "kept" for root in roots]
+    yield table(
+        [
+            ("Run", "l", list(runs)),
+            ("η", "r", column_in_full(page.settings.eta for page in runs.values())),
+            first.numbers("Base", [page.trace.base[0] for page in runs.values()]),
+            ("Root's best split", "l", [r.split.text if r.split else "none" for r in roots]),
+            ("Its gain", "r", [next(gains) if root.split else "" for root in roots]),
             (
-                label,
-                "r",
-                [
-                    *cells,
-                    str(len(tree.leaves)),
-                    figures.fixed(abs(largest.weight)),
-                    figures.fixed(abs(largest.output)),
-                ],
-            )
-        )
-    yield table(columns)
+                "Verdict",
+                "l",
+                [v if r.split else "no split" for v, r in zip(verdicts, roots, strict=True)],
+            ),
+            ("Leaves", "r", [str(len(root.tree.leaves)) for root in roots]),
+            first.numbers("Largest |w|", [abs(leaf.weight) for leaf in largest], True),
+            first.numbers("Largest |η × w|", [abs(leaf.output) for leaf in largest], True),
+        ]
+    )
 
 
 def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
@@ -124,13 +117,8 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
     for (label, page), own, rival in zip(
         pair.items(), parting.nodes, parting.nodes[::-1], strict=True
     ):
-        if parting.what == "weight":
-            first, *rest = split_arithmetic.weight_worked_out(
-                page, own, own.path, own.rows, own.sums
-            )
-            lines += [(label, first[1]), *rest]
-        elif parting.what == "output":
-            lines.append((label, equals("η × w", page.arithmetic.output(own.weight, own.output))))
+        if parting.what in ("weight", "output"):
+            lines.append((label, page.line(getattr(page.steps.group(own), parting.what))))
         else:
             yield from _decision(label, page, own, rival, parting.what)
     if lines:
@@ -138,10 +126,9 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
 
 
 def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blocks:
-    split, figures = node.split, page.figures
+    split, narrator = node.split, narrator_of(page)
     if split is None:
-        reason = trees.why_no_split(page, node)
-        yield Paragraph((f"With {label}: ", *([reason] if isinstance(reason, str) else reason)))
+        yield Paragraph((f"With {label}: ", trees.why_no_split(page, node)))
         return
     if what == "threshold":
         rule = PRESETS[page.settings.like] if page.settings.like else "the textbook"
@@ -150,19 +137,15 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
     text = (
         trees.gamma_verdict(page, node)
         if page.settings.gamma and what == "stop"
-        else str(candidates.verdict(page, node).text)
+        else candidates.verdict(page, node).text
     )
     other = node.evaluate(rival.grown.split) if what == "split" and rival.grown.split else None
     if other:
-        name = candidates.score_name(page).replace("Gain", "gain")
-        text += (
-            f" The other run's {other.text} has {name} "
-            f"{figures.fixed(candidates.score(page, other))} "
-            f"here{', and is blocked' * bool(other.blocked)}."
-        )
-    yield Paragraph(f"With {label}: {text}")
-    if page.is_xgb:
-        yield split_arithmetic.similarities_and_gain(page, node, split)
+        score = candidates.score_of(page, node, other)
+        ending = " here, and is blocked." if other.blocked else " here."
+        text = text, f" The other run's {other.text} has {narrator.score_word} ", score, ending
+    yield Paragraph((f"With {label}: ", text))
+    yield from narrator.scores_alone(page.steps.division(node, split))
 
 
 def _losses(runs: Runs) -> Blocks:
@@ -175,7 +158,7 @@ def _losses(runs: Runs) -> Blocks:
     )
     bests = {page.trace.best_iteration or 0 for page in runs.values()}
     shown = sorted({*range(0, last, stride), 1, last, *bests})
-    name, panels = loss_names(first.settings)[1], []
+    name, panels = first.steps.loss.mean_name, []
     if len({page.settings.loss for page in runs.values()}) > 1:
         name = "loss, as a mean over the rows"
         yield Paragraph(
@@ -195,18 +178,12 @@ def _losses(runs: Runs) -> Blocks:
         for label, curve in curves.items():
             page = runs[label]
             best = page.trace.best_iteration if kind == "held-out" else None
-            columns.append(
-                (
-                    label,
-                    "r",
-                    [
-                        "best " * (i == best) + page.figures.fixed(curve[i])
-                        if i < len(curve)
-                        else ""
-                        for i in shown
-                    ],
-                )
-            )
+            cells: list[Text] = [
+                *page.figures.column((curve[i] for i in shown if i < len(curve)), True)
+            ]
+            if best is not None:
+                cells[shown.index(best)] = "best ", cells[shown.index(best)]
+            columns.append((label, "r", [*cells, *("" for _ in shown[len(cells) :])]))
         yield Heading(f"{capitalised(kind)} {name}", 2)
         yield table(columns)
         lines = [
@@ -246,8 +223,11 @@ def _predictions(runs: Runs, first: Page) -> Blocks:
     )
     if alike and (first.is_small or first.max_rows > 5):
         yield Heading("Final predictions", 2)
-        columns = [page.numbers(label, page.trace.predictions) for label, page in runs.items()]
-        yield table([first.id_column(), first.numbers(Math("y"), first.data.y), *columns])
+        shown = slice(first.max_rows)
+        columns = [
+            page.numbers(label, page.trace.predictions[shown]) for label, page in runs.items()
+        ]
+        yield table([first.id_column(), first.numbers(Symbol("y"), first.data.y[shown]), *columns])
         yield from left_out(
             min(first.max_rows, first.data.n_rows), first.data.n_rows, "row", "--max-rows"
         )

@@ -1,31 +1,33 @@
 """The start of a worked example: the data, the set-up and the base prediction."""
 
-import numpy as np
-
-from gbexplain.document import Code, Equations, Heading, Math, Paragraph, Table
-from gbexplain.engine.losses import Robust
-from gbexplain.narrate.arithmetic import SIGMOID, SOFTMAX
-from gbexplain.narrate.number_format import LONGEST_SUM, equals, in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
-from gbexplain.problem import Column, NewRow
+from gbexplain.document import (
+    Code,
+    Equations,
+    Heading,
+    Paragraph,
+    Table,
+    Text,
+)
+from gbexplain.expression import (
+    Expression,
+    Numeral,
+    Symbol,
+    equal,
+    ln,
+)
+from gbexplain.narrate.number_format import column_in_full, in_full
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Column,
+    Page,
+    left_out,
+    table,
+)
+from gbexplain.narrate.run.algorithms import Lines, narrator_of
+from gbexplain.problem import NewRow, dataset, limits
 from gbexplain.problem.errors import counted, listing
-
-_LOSSES = {
-    "squared": "½ (y − F)²",
-    "logistic": "−y ln(p) − (1 − y) ln(1 − p)",
-    "softmax": '−ln("p of the true class")',
-    "absolute": "|y − F|",
-    "quantile": "max(q (y − F), (q − 1) (y − F))",
-    "huber": '½ (y − F)² "within" δ, "and beyond it" δ (|y − F| − δ / 2)',
-}
-RESIDUALS = {
-    "squared": "y − F",
-    "logistic": "y − p",
-    "softmax": "y − p",
-    "absolute": "sign(y − F)",
-    "quantile": 'q "if y is above F," q − 1 "if below"',
-    "huber": 'y − F "clipped to" ±δ',
-}
+from gbexplain.steps import losses
 
 CLASS_SCORES = (
     "A class's score is the logarithm of its probability, less the mean of those logarithms."
@@ -42,20 +44,17 @@ def row_text(row: NewRow) -> str:
     return ", ".join(f"{name} = {cell_text(value)}" for name, value in row.items())
 
 
-def _read_as(column: Column) -> str:
+def _read_as(column: dataset.Column) -> str:
     kind = "numbers" if column.levels is None else f"text: {listing(column.levels, 4, 'or')}"
-    return "; ".join(
-        filter(
-            None, [kind, column.remark, f"{column.n_missing:,} missing" * bool(column.n_missing)]
-        )
-    )
+    gaps = f"{column.n_missing:,} missing" if column.n_missing else ""
+    return "; ".join(filter(None, [kind, column.remark, gaps]))
 
 
 def the_data(page: Page) -> Blocks:
     data, problem = page.data, page.problem
     origin = problem.origin
     about = [
-        f"This is the bundled example {origin.name}." * origin.is_example,
+        f"This is the bundled example {origin.name}." if origin.is_example else None,
         origin.description,
         origin.source,
     ]
@@ -63,15 +62,15 @@ def the_data(page: Page) -> Blocks:
         yield Paragraph(" ".join(filter(None, about)), "aside")
     yield Heading("The data")
     held = f" for training and {problem.held_out.n_rows:,} held out" if problem.held_out else ""
-    last = ", the last column" + " with no other use" * bool(
-        problem.chosen & {"features", "ignore", "weight"}
-    )
+    last = ", the last column"
+    if problem.chosen & {"features", "ignore", "weight"}:
+        last += " with no other use"
     is_default = "target" not in problem.chosen
     choice = (f"{last} (", Code("--target"), " chooses another).") if is_default else (".",)
     opening = (f"{counted(data.n_rows, 'row')}{held}. The target is {data.target.name}", *choice)
     roles = [
         *((c, "feature") for c in data.features),
-        *[(data.weights, "row weight")] * bool(data.weights),
+        (data.weights, "row weight"),
         (data.target, "target"),
     ]
     if data.left_out or any(
@@ -97,7 +96,7 @@ def the_data(page: Page) -> Blocks:
             (
                 *opening,
                 f" {features}",
-                f" {data.label_name} labels the rows." * bool(data.label_name),
+                f" {data.label_name} labels the rows." if data.label_name else "",
             )
         )
     if page.detail != "brief" and (page.view.all or len(data.columns) <= 9):
@@ -105,12 +104,17 @@ def the_data(page: Page) -> Blocks:
         yield from page.rows_left_out()
 
 
-def data_columns(page: Page) -> list[tuple[str, str, list[str]]]:
-    rows = range(page.data.n_rows)[page.shown_rows]
-    return [
-        (c.name, "l" if c.levels else "r", [cell_text(c.cell(row)) for row in rows])
-        for c in page.data.columns
-    ]
+def data_columns(page: Page) -> list[Column]:
+    columns: list[Column] = []
+    for column in page.data.columns:
+        cells: dict[int, Text] = {row: cell_text(column.cell(row)) for row in page.shown_rows}
+        numbers = [row for row in page.shown_rows if isinstance(column.cell(row), float)]
+        for row, text in zip(numbers, column_in_full(column.values[numbers]), strict=True):
+            cells[row] = Numeral(
+                text, page.steps.cell(page.data, column.name, column.values, row, "x")
+            )
+        columns.append((column.name, "l" if column.levels else "r", list(cells.values())))
+    return columns
 
 
 def _what_is_predicted(page: Page) -> str:
@@ -133,71 +137,66 @@ def _what_is_predicted(page: Page) -> str:
     )
 
 
-def formulas_of_rows(page: Page) -> list[tuple[str, str]]:
-    loss, is_softmax = page.settings.loss, page.settings.loss == "softmax"
-    lines = (
-        [("Probability", f"p_k = {SOFTMAX}" if is_softmax else f"p = {SIGMOID}")]
-        if page.data.classes
-        else []
+def link_formula(loss: losses.Logistic) -> Expression:
+    return equal(Symbol("p", "k" if isinstance(loss, losses.Softmax) else ""), loss.link())
+
+
+def formulas_of_rows(page: Page) -> Lines:
+    loss, narrator, named = page.steps.loss, narrator_of(page), {"quantile": "q", "delta": "δ"}
+    prediction = losses.P if loss.has_link else losses.F
+
+    def symbol(name: str) -> Expression:
+        return Symbol(named[name])
+
+    residual = loss.residual(losses.Y, prediction, symbol)
+    update = Symbol("F", "m−1") + Symbol("η") * narrator.tree("m")
+    lines: Lines = (
+        [("Probability", link_formula(loss))] if isinstance(loss, losses.Logistic) else []
     )
-    lines += [("Loss", f"L = {_LOSSES[loss]}"), ("Residual", f"r = {RESIDUALS[loss]}")]
-    if page.is_xgb:
-        doubled = "2 " if getattr(page.trace.setup.loss, "hessian_scale", 1) == 2 else ""
-        gradient, hessian = (
-            ("p − y", f"{doubled}p (1 − p)") if page.data.classes else ("F − y", "1")
-        )
-        lines += [("Gradient", f"g = {gradient} = −r"), ("Hessian", f"h = {hessian}")]
-    return [*lines, ("Update", f"F_m = F_(m−1) + η × {page.tree_letter}_m(x)")]
+    return [
+        *lines,
+        ("Loss", equal(Symbol("L"), loss.definition(symbol))),
+        ("Residual", equal(Symbol("r"), residual)),
+        *narrator.row_formulas(residual, loss.hessian(losses.Y, prediction, symbol)),
+        ("Update", equal(Symbol("F", "m"), update)),
+    ]
 
 
-def settings_sentence(page: Page) -> str:
+def settings_sentence(page: Page) -> Text:
     settings = page.settings
-    shape = (
-        "is a stump, with one split"
-        if settings.depth == 1
-        else f"has at most {settings.depth} levels of splits"
-    )
     if settings.max_leaves:
-        shape = (
-            f"grows best first to at most {settings.max_leaves} leaves"
-            + f" and {settings.depth} levels" * (settings.depth < 32)
-        )
-    text = f"The learning rate is η = {in_full(settings.eta)}, and each tree {shape}."
-    if page.is_xgb:
-        text += (
-            f" The penalty on leaf weights is λ = {in_full(settings.reg_lambda)}, and the gain "
-            f"that a split must reach is γ = {in_full(settings.gamma)}."
-        )
-        if settings.alpha:
-            text += f" α = {in_full(settings.alpha)} is the L1 penalty."
-    limits = [counted(settings.min_leaf, "row")] if settings.min_leaf > 1 else []
+        levels = f" and {settings.depth} levels" if settings.depth < limits.DEPTH else ""
+        shape = f"grows best first to at most {settings.max_leaves} leaves{levels}"
+    elif settings.depth == 1:
+        shape = "is a stump, with one split"
+    else:
+        shape = f"has at most {settings.depth} levels of splits"
+    needs = [counted(settings.min_leaf, "row")] if settings.min_leaf > 1 else []
     if settings.min_child_weight:
-        limits.append(f"an H of {in_full(settings.min_child_weight)}")
-    return text + f" Each side of a split needs at least {listing(limits)}." * bool(limits)
+        needs.append(f"an H of {in_full(settings.min_child_weight)}")
+    return (
+        ("The learning rate is η = ", page.figures.of(page.steps.setting("eta"))),
+        f", and each tree {shape}.",
+        narrator_of(page).about_settings(),
+        f" Each side of a split needs at least {listing(needs)}." if needs else "",
+    )
 
 
 def method(page: Page) -> Blocks:
+    narrator, loss = narrator_of(page), page.steps.loss
+    opening = f"{_what_is_predicted(page)} Iteration m adds a tree "
     yield Paragraph(
-        (
-            f"{_what_is_predicted(page)} Iteration m adds a tree ",
-            Math(f"{page.tree_letter}_m"),
-            ", fitted to the errors that remain.",
-        )
+        (opening, Symbol(narrator.tree_letter, "m"), ", fitted to the errors that remain.")
     )
     yield Equations(formulas_of_rows(page))
     yield Paragraph(settings_sentence(page))
-    if isinstance(loss := page.trace.setup.loss, Robust):
+    if isinstance(loss, losses.Absolute):
         yield Paragraph(_robust_conventions(page, loss))
-    if page.trace.setup.weighted:
-        counted_by = (
-            "a row's g and h are multiplied by its weight"
-            if page.is_xgb
-            else "a row of weight 2 counts as two rows in every sum, mean, share and quantile"
-        )
-        yield Paragraph(f"Rows are weighted: {counted_by}.")
+    if page.steps.is_weighted:
+        yield Paragraph(f"Rows are weighted: {narrator.row_weights}.")
 
 
-def _robust_conventions(page: Page, loss: Robust) -> str:
+def _robust_conventions(page: Page, loss: losses.Absolute) -> str:
     text = (
         "The q-quantile is the first value, going up, that covers a share q of the rows, and the "
         "median has q = ½. "
@@ -206,17 +205,21 @@ def _robust_conventions(page: Page, loss: Robust) -> str:
         if loss.like_sklearn
         else "Where that share is met exactly, it is halfway to the next value."
     )
+    if page.steps.is_weighted:
+        text += " It is written quantile(q; values; their rows' weights)."
+    elif page.settings.loss != "absolute" or loss.like_sklearn:
+        text += " It is written quantile(q; values)."
     if page.settings.loss == "huber":
         return f"{text} At each iteration, δ is the first |y − F| that covers a share q."
     return f"{text} A row with y = F {'counts as above F' if loss.like_sklearn else 'has r = 0'}."
 
 
 def where_rows_start(page: Page) -> str:
-    loss, weighted = page.trace.setup.loss, "weighted " * page.trace.setup.weighted
+    weighted = "weighted " if page.steps.is_weighted else ""
     if page.settings.base:
         start = "the base given in the settings"
-    elif isinstance(loss, Robust):
-        share = loss.centre_share
+    elif page.steps.loss.by_line_search:
+        share = page.settings.quantile if page.settings.loss == "quantile" else 0.5
         start = f"the {weighted}{'median' if share == 0.5 else f'{in_full(share)}-quantile'} of y"
     else:
         start = (
@@ -233,58 +236,48 @@ def where_rows_start(page: Page) -> str:
 def set_up(page: Page) -> Blocks:
     yield Heading("Set-up")
     yield from method(page)
-    if not page.settings.fractions:
-        yield Paragraph(
-            f"Numbers are shown to {counted(page.figures.digits, 'decimal')} but never rounded in "
-            "the working, so your last digits may differ.",
-            "aside",
-        )
 
 
-def base(page: Page, from_model: bool = False) -> Blocks:
+def base(page: Page) -> Blocks:
     yield Heading("The base prediction", 2)
-    trace, figures = page.trace, page.figures
-    setup, classes = trace.setup, page.data.classes
-    if from_model:
-        scale = ", as a raw score" if classes else ""
+    names = page.trace.tree_classes or ("",)
+    bases = [page.steps.base(k) for k in range(len(names))]
+    if page.steps.has_saved_model:
+        scale = ", as a raw score" if page.data.classes else ""
         yield Paragraph(f"Every row starts from the base that is saved in the model{scale}.")
-        names = trace.tree_classes or ("",)
-        yield Equations(
-            [
-                (name, f"F_0 = {figures.short(value)}")
-                for name, value in zip(names, trace.base, strict=True)
-            ]
-        )
+        yield Equations([(name, page.line(at.base)) for name, at in zip(names, bases, strict=True)])
         return
-    in_order = listing(map(in_full, np.sort(page.data.y[: LONGEST_SUM + 1])), LONGEST_SUM)
-    is_quantile = isinstance(setup.loss, Robust) and not page.settings.base
-    is_listed = is_quantile and page.data.n_rows <= LONGEST_SUM
-    yield Paragraph(where_rows_start(page) + f" In order, y is {in_order}." * is_listed)
-    totals, count = (setup.y * setup.weights).sum(axis=1), figures.operand(setup.weights.sum())
-    is_mean = not page.settings.base and not isinstance(setup.loss, Robust)
-    shares = [f"{figures.short(total)} / {count}" if is_mean else None for total in totals]
-    if trace.tree_classes:
+    yield Paragraph(where_rows_start(page))
+    if page.trace.tree_classes:
         yield Paragraph(CLASS_SCORES)
         yield table(
             [
-                ("Class", "l", trace.tree_classes),
-                (
-                    Math("p_0"),
-                    "r",
-                    [
-                        equals(share, figures.fixed(p))
-                        for share, p in zip(shares, setup.start, strict=True)
-                    ],
-                ),
-                (Math("ln(p_0)"), "r", figures.column(np.log(setup.start))),
-                (Math("F_0"), "r", figures.column(trace.base)),
+                ("Class", "l", names),
+                page.numbers(Symbol("p", 0), [at.base_probability for at in bases]),
+                page.numbers(ln(Symbol("p", 0)), [at.base_log for at in bases]),
+                page.numbers(Symbol("F", 0), [at.base for at in bases]),
             ]
         )
-    elif classes:
-        p = figures.short(setup.start[0])
-        odds = equals("F_0", f"ln({p} / (1 − {p}))", figures.short(trace.base[0]))
-        yield Equations([("Probability", equals("p_0", shares[0], p)), ("Log-odds", odds)])
+        yield Equations(
+            [(names[0], page.line(bases[0].base_probability)), ("", page.line(bases[0].base))]
+        )
+    elif page.data.classes:
+        share, odds = page.line(bases[0].base_probability), page.line(bases[0].base)
+        yield Equations([("Probability", share), ("Log-odds", odds)])
     else:
-        terms = figures.sum_of(setup.y[0]) if is_mean and not setup.weighted else None
-        spelled = f"({terms}) / {count}" if terms and len(terms) <= 56 else None
-        yield Equations([("", equals("F_0", spelled, shares[0], figures.short(trace.base[0])))])
+        yield Equations([("", page.line(bases[0].base))])
+    yield from _the_loss(page)
+
+
+def _the_loss(page: Page) -> Blocks:
+    loss = page.steps.loss
+    term = (
+        Symbol("L") if page.settings.loss != "squared" else loss.value(losses.Y - losses.F, Symbol)
+    )
+    each = " times its weight" if page.steps.is_weighted else ""
+    opening = f"The training {loss.total_name} measures the model. It adds up each row's "
+    yield Paragraph((opening, term, f"{each}. At the base:"))
+    lines = [page.line(page.steps.totals(0).loss, inline=["losses"])]
+    if page.settings.loss == "huber":
+        lines.insert(0, page.line(page.steps.clipping(1).delta))
+    yield Equations([("", line) for line in lines])

@@ -1,98 +1,97 @@
 """The steps that have a line for each row: the residuals before a tree, and the update after it."""
 
-from gbexplain.document import Equations, Math, Paragraph, Text
-from gbexplain.engine.losses import Robust
-from gbexplain.narrate.number_format import bracketed, equals, in_full
-from gbexplain.narrate.page import Blocks, Page, table
-from gbexplain.narrate.run.introduction import RESIDUALS
+from gbexplain.document import (
+    Equations,
+    Paragraph,
+)
+from gbexplain.expression import (
+    Expression,
+    Symbol,
+    equal,
+)
+from gbexplain.narrate.page import (
+    Blocks,
+    Column,
+    Page,
+    table,
+)
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.worked_line import symbols_of, worked
+from gbexplain.steps.rows import Row
 from gbexplain.trace.nodes import Tree
 
 
-def _margin_header(page: Page, iteration: int) -> Text:
-    symbol = Math(f"F_{iteration}")
-    return ("Log-odds ", symbol) if page.settings.loss == "logistic" else symbol
+def shown_rows(page: Page, iteration: int, k: int = 0) -> list[Row]:
+    return [page.steps.row(iteration, k, row) for row in page.shown_rows]
+
+
+def margin_column(page: Page, rows: list[Row]) -> Column:
+    symbol = Symbol("F", rows[0].at.iteration)
+    header = ("Log-odds ", symbol) if page.settings.loss == "logistic" else symbol
+    return page.numbers(header, [row.margin for row in rows])
 
 
 def residuals(page: Page, tree: Tree) -> Blocks:
-    rows, setup, before = tree.rows, page.trace.setup, tree.iteration - 1
-    figures, is_robust = page.figures, isinstance(setup.loss, Robust)
-    y = setup.y[tree.index]
+    narrator, is_robust = narrator_of(page), page.steps.loss.by_line_search
+    rows = shown_rows(page, tree.iteration, tree.index)
+    before = [row.before for row in rows]
     if page.first("residuals"):
         meaning = (
             "the direction in which its loss falls"
             if is_robust
             else "what its prediction still misses"
         )
-        more = (
-            " The gradient is the slope of the loss, and the hessian is its curvature."
-            if page.is_xgb
-            else ""
-        )
-        yield Paragraph(f"A row's residual is {meaning}.{more}")
-    if tree.inputs.delta is not None:
-        yield Paragraph(f"In this iteration δ = {figures.short(tree.inputs.delta)}.")
+        yield Paragraph(f"A row's residual is {meaning}.{narrator.about_rows}")
+    if page.settings.loss == "huber":
+        yield Equations([("", page.line(page.steps.clipping(tree.iteration).delta))])
     columns = [
         page.id_column(),
-        page.numbers(Math("y"), y),
-        page.numbers(_margin_header(page, before), rows.margins_before),
+        page.numbers(Symbol("y"), [row.y for row in rows]),
+        margin_column(page, before),
     ]
     if page.data.classes:
-        columns.append(page.numbers(Math("p"), rows.predictions_before))
+        columns.append(page.numbers(Symbol("p"), [row.prediction for row in before]))
+    header: Expression = Symbol("r")
     if is_robust:
-        columns.append(page.numbers(Math("y − F"), rows.errors))
-    header = "r" if is_robust else f"r = {RESIDUALS[page.settings.loss]}"
-    columns.append(page.numbers(Math(header), rows.residuals))
-    if setup.weighted:
-        columns.append(page.numbers("Row weight", setup.weights))
-    if page.is_xgb:
-        columns += [page.numbers(Math("g"), rows.gradients), page.numbers(Math("h"), rows.hessians)]
-    elif page.data.classes:
-        columns.append(
-            page.numbers(("Weighted " * setup.weighted, Math("p (1 − p)")), rows.hessians)
-        )
-    yield table(columns)
+        columns.append(page.numbers(Symbol("y") - Symbol("F"), [row.errors for row in before]))
+    else:
+        header = equal(header, symbols_of(rows[0].residuals, subscripts=False))
+    columns.append(page.numbers(header, [row.residuals for row in rows]))
+    if page.steps.is_weighted:
+        columns.append(page.numbers(("Weight ", Symbol("v")), [row.weight for row in rows]))
+    yield table(columns + narrator.row_columns(rows))
     yield from page.rows_left_out()
 
 
 def update(page: Page, tree: Tree) -> Blocks:
-    rows, m, figures = tree.rows, tree.iteration, page.figures
+    rows = shown_rows(page, tree.iteration, tree.index)
     if page.first("update"):
-        then = " The new probability follows from that" if page.data.classes else ""
-        then += ", once every class's tree has been added." if tree.class_name else "." * bool(then)
-        yield Paragraph(
-            f"Each row moves by η times the weight w of its leaf.{then} For the first row:"
-        )
-        step = (
-            f"{figures.short(rows.margins_before[0])} + {in_full(page.settings.eta)} × "
-            f"{bracketed(figures.fixed(rows.weights[0]))}"
-        )
-        lines = [("", equals(f"F_{m}", f"F_{m - 1} + η × w", step, figures.fixed(rows.margins[0])))]
-        if page.settings.loss == "logistic":
-            lines.append(
-                ("", equals("p", page.arithmetic.sigmoid(rows.margins[0], rows.predictions[0])))
-            )
-        elif tree.class_name and len(tree.after) <= 4:
-            powers = [f"e^({figures.short(margin)})" for margin in tree.after[:, 0]]
-            lines.append(
-                (
-                    "",
-                    equals(
-                        "p",
-                        f"{powers[tree.index]} / ({' + '.join(powers)})",
-                        figures.fixed(rows.predictions[0]),
-                    ),
-                )
-            )
-        yield Equations(lines)
+        yield from _first_update(page, tree, rows[0])
+    leaves = [page.steps.group(tree.by_path[tree.rows.leaves[row]]) for row in page.shown_rows]
     columns = [
         page.id_column(),
-        ("Leaf", "l", list(rows.leaves[page.shown_rows])),
-        page.numbers(_margin_header(page, m - 1), rows.margins_before),
-        page.numbers(Math("w"), rows.weights),
-        page.numbers(Math("η × w"), rows.outputs),
-        page.numbers(_margin_header(page, m), rows.margins),
-        *([page.numbers(Math("p"), rows.predictions)] if page.data.classes else []),
-        page.numbers(Math("y"), page.trace.setup.y[tree.index]),
-        page.numbers(Math("y − p" if page.data.classes else f"y − F_{m}"), rows.errors_after),
+        ("Leaf", "l", [leaf.path for leaf in leaves]),
+        margin_column(page, [row.before for row in rows]),
+        page.numbers(Symbol("w"), [leaf.weight for leaf in leaves]),
+        page.numbers(Symbol("η") * Symbol("w"), [leaf.output for leaf in leaves]),
+        margin_column(page, rows),
     ]
-    yield table(columns)
+    if page.data.classes:
+        columns.append(page.numbers(Symbol("p"), [row.prediction for row in rows]))
+    columns.append(page.numbers(Symbol("y"), [row.y for row in rows]))
+    yield table([*columns, page.numbers(rows[0].errors.symbol, [row.errors for row in rows])])
+
+
+def _first_update(page: Page, tree: Tree, row: Row) -> Blocks:
+    then = ""
+    if page.data.classes:
+        when = ", once every class's tree has been added" if tree.class_name else ""
+        then = f" The new probability follows from that{when}."
+    yield Paragraph(f"Each row moves by η times the weight w of its leaf.{then} For the first row:")
+    formula = row.before.margin.symbol + Symbol("η") * Symbol("w")
+    is_stored = page.steps.group(tree.by_path[tree.rows.leaves[0]]).is_stored
+    inline = [] if is_stored else ["output"]
+    lines = [worked(page.figures, row.margin, row.margin.symbol, formula, inline=inline)]
+    if page.data.classes:
+        lines.append(page.line(row.prediction))
+    yield Equations([("", line) for line in lines])

@@ -1,9 +1,22 @@
 """`split`: one split's arithmetic, and how it fared."""
 
-from gbexplain.document import Document, Heading, Listing, Paragraph
+from gbexplain.document import (
+    Document,
+    Equations,
+    Heading,
+    Listing,
+    Paragraph,
+    Text,
+)
 from gbexplain.narrate.models import libraries
-from gbexplain.narrate.page import Blocks, Page, command
+from gbexplain.narrate.page import (
+    Blocks,
+    Page,
+    command,
+)
 from gbexplain.narrate.run import candidates, split_arithmetic, trees
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem.splits import ROOT
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.inquiry import Inquiry
@@ -12,7 +25,9 @@ from gbexplain.trace.nodes import Node
 
 def explain_split(page: Page, inquiry: Inquiry) -> Document:
     split = inquiry.candidate.text if inquiry.candidate else "No split"
-    return Document(f"{split} at {trees.place_name(inquiry.node)}", _blocks(page, inquiry))
+    return Document(
+        f"{split} at {trees.place_name(inquiry.node)}", with_keys(page, _blocks(page, inquiry))
+    )
 
 
 def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
@@ -25,10 +40,11 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     yield from candidates.introduce_scores(page)
     yield Heading("The split, worked out", 2)
     yield from _one_reading(page, node, candidate)
-    if page.is_xgb:
-        yield split_arithmetic.paper_form(page, candidate.gain)
+    split = page.steps.division(node, candidate)
+    yield from narrator_of(page).other_forms(split)
     yield from split_arithmetic.introduce_weights(page)
-    yield split_arithmetic.side_weights(page, node, candidate)
+    sides = split.left, split.right
+    yield Equations([line for side in sides for line in split_arithmetic.weight_lines(page, side)])
     yield Heading("Did it win?", 2)
     yield from _standing(page, node, candidate)
     if inquiry.other_reading:
@@ -43,32 +59,27 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
 
 
 def _one_reading(page: Page, node: Node, candidate: Candidate) -> Blocks:
-    yield from split_arithmetic.split_worked_out(page, node, candidate)
+    yield from split_arithmetic.split_worked_out(page, page.steps.division(node, candidate))
     yield from candidates.missing_direction(page, node, candidate)
 
 
 def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
-    contest, figures = node.contest(candidate), page.figures
+    contest = node.contest(candidate)
     best, scored = contest.best, node.table.scored
     yield from candidates.listed_otherwise(page, node, candidate)
     is_made = bool(node.split) and node.table.find(node.split or candidate) == contest.listed_as
+    text: tuple[Text, ...]
     if candidate.blocked:
-        text = f"It is blocked: {candidates.why_blocked(page, candidate.blocked)}."
+        text = (f"It is blocked: {candidates.why_blocked(page, candidate.blocked)}.",)
     else:
-        text = (
-            f"It ranks {candidate.rank} of {len(scored.allowed_gains):,}"
-            + f", tied with {candidates.tied_with(contest)}" * bool(contest.tied)
-            + "."
-        )
+        tie = f", tied with {candidates.tied_with(contest)}" if contest.tied else ""
+        rank = page.count(page.steps.division(node, candidate).rank)
+        text = "It ranks ", rank, f" of {len(scored.allowed_gains):,}{tie}."
     if best and (candidate.rank != 1 or candidate.blocked) and not node.chosen_by:
         lead = (
-            f", which is {candidates.margin_between(page, best, candidate)}"
-            if best.gain > candidate.gain
-            else ""
+            candidates.lead_over(page, node, best, candidate) if best.gain > candidate.gain else ""
         )
-        text += (
-            f" The best is {best.text} with {figures.fixed(candidates.score(page, best))}{lead}."
-        )
+        text += f" The best is {best.text} with ", candidates.score_of(page, node, best), lead, "."
     yield Paragraph(text, "verdict")
     if node.split and (node.chosen_by or candidate.rank == 1):
         yield Paragraph(candidates.verdict(page, node).text)
@@ -84,8 +95,9 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
 
 def _forcing(page: Page, node: Node, candidate: Candidate) -> str:
     iteration, name = node.tree.iteration, node.tree.class_name
-    place = ".".join(filter(None, [str(iteration), name, node.path * (node.path != ROOT)]))
-    typed = f"{place}:" * (place != "1") + candidate.text.replace(" < ", "<").replace(" <= ", "<=")
+    place = ".".join(filter(None, [str(iteration), name, None if node.path == ROOT else node.path]))
+    typed = candidate.text.replace(" < ", "<").replace(" <= ", "<=")
+    typed = typed if place == "1" else f"{place}:{typed}"
     forced = page.trace.forced.forced
     # Forced splits from here on may no longer fit, so only the earlier ones are kept.
     kept = [

@@ -1,65 +1,70 @@
 """The end of a worked example: the loss by iteration, the whole model, and feature importance."""
 
-from gbexplain.document import Equations, Heading, Math, Paragraph, Text
+from gbexplain.document import (
+    Equations,
+    Heading,
+    Paragraph,
+    Text,
+)
+from gbexplain.expression import (
+    Expression,
+    Numeral,
+    Symbol,
+    Words,
+    apply,
+    equal,
+    total,
+)
 from gbexplain.models.ledger import Ledgers
-from gbexplain.narrate.arithmetic import SIGMOID, SOFTMAX
 from gbexplain.narrate.models.predict import predictions_table
-from gbexplain.narrate.number_format import in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
-from gbexplain.narrate.run import charts
-from gbexplain.problem import Settings
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Column,
+    Page,
+    capitalised,
+    left_out,
+    table,
+)
+from gbexplain.narrate.run import charts, rows
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.introduction import link_formula
+from gbexplain.steps.losses import Logistic
+from gbexplain.steps.step import Step
 
 _LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
 
 
-def loss_names(settings: Settings) -> tuple[str, str]:
-    """What the total loss is called, and the mean."""
-    if settings.loss == "squared":
-        return "SSE", "MSE"
-    name = "log loss" if settings.loss in ("logistic", "softmax") else "loss"
-    return f"total {name}", f"mean {name}"
-
-
-def what_the_loss_adds_up(page: Page) -> Paragraph:
-    total, mean = loss_names(page.settings)
-    term = "(y − F)²" if page.settings.loss == "squared" else "L"
-    each, count = (
-        (" times its row weight", "the sum of those weights")
-        if page.trace.setup.weighted
-        else ("", "the number of rows")
+def loss_change(page: Page, iteration: int) -> Paragraph:
+    old, new = page.steps.totals(iteration - 1).loss, page.steps.totals(iteration).loss
+    before, after = page.figures.apart(old, new)
+    way = "falls" if new.value < old.value else "rises"
+    change = (
+        ("stays at ", after)
+        if before.text == after.text
+        else (f"{way} from ", before, " to ", after)
     )
-    return Paragraph(
-        (
-            f"The {total} adds up each row's ",
-            Math(term),
-            f"{each}. Dividing by {count} gives the {mean}.",
-        ),
-        "aside",
-    )
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return Paragraph((f"The training {page.steps.loss.total_name} ", change, "."))
 
 
 def losses(page: Page) -> Blocks:
-    trace, figures = page.trace, page.figures
-    scores, best = trace.scores, trace.best_iteration
-    total, mean = loss_names(page.settings)
-    last, most = len(scores) - 1, EVERYTHING if page.detail == "full" else _LOSS_ROWS
+    loss, best, last = page.steps.loss, page.trace.best_iteration, page.settings.iterations
+    most = EVERYTHING if page.detail == "full" else _LOSS_ROWS
     stride = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last // step < most)
     shown = sorted({*range(0, last, stride), 1, last, best or 0})
-    columns: list[tuple[Text, str, list[str]]] = [
+    totals = list(map(page.steps.totals, shown))
+    columns: list[Column] = [
         ("Iteration", "r", [str(i) if i else "base" for i in shown]),
-        (capitalised(total), "r", figures.column(scores[i].total for i in shown)),
-        (capitalised(mean), "r", figures.column(scores[i].mean for i in shown)),
+        page.numbers(capitalised(loss.total_name), [each.loss for each in totals]),
+        page.numbers(capitalised(loss.mean_name), [each.mean_loss for each in totals]),
     ]
     if best is not None:
-        columns.append(
-            (f"Held-out {mean}", "r", figures.column(scores[i].held_out_mean for i in shown))
-        )
-        columns.append(("", "l", ["best" * (i == best) for i in shown]))
+        held = [each.held_out_mean_loss for each in totals]
+        columns.append(page.numbers(f"Held-out {loss.mean_name}", held))
+        columns.append(("", "l", ["best" if i == best else "" for i in shown]))
     yield Heading("Loss by iteration", 2)
+    count = "the sum of the weights" if page.steps.is_weighted else "the number of rows"
+    yield Paragraph(f"The {loss.mean_name} is the {loss.total_name} divided by {count}.")
     yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
     yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
     if best is not None:
@@ -74,26 +79,57 @@ def losses(page: Page) -> Blocks:
             f"{after}",
             "verdict",
         )
-    yield from charts.losses(page, mean)
+    yield from charts.losses(page, loss.mean_name)
 
 
 def model(page: Page) -> Blocks:
-    trace, count = page.trace, page.settings.iterations
-    eta = f"{in_full(page.settings.eta)} × "
-    trees = [
-        f"{eta}{page.tree_letter}_{m}(x)"
-        for m in (range(1, count + 1) if count <= 4 else (1, 2, count))
+    steps, count = page.steps, page.settings.iterations
+    eta, narrator = page.figures.of(steps.setting("eta")), narrator_of(page)
+    shown = range(1, count + 1) if count <= 4 else (1, 2, count)
+    trees: list[Expression] = [eta * narrator.tree(m) for m in shown]
+    if count > 4:
+        trees.insert(2, Words("…"))
+    whole = apply("Call", Symbol("F"), Symbol("x"))
+    lines: list[tuple[Text, Expression]] = [
+        (name, equal(whole, total([page.figures.of(steps.base(k).base), *trees])))
+        for k, name in enumerate(page.trace.tree_classes or ("",))
     ]
-    trees[2:2] = ["…"] if count > 4 else []
-    names = trace.tree_classes or ("",)
-    lines = [
-        (name, " + ".join([f"F(x) = {page.figures.short(base)}", *trees]))
-        for name, base in zip(names, trace.base, strict=True)
-    ]
-    if page.data.classes:
-        lines.append(("", f"p_k = {SOFTMAX}" if trace.tree_classes else f"p = {SIGMOID}"))
+    if isinstance(steps.loss, Logistic):
+        lines.append(("", link_formula(steps.loss)))
     yield Heading("The whole model", 2)
     yield Equations(lines)
+
+
+def final_classes(page: Page) -> Blocks:
+    classes, last = page.data.classes, page.settings.iterations
+    if classes is None:
+        return
+    names = page.trace.tree_classes or classes[1:]
+    predicted = page.steps.tree(last).predicted_classes
+    by_class = {name: rows.shown_rows(page, last, k) for k, name in enumerate(names)}
+    columns = [page.id_column()]
+    for name, shown in by_class.items():
+        header = (
+            (Symbol("F"), f"({name})")
+            if page.trace.tree_classes
+            else ("Log-odds ", Symbol("F", last))
+        )
+        columns.append(page.numbers(header, [row.margin for row in shown]))
+    for name, shown in by_class.items():
+        columns.append(page.numbers(f"p({name})", [row.prediction for row in shown]))
+    columns.append(("Predicted", "l", [classes[predicted[row]] for row in page.shown_rows]))
+    columns.append(("Actual", "l", [classes[int(page.data.y[row])] for row in page.shown_rows]))
+    rule = (
+        "the class with the highest p"
+        if page.trace.tree_classes
+        else f"{classes[1]} where p is above 0.5"
+    )
+    yield Heading("Final predictions", 2)
+    yield Paragraph(
+        f"The model predicts {rule}. Its accuracy is the share of training rows that it gets right."
+    )
+    yield table(columns)
+    yield Equations([("", page.line(page.steps.totals(last).accuracy))])
 
 
 def importance(page: Page) -> Blocks:
@@ -102,33 +138,41 @@ def importance(page: Page) -> Blocks:
     if not any(entry.splits for entry in entries):
         yield Paragraph("No tree makes a split, so no feature plays a part.")
         return
-    shown = entries if page.view.all else entries[:_FEATURES]
+    shown = entries if page.view.all or len(entries) <= _FEATURES + 1 else entries[:_FEATURES]
+    totals = [page.steps.feature_totals(entry.feature) for entry in shown]
+    names = [entry.feature for entry in shown]
+    splits: list[Step | float] = [each.splits for each in totals]
+    gains: list[Step | float] = [each.total_gain for each in totals]
+    shares = [Numeral(f"{each.share.value:.1%}", each.share) for each in totals]
+    bars = ["█" * round(_BAR * entry.share) for entry in shown]
+    if rest := entries[len(shown) :]:
+        names.append(f"{len(rest)} others (--all)")
+        splits.append(sum(entry.splits for entry in rest))
+        gains.append(sum(entry.gain for entry in rest))
+        shares.append(Numeral(f"{sum(entry.share for entry in rest):.1%}"))
+        bars.append("")
     yield Paragraph(
-        "A feature's importance is its share of the gain of all the splits that were kept."
+        "A feature's importance here is its total gain: its share of the gain of all the splits "
+        "that were kept."
     )
     yield table(
         [
-            ("Feature", "l", [entry.feature for entry in shown]),
-            ("Splits", "r", [str(entry.splits) for entry in shown]),
-            ("Total gain", "r", page.figures.column(entry.gain for entry in shown)),
-            (
-                "Share",
-                "r",
-                [f"{e.share:.1%}" if not 0 < e.share < 0.0005 else "<0.1%" for e in shown],
-            ),
-            ("", "l", ["█" * round(_BAR * entry.share) for entry in shown]),
+            ("Feature", "l", names),
+            page.numbers("Splits", splits),
+            page.numbers("Total gain", gains),
+            ("Share", "r", shares),
+            ("", "l", bars),
         ]
     )
-    yield from left_out(len(shown), len(entries), "feature", "--json")
 
 
 def ending(page: Page) -> Blocks:
     yield Heading("The result")
     yield from losses(page)
     yield from model(page)
+    yield from final_classes(page)
     yield from importance(page)
     if page.problem.new_rows:
         yield Heading("New rows", 2)
-        yield from predictions_table(
-            Ledgers(page.trace.model, page.problem.new_rows), page.figures, page.max_rows
-        )
+        ledgers = Ledgers(page.trace.model, page.problem.new_rows)
+        yield from predictions_table(ledgers, page.figures, page.max_rows, page.steps)

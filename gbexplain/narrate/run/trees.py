@@ -1,17 +1,32 @@
 """A tree as a whole: γ's verdicts, why nodes stayed leaves, the leaf weights, and its picture."""
 
+from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 
-from gbexplain.document import Block, Branch, Cases, Code, Equations, Paragraph, Text
-from gbexplain.engine import tree as engine
+from gbexplain.document import (
+    Block,
+    Branch,
+    Cases,
+    Code,
+    Equations,
+    Paragraph,
+    Text,
+)
 from gbexplain.engine.search import BLOCKED
-from gbexplain.narrate.number_format import in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Page,
+    left_out,
+)
+from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.candidates import why_blocked
-from gbexplain.narrate.run.split_arithmetic import introduce_weights, weight_worked_out
+from gbexplain.narrate.run.split_arithmetic import introduce_weights, weight_lines
+from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
-from gbexplain.problem.splits import ROOT, child, depth_of
+from gbexplain.problem.splits import ROOT, depth_of
+from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
 
 _LEAVES, _LEVELS = 8, 4
@@ -23,10 +38,6 @@ _STOPS = {
     "no_gain": "no split gains",
     "gamma": "gain below γ",
 }
-
-
-def node_name(path: str) -> str:
-    return "the root" if path == ROOT else f"node {path}"
 
 
 def place_name(node: Node) -> str:
@@ -44,51 +55,46 @@ def _shown(page: Page, nodes: list[Node]) -> list[Node]:
     return nodes if page.detail == "full" else nodes[:_LEAVES]
 
 
-def against_gamma(page: Page, gain: float) -> tuple[str, str]:
-    """The gain as it is compared, and γ."""
-    halved = page.settings.gain == "paper"
-    compared = page.figures.apart(gain / 2 if halved else gain, page.trace.setup.gamma)[0]
-    text = (
-        f"half its gain, ½ × {page.figures.fixed(gain)} = {compared},"
-        if halved
-        else f"its gain, {compared},"
-    )
-    return text, f"γ = {in_full(page.settings.gamma)}"
-
-
-def gamma_verdict(page: Page, node: Node) -> str:
-    grown = node.grown
-    assert grown.split is not None
-    gain, gamma = against_gamma(page, grown.gain)
-    subject = grown.split.text(page.data.features) + f" at {node_name(node.path)}" * (
-        page.settings.depth > 1
-    )
+def gamma_verdict(page: Page, node: Node) -> Text:
+    split, gamma = page.steps.division(node), page.steps.setting("gamma")
+    compared = split.compared_with_gamma
+    digits = page.figures.digits_beside(compared.value, gamma.value, node.is_below_gamma)
+    figures = replace(page.figures, digits=digits)
+    gain: Text = "its gain, ", figures.of(compared)
+    if compared is split.half_gain:
+        gain = "half its gain, ", worked(figures, compared)
+    side = "below" if node.is_below_gamma else "at least"
+    comparison = gain, f", is {side} γ = ", figures.of(gamma)
+    at = f" at {node_name(node.path)}" if page.settings.depth > 1 else ""
+    subject = page.split_text(split, with_missing=False), at
     if node.stop in ("pruned", "gamma"):
         return (
-            f"{subject} is {'pruned' if node.stop == 'pruned' else 'not made'}: "
-            f"{gain} is below {gamma}."
+            subject,
+            " is pruned: " if node.stop == "pruned" else " is not made: ",
+            comparison,
+            ".",
         )
     if not node.is_below_gamma:
-        return f"{subject} is kept: {gain} is at least {gamma}."
+        return subject, " is kept: ", comparison, "."
     reason = (
         "a forced split is never pruned"
         if node.chosen_by == "force"
         else "a split under it is kept"
     )
-    return f"{subject} is kept although {gain} is below {gamma}, because {reason}."
+    return subject, " is kept although ", comparison, f", because {reason}."
 
 
 def pruning(page: Page, tree: Tree) -> Blocks:
     splits = sorted(
         (node for node in tree.nodes if node.grown.split), key=lambda node: -depth_of(node.path)
     )
-    if not page.is_xgb or not splits or tree.stored:
+    if not page.settings.has("gamma") or not splits or tree.stored:
         return
     if not page.settings.gamma:
         if page.first("no gamma"):
             yield Paragraph("With γ = 0, any split that gains is kept, so nothing is pruned.")
         return
-    if len(splits) > 1 and page.trace.setup.conventions.gamma_prunes and page.first("pruning"):
+    if len(splits) > 1 and page.trace.prunes_afterwards and page.first("pruning"):
         yield Paragraph(
             "Pruning works from the bottom up, and stops at the first split that is kept."
         )
@@ -108,6 +114,7 @@ def why_no_split(page: Page, node: Node) -> Text:
     """Why a node is a leaf, and which setting would change that."""
     opening = "This tree makes no split" if node.path == ROOT else f"Node {node.path} stays a leaf"
     best = next(iter(node.candidates.records(node.candidates.top(1))), None)
+    reason: Text
     if node.stop in ("pruned", "gamma"):
         reason = "γ leaves none standing"
     elif node.stop == "blocked" and best:
@@ -117,9 +124,10 @@ def why_no_split(page: Page, node: Node) -> Text:
     elif node.stop == "no_gain" and not node.sse:
         reason = "its residuals are all the same, so there is nothing to separate"
     elif node.stop == "no_gain" and best:
+        gain = page.figures.of(page.steps.division(node, best).gain)
         reason = (
-            f"no candidate that is allowed gains anything. The best, {best.text}, has gain "
-            f"{page.figures.fixed(best.gain)}"
+            f"no candidate that is allowed gains anything. The best, {best.text}, has gain ",
+            gain,
         )
     else:
         reason = {
@@ -135,16 +143,16 @@ def why_no_split(page: Page, node: Node) -> Text:
         flags = " ".join(as_flags({name: _at_most(value) for name, value in remedies.items()}))
         is_first = node.path == ROOT and node.tree.iteration == 1
         proviso = "" if is_first else ", if the steps before it stayed the same"
-        return (f"{opening}: {reason}. With ", Code(flags), f" it would split{proviso}.")
+        return (f"{opening}: ", reason, ". With ", Code(flags), f" it would split{proviso}.")
     if node.stop == "no_gain" and node.sse and node.path == ROOT and len(node.candidates) > 1:
         return (
-            f"{opening}: {reason}. Two splits together may still help: try ",
+            (f"{opening}: ", reason, ". Two splits together may still help: try "),
             Code("--force"),
             " with ",
             Code("--depth 2"),
             ".",
         )
-    return f"{opening}: {reason}."
+    return f"{opening}: ", reason, "."
 
 
 def leaf_weights(page: Page, tree: Tree) -> Blocks:
@@ -152,7 +160,7 @@ def leaf_weights(page: Page, tree: Tree) -> Blocks:
     yield from introduce_weights(page)
     if leaves:
         yield Equations(
-            [line for n in leaves for line in weight_worked_out(page, n, n.path, n.rows, n.sums)]
+            [line for leaf in leaves for line in weight_lines(page, page.steps.group(leaf))]
         )
     yield from left_out(len(leaves), len(tree.leaves), "leaf", "--detail full")
 
@@ -161,49 +169,62 @@ def picture(page: Page, tree: Tree) -> Block:
     """A stump is a formula, and anything more is drawn."""
     root = tree.root
     if tree.depth == 1 and root.grown.split and not root.stop and not page.pictures:
-        with_missing = bool(page.data.features[root.grown.split.feature].n_missing)
-        condition = root.grown.split.text(page.data.features, with_missing)
-        weights = [page.figures.fixed(leaf.weight) for leaf in root.children]
-        name = f"{page.tree_letter}_{tree.iteration}(x)"
-        return Cases(name, [(weights[0], f"if {condition}"), (weights[1], "otherwise")])
-    return _branch(page, tree, ROOT, "", EVERYTHING if page.detail == "full" else _LEVELS)
+        left, right = (page.figures.of(page.steps.group(leaf).weight) for leaf in root.children)
+        condition = _condition(page, root)
+        name = narrator_of(page).tree(tree.iteration)
+        return Cases(name, [(left, ("if ", condition)), (right, "otherwise")])
+    return _branch(page, root, "", EVERYTHING if page.detail == "full" else _LEVELS)
 
 
-def _branch(page: Page, tree: Tree, path: str, edge: str, levels: int) -> Branch:
-    node, figures = tree.by_path[path], page.figures
-    shown: engine.Node = node.stored or node.grown
-    size = f"n = {node.n:,}" + f", H = {figures.short(shown.H)}" * (
-        page.is_xgb and node.n != shown.H
-    )
-    weight = f"w = {figures.fixed(node.weight)}" + f", η × w = {figures.fixed(node.output)}" * (
-        page.settings.eta != 1
-    )
-    is_gone = node.kind == "removed"
-    if not node.children or shown.split is None:
-        stop = _STOPS.get(node.stop or "") if not is_gone and path != ROOT else None
-        return Branch(
-            _leaf_name(path), ", ".join(filter(None, [weight, size, stop])), edge, muted=is_gone
-        )
-    with_missing = bool(len(tree.inputs.setup.features[shown.split.feature].missing_rows))
-    label = shown.split.text(page.data.features, with_missing)
-    marks = ["forced"] * (node.chosen_by == "force") + ["tied"] * (
-        node.chosen_by is None and node.is_tied
-    )
-    detail = ", ".join([f"gain {figures.fixed(shown.gain)}", size, *marks])
+def _condition(page: Page, node: Node) -> Text:
+    split = page.steps.division(node)
+    return page.split_text(split, bool(page.data.features[split.split.feature].n_missing))
+
+
+def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
+    """A node's weight, and its size."""
+    group, figures = page.steps.group(node), page.figures
+    weight: list[Text] = []
     if node.stop:
-        label, detail = (
-            _leaf_name(path),
-            f"{weight}, {size}, pruned: {label} (gain {figures.fixed(shown.gain)})",
+        weight.append(("w = ", figures.of(group.weight)))
+    if node.stop and page.settings.eta != 1:
+        weight.append(("η × w = ", figures.of(group.output)))
+    size: list[Text] = [("n = ", page.count(group.n))]
+    if node.stored and node.n != node.stored.H:
+        size.append(("cover ", figures.of(page.steps.stored(group.at._replace(field="cover")))))
+    elif not node.stored and narrator_of(page).shows_hessians(node):
+        size.append(("H = ", figures.of(group.H)))
+    return weight, size
+
+
+def _branch(page: Page, node: Node, edge: str, levels: int) -> Branch:
+    (weight, size), is_gone = _details(page, node), node.kind == "removed"
+    if not node.children:
+        stop = _STOPS.get(node.stop or "") if not is_gone and node.path != ROOT else None
+        details = [*weight, *size, stop] if stop else [*weight, *size]
+        return Branch(_leaf_name(node.path), details, edge, muted=is_gone)
+    label, gain = _condition(page, node), page.steps.division(node).gain
+    score = "gain ", page.figures.of(page.steps.stored(gain.at) if node.stored else gain)
+    details = [score, *size]
+    if node.stop:
+        label, details = (
+            _leaf_name(node.path),
+            [*weight, *size, ("pruned: ", label, " (", score, ")")],
         )
+    elif node.chosen_by == "force":
+        details.append("forced")
+    elif node.chosen_by is None and node.is_tied:
+        details.append("tied")
     if not levels:
-        below = sum(other.is_under(path) for other in tree.nodes) - 1
-        return Branch(
-            label, f"{detail}, {counted(below, 'node')} below (--detail full)", edge, muted=is_gone
-        )
-    sides = zip("LR", ("yes", "no"), strict=True)
-    children = [_branch(page, tree, child(path, side), word, levels - 1) for side, word in sides]
+        below = sum(other.is_under(node.path) for other in node.tree.nodes) - 1
+        details.append(f"{counted(below, 'node')} below (--detail full)")
+        return Branch(label, details, edge, muted=is_gone)
+    if node.stop and not page.pictures:
+        return Branch(label, details, edge, muted=is_gone)
+    sides = zip(node.children, ("yes", "no"), strict=True)
+    children = [_branch(page, side, word, levels - 1) for side, word in sides]
     if node.stop:
         children = [
-            Branch(f"({b.label}, removed)", "", b.edge, b.children, True) for b in children
-        ] * page.pictures
-    return Branch(label, detail, edge, children, is_gone)
+            Branch(("(", b.label, ", removed)"), (), b.edge, b.children, True) for b in children
+        ]
+    return Branch(label, details, edge, children, is_gone)

@@ -2,23 +2,34 @@
 
 from itertools import count
 
-from gbexplain.document import Code, Document, Heading, Paragraph
-from gbexplain.libraries.replay import Replay
+from gbexplain.document import (
+    Code,
+    Document,
+    Heading,
+    Paragraph,
+)
 from gbexplain.narrate.models import libraries
-from gbexplain.narrate.page import ALGORITHMS, EVERYTHING, Blocks, Page
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Page,
+)
 from gbexplain.narrate.run import candidates, charts, introduction, rows, split_arithmetic, trees
-from gbexplain.narrate.run.summary import ending, loss_names, what_the_loss_adds_up
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.keyed import with_keys
+from gbexplain.narrate.run.summary import ending, loss_change
 from gbexplain.problem.errors import counted
+from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
 from gbexplain.trace.run import shown_iterations
 
 
 def explain_run(page: Page) -> Document:
     origin, shown = page.problem.origin, shown_iterations(page.trace, page.view)
-    algorithm = ALGORITHMS[page.settings.algo]
+    algorithm = narrator_of(page).title
     return Document(
         f"{origin.title}: {algorithm}" if origin.title else f"{algorithm} on {origin.label}",
-        _blocks(page, shown),
+        with_keys(page, _blocks(page, shown)),
     )
 
 
@@ -26,7 +37,7 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
     yield from introduction.the_data(page)
     yield from libraries.about_the_model(page)
     yield from introduction.set_up(page)
-    yield from introduction.base(page, isinstance(page.trace, Replay))
+    yield from introduction.base(page)
     n_worked, n_shown = _how_many(page)
     for position, number in enumerate(shown[:n_shown]):
         yield from iteration(page, number, position < n_worked)
@@ -63,10 +74,10 @@ def _how_many(page: Page) -> tuple[int, int]:
 
 
 def iteration(page: Page, number: int, in_full: bool) -> Blocks:
-    step = page.trace.iteration(number)
+    grown = [page.steps.tree(number, k) for k in range(page.steps.n_trees)]
     yield Heading(f"Iteration {number} of {page.settings.iterations}", in_sequence=True)
     everything = page.detail == "full"
-    shown = step.trees if everything else step.trees[:5]
+    shown = grown if everything else grown[:5]
     for k, tree in enumerate(shown):
         if tree.class_name is not None:
             yield Heading(f"The tree for {tree.class_name}", 2)
@@ -77,22 +88,17 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
             yield from _summary(page, tree)
         if k == 0 or everything:
             yield from charts.fit(page, tree)
-    if len(shown) < len(step.trees):
+    if len(shown) < len(grown):
         yield Paragraph(
             (
-                f"{counted(len(step.trees) - len(shown), 'more class has', 'more classes have')} "
+                f"{counted(len(grown) - len(shown), 'more class has', 'more classes have')} "
                 "a tree. ",
                 Code("--detail full"),
                 " shows them.",
             ),
             "aside",
         )
-    before, after = page.figures.apart(page.trace.score(number - 1).total, step.score.total)
-    way = "falls" if step.score.total < page.trace.score(number - 1).total else "rises"
-    change = f"stays at {after}" if before == after else f"{way} from {before} to {after}"
-    yield Paragraph(f"The training {loss_names(page.settings)[0].removeprefix('total ')} {change}.")
-    if page.first("training loss"):
-        yield what_the_loss_adds_up(page)
+    yield loss_change(page, number)
 
 
 def _summary(page: Page, tree: Tree) -> Blocks:
@@ -109,7 +115,7 @@ def _steps(page: Page, tree: Tree) -> Blocks:
     def step(title: str) -> Heading:
         return Heading(f"Step {next(numbers)}. {title}", 2)
 
-    yield step("Gradients and hessians" if page.is_xgb else "Residuals")
+    yield step(narrator_of(page).first_step)
     yield from rows.residuals(page, tree)
     searched = [
         node
@@ -121,17 +127,19 @@ def _steps(page: Page, tree: Tree) -> Blocks:
     usual = 3 if page.is_small else 1
     most = EVERYTHING if page.detail == "full" else usual
     for node in searched[:most]:
-        at = f" at {trees.node_name(node.path)}" if page.settings.depth > 1 else ""
+        at = f" at {node_name(node.path)}" if page.settings.depth > 1 else ""
         yield step(f"Candidate splits{at}")
         yield from _candidates(page, node)
         if node.split:
             yield step(f"The {'chosen split' if node.chosen_by else 'winner'}{at}, worked out")
-            yield from split_arithmetic.split_worked_out(page, node, node.split)
+            yield from split_arithmetic.split_worked_out(
+                page, page.steps.division(node, node.split)
+            )
             yield from libraries.confirm(page, node)
     if len(searched) > most:
-        example = f"split --node {searched[most].path}" + f" --iteration {tree.iteration}" * (
-            tree.iteration > 1
-        )
+        example = f"split --node {searched[most].path}"
+        if tree.iteration > 1:
+            example += f" --iteration {tree.iteration}"
         yield Paragraph(
             (
                 "The other nodes are split in the same way. ",

@@ -1,0 +1,53 @@
+"""The answers that a quiz takes for a question, where our marker is not there to judge."""
+
+from typing import NamedTuple
+
+from gbexplain.grading.marking import Exam
+from gbexplain.grading.number_check import Judge, spread
+from gbexplain.grading.slips import Slip
+from gbexplain.steps.step import Key
+
+
+class Accepted(NamedTuple):
+    text: str
+    tolerance: float
+    credit: float
+    slip: Slip | None = None
+
+
+def accepted(exam: Exam, key: Key) -> list[Accepted]:
+    return _choices(exam, key) if key.field in ("split", "pruned") else _numbers(exam, key)
+
+
+def _choices(exam: Exam, key: Key) -> list[Accepted]:
+    node = exam.paper.steps.node(key.iteration, key.tree, key.path or "")
+    if key.field == "pruned":
+        return [Accepted("yes", 0, bool(node.stop)), Accepted("no", 0, not node.stop)]
+    table, chosen = node.table, node.split
+    shown = table.records(table.scored.listed(table.top(20)))
+    rights = [chosen.text] if chosen else ["none"]
+    if chosen and not node.chosen_by:
+        rights = [candidate.text for candidate in shown if candidate.rank == 1]
+    texts = dict.fromkeys([*(candidate.text for candidate in shown), *rights, "none"])
+    return [Accepted(text, 0, text in rights) for text in texts]
+
+
+def _numbers(exam: Exam, key: Key) -> list[Accepted]:
+    judge, step = Judge(exam.paper), exam.paper.steps.step(key)
+    values = exam.paper.working().answers(step)
+    right, (low, high) = float(values[0]), spread(values)
+    given = exam.trace.problem.tolerance or {}
+    tolerance = max(given.get("abs", 0), given.get("rel", 0) * abs(right)) or max(
+        right - low, high - right, judge.carried_digit / 2
+    )
+    slips = {
+        round(value, 6): slip
+        for slip, value in reversed(judge.slip_values(step))
+        if step.name in slip.steps
+    }
+    # A quiz takes the first answer that fits, so no slip may lie within reach of the right one.
+    for value, slip in slips.items():
+        if not slip.is_convention:
+            tolerance = min(tolerance, max(abs(value - right) / 2, judge.carried_digit))
+    others = [Accepted(f"{x + 0.0:.10g}", tolerance, s.is_convention, s) for x, s in slips.items()]
+    return [Accepted(f"{right + 0.0:.10g}", tolerance, 1), *others]

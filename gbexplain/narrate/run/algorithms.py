@@ -1,0 +1,278 @@
+"""What a page says under one algorithm and not another. Each algorithm has one narrator."""
+
+from abc import ABC, abstractmethod
+
+from gbexplain.document import (
+    Equations,
+    Paragraph,
+    Text,
+)
+from gbexplain.expression import (
+    Expression,
+    Symbol,
+    apply,
+    equal,
+)
+from gbexplain.narrate.page import (
+    Blocks,
+    Column,
+    Page,
+    table,
+)
+from gbexplain.narrate.worked_line import sum_line, symbols_of, worked
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Key
+from gbexplain.trace.nodes import Node
+
+Lines = list[tuple[Text, Expression]]
+_G, _H, _R = Symbol("G"), Symbol("H"), Symbol("r")
+
+
+class Narrator(ABC):
+    title: str
+    name: str  # within a sentence
+    tree_letter: str
+    first_step: str  # the heading over the rows that a tree is fitted to
+    about_rows = ""
+    row_weights: str  # completes "Rows are weighted: "
+    score_header: str
+    score_word: str
+    ahead: str  # a winning score is so much ___ than the next
+    gain_axis: str
+
+    def __init__(self, page: Page):
+        self.page, self.steps = page, page.steps
+
+    @property
+    def root(self) -> Group:
+        return self.steps.group(Key("", 1, 0, "root"))
+
+    def tree(self, iteration: int | str) -> Expression:
+        return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
+
+    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
+        """What follows the residual among the definitions."""
+        return []
+
+    def about_settings(self) -> Text:
+        return ""
+
+    def shows_hessians(self, node: Node) -> bool:
+        """Whether a drawn node has its H beside its number of rows."""
+        return False
+
+    @abstractmethod
+    def row_columns(self, rows: list[Row]) -> list[Column]:
+        """What follows the residuals in their table."""
+
+    @abstractmethod
+    def introduce_scores(self) -> Blocks: ...
+
+    @abstractmethod
+    def side_columns(self, splits: list[Division]) -> list[Column]:
+        """What a table of candidates says of their two sides."""
+
+    @abstractmethod
+    def work_out(self, split: Division) -> Blocks: ...
+
+    def scores_alone(self, split: Division) -> Blocks:
+        """The end of that working, for a page that sets two runs side by side."""
+        yield from ()
+
+    def other_forms(self, split: Division) -> Blocks:
+        yield from ()
+
+    @abstractmethod
+    def about_weights(self, formula: Expression) -> Text: ...
+
+    def _column(self, header: Text, groups: list[Group], name: str) -> Column:
+        return self.page.numbers(header, [getattr(group, name) for group in groups])
+
+
+def _sides(splits: list[Division]) -> dict[str, list[Group]]:
+    return {"Left": [split.left for split in splits], "Right": [split.right for split in splits]}
+
+
+class LeastSquares(Narrator):
+    title, name, tree_letter = "Gradient boosting", "gradient boosting", "h"
+    first_step = "Residuals"
+    row_weights = "a row of weight v = 2 counts as two rows in every sum, mean, share and quantile"
+    score_header, score_word, ahead, gain_axis = "SSE", "SSE", "less", "Drop in SSE"
+
+    def row_columns(self, rows: list[Row]) -> list[Column]:
+        if not self.page.data.classes:
+            return []
+        header = symbols_of(rows[0].hessians, subscripts=False)
+        return [self.page.numbers(header, [row.hessians for row in rows])]
+
+    def introduce_scores(self) -> Blocks:
+        yield Paragraph(
+            "Each side of a split would predict the mean of its residuals. "
+            "The SSE, the sum of squared errors about those means, is what it would still miss, "
+            "so the lowest SSE wins."
+        )
+        SSE, sides = Symbol("SSE"), Symbol("SSE", "L") + Symbol("SSE", "R")
+        yield Equations(
+            [("One side", equal(SSE, symbols_of(self.root.sse))), ("The split", equal(SSE, sides))]
+        )
+
+    def side_columns(self, splits: list[Division]) -> list[Column]:
+        page, sides, node = self.page, _sides(splits), splits[0].node
+        columns: list[Column] = []
+        for name, groups in sides.items():
+            if node.n <= 7 and page.ids(node.rows):
+                columns.append((f"{name} IDs", "l", [page.ids(g.rows, ",") or "" for g in groups]))
+            else:
+                columns.append(self._column(groups[0].n.symbol, groups, "n"))
+        columns += [self._column(f"{name} mean", groups, "mean") for name, groups in sides.items()]
+        return columns + [
+            self._column(f"{name} SSE", groups, "sse") for name, groups in sides.items()
+        ]
+
+    def work_out(self, split: Division) -> Blocks:
+        page, sides = self.page, {"Left": split.left, "Right": split.right}
+        lines: Lines = []
+        for name, group in sides.items():
+            lines += [(name, page.line(group.residual_sum))]
+            lines += [("", page.line(group.W))] if group.has("W") else []
+            lines += [("", page.line(group.mean))]
+        yield Equations(lines)
+        if split.node.n <= page.max_rows:
+            members = [
+                (name, g.member(row)) for name, g in sides.items() for row in g.rows.tolist()
+            ]
+            generic = self.root.member(None)
+            yield table(
+                [
+                    (
+                        page.id_column()[0],
+                        "l",
+                        [page.data.row_id(m.at.cell or 0) for _, m in members],
+                    ),
+                    ("Side", "l", [name.lower() for name, _ in members]),
+                    page.numbers(_R, [m.row.residuals for _, m in members]),
+                    page.numbers(generic.distances.symbol, [m.distances for _, m in members]),
+                    page.numbers(generic.squares.symbol, [m.squares for _, m in members]),
+                ]
+            )
+        lines = [(name, page.line(group.sse)) for name, group in sides.items()]
+        lines.append(("Split", page.line(split.split_sse)))
+        lines.append(("No split", page.line(split.parent.sse, inline=["squares"])))
+        gain = worked(page.figures, split.gain, symbols_of(split.gain))
+        yield Equations([*lines, ("Gain", gain)])
+
+    def about_weights(self, formula: Expression) -> Text:
+        if not self.page.data.classes:
+            return "A leaf's weight is the mean of its residuals: ", formula, "."
+        hessians = apply("Sum", symbols_of(self.steps.row(1, 0, 0).hessians, subscripts=False))
+        opening = "A leaf adds to F, not to p, so its weight is a Newton step: "
+        return opening, formula, ", with ", equal(_H, hessians), "."
+
+
+class SecondOrder(Narrator):
+    title, name, tree_letter = "XGBoost", "XGBoost", "f"
+    first_step = "Gradients and hessians"
+    about_rows = " The gradient is the slope of the loss, and the hessian is its curvature."
+    row_weights = "a row's g and h are multiplied by its weight v"
+    score_header, score_word, ahead, gain_axis = "Gain", "gain", "more", "Gain"
+
+    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
+        prediction = Symbol("p" if self.page.data.classes else "F")
+        gradient = equal(Symbol("g"), prediction - Symbol("y"), -_R)
+        return [("Gradient", gradient), ("Hessian", equal(Symbol("h"), hessian))]
+
+    def about_settings(self) -> Text:
+        lam, gamma, alpha = (
+            self.page.figures.of(self.steps.setting(name)) for name in ("lambda", "gamma", "alpha")
+        )
+        return (
+            (" The penalty on leaf weights is λ = ", lam),
+            (", and the gain that a split must reach is γ = ", gamma, "."),
+            (" α = ", alpha, " is the L1 penalty.") if self.page.settings.alpha else "",
+        )
+
+    def shows_hessians(self, node: Node) -> bool:
+        return bool(node.n != node.grown.H)
+
+    def row_columns(self, rows: list[Row]) -> list[Column]:
+        return [
+            self.page.numbers(Symbol("g"), [row.gradients for row in rows]),
+            self.page.numbers(Symbol("h"), [row.hessians for row in rows]),
+        ]
+
+    def introduce_scores(self) -> Blocks:
+        page, root = self.page, self.root
+        yield Paragraph(
+            "Each side of a split adds up its gradients to G and its hessians to H. "
+            "Its similarity score S is high when its residuals point the same way. "
+            "The gain is how much the left and right sides add to the score of their parent, and "
+            "the highest gain wins."
+        )
+        left, right, parent = (Symbol("S", letter) for letter in "LRP")
+        lines: Lines = [
+            ("Similarity", equal(Symbol("S"), symbols_of(root.similarity))),
+            ("A split", equal(Symbol("Gain"), left + right - parent)),
+        ]
+        if page.settings.alpha:
+            lines.insert(0, ("Shrunk by α", equal(root.shrunk.symbol, symbols_of(root.shrunk))))
+        yield Equations(lines)
+        if page.data.classes:
+            yield Paragraph("H is a sum of hessians, which is not the number of rows n.", "aside")
+        elif not page.steps.is_weighted and not page.settings.alpha:
+            sum_of_r = root.residual_sum.symbol
+            by_residuals = sum_of_r**2 / (Symbol("n") + Symbol("λ"))
+            text = "Here ", equal(_G, -sum_of_r), " and H counts the rows, so S is also "
+            yield Paragraph((text, by_residuals, "."), "aside")
+
+    def side_columns(self, splits: list[Division]) -> list[Column]:
+        sides = _sides(splits).values()
+        counts_rows = all(abs(g.H.value - g.sums.n) <= 1e-9 for groups in sides for g in groups)
+        names = ["G", "H"] if counts_rows else ["n", "G", "H"]
+        return [
+            self._column(Symbol(name, groups[0].letter), groups, name)
+            for groups in sides
+            for name in names
+        ]
+
+    def work_out(self, split: Division) -> Blocks:
+        page, lines = self.page, Lines()
+        for name, group in (("Left", split.left), ("Right", split.right)):
+            counts_rows = len(group.rows) == group.H.value
+            label = name if counts_rows else (name, ", n = ", page.count(group.n))
+            lines += [(label, page.line(group.G)), ("", page.line(group.H))]
+        for label, name in (("Parent", "G"), ("", "H")):
+            left, right, parent = (
+                getattr(g, name) for g in (split.left, split.right, split.parent)
+            )
+            lines.append((label, sum_line(page.figures, [left, right], parent)))
+        yield Equations(lines)
+        yield from self.scores_alone(split)
+
+    def scores_alone(self, split: Division) -> Blocks:
+        page, groups, lines = self.page, (split.left, split.right, split.parent), Lines()
+        for label, name in (("Shrunk by α", "shrunk"), ("Similarity", "similarity")):
+            if split.left.has(name):
+                each = [page.line(getattr(group, name)) for group in groups]
+                lines += zip((label, "", ""), each, strict=True)
+        before = [symbols_of(split.gain)] if page.first("gain in symbols") else []
+        yield Equations([*lines, ("Gain", worked(page.figures, split.gain, *before))])
+
+    def other_forms(self, split: Division) -> Blocks:
+        line = self.page.line(split.paper_gain)
+        yield Paragraph(("In the form of the XGBoost paper, ", line, "."), "aside")
+
+    def about_weights(self, formula: Expression) -> Text:
+        return (
+            "A leaf's weight is the step that most lowers its rows' penalised loss: ",
+            formula,
+            ".",
+        )
+
+
+_NARRATORS: dict[str, type[Narrator]] = {"gb": LeastSquares, "xgb": SecondOrder}
+
+
+def narrator_of(page: Page) -> Narrator:
+    return _NARRATORS[page.settings.algo](page)

@@ -1,0 +1,82 @@
+"""Similarity, gain and leaf weight under each algorithm. `engine/formulas.py` has the kernels.
+
+Equation numbers are those of Chen and Guestrin, "XGBoost: A Scalable Tree Boosting System" (2016).
+"""
+
+from typing import NamedTuple
+
+from gbexplain.expression import Constant, Expression
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.splits import Division
+
+
+class LeastSquaresGroup(Group):
+    """Gradient boosting fits a tree to the residuals."""
+
+    @property
+    def curvature(self) -> Expression:
+        return self.size
+
+    def similarity_formula(self) -> Expression:
+        return self.residual_sum**2 / self.curvature
+
+    def weight_formula(self) -> Expression:
+        curvature = self.H if self.run.data.classes else self.size
+        if self.run.classes:
+            K = Constant(len(self.run.classes), "K")
+            return (K - 1) / K * self.residual_sum / curvature
+        return self.residual_sum / curvature
+
+
+class LeastSquaresDivision(Division):
+    group_kind, score_name = LeastSquaresGroup, "split_sse"
+
+    def gain_formula(self) -> Expression:
+        return self.parent.sse - self.split_sse
+
+    def lead(self, ahead: Expression, behind: Expression) -> Expression:
+        return behind - ahead
+
+
+class SecondOrderGroup(Group):
+    """XGBoost works from G and H, with its penalties."""
+
+    @property
+    def T(self) -> Expression:
+        """G, moved towards 0 by any L1 penalty."""
+        return self.shrunk if self.run.settings.alpha else self.G
+
+    @property
+    def curvature(self) -> Expression:
+        return self.H + self.run.setting("lambda")
+
+    def similarity_formula(self) -> Expression:
+        """Twice what the best weight for these rows takes off the loss (equation 6)."""
+        return Constant(0) if self.is_flat else self.T**2 / self.curvature
+
+    def weight_formula(self) -> Expression:
+        """Equation 5, before the learning rate is applied."""
+        return -self.T / self.curvature
+
+
+class SecondOrderDivision(Division):
+    group_kind, score_name = SecondOrderGroup, "gain"
+
+    def gain_formula(self) -> Expression:
+        """The bracket of equation 7, with no ½ and no γ."""
+        return self.left.similarity + self.right.similarity - self.parent.similarity
+
+    def lead(self, ahead: Expression, behind: Expression) -> Expression:
+        return ahead - behind
+
+
+class AlgorithmSteps(NamedTuple):
+    division: type[Division]
+    of_rows: str  # what its trees are fitted to
+    of_leaves: tuple[str, ...]  # the sums that an exercise asks of a leaf, beside its weight
+
+
+ALGORITHMS = {
+    "gb": AlgorithmSteps(LeastSquaresDivision, "residuals", ()),
+    "xgb": AlgorithmSteps(SecondOrderDivision, "gradients", ("G", "H")),
+}

@@ -1,0 +1,178 @@
+"""What a run's steps start from: the table, the settings, and the trees that were grown."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gbexplain.engine.tree import Place as TreePlace
+from gbexplain.expression import Expression, Value, apply
+from gbexplain.problem import Dataset
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Style
+from gbexplain.trace import Trace
+from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trace.run import Importance
+
+Made = TypeVar("Made")
+
+BY_HAND_ROWS = 200  # nobody works a longer table with a pencil
+_KEPT_CELLS = 200_000  # rows times trees, of the iterations that are kept at hand
+_SYMBOLS = {"eta": "η", "lambda": "λ", "gamma": "γ", "alpha": "α", "quantile": "q", "base": "F"}
+
+# Keys that name no iteration. A class, under softmax, comes last in them.
+OF_THE_BASE = ("base_probability", "base_log", "base")
+OF_A_NEW_ROW = ("predict_margin", "predict")
+
+
+def node_name(path: str) -> str:
+    return "the root" if path == ROOT else f"node {path}"
+
+
+class Givens:
+    def __init__(self, trace: Trace):
+        self.trace, self.data, self.settings = trace, trace.data, trace.settings
+        self.setup, self.classes = trace.setup, trace.tree_classes
+        self.is_weighted = trace.setup.weighted
+        self.has_saved_model = bool(trace.stored(TreePlace(1)))
+        self.n_trees = len(self.classes) or 1
+        self._iterations: dict[int, list[Tree]] = {}
+        self._made: dict[Hashable, Any] = {}
+
+    def once(self, name: Hashable, make: Callable[[], Made]) -> Made:
+        """Places are kept, unless their rows would take much memory."""
+        if self.data.n_rows > BY_HAND_ROWS:
+            return make()
+        if name not in self._made:
+            self._made[name] = make()
+        return self._made[name]
+
+    def tree(self, iteration: int, k: int = 0) -> Tree:
+        kept = self._iterations
+        if iteration not in kept:
+            if len(kept) >= max(2, _KEPT_CELLS // (self.data.n_rows * self.n_trees)):
+                del kept[max(kept, key=lambda other: abs(other - iteration))]
+            for trees in kept.values() if self.data.n_rows > BY_HAND_ROWS else ():
+                for tree in trees:
+                    tree.latest.clear()
+            kept[iteration] = self.trace.iteration(iteration).trees
+        return kept[iteration][k]
+
+    def node(self, iteration: int, k: int, path: str) -> Node:
+        nodes = self.tree(iteration, k).by_path
+        if path not in nodes:
+            raise NoSuchNumber(f"this tree has no node {path}")
+        return nodes[path]
+
+    @cached_property
+    def importance(self) -> dict[str, Importance]:
+        return {entry.feature: entry for entry in self.trace.importance()}
+
+    @cached_property
+    def all_rows(self) -> Value:
+        return np.arange(self.data.n_rows)
+
+    def _exact(self, values: Value) -> Value:
+        """As typed, and not as float32 holds it."""
+        if not self.settings.fractions:
+            return values
+        return self.setup.conventions.hold(np.asarray(values))[()]
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        scale = getattr(self.setup.conventions, "scale_pos_weight", None)
+        return {**self.settings.stored(), "scale_pos_weight": scale}
+
+    def setting(self, name: str, k: int = 0) -> Given:
+        value, key = self._settings.get(name), f"settings.{name}"
+        if isinstance(value, tuple) and name == "base":
+            value, key = value[k], f"{key}.{self.classes[k]}"
+        if not isinstance(value, int | float):
+            raise NoSuchNumber(f"this run has no number for {name}")
+        symbol = "p" if name == "base" and self.data.classes else _SYMBOLS.get(name, "s")
+        return Given(key, symbol, self._exact(value), f"the setting {name}")
+
+    def stored(self, at: Key) -> Given:
+        """A saved model's own base, or its leaf, gain or cover for a node."""
+        node = self.trace.stored(TreePlace(at.iteration or 1, at.tree)).get(at.path or ROOT)
+        figures = {"base": self.trace.base[at.cell or 0]}
+        figures |= {"leaf": node.output, "gain": node.gain, "cover": node.H} if node else {}
+        if node is None or figures.get(at.field) is None:
+            raise NoSuchNumber("no saved model stores it")
+        key, words = f"settings.model.{self.text(at)}", f"the {at.field} that the model stores"
+        style: Style = "short" if at.field in ("base", "cover") else "fixed"
+        return Given(key, at.field, figures[at.field], words, style)
+
+    def cell(self, data: Dataset, name: str, values: Value, row: int | None, symbol: str) -> Given:
+        if row is None:
+            return Given(f"data.{name}", symbol, self._exact(values))
+        label = data.row_id(row)
+        value = self._exact(float(values[row]))
+        return Given(f"data.{name}.{label}", symbol, value, f"the {name} of row {label}")
+
+    def feature(self, index: int, row: int, symbol: str = "x") -> Given:
+        column = self.data.features[index]
+        return self.cell(self.data, column.name, column.values, row, symbol)
+
+    def y(self, data: Dataset, k: int, row: int | None) -> Given:
+        name = data.target.name
+        if not data.classes or (not self.classes and data.classes == ("0", "1")):
+            return self.cell(data, name, data.y, row, "y")
+        k = k if self.classes else 1
+        if row is None:
+            return Given(f"data.{name}", "y", (data.y == k).astype(float))
+        label, own = data.row_id(row), data.classes[int(data.y[row])]
+        words = f"1 where {name} is {data.classes[k]}, and row {label} has {own}"
+        key = f"data.{name}.{label}.class[{data.classes[k]}]"
+        return Given(key, "y", float(data.y[row] == k), words)
+
+    def row_weight(self, data: Dataset, row: int | None) -> Expression | None:
+        """None where every row counts once."""
+        column, weight = data.weights, None
+        if column and (self.is_weighted or data is not self.data):
+            weight = self.cell(data, column.name, column.values, row, "v")
+        if self._settings["scale_pos_weight"] in (None, 1):
+            return weight
+        scale = apply("If", self.y(data, 0, row), self.setting("scale_pos_weight"), 1)
+        return weight * scale if weight else scale
+
+    def text(self, key: Key) -> str:
+        """A key as it is typed."""
+        if key.field in OF_THE_BASE + OF_A_NEW_ROW:
+            parts = [key.field, key.name, None if key.cell is None else self.classes[key.cell]]
+        elif key.name:
+            parts = ["importance", key.name, key.field]
+        else:
+            has_class = self.classes and key.tree >= 0
+            parts = [
+                f"iteration{key.iteration}",
+                f"class[{self.classes[key.tree]}]" if has_class else None,
+                key.path,
+            ]
+            if key.candidate:
+                feature = self.data.features[key.candidate.feature]
+                with_missing = bool(key.candidate.missing and feature.n_missing)
+                written = key.candidate.text(self.data.features, with_missing)
+                written = written.replace(" < ", "<").replace(" <= ", "<=")
+                parts += [f"candidate[{written}]", key.side]
+            rows = self.trace.problem.held_out if key.field.startswith("held_out") else self.data
+            parts += [key.field, rows.row_id(key.cell) if rows and key.cell is not None else None]
+        return ".".join(part for part in parts if part)
+
+
+ALL_TREES = -1  # in place of a key's tree, for a number that belongs to no one class
+
+
+class InRun(Place):
+    def __init__(self, run: Givens, at: Key):
+        self.run, self.at, self.in_fractions = run, at, run.settings.fractions
+
+    def key(self, name: str) -> str:
+        return self.run.text(self.at._replace(field=name))
+
+    def when(self, word: str = "in") -> str:
+        """Which tree, as the end of a description."""
+        iteration, k = self.at.iteration, self.at.tree
+        of_class = f", class {self.run.classes[k]}" if self.run.classes and k >= 0 else ""
+        return (f"{word} iteration {iteration}" if iteration else "at the base") + of_class

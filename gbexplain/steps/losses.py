@@ -1,0 +1,171 @@
+"""Each loss's formulas. `engine/losses.py` has the same as NumPy kernels.
+
+They take steps, for a run, or plain symbols, for a definition. A *margin* F is the model's raw
+output, a *prediction* is F on the target's scale, and an *error* is y less the prediction.
+"""
+
+from collections.abc import Callable, Sequence
+
+from gbexplain.expression import (
+    HALF,
+    Constant,
+    Expression,
+    Symbol,
+    apply,
+    clip,
+    exp,
+    ln,
+    phrase,
+    sign,
+    total,
+)
+
+Y, F, P = Symbol("y"), Symbol("F"), Symbol("p")
+Named = Callable[[str], Expression]  # gives "quantile" or "delta", for the losses that have them
+
+
+class Squared:
+    """The other losses replace what differs."""
+
+    total_name, mean_name = "SSE", "MSE"
+    has_link = False
+    by_line_search = False
+
+    def definition(self, named: Named) -> Expression:
+        return HALF * self.value(Y - F, named)
+
+    def value(self, error: Expression, named: Named) -> Expression:
+        """One row's loss as it is reported, which leaves out the ½."""
+        return error**2
+
+    def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
+        return margins[k]
+
+    def residual(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return y - prediction
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return Constant(1)
+
+
+class Logistic(Squared):
+    total_name, mean_name = "log loss", "mean log loss"
+    has_link = True
+
+    def definition(self, named: Named) -> Expression:
+        return -Y * ln(P) - (1 - Y) * ln(1 - P)
+
+    def of_probabilities(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+        """−ln of the probability that the row's own class is given."""
+        return apply("If", y[0], -ln(p[0]), -ln(1 - p[0]))
+
+    def margin(self, p: Expression) -> Expression:
+        return ln(p / (1 - p))
+
+    def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
+        return 1 / (1 + exp(-margins[k]))
+
+    def link(self) -> Expression:
+        """In symbols."""
+        return self.prediction([F], 0)
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return prediction * (1 - prediction)
+
+
+class Softmax(Logistic):
+    def __init__(self, hessian_scale: float = 1):
+        self.hessian_scale = hessian_scale
+
+    def definition(self, named: Named) -> Expression:
+        return -ln(phrase(P, "of the true class"))
+
+    def of_probabilities(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+        return (
+            -ln(p[0])
+            if len(p) == 1
+            else apply("If", y[0], -ln(p[0]), self.of_probabilities(y[1:], p[1:]))
+        )
+
+    def margin(self, p: Expression) -> Expression:
+        return ln(p)
+
+    def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
+        return exp(margins[k]) / total([exp(margin) for margin in margins])
+
+    def link(self) -> Expression:
+        return exp(Symbol("F", "k")) / apply("Sum", exp(Symbol("F", "j")))
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        if self.hessian_scale == 1:
+            return super().hessian(y, prediction, named)
+        return self.hessian_scale * prediction * (1 - prediction)
+
+
+class Absolute(Squared):
+    total_name, mean_name = "loss", "mean loss"
+    by_line_search = True
+
+    def __init__(self, like_sklearn: bool):
+        self.like_sklearn = like_sklearn
+
+    def definition(self, named: Named) -> Expression:
+        return self.value(Y - F, named)
+
+    def value(self, error: Expression, named: Named) -> Expression:
+        return abs(error)
+
+    def residual(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        direction = sign(y - prediction)
+        return sign(direction + HALF) if self.like_sklearn else direction  # there, 0 counts as +1
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return Constant(0)
+
+    def share(self, named: Named) -> Expression:
+        """Which quantile of its errors a leaf takes."""
+        return HALF
+
+
+class Quantile(Absolute):
+    def value(self, error: Expression, named: Named) -> Expression:
+        q = named("quantile")
+        return apply("Max", q * error, (q - 1) * error)
+
+    def residual(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        q = named("quantile")
+        return clip(super().residual(y, prediction, named), q - 1, q)
+
+    def share(self, named: Named) -> Expression:
+        return named("quantile")
+
+
+class Huber(Absolute):
+    def value(self, error: Expression, named: Named) -> Expression:
+        """½ error² within δ, and a straight line beyond."""
+        within = apply("Min", abs(error), named("delta"))
+        return within * (abs(error) - within / 2)
+
+    def definition(self, named: Named) -> Expression:
+        delta = named("delta")
+        beyond = delta * (abs(Y - F) - delta / 2)
+        return phrase(HALF * (Y - F) ** 2, "within", delta, "of y, and otherwise", beyond)
+
+    def residual(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return clip(y - prediction, -named("delta"), named("delta"))
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        return 1 - apply("Less", named("delta"), abs(y - prediction))
+
+
+def formulas_for(name: str, kernel: object) -> Squared:
+    """The kernel says where a library departs from the textbook."""
+    like_sklearn = getattr(kernel, "like_sklearn", False)
+    return {
+        "squared": Squared(),
+        "logistic": Logistic(),
+        "softmax": Softmax(getattr(kernel, "hessian_scale", 1)),
+        "absolute": Absolute(like_sklearn),
+        "quantile": Quantile(like_sklearn),
+        "huber": Huber(like_sklearn),
+    }[name]

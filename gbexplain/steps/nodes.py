@@ -1,0 +1,276 @@
+"""Sums over some rows of a tree, and the leaf that they would make. Next: `splits.py`."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Protocol
+
+from gbexplain.engine.formulas import FLAT
+from gbexplain.engine.tree import Node as GrownNode
+from gbexplain.expression import (
+    Constant,
+    Each,
+    Expression,
+    Symbol,
+    Value,
+    apply,
+    clip,
+    total,
+)
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps import losses
+from gbexplain.steps.givens import InRun, node_name
+from gbexplain.steps.rows import Row, RowSteps
+from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
+from gbexplain.trace.candidates import Side
+from gbexplain.trace.nodes import Node
+
+_FOLLOW_FROM_G = ("G", "residual_sum", "mean", "similarity")
+
+
+class Parted(Protocol):
+    """A split, as one of its sides sees it."""
+
+    def side_rows(self, letter: str) -> Value: ...
+    def side_sums(self, letter: str) -> Side: ...
+    def where(self) -> str: ...
+
+
+class OfNode(InRun):
+    run: RowSteps
+
+    @property
+    def path(self) -> str:
+        return self.at.path or ROOT
+
+    @property
+    def node(self) -> Node:
+        return self.run.node(self.at.iteration, self.at.tree, self.path)
+
+    @property
+    def grown(self) -> GrownNode:
+        """What the trace stores of the node, which takes no pass over the rows."""
+        tree = self.run.trace.grown(self.at.iteration)[self.at.tree]
+        if self.path not in tree:
+            raise NoSuchNumber(f"this tree has no node {self.path}")
+        return tree[self.path]
+
+
+class Group(OfNode):
+    """Some rows of one tree: a node, or one side of a candidate split."""
+
+    def __init__(self, run: RowSteps, at: Key, letter: str, split: "Parted | None" = None):
+        super().__init__(run, at)
+        self.letter, self.split = letter, split
+
+    @cached_property
+    def rows(self) -> Value:
+        return self.split.side_rows(self.letter) if self.split else self.node.rows
+
+    @cached_property
+    def identity(self) -> Hashable:
+        return self.at.iteration, self.at.tree, self.rows.tobytes()
+
+    def check(self) -> None:
+        if not len(self.rows):
+            raise NoSuchNumber(f"no row of this table reaches node {self.path}")
+
+    def row(self, row: int | None) -> Row:
+        return self.run.row(self.at.iteration, self.at.tree, row)
+
+    def member(self, row: int | None) -> "Member":
+        return Member(self, row)
+
+    def sum_of(self, term: Callable[[Row], Expression]) -> Expression:
+        return total(Each(lambda row: term(self.row(row)), self.rows))
+
+    @step("n", "the number of rows", is_rounded=False)
+    def n(self) -> Expression:
+        return Constant(len(self.rows))
+
+    @step("n", "the sum of the row weights", is_rounded=False)
+    def W(self) -> Expression:
+        return self.run.count(self.rows)
+
+    @property
+    def size(self) -> Expression:
+        """A row of weight 2 counts as two rows."""
+        return self.W if self.run.is_weighted else self.n
+
+    @step("G", "G")
+    def G(self) -> Expression:
+        return self.sum_of(lambda row: row.gradients)
+
+    @step("Σr", "the sum of the residuals")
+    def residual_sum(self) -> Expression:
+        return self.run.weighted_sum(lambda row: self.row(row).residuals, self.rows)
+
+    @step("H", "H")
+    def H(self) -> Expression:
+        return self.sum_of(lambda row: row.hessians)
+
+    @step("mean", "the mean residual")
+    def mean(self) -> Expression:
+        return self.residual_sum / self.size
+
+    @step("T(G)", "G shrunk by α")
+    def shrunk(self) -> Expression:
+        return apply("Sign", self.G) * apply("Max", abs(self.G) - self.run.setting("alpha"), 0)
+
+    @step("S", "the similarity", "fixed")
+    def similarity(self) -> Expression:
+        return self.similarity_formula() if len(self.rows) else Constant(0)
+
+    @step("SSE", "the SSE")
+    def sse(self) -> Expression:
+        return total(Each(lambda row: self.member(row).squares, self.rows))
+
+    @step("median", "the median error", "fixed")
+    def median(self) -> Expression:
+        loss, run = self.run.loss, self.run
+        assert isinstance(loss, losses.Absolute)
+
+        def error(row: int | None) -> Expression:
+            return self.row(row).before.errors
+
+        return run.quantile(loss.share(run.setting), error, self.rows, loss.like_sklearn)
+
+    @step("mean", "the mean clipped distance from the median")
+    def correction(self) -> Expression:
+        return self.run.weighted_sum(lambda row: self.member(row).clipped, self.rows) / self.size
+
+    @step("w", "the weight", "fixed")
+    def weight(self) -> Expression:
+        if self.is_stored:
+            return self.output / self.run.setting("eta")
+        if isinstance(self.run.loss, losses.Huber):
+            return self.median + self.correction
+        if self.run.loss.by_line_search:
+            return self.median.expression
+        return Constant(0) if self.why_no_weight else self.weight_formula()
+
+    @step("η × w", "η × w", "fixed")
+    def output(self) -> Expression:
+        if self.is_stored:
+            return self.run.stored(self.at._replace(field="leaf"))
+        return self.run.setting("eta") * self.weight
+
+    def similarity_formula(self) -> Expression:
+        raise NotImplementedError
+
+    def weight_formula(self) -> Expression:
+        raise NotImplementedError
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether H + λ is 0, as it is once every probability has reached 0 or 1."""
+        return bool(self.run.data.classes) and not self.run.setup.lam and self.sums.H <= FLAT
+
+    @property
+    def why_no_weight(self) -> str | None:
+        if self.is_flat:
+            return "because there is no curvature to divide by"
+        settings = self.run.settings
+        if settings.like and settings.min_child_weight > self.sums.H and not self.sums.weight:
+            return "because H is below the minimum child weight" if self.sums.G else None
+        return None
+
+    @cached_property
+    def is_stored(self) -> bool:
+        """Whether this is a saved model's leaf, and the table does not give its weight."""
+        if self.split or self.grown.stop != "model":
+            return False
+        from_table = self.sums.weight or 0
+        return bool(abs(from_table - self.grown.weight) > 1e-5 * abs(from_table) + 1e-7)
+
+    @cached_property
+    def sums(self) -> Side:
+        return self.split.side_sums(self.letter) if self.split else self.node.sums
+
+    @property
+    def _is_noise(self) -> bool:
+        """Gradients that sum to 0 by hand leave a remainder under a library's rounding."""
+        setup = self.run.setup
+        return bool(self.run.settings.like) and abs(self.sums.G) < setup.leftover(self.sums.W)
+
+    def has(self, name: str) -> bool:
+        needs = {
+            "W": self.run.is_weighted,
+            "shrunk": bool(self.run.settings.alpha),
+            "median": isinstance(self.run.loss, losses.Huber),
+            "correction": isinstance(self.run.loss, losses.Huber),
+        }
+        return needs.get(name, super().has(name))
+
+    def recorded(self, name: str) -> Value | None:
+        is_leaf = not self.split and self.grown.weight is not None
+        if name in ("weight", "output") and is_leaf and self.grown.stop == "model":
+            return getattr(self.grown, name)
+        is_newton_step = name in ("weight", "output") and not self.run.loss.by_line_search
+        if (is_newton_step or name in _FOLLOW_FROM_G) and self._is_noise:
+            return 0.0
+        if name in ("weight", "output") and is_leaf:
+            return getattr(self.grown, name)
+        if name == "residual_sum":
+            return 0 - self.sums.G
+        return getattr(self.sums, name, None)
+
+    def symbol(self, definition: Definition) -> Expression:
+        if definition.name == "output":
+            return Symbol("η") * self.weight.symbol
+        if definition.name == "residual_sum":
+            return apply("Sum", Symbol("r", self.letter))
+        if definition.name == "shrunk":
+            return apply("Call", Symbol("T"), self.G.symbol)
+        return Symbol(definition.symbol, self.letter)
+
+    def where(self) -> str:
+        if self.split is None:
+            return f"{node_name(self.path)} {self.when()}"
+        return f"the {'right' if self.at.side == 'R' else 'left'} side of {self.split.where()}"
+
+    def describe(self, definition: Definition) -> str:
+        return f"{definition.words} of {self.where()}"
+
+
+class Member(InRun):
+    """One row of a group, or with no row named, all of them."""
+
+    run: RowSteps
+    is_column = True
+
+    def __init__(self, group: Group, row: int | None):
+        super().__init__(group.run, group.at._replace(cell=row))
+        self.group, self.row = group, group.row(row)
+
+    @property
+    def identity(self) -> Hashable:
+        return self.group.identity
+
+    @property
+    def whole(self) -> "Member":
+        return Member(self.group, None)
+
+    @step("distance", "r − mean", is_rounded=False)
+    def distances(self) -> Expression:
+        return self.row.residuals - self.group.mean
+
+    @step("square", "(r − mean)²")
+    def squares(self) -> Expression:
+        return self.run.weighted(self.distances**2, self.at.cell)
+
+    @step("clipped", "the clipped distance from the median", is_rounded=False)
+    def clipped(self) -> Expression:
+        delta = self.run.named(self.at.iteration)("delta")
+        return clip(self.row.before.errors - self.group.median, -delta, delta)
+
+    def has(self, name: str) -> bool:
+        return self.group.has("median") if name == "clipped" else super().has(name)
+
+    def symbol(self, definition: Definition) -> Expression:
+        distance = Symbol("r") - self.group.mean.symbol
+        square = Symbol("v") * distance**2 if self.run.is_weighted else distance**2
+        return {"distances": distance, "squares": square}.get(definition.name, Symbol("clipped"))
+
+    def describe(self, definition: Definition) -> str:
+        row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
+        return f"{definition.words} for {row} of {self.group.where()}"

@@ -1,0 +1,277 @@
+"""The base, and the steps that have a number for each row. Next: `nodes.py`.
+
+A `Row` is one row of the table under one tree. With no row named, it stands for the whole column,
+so that the same formula is printed for one row and worked out for all of them at once.
+"""
+
+from collections.abc import Callable
+
+from gbexplain.expression import (
+    HALF,
+    Constant,
+    Each,
+    Expression,
+    Quantity,
+    Symbol,
+    Value,
+    apply,
+    ln,
+    total,
+)
+from gbexplain.steps import losses
+from gbexplain.steps.givens import ALL_TREES, Givens, InRun
+from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Step, step
+from gbexplain.trace import Trace
+
+Term = Callable[[int | None], Expression]
+
+
+class RowSteps(Givens):
+    def __init__(self, trace: Trace):
+        super().__init__(trace)
+        self.loss = losses.formulas_for(self.settings.loss, self.setup.loss)
+
+    def base(self, k: int = 0) -> "Base":
+        at = Key("", cell=k if self.classes else None)
+        return self.once(at, lambda: Base(self, at))
+
+    def row(self, iteration: int, k: int, row: int | None) -> "Row":
+        return self.once((iteration, k, row), lambda: Row(self, Key("", iteration, k, cell=row)))
+
+    def added(self, iteration: int, k: int, row: int | None) -> Expression:
+        """What a tree adds to a row: the output of its leaf."""
+        raise NotImplementedError
+
+    def clipping(self, iteration: int) -> "Clipping":
+        return Clipping(self, Key("", max(iteration, 1), ALL_TREES))
+
+    def named(self, iteration: int) -> losses.Named:
+        def number(name: str) -> Expression:
+            return self.clipping(iteration).delta if name == "delta" else self.setting(name)
+
+        return number
+
+    def weighted(self, term: Expression, row: int | None) -> Expression:
+        weight = self.row_weight(self.data, row)
+        return weight * term if weight else term
+
+    def weighted_sum(self, term: Term, rows: Value) -> Expression:
+        return total(Each(lambda row: self.weighted(term(row), row), rows))
+
+    def count(self, rows: Value) -> Expression:
+        """How many rows these count as."""
+        if not self.is_weighted:
+            return Constant(len(rows), "n")
+        return total(self._weights(rows))
+
+    def _weights(self, rows: Value) -> Each:
+        return Each(lambda row: self.row_weight(self.data, row) or Constant(1), rows)
+
+    def quantile(self, q: Expression, term: Term, rows: Value, lower: bool) -> Expression:
+        weights = [self._weights(rows)] if self.is_weighted else []
+        if q is HALF and not lower and not weights:
+            return apply("Median", Each(term, rows))
+        return apply("LowerQuantile" if lower else "Quantile", q, Each(term, rows), *weights)
+
+
+class Base(InRun):
+    """Where every row starts."""
+
+    run: RowSteps
+
+    @property
+    def k(self) -> int:
+        return self.at.cell or 0
+
+    def _y(self, row: int | None) -> Expression:
+        return self.run.y(self.run.data, self.k, row)
+
+    def _best_constant(self) -> Expression:
+        run, loss = self.run, self.run.loss
+        if run.settings.base:
+            return run.setting("base", self.k)
+        if not isinstance(loss, losses.Absolute):
+            return run.weighted_sum(self._y, run.all_rows) / run.count(run.all_rows)
+        share = loss.share(run.setting)
+        if loss.like_sklearn and not run.data.weights:
+            return apply("Percentile", share, Each(self._y, run.all_rows))
+        return run.quantile(share, self._y, run.all_rows, loss.like_sklearn)
+
+    @step("p", "the starting probability", is_rounded=False)
+    def base_probability(self) -> Expression:
+        return self._best_constant()
+
+    @step("ln p", "the logarithm of the starting probability", is_rounded=False)
+    def base_log(self) -> Expression:
+        return ln(self.base_probability)
+
+    @step("F", "the base")
+    def base(self) -> Expression:
+        run = self.run
+        if run.has_saved_model:
+            return run.stored(self.base.at)
+        if run.classes:
+            logs: list[Expression] = [run.base(k).base_log for k in range(run.n_trees)]
+            return self.base_log - total(logs) / Constant(len(logs), "K")
+        if isinstance(run.loss, losses.Logistic):
+            return run.loss.margin(self.base_probability)
+        return self._best_constant()
+
+    def has(self, name: str) -> bool:
+        if name == "base" or self.run.has_saved_model:
+            return name == "base"
+        return bool(self.run.classes if name == "base_log" else self.run.data.classes)
+
+    def recorded(self, name: str) -> Value | None:
+        return self.run.trace.base[self.k] if name == "base" else None
+
+    def symbol(self, definition: Definition) -> Expression:
+        return ln(Symbol("p", 0)) if definition.name == "base_log" else Symbol(definition.symbol, 0)
+
+    def describe(self, definition: Definition) -> str:
+        classes = self.run.classes
+        return definition.words + (f" of class {classes[self.k]}" if classes else "")
+
+
+class Clipping(InRun):
+    """Huber's loss is given a new δ at each iteration."""
+
+    run: RowSteps
+
+    @step("δ", "the size at which errors are clipped", is_rounded=False)
+    def delta(self) -> Expression:
+        run = self.run
+
+        def size(row: int | None) -> Expression:
+            return abs(run.row(self.at.iteration - 1, 0, row).errors)
+
+        return run.quantile(run.setting("quantile"), size, run.all_rows, lower=True)
+
+    def recorded(self, name: str) -> Value | None:
+        return self.run.tree(self.at.iteration).inputs.delta
+
+    def describe(self, definition: Definition) -> str:
+        return f"{definition.words} {self.when()}"
+
+
+BEFORE_TREE = ("residuals", "gradients", "hessians")
+
+
+class Row(InRun):
+    """Iteration 0 is the base, before any tree."""
+
+    run: RowSteps
+    is_column = True
+
+    @property
+    def whole(self) -> "Row":
+        return self.run.row(self.at.iteration, self.at.tree, None)
+
+    def of_row(self, row: int) -> "Row":
+        return self.run.row(self.at.iteration, self.at.tree, row)
+
+    @property
+    def before(self) -> "Row":
+        if not self.at.iteration:
+            raise NoSuchNumber("the first tree is that of iteration 1")
+        return self.run.row(self.at.iteration - 1, self.at.tree, self.at.cell)
+
+    @property
+    def of_each_class(self) -> list["Row"]:
+        return [self.run.row(self.at.iteration, k, self.at.cell) for k in range(self.run.n_trees)]
+
+    @property
+    def y(self) -> Given:
+        return self.run.y(self.run.data, self.at.tree, self.at.cell)
+
+    @property
+    def weight(self) -> Quantity | float:
+        """The table's own, unless a saved model scales it."""
+        weight = self.run.row_weight(self.run.data, self.at.cell)
+        return weight if isinstance(weight, Given) else float(self.run.setup.weights[self.at.cell])
+
+    @property
+    def added(self) -> Expression:
+        return self.run.added(self.at.iteration, self.at.tree, self.at.cell)
+
+    @property
+    def margin(self) -> Step:
+        """F after this tree. Without a link, that is the prediction."""
+        if not self.at.iteration:
+            return self.run.base(self.at.tree).base
+        return self.margins if self.run.loss.has_link else self.predictions
+
+    @property
+    def prediction(self) -> Step:
+        return self.predictions if self.run.loss.has_link else self.margin
+
+    @step("r", "the residual")
+    def residuals(self) -> Expression:
+        named = self.run.named(self.at.iteration)
+        return self.run.loss.residual(self.y, self.before.prediction, named)
+
+    @step("g", "the gradient")
+    def gradients(self) -> Expression:
+        return -self.run.weighted(self.residuals, self.at.cell)
+
+    @step("h", "the hessian")
+    def hessians(self) -> Expression:
+        named = self.run.named(self.at.iteration)
+        hessian = self.run.loss.hessian(self.y, self.before.prediction, named)
+        return self.run.weighted(hessian, self.at.cell)
+
+    @step("F", "the raw score F", "fixed")
+    def margins(self) -> Expression:
+        return self.before.margin + self.added if self.at.iteration else self.margin
+
+    @step("p", "the prediction", "fixed")
+    def predictions(self) -> Expression:
+        if not self.run.loss.has_link:
+            return self.margins.expression
+        return self.run.loss.prediction([row.margin for row in self.of_each_class], self.at.tree)
+
+    @step("error", "the error")
+    def errors(self) -> Expression:
+        return self.y - self.prediction
+
+    @step("L", "the loss")
+    def losses(self) -> Expression:
+        loss, rows = self.run.loss, self.of_each_class
+        if isinstance(loss, losses.Logistic):
+            return loss.of_probabilities([row.y for row in rows], [row.prediction for row in rows])
+        return loss.value(self.errors, self.run.named(self.at.iteration))
+
+    def has(self, name: str) -> bool:
+        if name == "losses":
+            return self.at.tree == 0
+        if name in ("margins", "predictions"):  # the margin may be the base, or the prediction
+            return name in (self.margin.name, self.prediction.name)
+        return super().has(name) and (self.at.iteration > 0 or name not in BEFORE_TREE)
+
+    def recorded(self, name: str) -> Value | None:
+        iteration, k, row = self.at.iteration, self.at.tree, self.at.cell
+        tree = self.run.tree(max(iteration, 1), k)
+        if name == "losses":
+            column = tree.losses if iteration else tree.losses_before
+        elif name == "errors":
+            column = tree.rows.errors_after if iteration else tree.rows.errors
+        else:
+            column = getattr(tree.rows, name if iteration else f"{name}_before")
+        return column if row is None else column[row]
+
+    def key(self, name: str) -> str:
+        tree = ALL_TREES if name == "losses" else self.at.tree
+        return self.run.text(self.at._replace(field=name, tree=tree))
+
+    def symbol(self, definition: Definition) -> Expression:
+        has_link = self.run.loss.has_link
+        if definition.name == "margins" or (definition.name == "predictions" and not has_link):
+            return Symbol("F", self.at.iteration)
+        if definition.name == "errors":
+            return self.y.symbol - self.prediction.symbol
+        return Symbol(definition.symbol)
+
+    def describe(self, definition: Definition) -> str:
+        row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
+        when = self.when("in" if definition.name in BEFORE_TREE else "after")
+        return f"{definition.words} of {row} {when}"

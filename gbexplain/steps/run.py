@@ -1,0 +1,132 @@
+"""All the steps of one run, found by their place or by their key."""
+
+from collections.abc import Sequence
+
+from gbexplain.expression import Expression, Value, apply
+from gbexplain.models.ledger import encode
+from gbexplain.problem.splits import ROOT, child
+from gbexplain.steps.algorithms import ALGORITHMS
+from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.nodes import Group, Member
+from gbexplain.steps.rows import Clipping, Row, RowSteps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Step
+from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
+from gbexplain.trace import Trace
+from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.nodes import Node
+
+
+def key_of(node: Node) -> Key:
+    return Key("", node.tree.iteration, node.tree.index, node.path)
+
+
+class Steps(RowSteps):
+    """
+    >>> import gbexplain
+    >>> weight = Steps(gbexplain.run("house").trace).step(Key("weight", 1, 0, "L"))
+    >>> weight.key, weight.value, weight.expression.operator
+    ('iteration1.L.weight', -15.5, 'Divide')
+    """
+
+    def __init__(self, trace: Trace):
+        super().__init__(trace)
+        self.algorithm = ALGORITHMS[self.settings.algo]
+
+    def group(self, at: Key | Node) -> Group:
+        place = key_of(at) if isinstance(at, Node) else at
+        letter = "" if place.path == ROOT else place.path or ""
+        kind = self.algorithm.division.group_kind
+        return self.once((Group, place), lambda: kind(self, place, letter))
+
+    def division(self, at: Key | Node, record: Candidate | None = None) -> Division:
+        """A node's own split, or else the candidate in the key or the record."""
+        place = key_of(at) if isinstance(at, Node) else at
+        own = self.once((Division, place), lambda: self.algorithm.division(self, place))
+        return own.other(record) if record else own
+
+    def totals(self, iteration: int) -> Totals:
+        return Totals(self, Key("", iteration, ALL_TREES), self._reach)
+
+    def feature_totals(self, feature: str) -> FeatureTotals:
+        return FeatureTotals(self, Key("", name=feature), self._gains)
+
+    def new_row(self, name: str, k: int = 0) -> NewRow:
+        values = [encode(f, [self.trace.problem.new_rows[name]]) for f in self.data.features]
+        at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
+        return NewRow(self, at, values, self._reach)
+
+    def _gains(self, feature: str) -> list[Expression]:
+        return [
+            self.division(Key("", iteration, k, path)).gain
+            for iteration in range(1, self.settings.iterations + 1)
+            for k, tree in enumerate(self.trace.grown(iteration))
+            for path, node in reversed(tree.items())
+            if node.split
+            and not node.stop
+            and self.data.features[node.split.feature].name == feature
+        ]
+
+    def added(self, iteration: int, k: int, row: int | None) -> Expression:
+        rows = slice(None) if row is None else slice(row, row + 1)
+        return self._reach(iteration, k, [feature.values[rows] for feature in self.setup.features])
+
+    def _reach(self, iteration: int, k: int, values: Sequence[Value]) -> Expression:
+        """The output of the leaf that these rows reach. A student may have pruned above it."""
+        tree = self.trace.grown(iteration)[k]
+
+        def below(path: str) -> Expression:
+            at, split = Key("", iteration, k, path), tree[path].split
+            output = self.group(at).output
+            if split is None or child(path, "L") not in tree:
+                return output
+            left = split.goes_left(values[split.feature])
+            if len(left) == 1:
+                further = below(child(path, "L" if left[0] else "R"))
+            else:
+                sides = (below(child(path, side)) for side in "LR")
+                further = apply("If", Given("", "left", left), *sides)
+            return apply("If", self.division(at).pruned, output, further)
+
+        return below(ROOT)
+
+    def place(self, key: Key) -> Place:
+        at, field = key._replace(field=""), key.field
+        if field in OF_THE_BASE:
+            return self.base(key.cell or 0)
+        if field in OF_A_NEW_ROW:
+            return self.new_row(key.name or "", key.cell or 0)
+        if key.name:
+            return self.feature_totals(key.name)
+        if field in Totals.definitions():
+            return self.totals(key.iteration)
+        if field in Clipping.definitions():
+            if self.settings.loss != "huber" or not key.iteration:
+                raise NoSuchNumber("only an iteration under Huber's loss has a δ")
+            return self.clipping(key.iteration)
+        if field in HeldOutRow.definitions():
+            return HeldOutRow(self, at._replace(tree=max(key.tree, 0)), self._reach)
+        if key.path is None:
+            return self.row(key.iteration, max(key.tree, 0), key.cell)
+        node = at._replace(side=None, cell=None)
+        if not key.side and field in (*Division.definitions(), "split"):
+            return self.division(node)
+        if key.side:
+            group = self.division(node).right if key.side == "R" else self.division(node).left
+        else:
+            group = self.group(node)
+        if field not in Member.definitions():
+            return group
+        if key.cell not in group.rows:
+            raise NoSuchNumber("that row is not among its rows")
+        return group.member(key.cell)
+
+    def step(self, key: Key) -> Step:
+        """Raises `NoSuchNumber` where this run's trees or settings have no such thing."""
+        place = self.place(key)
+        place.check()
+        if isinstance(place, Row) and key.field in ("margins", "predictions"):
+            return place.margin if key.field == "margins" else place.prediction
+        if not place.has(key.field):
+            raise NoSuchNumber(f"this run has no {key.field} there")
+        return getattr(place, key.field)

@@ -1,0 +1,185 @@
+"""What a run comes to: its loss and accuracy, rows that it never saw, and feature importance."""
+
+from collections.abc import Callable, Sequence
+
+from gbexplain.expression import Constant, Expression, Symbol, Value, total
+from gbexplain.problem import Dataset
+from gbexplain.steps import losses
+from gbexplain.steps.givens import ALL_TREES, InRun
+from gbexplain.steps.rows import RowSteps
+from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
+
+# What a tree adds to a row that has these values of the features.
+Reach = Callable[[int, int, Sequence[Value]], Expression]
+
+
+class Unseen(InRun):
+    """A row that was not trained on, after some iterations."""
+
+    run: RowSteps
+
+    def __init__(self, run: RowSteps, at: Key, values: Sequence[Value], reach: Reach):
+        super().__init__(run, at)
+        self.values, self.reach = values, reach
+
+    def _margin(self, k: int) -> Expression:
+        added = [self.reach(m + 1, k, self.values) for m in range(self.at.iteration)]
+        return total([self.run.base(k).base, *added])
+
+
+class NewRow(Unseen):
+    @property
+    def k(self) -> int:
+        return self.at.cell or 0
+
+    def of_class(self, k: int) -> "NewRow":
+        at = self.at._replace(cell=k) if self.run.classes else self.at
+        return NewRow(self.run, at, self.values, self.reach)
+
+    @step("F", "the raw score F", "fixed")
+    def predict_margin(self) -> Expression:
+        return self._margin(self.k)
+
+    @step("prediction", "the prediction", "fixed")
+    def predict(self) -> Expression:
+        if not self.run.loss.has_link:
+            return self.predict_margin.expression
+        margins = [self.of_class(k).predict_margin for k in range(self.run.n_trees)]
+        return self.run.loss.prediction(margins, self.k)
+
+    def describe(self, definition: Definition) -> str:
+        of_class = f" of class {self.run.classes[self.k]}" if self.run.classes else ""
+        return f"{definition.words} for {self.at.name}{of_class}"
+
+
+class HeldOutRow(Unseen):
+    def __init__(self, run: RowSteps, at: Key, reach: Reach):
+        self.data = _held_out(run)
+        row = slice(at.cell, (at.cell or 0) + 1)
+        super().__init__(run, at, [feature.values[row] for feature in self.data.features], reach)
+
+    def of_class(self, k: int) -> "HeldOutRow":
+        return HeldOutRow(self.run, self.at._replace(tree=k), self.reach)
+
+    @step("F", "the raw score F", "fixed")
+    def held_out_margins(self) -> Expression:
+        return self._margin(self.at.tree)
+
+    @step("p", "the prediction", "fixed")
+    def held_out_predictions(self) -> Expression:
+        margins = [self.of_class(k).held_out_margins for k in range(self.run.n_trees)]
+        return self.run.loss.prediction(margins, self.at.tree)
+
+    @step("L", "the loss")
+    def held_out_losses(self) -> Expression:
+        run, classes = self.run, range(self.run.n_trees)
+        y = [run.y(self.data, k, self.at.cell) for k in classes]
+        if isinstance(run.loss, losses.Logistic):
+            p = [self.of_class(k).held_out_predictions for k in classes]
+            return run.loss.of_probabilities(y, p)
+        return run.loss.value(y[0] - self.held_out_margins, run.named(self.at.iteration))
+
+    def key(self, name: str) -> str:
+        tree = ALL_TREES if name == "held_out_losses" else self.at.tree
+        return self.run.text(self.at._replace(field=name, tree=tree))
+
+    def describe(self, definition: Definition) -> str:
+        row = self.data.row_id(self.at.cell or 0)
+        return f"{definition.words} of the held-out row {row} {self.when('after')}"
+
+
+def _held_out(run: RowSteps) -> Dataset:
+    if run.trace.problem.held_out is None:
+        raise NoSuchNumber("no rows are held out")
+    return run.trace.problem.held_out
+
+
+class Totals(InRun):
+    """Over all rows, after an iteration."""
+
+    run: RowSteps
+
+    def __init__(self, run: RowSteps, at: Key, reach: Reach):
+        super().__init__(run, at)
+        self.reach = reach
+
+    @step("", "the training {total}", "fixed")
+    def loss(self) -> Expression:
+        run, iteration = self.run, self.at.iteration
+        return run.weighted_sum(lambda row: run.row(iteration, 0, row).losses, run.all_rows)
+
+    @step("", "the training {mean}", "fixed")
+    def mean_loss(self) -> Expression:
+        return self.loss / self.run.count(self.run.all_rows)
+
+    @step("", "the held-out {mean}", "fixed")
+    def held_out_mean_loss(self) -> Expression:
+        data = _held_out(self.run)
+        terms: list[Expression] = []
+        weights: list[Expression] = []
+        for row in range(data.n_rows):
+            at = self.at._replace(tree=0, cell=row)
+            loss = HeldOutRow(self.run, at, self.reach).held_out_losses
+            weight = self.run.row_weight(data, row)
+            terms.append(weight * loss if weight else loss)
+            weights += [weight] if weight else []
+        return total(terms) / (total(weights) if weights else data.n_rows)
+
+    @step("Accuracy", "the share of the training rows whose class is predicted", "fixed")
+    def accuracy(self) -> Expression:
+        predicted = self.run.tree(self.at.iteration).predicted_classes
+        return Constant(int((predicted == self.run.data.y).sum())) / len(predicted)
+
+    def has(self, name: str) -> bool:
+        if name == "accuracy":
+            return bool(self.run.data.classes and self.at.iteration)
+        return bool(self.run.trace.problem.held_out) if "held_out" in name else super().has(name)
+
+    def recorded(self, name: str) -> Value | None:
+        score = self.run.trace.score(self.at.iteration)
+        return dict(zip(self.definitions(), score, strict=False)).get(name)
+
+    def symbol(self, definition: Definition) -> Expression:
+        loss = self.run.loss
+        own = loss.total_name if definition.name == "loss" else loss.mean_name
+        return Symbol(definition.symbol or own)
+
+    def describe(self, definition: Definition) -> str:
+        words = definition.words.format(
+            total=self.run.loss.total_name, mean=self.run.loss.mean_name
+        )
+        return f"{words} {self.when('after')}"
+
+
+class FeatureTotals(InRun):
+    """A feature's part in the splits that were kept."""
+
+    run: RowSteps
+
+    def __init__(self, run: RowSteps, at: Key, gains: Callable[[str], list[Expression]]):
+        super().__init__(run, at)
+        self.gains, self.feature = gains, at.name or ""
+
+    @step("splits", "the number of splits on", is_rounded=False)
+    def splits(self) -> Expression:
+        return Constant(len(self.gains(self.feature)))
+
+    @step("total gain", "the total gain of")
+    def total_gain(self) -> Expression:
+        return total(self.gains(self.feature) or [Constant(0)])
+
+    @step("share", "the share of all gain that goes to", "fixed")
+    def share(self) -> Expression:
+        each = [
+            FeatureTotals(self.run, self.at._replace(name=name), self.gains).total_gain
+            for name in self.run.data.feature_names
+        ]
+        positive: list[Expression] = [gain for gain in each if gain.value > 0]
+        return self.total_gain / total(positive) if self.total_gain.value > 0 else Constant(0)
+
+    def recorded(self, name: str) -> Value | None:
+        entry = self.run.importance[self.feature]
+        return {"splits": entry.splits, "total_gain": entry.gain, "share": entry.share}[name]
+
+    def describe(self, definition: Definition) -> str:
+        return f"{definition.words} {self.feature}"
