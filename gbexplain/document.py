@@ -5,8 +5,8 @@ users' names and cells are safe in one.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from gbexplain.expression import Expression, Numeral, leaves
 
@@ -21,6 +21,12 @@ class Blank(str):
     points: float
     is_choice: bool
     answers: Sequence[tuple[str, float, float, str]]  # text, tolerance, share of credit, feedback
+
+
+class Link(str):
+    """A way to a heading of the same page, where the format has links."""
+
+    anchor: str
 
 
 Span = str | Expression
@@ -44,6 +50,15 @@ class Heading:
     text: str
     level: Literal[1, 2] = 1  # a section, or a step within one
     in_sequence: bool = False  # one of a series that a reader may step through
+    anchor: str = ""
+    is_folded: bool = False  # its section opens only when a link leads to it
+
+
+@dataclass(frozen=True)
+class NewPage:
+    """The start of another document within this one, on a fresh sheet of paper."""
+
+    title: str
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,7 @@ class Table:
     rows: Sequence[Sequence[Text]]
     align: str  # a letter a column: l for text, which may wrap; r for numbers, which never do
     marked: frozenset[int] = frozenset()  # rows to stress; a cell must also say why
+    is_alarm: bool = False  # those rows are wrong, and not the best
     keys: int = 1  # the first columns, repeated if the table has to be shown in parts
     for_writing: bool = False  # empty cells are to be filled in by hand
 
@@ -124,7 +140,35 @@ class Derivations:
     command: str  # for a key that has none here, with the key to follow
 
 
-Block = Heading | Paragraph | Equations | Cases | Table | Branch | Chart | Listing | Derivations
+@dataclass(frozen=True)
+class Question:
+    prompt: Sequence["Block"]
+    hints: Sequence[Sequence["Block"]]
+    solution: Sequence["Block"]
+    verdicts: Mapping[str, Any]  # for `practice.js`
+
+
+@dataclass(frozen=True)
+class Quiz:
+    """Questions to be answered in the page. Only HTML has it."""
+
+    questions: Sequence[Question]
+    shared: Mapping[str, Any]
+
+
+Block = (
+    Heading
+    | Quiz
+    | NewPage
+    | Paragraph
+    | Equations
+    | Cases
+    | Table
+    | Branch
+    | Chart
+    | Listing
+    | Derivations
+)
 
 
 @dataclass(frozen=True)
@@ -154,3 +198,15 @@ def numerals(blocks: Iterable[Block]) -> Iterator[Numeral]:
     for span in spans(tuple(text for block in blocks for text in _texts(block))):
         if isinstance(span, Expression):
             yield from (leaf for leaf in leaves(span) if isinstance(leaf, Numeral))
+
+
+def bound_together(documents: Sequence[Document]) -> Document:
+    """One after another to be printed, so with nothing to step through."""
+    blocks: list[Block] = []
+    for document in documents:
+        blocks.append(NewPage(document.title))
+        for block in document.blocks:
+            blocks.append(
+                replace(block, in_sequence=False) if isinstance(block, Heading) else block
+            )
+    return Document(documents[0].title, blocks[1:])

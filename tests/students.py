@@ -5,6 +5,9 @@ import random
 from collections import Counter
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from itertools import pairwise
+from pathlib import Path
+
+import yaml
 
 import gbexplain
 
@@ -217,3 +220,38 @@ def is_named_and_charged_once(slip, marked):
         remarked = {item.slip.code for item in marked.items if item.verdict == "convention"}
         return slip in remarked and not charged(marked)
     return charged(marked) == [slip]
+
+
+def handed_in(homework, size, slip_of=lambda i: None):
+    """Each variant's own answers, from the problem that the worksheet folder holds."""
+    for i in range(size):
+        problem = yaml.safe_load(Path(homework, f"teacher/v{i + 1}/problem.yaml").read_text())
+        settings = {"loss": "squared", **problem["settings"]}
+        yield {"student": f"v{i + 1}", **Student(problem["data"], settings, slip_of(i)).answers}
+
+
+def with_blunders(paper, dice):
+    """Up to three numbers miscopied, as no slip would give them."""
+    numbers = [key for key in paper if _kind(key) not in ("split", "student")]
+    blunders = dice.sample(numbers, dice.randint(1, 3))
+    return paper | {
+        key: f"{float(paper[key]) + dice.choice([-10, -5, -1, 1, 5, 10]):.2f}" for key in blunders
+    }
+
+
+def copying(homework, size, seed):
+    """Honest papers, some with slips or blunders; and each student with another's paper."""
+    dice = random.Random(seed)
+    honest = list(handed_in(homework, size, lambda i: dice.choice([None, dice.choice(SLIPS)])))
+    honest = [with_blunders(paper, dice) if dice.random() < 0.3 else paper for paper in honest]
+    sources = [(i + dice.randrange(1, size)) % size for i in range(size)]
+    copies = [honest[source] | {"student": f"v{i + 1}"} for i, source in enumerate(sources)]
+    marked = (gbexplain.grade(homework, *papers).students for papers in (honest, copies))
+    return *marked, [f"v{source + 1}" for source in sources]
+
+
+def is_right_on_its_own_sheet(item):
+    """Within what rounding by hand can do. A split or a convention is the marker's to judge."""
+    if isinstance(item.expected, str) or item.verdict in ("tied", "convention"):
+        return item.verdict != "carried"
+    return abs(float(item.given) - item.expected) <= 0.02 + 0.01 * abs(item.expected)

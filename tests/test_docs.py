@@ -86,7 +86,10 @@ def test_links_lead_somewhere(name):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text_of(name)):
         path = PAGES[name].parent / target
         assert path.exists()
-        assert not anchor or f"# {anchor}\n" in path.read_text(encoding="utf-8").lower()
+        assert (
+            not anchor
+            or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower()
+        )
 
 
 def test_the_manual_has_every_page_option_and_slip():

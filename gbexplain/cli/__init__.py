@@ -12,6 +12,8 @@ def main() -> None:
         c for c in app.registered_commands if c.callback and [c.callback.__name__] == sys.argv[1:2]
     ]
     app.registered_commands = named or app.registered_commands
+    if sys.argv[1:2] in (["grade"], ["worksheet"]):
+        gc.set_threshold(100_000, 20, 100)  # a class's steps are many, small and long-lived
     try:
         app(prog_name="gbexplain")
     finally:

@@ -1,6 +1,8 @@
 """The commands. Each imports what only it needs, so that the others start quickly."""
 
+import io
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -191,6 +193,51 @@ def why(
     call.deliver(why(start(data, call.options), got, key, call.progress))
 
 
+@with_example("practice house")
+@command("Model", "Data", "digits", formats="json for the marks, or html for a page")
+def practice(
+    call: Call,
+    data: Data,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Draw new numbers. With --seed, the same ones again.")
+    ] = False,
+    iteration: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Every step of this iteration. Default: the problem's ask, or 1."
+        ),
+    ] = None,
+    asked: Annotated[
+        list[str] | None, typer.Option("--ask", metavar="KEY", help="Only this. Repeatable.")
+    ] = None,
+) -> None:
+    """Work a problem yourself, one question at a time, with hints."""
+    from gbexplain.commands.practice import Dialogue, as_page, tutor_for
+
+    format = parse_value(choice("text", "json", "html"), call.format or "text", "--format")
+    is_page = format == "html" or (call.output is not None and call.format is None)
+    if call.output and not (
+        format == "html" or (is_page and call.output.lower().endswith((".html", ".htm")))
+    ):
+        raise InputError("practice writes only a page to a file, as in -o practice.html.")
+    if data == "-" and not is_page:
+        raise InputError("practice reads your answers from standard input, so DATA must be a file.")
+    run = start(data, call.options | {"fractions": False})
+    teacher = tutor_for(run, fresh, iteration, asked or [])
+    if is_page:
+        call.deliver(as_page(run, teacher))
+        return
+    call.progress.close()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    dialogue = Dialogue(teacher, sys.stdin, sys.stderr if format == "json" else sys.stdout)
+    try:
+        dialogue.hold()
+    finally:
+        if format == "json":
+            sys.stdout.writelines(dialogue.as_json())
+
+
 @with_example("grade house.csv lesson-xgb.answers.yaml")
 @command(*TRAINS, formats="text, json, markdown, latex, html, csv, gradescope or prairielearn")
 def grade(
@@ -232,9 +279,18 @@ def grade(
     """Mark hand calculations, and name the mistakes."""
     from gbexplain.commands.grade import Marksheet
 
+    for_platform = (call.format or "").lower() in ("gradescope", "prairielearn")
     call.deliver(
         Marksheet(
-            data, answers, call.options, roster, student, accept_traces, hide_answers, call.progress
+            data,
+            answers,
+            call.options,
+            roster,
+            student,
+            accept_traces,
+            hide_answers,
+            call.progress,
+            for_platform,
         )
     )
 
@@ -277,16 +333,14 @@ def worksheet(
 ) -> None:
     """Write exercises, with templates, keys and solutions."""
     from gbexplain.commands.worksheet import write_worksheets
-    from gbexplain.readers.answers import read_roster
+    from gbexplain.readers.class_tables import read_roster
 
     if roster and variants:
         raise InputError("Give --students or --variants, not both.")
     students = read_roster(roster) if roster else None
     if variants:
-        students = [
-            f"v{i + 1}"
-            for i in range(parse_value(whole(1, limits.STUDENTS), variants, "--variants"))
-        ]
+        count = parse_value(whole(1, limits.STUDENTS), variants, "--variants")
+        students = {f"v{i + 1}": {} for i in range(count)}
     kinds = choice("markdown", "text", "latex", "html", "moodle", md="markdown", tex="latex")
     names = [
         parse_value(kinds, name, "--format")
@@ -342,7 +396,7 @@ def examples(
     if name is None:
         call.deliver(examples(call.options))
     else:
-        say(f"Wrote {copy_example(name, call.output)}.")
+        say(f"Wrote {copy_example(name, Path(call.output) if call.output else None)}.")
 
 
 @with_example("schema trace")

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -94,12 +93,12 @@ class Call:
 
     options: Options
     format: str | None
-    output: Path | None
+    output: str | None
     step: bool
     progress: ProgressBar
 
     def deliver(self, report: Report) -> None:
-        if self.output and str(self.output) != "-":
+        if self.output and self.output != "-":
             report.save(self.output, self.format)
             return
         if sys.stdout.isatty() or self.step or not _is_file(sys.stdout):
@@ -193,7 +192,7 @@ def command(
             ),
             _parameter(
                 "output",
-                Path,
+                str,
                 "--output",
                 "-o",
                 metavar="FILE",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from gbexplain.grading.classroom import Classroom, Question
 from gbexplain.grading.marks import Marked, Verdict
 from gbexplain.narrate.marking.feedback import feedback
-from gbexplain.narrate.marking.marksheet import points
+from gbexplain.narrate.marking.marksheet import for_the_student, points
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError
 from gbexplain.render.text import as_plain
@@ -37,6 +37,8 @@ class StudentJson(Shape):
     max_score: float
     error: str | None
     remarks: list[str]
+    fits_sheet: str | None  # another student's, which the numbers fit better than their own
+    status: str
     items: list[ItemJson]
 
 
@@ -55,6 +57,7 @@ class GradeJson(Shape):
     absent: list[str]
     doubled: list[str]
     not_on_roster: list[str]
+    unanswered: list[str]
 
 
 @dataclass
@@ -73,6 +76,7 @@ class Gradebooks:
             room.absent,
             room.doubled,
             room.not_on_roster,
+            room.unanswered(),
         )
 
     def _student(self, marked: Marked) -> StudentJson:
@@ -91,8 +95,12 @@ class Gradebooks:
             )
             for item in marked.items
         ]
-        names = ("student", "source", "score", "max_score", "error", "remarks")
-        return StudentJson(**{name: getattr(marked, name) for name in names}, items=items)
+        names = ("student", "source", "score", "max_score", "error", "remarks", "fits_sheet")
+        return StudentJson(
+            **{name: getattr(marked, name) for name in names},
+            status=self.classroom.status(marked),
+            items=items,
+        )
 
     def _need_questions(self, name: str) -> None:
         if self.classroom.is_self_check:
@@ -105,7 +113,10 @@ class Gradebooks:
         self._need_questions("csv")
         room, text = self.classroom, io.StringIO()
         questions = [question.key for question in room.questions()]
-        rows = [["student", "score", "max_score", "status", "slips", *questions]]
+        header = ["student", "score", "max_score", "status", "slips", *questions]
+        details = {student.casefold(): columns for student, columns in room.details.items()}
+        others = list(dict.fromkeys(name for columns in details.values() for name in columns))
+        rows = []
         for marked in room.students:
             scores = {} if marked.error else marked.by_question()
             cells = [f"{round(scores[key][0], 4):g}" if key in scores else "" for key in questions]
@@ -120,6 +131,9 @@ class Gradebooks:
                 ]
             )
         rows += [[student, "", "", "absent", "", *[""] * len(questions)] for student in room.absent]
+        for row in rows:
+            row += [details.get(row[0].casefold(), {}).get(name, "") for name in others]
+        rows.insert(0, header + [f"roster {x}" if x.casefold() in header else x for x in others])
         csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
         return text.getvalue()
 
@@ -147,7 +161,7 @@ class Gradebooks:
         marked, tests = self._tests("gradescope")
         results = {
             "score": marked.score,
-            "output": "\n".join(filter(None, [marked.error, *marked.remarks])),
+            "output": "\n".join(for_the_student(marked)),
             **dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text"),
             "tests": [
                 {
@@ -169,9 +183,11 @@ class Gradebooks:
             "gradable": not marked.error,
             "score": marked.score / (marked.max_score or 1),
             "message": " ".join(
-                [
-                    marked.error or f"{points(marked.score)} of {points(marked.max_score)} points.",
-                    *marked.remarks,
+                for_the_student(marked)
+                if marked.error
+                else [
+                    f"{points(marked.score)} of {points(marked.max_score)} points.",
+                    *for_the_student(marked),
                 ]
             ),
             "tests": [

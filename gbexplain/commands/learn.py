@@ -4,6 +4,7 @@ from typing import Any
 
 from gbexplain.commands.report import Report
 from gbexplain.commands.start import prepare
+from gbexplain.document import Document
 from gbexplain.narrate.lessons import topics as lessons
 from gbexplain.narrate.page import Page
 from gbexplain.problem import View
@@ -19,8 +20,11 @@ def learn(topic: str | None, options: Options) -> Report:
         )
 
     name = topic and lessons.find_topic(topic)
-    return Report(
-        lambda view, _: lessons.explain_topic(name, page) if name else lessons.list_topics(),
-        {},
-        options,
-    )
+
+    def document(view: View, is_html: bool) -> Document:
+        with_links = is_html and not view.fragment
+        if name:
+            return lessons.explain_topic(name, page, with_links)
+        return lessons.list_topics(page, with_links)
+
+    return Report(document, {}, options)

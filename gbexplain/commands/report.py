@@ -4,11 +4,12 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gbexplain.document import Document, Heading
+from gbexplain.document import Chart, Document, Heading
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import import_extra, listing
 from gbexplain.problem.options import FORMATS, Options, choice, parse_options, parse_value
@@ -38,8 +39,12 @@ def notify(notices: Iterable[str]) -> None:
 
 
 def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
+    """A list of blocks may be seen to have no chart, and then HTML needs no extra."""
+    blocks = document.blocks
+    is_light = isinstance(blocks, list) and not any(isinstance(block, Chart) for block in blocks)
     if format == "html":
-        import_extra("matplotlib", "report", "HTML")
+        if not is_light:
+            import_extra("matplotlib", "report", "HTML")
         from gbexplain.render import html
 
         return html.render(document, fragment)
@@ -122,28 +127,33 @@ class Report:
     def save(self, path: str | os.PathLike[str], format: str | None = None, **view: Any) -> None:
         """Write it to a file, in the format that the extension names unless one is given."""
         target = Path(path)
+        if os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(target):
+            self._save_in(target, format, self._view(view))
+            return
+        self._refuse_input(target)
         format = format or _BY_EXTENSION.get(target.suffix.lower() or ".txt")
-        if format is None or (
-            format == "csv" and format not in self._formats and not self._is_input(target)
-        ):
+        if format is None or (format == "csv" and format not in self._formats):
             known = [EXTENSIONS[name] for name in FORMATS]
             raise InputError(
                 f"{target}: the extension names no format. Use {listing(known, last='or')}, or "
                 "give --format."
             )
-        if self._is_input(target):
+        write_whole(target, self._pieces(format, self._view(view)))
+
+    def _save_in(self, folder: Path, format: str | None, view: View) -> None:
+        raise InputError(f"Cannot write {folder}: it names a folder, and this is one file.")
+
+    def _refuse_input(self, target: Path) -> None:
+        if not os.path.isfile(target):
+            return
+        paths = (path for path in self._inputs if isinstance(path, str | os.PathLike))
+        inputs = [os.stat(path) for path in paths if os.path.exists(path)]
+        with suppress(OSError):
+            inputs.append(os.fstat(0))  # a file may have come in on standard input
+        if any(os.path.samestat(target.stat(), each) for each in inputs):
             raise InputError(
                 f"{target} is an input of this command, so it will not be overwritten."
             )
-        write_whole(target, self._pieces(format, self._view(view)))
-
-    def _is_input(self, target: Path) -> bool:
-        paths = [
-            path
-            for path in self._inputs
-            if isinstance(path, str | os.PathLike) and os.path.exists(path)
-        ]
-        return os.path.isfile(target) and any(target.samefile(path) for path in paths)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """How a notebook shows it: as HTML, or as Markdown without the report extra."""

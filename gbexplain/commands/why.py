@@ -6,7 +6,7 @@ from typing import Any
 from gbexplain.commands.derive import derive
 from gbexplain.commands.report import Report
 from gbexplain.commands.start import Run, prepare
-from gbexplain.grading.number_check import readings
+from gbexplain.grading.typed_answers import readings
 from gbexplain.grading.why import DEEP_ITERATIONS, Search
 from gbexplain.narrate.marking.why import explain_matches, match_sentence
 from gbexplain.narrate.page import Page

@@ -2,6 +2,7 @@
 
     students/ID/sheet.md, answers.yaml
     teacher/ID/problem.yaml, solution.md
+    teacher/all-sheets.md, all-solutions.md     to print, a page or more for each student
     teacher/worksheet.json      whose problem is where
     teacher/moodle.xml          with --format moodle
 
@@ -21,12 +22,13 @@ from typing import Any
 
 from gbexplain.commands.report import EXTENSIONS, notify, render
 from gbexplain.commands.start import trace_of
-from gbexplain.document import Document
+from gbexplain.document import Document, bound_together
 from gbexplain.exercises.variants import Maker, Variant, asked_iterations, assess
 from gbexplain.narrate.marking.sheets import Sheet, hidden_slips_warning
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import InputError, Problem, View, limits
+from gbexplain.problem.answers import Roster
 from gbexplain.problem.errors import counted, listing
 from gbexplain.readers import files
 from gbexplain.readers.saved_trace import check_format
@@ -37,7 +39,9 @@ from gbexplain.trace.run import Progress
 
 FORMAT, VERSION = "gbexplain-worksheet", 1
 MANIFEST = Path("teacher", "worksheet.json")
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|worksheet|moodle)(\..*)?", re.IGNORECASE)
+_RESERVED = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d|worksheet|moodle|all-sheets|all-solutions)(\..*)?", re.IGNORECASE
+)
 
 
 def folder_name(student: str) -> str:
@@ -111,7 +115,7 @@ def problem_yaml(problem: Problem) -> str:
 def write_worksheets(
     original: Trace,
     folder: Path,
-    students: Sequence[str] | None,
+    students: Roster | None,
     formats: Sequence[str],
     view: View,
     overwrite: bool,
@@ -139,7 +143,9 @@ def write_worksheets(
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".gbexplain-", dir=folder.parent) as scratch:
-            for path, text in _files(variants, formats, view, original.settings.seed):
+            for path, text in _files(
+                variants, students or {}, formats, view, original.settings.seed
+            ):
                 (Path(scratch) / path).parent.mkdir(parents=True, exist_ok=True)
                 (Path(scratch) / path).write_text(
                     text, encoding="utf-8", errors="backslashreplace", newline="\n"
@@ -179,42 +185,70 @@ def _check_free(folder: Path, overwrite: bool, inputs: Sequence[Any]) -> None:
 
 
 def _files(
-    variants: dict[str | None, Variant], formats: Sequence[str], view: View, seed: int
+    variants: dict[str | None, Variant],
+    roster: Roster,
+    formats: Sequence[str],
+    view: View,
+    seed: int,
 ) -> Iterator[tuple[Path, str]]:
     view, quiz = replace(view, max_rows=limits.WORKSHEET_ROWS, detail=view.detail or "full"), []
+    pages = [name for name in formats if name != "moodle"]
     places = {student: folder_name(student) if student else "" for student in variants}
+    sheets: list[Document] = []
+    solutions: list[Document] = []
     for student, variant in variants.items():
-        trace = variant.exam.trace
-
-        def sheet(
-            as_quiz: bool = False, student: str | None = student, variant: Variant = variant
-        ) -> Sheet:
-            return Sheet(Page(variant.exam.trace, view), variant.exam, student, as_quiz)
-
-        def solution(pictures: bool = False, trace: Trace = trace) -> Document:
-            return explain_run(Page(trace, view, pictures))
-
-        theirs, ours = Path("students", places[student]), Path("teacher", places[student])
-        yield theirs / "answers.yaml", sheet().template()
-        yield ours / "problem.yaml", problem_yaml(trace.problem)
-        for name in (name for name in formats if name != "moodle"):
+        exam, theirs, ours = (
+            variant.exam,
+            Path("students", places[student]),
+            Path("teacher", places[student]),
+        )
+        yield theirs / "answers.yaml", Sheet(Page(exam.trace, view), exam, student).template()
+        yield ours / "problem.yaml", problem_yaml(exam.trace.problem)
+        sheets.append(_kept(Sheet(Page(exam.trace, view), exam, student).document()))
+        solutions.append(_solution(Page(exam.trace, view), student))
+        for name in pages:
+            solution = (
+                _solution(Page(exam.trace, view, True), student)
+                if name == "html"
+                else solutions[-1]
+            )
             yield (
                 theirs / f"sheet{EXTENSIONS[name]}",
-                "".join(render(sheet().document(), name, view.fragment)),
+                "".join(render(sheets[-1], name, view.fragment)),
             )
             yield (
                 ours / f"solution{EXTENSIONS[name]}",
-                "".join(render(solution(name == "html"), name, view.fragment)),
+                "".join(render(solution, name, view.fragment)),
             )
         if "moodle" in formats:
-            quiz.append((student or "Worksheet", sheet(True).document(), solution()))
+            questions = Sheet(Page(exam.trace, view), exam, student, as_quiz=True).document()
+            quiz.append((student or "Worksheet", questions, solutions[-1]))
+    for name in pages if len(variants) > 1 else ():
+        for stem, documents in (("all-sheets", sheets), ("all-solutions", solutions)):
+            whole = render(bound_together(documents), name, view.fragment)
+            yield Path("teacher", stem + EXTENSIONS[name]), "".join(whole)
     if quiz:
         yield Path("teacher", "moodle.xml"), "".join(moodle.render(quiz[0][1].title, quiz))
-    sheets = [{"student": student, "folder": place} for student, place in places.items()]
+    index = [
+        {"student": student, "folder": place, "details": roster.get(student or "", {})}
+        for student, place in places.items()
+    ]
     yield (
         MANIFEST,
-        json.dumps({"format": FORMAT, "version": VERSION, "seed": seed, "sheets": sheets}, indent=1)
+        json.dumps({"format": FORMAT, "version": VERSION, "seed": seed, "sheets": index}, indent=1)
         + "\n",
+    )
+
+
+def _kept(document: Document) -> Document:
+    """One that can be read more than once."""
+    return Document(document.title, list(document.blocks))
+
+
+def _solution(page: Page, student: str | None) -> Document:
+    solution = explain_run(page)
+    return Document(
+        f"{solution.title} ({student})" if student else solution.title, list(solution.blocks)
     )
 
 
@@ -244,8 +278,8 @@ def _warnings(variants: dict[str | None, Variant]) -> Iterator[str]:
         )
 
 
-def read_manifest(folder: Path) -> dict[str | None, Any]:
-    """Each student's problem file. None stands for everyone."""
+def read_manifest(folder: Path) -> tuple[dict[str, Any], Roster]:
+    """Each student's problem file, and the roster's other columns. No name stands for everyone."""
     where = str(folder / MANIFEST)
     tree = parse_json(
         files.read_text(folder / MANIFEST, where, limits.ANSWER_BYTES, "a worksheet's index"), where
@@ -253,11 +287,17 @@ def read_manifest(folder: Path) -> dict[str | None, Any]:
     try:
         check_format(tree, FORMAT, VERSION, where)
         sheets = {
-            sheet["student"]: folder / "teacher" / sheet["folder"] / "problem.yaml"
+            sheet["student"] or "": folder / "teacher" / sheet["folder"] / "problem.yaml"
+            for sheet in tree["sheets"]
+        }
+        details = {
+            sheet["student"] or "": {
+                name: str(cell) for name, cell in sheet.get("details", {}).items()
+            }
             for sheet in tree["sheets"]
         }
     except (KeyError, TypeError, AttributeError):
         sheets = {}
-    if not sheets or not all(isinstance(student, str | None) for student in sheets):
+    if not sheets or not all(isinstance(student, str) for student in sheets):
         raise InputError(f"{where} is damaged: it does not list the sheets.")
-    return sheets
+    return sheets, details

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gbexplain.grading.marking import Exam
-from gbexplain.grading.number_check import Judge, spread
+from gbexplain.grading.number_check import Judge
 from gbexplain.grading.slips import Slip
 from gbexplain.steps.step import Key
 
@@ -28,21 +28,25 @@ def _choices(exam: Exam, key: Key) -> list[Accepted]:
     rights = [chosen.text] if chosen else ["none"]
     if chosen and not node.chosen_by:
         rights = [candidate.text for candidate in shown if candidate.rank == 1]
-    texts = dict.fromkeys([*(candidate.text for candidate in shown), *rights, "none"])
+    offered = [candidate.text for candidate in shown]
+    if not offered:  # a choice needs a wrong answer too
+        above = node.tree.root.table
+        offered = [candidate.text for candidate in above.records(above.top(3))] or ["a split"]
+    texts = dict.fromkeys([*offered, *rights, "none"])
     return [Accepted(text, 0, text in rights) for text in texts]
 
 
 def _numbers(exam: Exam, key: Key) -> list[Accepted]:
     judge, step = Judge(exam.paper), exam.paper.steps.step(key)
-    values = exam.paper.working().answers(step)
-    right, (low, high) = float(values[0]), spread(values)
+    target = judge.target(step)
+    right, (low, high) = target.value, target.spread
     given = exam.trace.problem.tolerance or {}
     tolerance = max(given.get("abs", 0), given.get("rel", 0) * abs(right)) or max(
         right - low, high - right, judge.carried_digit / 2
     )
     slips = {
         round(value, 6): slip
-        for slip, value in reversed(judge.slip_values(step))
+        for slip, value in reversed(judge.slip_values(step).items())
         if step.name in slip.steps
     }
     # A quiz takes the first answer that fits, so no slip may lie within reach of the right one.

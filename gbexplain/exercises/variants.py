@@ -8,49 +8,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gbexplain.exercises.questions import for_a_worksheet
 from gbexplain.grading.marking import Exam
-from gbexplain.grading.number_check import Judge, spread
+from gbexplain.grading.number_check import Judge
 from gbexplain.problem import Column, Dataset, InputError, Problem
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import ROOT
-from gbexplain.steps.keys import order
-from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
 
 NEAR_TIE = 0.02  # gains closer than this share are too close to tell apart by hand
 _TRIES, _SAME_FEATURES, _COMPARED = 400, 250, 4
-_ASKED_CANDIDATES = 10
 
 Tracer = Callable[[Problem], Trace]
-
-
-def default_questions(trace: Trace) -> dict[str, float]:
-    """The steps of the worked example. The candidates are asked at the first root only."""
-    settings, points = trace.settings, {Key("base"): 1.0}
-    steps = Steps(trace)
-    score, of_rows = steps.algorithm.division.score_name, [steps.algorithm.of_rows, "predictions"]
-    of_rows += ["hessians"] if trace.data.classes else []
-    of_splits = ["split", score, "pruned"] if settings.gamma else ["split", score]
-    for iteration in trace.iterations:
-        for k, tree in enumerate(iteration.trees):
-            at = Key("", iteration.iteration, k)
-            points |= {at._replace(field=name): 1 for name in of_rows}
-            candidates = tree.root.candidates
-            if iteration.iteration == 1 and k == 0 and 1 < len(candidates) <= _ASKED_CANDIDATES:
-                keys = [at._replace(field=score, path=ROOT, candidate=c.rule) for c in candidates]
-                points |= dict.fromkeys(keys, 3 / len(keys))
-            for node in tree.nodes:
-                fields = of_splits if node.children else []
-                if node.kind == "leaf":
-                    fields = [*fields, *steps.algorithm.of_leaves, "weight"]
-                points |= {
-                    at._replace(field=name, path=node.path): 0.5 if name in ("G", "H") else 1
-                    for name in fields
-                }
-    points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
-    return {steps.text(key): points[key] for key in sorted(points, key=order)}
 
 
 def _is_close_call(node: Node) -> bool:
@@ -74,16 +44,16 @@ class Variant:
 def assess(trace: Trace, asked: list[int]) -> Variant:
     problem = trace.problem
     if problem.ask is None:
-        trace.problem = replace(problem, ask=default_questions(trace))
+        trace.problem = replace(problem, ask=for_a_worksheet(trace))
     exam = Exam(trace)
     judge, shown, lucky, possible = Judge(exam.paper), set(), 0, set()
     for key in exam.points or ():
         if key.field not in ("split", "pruned"):
             step = exam.paper.steps.step(key)
-            low, high = spread(exam.paper.working().answers(step))
+            low, high = judge.target(step).spread
             differs = {
                 slip
-                for slip, value in judge.slip_values(step)
+                for slip, value in judge.slip_values(step).items()
                 if not low - 0.01 <= value <= high + 0.01
             }
             direct = {

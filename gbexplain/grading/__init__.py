@@ -4,9 +4,12 @@ working.py        the steps as done by hand, one from another
 rounding.py       what honest rounding can do to them
 slips.py          the usual mistakes, as other expressions for a step
 student_run.py    the run that follows from a student's own answers
-number_check.py   whether a written number is a given value
+answer_sheet.py   which question each answer belongs to
+typed_answers.py  a number as a student types it
+number_check.py   whether that is a given value
 split_answers.py  the answers that are not numbers
 marking.py        one student's answers, in the order in which they depend on each other
+other_sheets.py   whether they were worked from another student's numbers
 classroom.py      a class's results
 why.py            the search for what gives a number
 """

@@ -1,10 +1,12 @@
 """A class's results, summed up."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gbexplain.grading.marks import Marked
+from gbexplain.problem.errors import listing
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Classroom:
     students: list[Marked]
     roster: list[str] | None
     is_self_check: bool
+    details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the roster's columns
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -54,14 +57,24 @@ class Classroom:
 
     def status(self, marked: Marked) -> str:
         name = marked.student.casefold()
+        unreadable = listing(dict.fromkeys(item.question for item in marked.unreadable), 3)
         flags = {
             "not on roster": self.roster and name not in self._listed,
-            "unreadable": marked.error and marked.items,
+            "unreadable": marked.error
+            and (marked.items or not self.roster or name in self._listed),
             "doubled": self._counts[name] > 1,
+            f"fits the sheet of {marked.fits_sheet}": marked.fits_sheet,
+            f"cannot read {unreadable}": unreadable,
+            f"no slip explains {listing(marked.unfounded, 3)}": marked.unfounded,
         }
-        return ", ".join(word for word, applies in flags.items() if applies) or "unreadable" * bool(
-            marked.error
-        )
+        return ", ".join(words for words, applies in flags.items() if applies)
+
+    def unanswered(self) -> list[str]:
+        """Questions that everyone left blank, as they do when a form lacks the column."""
+        papers = [marked for marked in self.students if not marked.error]
+        asked = dict.fromkeys(item.question for marked in papers for item in marked.items)
+        answered = {item.question for marked in papers for item in marked.items if item.given}
+        return [question for question in asked if question not in answered and len(papers) > 1]
 
     def questions(self) -> list[Question]:
         scores: dict[str, list[tuple[float, float]]] = {}

@@ -5,24 +5,28 @@ answers. One that is not right is adopted, so that later answers can follow from
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, product
-from typing import Literal
 
+from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
 from gbexplain.grading.marks import Item, Marked
-from gbexplain.grading.number_check import Closeness, Judge, Written, readings
-from gbexplain.grading.slips import EARLY, Slip
+from gbexplain.grading.number_check import Closeness, Judge, Target
+from gbexplain.grading.slips import EARLY
 from gbexplain.grading.split_answers import Choices
 from gbexplain.grading.student_run import Paper
-from gbexplain.problem import InputError
-from gbexplain.problem.answers import Answer, Submission
-from gbexplain.problem.errors import counted, quoted
+from gbexplain.grading.typed_answers import Written, readings
+from gbexplain.problem import InputError, Split
+from gbexplain.problem.answers import Submission
+from gbexplain.problem.errors import quoted
+from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.keys import Keys, order
 from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
-_WRONG_LENGTH = "a list of the wrong length"
 _OPEN_SPLITS = 8  # each costs two more markings of the paper
+OTHER_SIDE = "belongs to the other side of the split"
+TOO_FEW_DIGITS = "is near, but has too few digits: give at least one decimal"
 
 
 class Exam:
@@ -30,7 +34,7 @@ class Exam:
 
     def __init__(self, trace: Trace):
         self.trace, self.paper = trace.grow(), Paper(trace)
-        self.keys = Keys(self.paper.steps)
+        self.keys, self.judge = Keys(self.paper.steps), Judge(self.paper)
         self.points: dict[Key, float] | None = None
         if trace.problem.ask is not None:
             self.points = {}
@@ -49,44 +53,57 @@ class Exam:
             raise InputError(f"{where}: {text} has no answer, because {error}.") from None
         return key
 
-    def mark(self, submission: Submission) -> Marked:
-        """Where a split leaves missing values unplaced, the student's numbers show their way."""
-        marker, stated = _Marker(self, submission), dict[Key, str]()
-        best = marker.mark()
-        for key, way in product(marker.choices.open_directions()[:_OPEN_SPLITS], ("left", "right")):
-            if any(item.verdict == "wrong" for item in best.items):
-                trial = stated | {key: f"{marker.given[key]}, missing {way}"}
-                if (marked := _Marker(self, submission, trial).mark()).score > best.score:
-                    best, stated = marked, trial
-        return best
+    def other_side(self, key: Key) -> Target | None:
+        """The same number for a node's sibling."""
+        if key.path is None or key.path == ROOT or key.candidate:
+            return None
+        sibling = key.path[:-1] + ("R" if key.path.endswith("L") else "L")
+        step = _step(self.paper, key._replace(path=sibling))
+        return self.judge.target(step) if isinstance(step, Step) else None
+
+    def mark(self, submission: Submission, carries: bool = True, only: Key | None = None) -> Marked:
+        """Where a split leaves something open, the student's numbers show what was meant.
+
+        That is the side of its missing values, or which of its sides is called L.
+        With `only`, that is the one question.
+        """
+        sheet = AnswerSheet(submission, self.keys, {only: 1.0} if only else self.points)
+        best = _Marker(self, sheet, carries).mark()
+        for key, way in product(best.choices.open_directions()[:_OPEN_SPLITS], ("left", "right")):
+            if best.has_errors:
+                restated = best.restated | {key: f"{sheet.given[key]}, missing {way}"}
+                best = best.or_better(_Marker(self, sheet, carries, restated, best.turned))
+        tried: set[Key] = set()
+        while carries and best.has_errors and len(tried) < _OPEN_SPLITS:
+            doubtful = [key for key in best.doubtful_sides() if key not in tried]
+            if not doubtful:
+                break
+            tried.add(key := doubtful[0])
+            turned = best.turned | {key: best.choices.other_way_round(key)}
+            best = best.or_better(_Marker(self, sheet, carries, best.restated, turned))
+        return best.result
 
 
 @dataclass
 class _Marker:
     exam: Exam
-    submission: Submission
+    sheet: AnswerSheet
+    carries: bool
     restated: dict[Key, str] = field(default_factory=dict)
-    given: dict[Key, str] = field(default_factory=dict)
-    shares: dict[Key, float] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)
+    turned: dict[Key, Split] = field(default_factory=dict)  # splits with L and R swapped
+    items: list[Item] = field(default_factory=list)
     made: set[str] = field(default_factory=set)  # slips and conventions, by code
     charged: set[str] = field(default_factory=set)
     debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
     bare_probabilities: int = 0  # an iteration whose own were adopted, with no margins beside them
 
-    def mark(self) -> Marked:
-        for text, answer in self.submission.answers.items():
-            self._read(text, answer)
-        self.given |= self.restated
-        self.remarks += [
-            f"From your numbers, {self.exam.keys.text(key)} is read as {quoted(text)}."
-            for key, text in self.restated.items()
-        ]
-        points = self.shares if self.exam.points is None else self.exam.points
-        self.choices = Choices(self.exam.paper, self.given)
+    def mark(self) -> "_Marker":
+        self.given = self.sheet.given | self.restated
+        points = self.sheet.shares if self.sheet.asked is None else self.sheet.asked
+        self.choices = Choices(self.exam.paper, self.given, self.turned, self.carries)
         self.paper = self.choices.paper
-        self.key_judge, self.judge = Judge(self.exam.paper), Judge(self.paper)
-        items = []
+        self.judge = Judge(self.paper)
+        items = self.items
         in_order = sorted({**self.given, **points}, key=order)
         for whole, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
             if self.bare_probabilities and (whole.iteration, whole.field) != (
@@ -100,11 +117,53 @@ class _Marker:
             items += [self._charge(item, item.at in points) for item in marked]
         self.choices.excuse(items, self.charged)
         self._credit_other_nodes(items, points)
-        submission = self.submission
-        asked = [item for item in items if item.at in points]
-        return Marked(submission.student, submission.source, asked, self.remarks, submission.error)
+        submission, asked = self.sheet.submission, [item for item in items if item.at in points]
+        self.result = Marked(
+            submission.student, submission.source, asked, self._remarks(), submission.error
+        )
+        self.result.unasked = [item for item in items if item.at not in points]
+        return self
 
-    def _credit_other_nodes(self, items: list[Item], asked: dict[Key, float]) -> None:
+    def _remarks(self) -> list[str]:
+        text = self.exam.keys.text
+        remarks = self.sheet.remarks + [
+            f"From your numbers, {text(key)} is read as {quoted(meant)}."
+            for key, meant in self.restated.items()
+        ]
+        for key in sorted({*self.choices.mirrored, *self.turned}, key=order):
+            if key in self.choices.mirrored:
+                how = "your L is the key's R, and the reverse"
+            else:
+                how = (
+                    "as you wrote it, your L would be the key's R, but your numbers follow the key"
+                )
+            remarks.append(
+                f"The sides of {text(key)} are mirrored: {how}. Either naming is accepted, "
+                "if you keep to it."
+            )
+        return remarks
+
+    @property
+    def has_errors(self) -> bool:
+        return any(item.verdict == "wrong" for item in self.items)
+
+    def or_better(self, other: "_Marker") -> "_Marker":
+        return other if other.mark().result.score > self.result.score else self
+
+    def doubtful_sides(self) -> list[Key]:
+        """Splits written the other way round, or both of whose sides have each other's numbers."""
+        crossed = {
+            item.at._replace(field="", cell=None) for item in self.items if item.is_other_side
+        }
+        both = [
+            parent
+            for at in crossed
+            for parent in [at._replace(field="split", path=(at.path or "")[:-1] or ROOT)]
+            if all(at._replace(path=child(parent.path or "", side)) in crossed for side in "LR")
+        ]
+        return sorted({*self.choices.mirrored, *both}, key=order)
+
+    def _credit_other_nodes(self, items: list[Item], asked: Mapping[Key, float]) -> None:
         """A question on a node that the student's tree lacks is met by work on the nodes it has."""
         for _, group in groupby(items, key=lambda item: (item.at.iteration, item.at.tree)):
             nodes = [item for item in group if item.at.path]
@@ -114,44 +173,6 @@ class _Marker:
                 for item in moot[: 2 * len(instead)]:  # a weight shows its G and H too
                     item.verdict, item.remark = "carried", ""
 
-    def _read(self, text: str, answer: Answer) -> None:
-        try:
-            key = self.exam.keys.parse(text)
-        except InputError as error:
-            if len(self.remarks) < 20 and not self.submission.is_trace:
-                self.remarks.append(str(error))
-            return
-        cells = self.exam.keys.cells(self._as_asked(key))
-        values = answer if isinstance(answer, list) else [answer]
-        if len(cells) > 1 and len(values) == 1:
-            values = _listed(values[0], len(cells))
-        if len(values) != len(cells) and any(values):
-            self.remarks.append(
-                f"{text} has {counted(len(values), 'value')}, and needs {len(cells)}."
-            )
-            values = [_WRONG_LENGTH] * len(cells)
-        for cell, value in zip(cells, values, strict=False):
-            if value and self.given.setdefault(cell, value) != value:
-                self.remarks.append(
-                    f"{self.exam.keys.text(cell)} is given twice. The first is marked."
-                )
-            self.shares |= {cell: 1 / len(cells)} if value else {}
-
-    def _as_asked(self, key: Key) -> Key:
-        """A candidate may have any threshold that divides the table as the asked one does."""
-        if key.candidate is None or key in (self.exam.points or [key]):
-            return key
-        values = self.exam.trace.data.features[key.candidate.feature].values
-        for asked in self.exam.points or ():
-            if (
-                asked.candidate
-                and asked._replace(candidate=key.candidate) == key
-                and asked.candidate.feature == key.candidate.feature
-                and (asked.candidate.goes_left(values) == key.candidate.goes_left(values)).all()
-            ):
-                return asked
-        return key
-
     def _item(self, key: Key, points: float) -> Item:
         item = Item(
             key, self.exam.keys.text(key), self.exam.keys.question(key), self.given.get(key), points
@@ -159,26 +180,36 @@ class _Marker:
         if key.field in ("split", "pruned"):
             self.choices.mark(item)
             return item
-        expected = _step(self.exam.paper, key)
+        expected = _step(self.exam.paper, self.choices.in_the_key(key))
         own = expected if self._following() is self.exam.paper else _step(self.paper, key)
-        item.expected = _value(self.exam.paper, expected)
+        targets = {
+            step: judge.target(step)
+            for judge, step in ((self._judge(), own), (self.exam.judge, expected))
+            if isinstance(step, Step) and (step is expected or item.given is not None)
+        }
+        item.expected = _finite(targets[expected]) if isinstance(expected, Step) else None
         if item.given is None:
             return item
-        options = readings(item.given)
-        item.verdict, item.remark = "wrong", "" if options else "is not a number"
-        if item.given == _WRONG_LENGTH:
-            item.remark = "cannot be matched to the rows"
-            return item
-        if isinstance(own, str):
+        item.verdict, options = "wrong", readings(item.given)
+        if item.given == WRONG_LENGTH or not options:
+            item.is_unreadable = True
+            item.remark = (
+                "cannot be matched to the rows" if item.given == WRONG_LENGTH else "is not a number"
+            )
+        if isinstance(own, Step):
+            item.own, item.step = _finite(targets[own]), own
+        elif options:
             item.remark = f"has no place in your tree: {own}"
-        else:
-            item.own, item.step = _value(self._following(), own), own
-        for written in options:
-            verdict = self._right(written, expected, own)
-            if verdict:
-                item.verdict, item.written, item.remark = verdict, written, ""
+        for written, (step, target) in product(options, reversed(targets.items())):
+            judge = self.exam.judge if step is expected else self.judge
+            if closeness := judge.closeness(written, step, target):
+                is_own = step is not expected and (self.paper.adopted or self.choices.differs)
+                item.verdict, item.remark = "carried" if is_own else "correct", ""
+                item.written, item.is_exact = written, step is own and closeness == Closeness.EXACT
+                if step is not own and isinstance(own, Step):
+                    item.is_exact = self.judge.fit(written, targets[own]) == Closeness.EXACT
                 return item
-        if options and not isinstance(own, str):
+        if options and isinstance(own, Step):
             self._diagnose(item, options, own)
         item.working = self._following().working().as_it_stands()
         return item
@@ -188,63 +219,38 @@ class _Marker:
         return self.paper if self.paper.adopted or self.choices.departs else self.exam.paper
 
     def _judge(self) -> Judge:
-        return self.judge if self._following() is self.paper else self.key_judge
-
-    def _right(
-        self, written: Written, expected: Step | str, own: Step | str
-    ) -> Literal["correct", "carried"] | None:
-        for judge, step in ((self.key_judge, expected), (self._judge(), own)):
-            if not isinstance(step, str):
-                values = judge.paper.working().answers(step)
-                fit = judge.fit(written, values)
-                if fit == Closeness.EXACT or (
-                    fit and not judge.nearer_slip(written, step, float(values[0]))
-                ):
-                    on_key = judge is self.key_judge or not (
-                        self.paper.adopted or self.choices.differs
-                    )
-                    return "correct" if on_key else "carried"
-                if self._judge() is self.key_judge:
-                    break
-        return None
+        return self.judge if self._following() is self.paper else self.exam.judge
 
     def _diagnose(self, item: Item, options: list[Written], step: Step) -> None:
-        judge = self._judge()
-        own = judge.paper.working().answers(step)
-        item.written = min(options, key=lambda written: abs(written.value - own[0]))
-        for written in options:
-            slips: list[Slip | None] = [*judge.diagnoses(written, step)]
-            if judge.fit(written, own):
-                slips = [s for s in slips if s is not EARLY] or [
-                    judge.nearer_slip(written, step, float(own[0]))
-                ]
-            if slips:
-                # Of slips that give the same number, one the student has made already is likeliest.
-                item.slip = next((s for s in slips if s and s.code in self.made), slips[0])
-                item.written = written
-                item.verdict = "convention" if item.slip and item.slip.is_convention else "wrong"
-                return
-        if judge.is_near_miss(item.written, own):
-            item.remark = "is near, but has too few digits: give at least one decimal"
+        item.written, slips, lacks_digits = self._judge().diagnose(options, step)
+        slips = [slip for slip in slips if self.carries or slip is not EARLY]
+        if slips:
+            # Of slips that give the same number, one the student has made already is likeliest.
+            known = (slip for slip in slips if {part.code for part in slip.parts} <= self.made)
+            item.slip = next(known, slips[0])
+            item.verdict = "convention" if item.slip.is_convention else "wrong"
+        elif lacks_digits:
+            item.remark = TOO_FEW_DIGITS
+        other = self.exam.other_side(item.at) if item.verdict == "wrong" else None
+        if other and self.exam.judge.fit(item.written, other) == Closeness.EXACT:
+            item.is_other_side = True
+            item.remark = item.remark if item.slip else OTHER_SIDE
 
     def _adopt(self, items: list[Item]) -> None:
         """Go on from the cells of one key, where they are not what the working so far gives."""
         key = items[0].at
-        answered = [(item, item.step, item.written) for item in items if item.written and item.step]
-        if not answered or self._makes_it_trivial(items):
-            return
-        judge, working = self._judge(), self._following().working()
         taken = [
-            (step, written)
-            for item, step, written in answered
-            if (item.verdict != "convention" or item.slip is EARLY)
-            and judge.fit(written, working.answers(step)) != Closeness.EXACT
+            (item.step, item.written)
+            for item in items
+            if item.step and item.written and not item.is_exact
+            if item.verdict != "convention" or item.slip is EARLY
         ]
+        if not taken or not self.carries or self._makes_it_trivial(items):
+            return
         for step, written in taken:
-            self.paper.adopt(
-                step, written.value, written.last_digit if written.last_digit < 1 else 0
-            )
-        if taken and key.field == "predictions" and self.exam.trace.data.classes:
+            last_digit = written.last_digit if written.last_digit < 1 else 0
+            self.paper.adopt(step, written.value, last_digit)
+        if key.field == "predictions" and self.exam.trace.data.classes:
             confused = any(i.slip and i.slip.code == "margin-as-probability" for i in items)
             if not confused and key._replace(field="margins") not in self.given:
                 self.bare_probabilities = key.iteration
@@ -260,6 +266,8 @@ class _Marker:
         return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
 
     def _charge(self, item: Item, is_asked: bool) -> Item:
+        if not self.carries:
+            return item
         self.made |= {slip.code for slip in item.slips}
         errors = [slip for slip in item.slips if not slip.is_convention]
         codes = {slip.code for slip in errors if slip.charged_once and item.at.field != "split"}
@@ -285,15 +293,5 @@ def _step(paper: Paper, key: Key) -> Step | str:
         return str(reason)
 
 
-def _value(paper: Paper, step: Step | str) -> float | None:
-    value = math.nan if isinstance(step, str) else float(paper.working().answers(step)[0])
-    return value + 0.0 if math.isfinite(value) else None
-
-
-def _listed(text: str, wanted: int) -> list[str]:
-    """A list typed as one piece of text, with whichever separator gives the right count."""
-    splits = [
-        [part.strip() for part in text.strip("[]() ").split(mark)]
-        for mark in (";", ", ", ",", None)
-    ]
-    return next((parts for parts in splits if len(parts) == wanted), max(splits, key=len))
+def _finite(target: Target) -> float | None:
+    return target.value + 0.0 if math.isfinite(target.value) else None

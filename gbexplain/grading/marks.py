@@ -1,10 +1,10 @@
 """What marking produces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from gbexplain.grading.number_check import Written
 from gbexplain.grading.slips import Slip
+from gbexplain.grading.typed_answers import Written
 from gbexplain.grading.working import Working
 from gbexplain.steps.step import Key, Step
 
@@ -23,6 +23,9 @@ class Item:
     own: float | str | bool | None = None  # what follows from the student's earlier answers
     slip: Slip | None = None
     remark: str = ""  # completes a sentence that starts with the answer, and gives nothing away
+    is_unreadable: bool = False
+    is_exact: bool = False  # to the digit, what the student's own working gives
+    is_other_side: bool = False  # the right number for the node's sibling
     written: Written | None = None
     step: Step | None = None  # in the student's own tree
     working: Working | None = None  # for a wrong answer, the numbers that came before it
@@ -37,13 +40,34 @@ class Item:
         return 0.0 if self.verdict in ("wrong", "blank") else self.max_points
 
 
-@dataclass(frozen=True)
+@dataclass
 class Marked:
     student: str
     source: str
     items: list[Item]
     remarks: list[str]
     error: str | None  # why the answers could not be read
+    unasked: list[Item] = field(default_factory=list)  # answers that no question wanted
+    fits_sheet: str | None = None  # another student's, which the numbers fit better than their own
+
+    @property
+    def unreadable(self) -> list[Item]:
+        return [item for item in self.items if item.is_unreadable and item.verdict == "wrong"]
+
+    @property
+    def unfounded(self) -> list[str]:
+        """Lists that later answers follow from, though no cell is right and no slip fits them."""
+        lists: dict[str, list[Item]] = {}
+        for item in self.items:
+            if item.at.cell is not None and item.at.iteration:
+                lists.setdefault(item.question, []).append(item)
+        has_carried = any(item.verdict == "carried" for item in self.items)
+        return [
+            question
+            for question, cells in lists.items()
+            if has_carried and len(cells) >= 3 and all(cell.written for cell in cells)
+            if sum(cell.verdict != "wrong" or bool(cell.slip) for cell in cells) < len(cells) / 3
+        ]
 
     @property
     def score(self) -> float:

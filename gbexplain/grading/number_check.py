@@ -1,52 +1,23 @@
-"""Whether a number, as someone wrote it, is a given value."""
+"""Whether a number, as someone wrote it, is a given value, and if not, which slip gives it.
+
+`render/answers.js` compares numbers in the same way, and a test holds the two to one verdict.
+"""
 
 import math
-import re
-from dataclasses import dataclass
-from decimal import Decimal
 from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gbexplain.grading import rounding
 from gbexplain.grading.slips import EARLY, NEGATIVE, Slip, pairs_of
 from gbexplain.grading.student_run import Paper
-from gbexplain.problem.dataset import Array
-from gbexplain.problem.numbers import plain
+from gbexplain.grading.typed_answers import Written
 from gbexplain.steps.step import Step
 
 _FLOAT_NOISE = 1e-9
 _FLOAT32_NOISE = 2e-6  # a program's answer may have been computed in float32
-
-
-@dataclass(frozen=True)
-class Written:
-    value: float
-    last_digit: float  # what one in its last place is worth; 0 for a fraction
-    digits: int  # significant ones
-
-
-def readings(text: str) -> list[Written]:
-    """What a written number may mean: 1,962 has two readings. Nothing is ever evaluated.
-
-    >>> [[round(r.value, 2) for r in readings(text)] for text in ("−58/3", "19,33", "35%", "2**9")]
-    [[-19.33], [19.33], [0.35], []]
-    """
-    text = re.split("[=≈]", text)[-1].strip().lstrip("~' ").replace("- ", "-").replace("− ", "-")
-    if len(text) > 60:
-        return []
-    if text.count("/") == 1:
-        top, bottom = (readings(part.strip("() ")) for part in text.split("/"))
-        ratio = top[0].value / bottom[0].value if top and bottom and bottom[0].value else math.inf
-        return [Written(ratio, 0, 99)] if abs(ratio) < 1e150 else []
-    shift = -2 if text.endswith("%") else 0
-    found = []
-    for digits in dict.fromkeys(plain(text.removesuffix("%"), mark) for mark in (".", ",")):
-        if digits and len(digits.lower().partition("e")[2]) <= 4 and abs(float(digits)) < 1e150:
-            _, places, exponent = Decimal(digits).as_tuple()
-            last_digit = float(f"1e{min(int(exponent) + shift, 150)}")
-            found.append(Written(float(digits) * 10.0**shift, last_digit, len(places)))
-    return found
 
 
 class Closeness(IntEnum):
@@ -55,20 +26,49 @@ class Closeness(IntEnum):
     EXACT = 2  # to the digit, what one steady way of working gives
 
 
-def _to_the_digit(written: Written, values: Array | float) -> bool:
+class Target:
+    """A number, and what each pencil of `rounding.py` makes of it."""
+
+    def __init__(self, pencils: list[float]):
+        self.pencils, self.value = pencils, pencils[0]
+
+    def _of(self, part: slice) -> list[float]:
+        return [value for value in self.pencils[part] if math.isfinite(value)]
+
+    @property
+    def steady(self) -> list[float]:
+        return self._of(rounding.STEADY)
+
+    @property
+    def hasty(self) -> list[float]:
+        return self._of(rounding.HASTY)
+
+    @cached_property
+    def spread(self) -> tuple[float, float]:
+        """The range of careful work. The pencils are a sample, so it is widened a little."""
+        careful = self.steady + self._of(rounding.MIXED) or [math.nan]
+        low, high = min(careful), max(careful)
+        return low - (high - low) / 4, high + (high - low) / 4
+
+    def negated(self) -> "Target":
+        return Target([-value for value in self.pencils])
+
+
+class Diagnosis(NamedTuple):
+    written: Written  # the reading that is likeliest to be meant
+    slips: list[Slip]  # likeliest first
+    lacks_digits: bool = False
+
+
+def _to_the_digit(written: Written, values: list[float], cut_off: bool = True) -> bool:
     """Whether some value, rounded or cut off, is what was written."""
-    beyond = (values - written.value) * np.copysign(1, written.value or values)
-    noise = _FLOAT_NOISE * abs(written.value) * 1e-3 + written.last_digit * 1e-7
-    low, high = -written.last_digit / 2 - noise, written.last_digit - noise
-    return any(low <= each < high for each in np.ravel(beyond).tolist())
-
-
-def spread(values: Array) -> tuple[float, float]:
-    """The range that careful work can give. The pencils are a sample, so it is widened a little."""
-    careful = values[rounding.CAREFUL] if len(values) > 1 else values
-    careful = np.where(np.isfinite(careful), careful, values[0])
-    low, high = float(careful.min()), float(careful.max())
-    return low - (high - low) / 4, high + (high - low) / 4
+    noise = 1e-12 * abs(written.value) + 1e-7 * written.last_digit
+    low = -written.last_digit / 2 - noise
+    high = (written.last_digit if cut_off else written.last_digit / 2) - noise
+    return any(
+        low <= (value - written.value) * math.copysign(1, written.value or value) < high
+        for value in values
+    )
 
 
 class Judge:
@@ -79,114 +79,131 @@ class Judge:
         blur = _FLOAT32_NOISE * float(np.abs(setup.y).max()) if setup.y.dtype == np.float32 else 0
         self.noise = blur + 1e3 * setup.noise + _FLOAT_NOISE * self.carried_digit
 
+    def target(self, step: Step, slip: Slip | None = None, since: int = 0) -> Target:
+        return Target(self.paper.working(slip, since).answers(step).tolist())
+
     def has_enough_digits(self, written: Written) -> bool:
         return written.last_digit <= 10.01 * self.carried_digit or written.digits >= 3
 
-    def fit(self, written: Written, values: Array) -> Closeness:
-        gap, key = abs(written.value - values[0]), abs(values[0])
-        if not np.isfinite(values[0]):
+    def fit(self, written: Written, target: Target) -> Closeness:
+        gap, size = abs(written.value - target.value), abs(target.value)
+        if not math.isfinite(gap):
             return Closeness.NONE
-        values = np.where(np.isfinite(values), values, values[0])
-        if gap <= self.noise + 1e-12 * key:
+        if gap <= self.noise + 1e-12 * size:
             return Closeness.EXACT
-        is_precise = written.last_digit <= 1.01 * self.carried_digit
-        steady = values[rounding.STEADY]
-        exact = (
-            _to_the_digit(written, steady)
-            if is_precise
-            else np.abs(steady - written.value).min() <= self.noise
-        )
+        if 0 < written.last_digit <= 1.01 * self.carried_digit:
+            is_exact = _to_the_digit(written, target.steady)
+        else:
+            is_exact = any(abs(value - written.value) <= self.noise for value in target.steady)
         if self.tolerance:
-            allowed = max(self.tolerance.get("abs", 0), self.tolerance.get("rel", 0) * key)
+            allowed = max(self.tolerance.get("abs", 0), self.tolerance.get("rel", 0) * size)
             if gap > allowed * (1 + _FLOAT_NOISE):
                 return Closeness.NONE
-            return Closeness.EXACT if exact else Closeness.CLOSE
-        if exact:
+            return Closeness.EXACT if is_exact else Closeness.CLOSE
+        if is_exact:
             return Closeness.EXACT
-        low, high = spread(values)
-        close = (
+        low, high = target.spread
+        is_close = (
             low - self.noise <= written.value <= high + self.noise
-            or (written.digits > 6 and gap <= _FLOAT32_NOISE * key)
-            or (self.has_enough_digits(written) and _to_the_digit(written, steady))
+            or (written.digits > 6 and gap <= _FLOAT32_NOISE * size)
+            or (self.has_enough_digits(written) and _to_the_digit(written, target.steady))
         )
-        return Closeness.CLOSE if close else Closeness.NONE
+        return Closeness.CLOSE if is_close else Closeness.NONE
 
-    def is_near_miss(self, written: Written, values: Array) -> bool:
-        return (
-            not self.has_enough_digits(written)
-            and abs(written.value - values[0]) < 0.1 * abs(values[0])
-            and _to_the_digit(written, values[0])
-        )
+    def closeness(self, written: Written, step: Step, target: Target) -> Closeness:
+        """As `fit`, but a close answer is no answer if a mistake accounts for it better."""
+        fit = self.fit(written, target)
+        if fit == Closeness.CLOSE and self._nearer_slip(written, step, target):
+            return Closeness.NONE
+        return fit
 
-    def slip_values(
-        self, step: Step, since: int = 0, in_pairs: bool = False
-    ) -> list[tuple[Slip, float]]:
+    def slip_values(self, step: Step, since: int = 0, in_pairs: bool = False) -> dict[Slip, float]:
         """What each slip makes of a step, where that differs from the right value."""
         slips = pairs_of(self.paper.slips) if in_pairs else self.paper.slips
         right = float(self.paper.working().answers(step)[0])
-        return [
-            (slip, value)
-            for slip, _, value in self.paper.under_each(slips, [step], since)
-            if abs(value - right) > self.noise
+        values = {slip: value for slip, _, value in self.paper.under_each(slips, [step], since)}
+        return {slip: value for slip, value in values.items() if abs(value - right) > self.noise}
+
+    def pair_values(self, step: Step, since: int = 0) -> dict[Slip, float]:
+        """Those pairs that give what no one slip does, and the ones made in this step first."""
+        if not self.paper.is_by_hand:
+            return {}
+        singles = self.slip_values(step, since).values()
+        pairs = [
+            (pair, value)
+            for pair, value in self.slip_values(step, since, in_pairs=True).items()
+            if all(abs(value - single) > self.noise for single in singles)
         ]
+        return dict(sorted(pairs, key=lambda x: -sum(step.name in s.steps for s in x[0].parts)))
 
-    def nearer_slip(self, written: Written, step: Step, right: float) -> Slip | None:
-        """A mistake that accounts for a close answer better than the right value does."""
-        gaps = {
-            slip: abs(written.value - value)
-            for slip, value in self.slip_values(step)
-            if not slip.is_convention
-        }
-        slip = min(gaps, key=gaps.__getitem__, default=None)
-        return slip if slip and gaps[slip] < abs(written.value - right) else None
+    def starts(self, step: Step) -> list[int]:
+        """A slip may have been made all along, or only in this iteration."""
+        return [0, step.at.iteration] if step.at.iteration > 1 else [0]
 
-    def diagnoses(self, written: Written, step: Step) -> list[Slip]:
-        """The slips that give a wrong answer, likeliest first."""
-        values, ranked = self.paper.working().answers(step), list[tuple[tuple[float, ...], Slip]]()
-        low, high = spread(values)
+    def _nearer_slip(self, written: Written, step: Step, target: Target) -> Slip | None:
+        """The right value to fewer digits may be nearer to a slip's, but is not that slip."""
+        is_rounding = _to_the_digit(written, [target.value], cut_off=False)
+        best, least = None, self.noise if is_rounding else abs(written.value - target.value)
+        for slip, value in self.slip_values(step).items():
+            if not slip.is_convention and abs(written.value - value) < least:
+                best, least = slip, abs(written.value - value)
+        return best
+
+    def diagnose(self, options: list[Written], step: Step) -> Diagnosis:
+        """For an answer that is not right under any reading."""
+        target = self.target(step)
+        for written in options:
+            slips = self._single_slips(written, step, target)
+            if self.fit(written, target):
+                slips = slips or list(filter(None, [self._nearer_slip(written, step, target)]))
+            elif not slips and self._rounded_early(written, target):
+                slips = [EARLY]
+            if slips := slips or self._two_at_once(written, step):
+                return Diagnosis(written, slips)
+        written = min(options, key=lambda written: abs(written.value - target.value))
+        is_near = abs(written.value - target.value) < 0.1 * abs(target.value)
+        is_rough = not self.has_enough_digits(written) and _to_the_digit(written, [target.value])
+        return Diagnosis(written, [], is_near and is_rough)
+
+    def _single_slips(self, written: Written, step: Step, target: Target) -> list[Slip]:
+        (low, high), ranked = target.spread, list[tuple[tuple[float, ...], Slip]]()
         reach = 30 * (high - low + written.last_digit) + max(
             (self.tolerance or {}).values(), default=0
         )
-        # A slip may have been made all along, or only in this iteration.
-        for since in (0, step.at.iteration) if step.at.iteration > 1 else (0,):
-            for slip, value in self.slip_values(step, since):
+        for since in self.starts(step):
+            for slip, value in self.slip_values(step, since).items():
                 gap = abs(written.value - value)
-                if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - values[0]):
-                    fit = self.fit(written, self.paper.working(slip, since).answers(step))
-                    order = -fit, round(gap / self.carried_digit), step.name not in slip.steps
-                    ranked += [(order, slip)] if fit else []
+                if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - target.value):
+                    fit = self.fit(written, self.target(step, slip, since))
+                    digits_off = math.floor(gap / self.carried_digit + 0.5)
+                    ranked += (
+                        [((-fit, digits_off, step.name not in slip.steps), slip)] if fit else []
+                    )
             if ranked:
                 break
         found = [slip for _, slip in sorted(ranked, key=lambda entry: entry[0])]
-        if self.fit(written, -values):
-            found.append(NEGATIVE)
-        if not found and self._rounded_early(written, values):
-            return [EARLY]
-        return found or self._two_at_once(written, step)
+        return [*found, NEGATIVE] if self.fit(written, target.negated()) else found
 
     def _two_at_once(self, written: Written, step: Step) -> list[Slip]:
-        """There are hundreds of pairs, so only a precise number that one gives exactly counts."""
-        if not self.paper.is_by_hand or (written.digits < 3 and written.last_digit != 1):
-            return []
-        singles = [value for _, value in self.slip_values(step)]
-        pairs = [
+        """There are hundreds of pairs, so one must give the number exactly."""
+        return [
             pair
-            for pair, value in self.slip_values(step, in_pairs=True)
-            if abs(written.value - value)
-            <= min(5 * written.last_digit, 0.01 * abs(value)) + self.noise
-            and all(abs(value - single) > self.noise for single in singles)
-            and self.fit(written, self.paper.working(pair).answers(step)) == Closeness.EXACT
+            for since in self.starts(step)
+            for pair, value in self.pair_values(step, since).items()
+            if abs(written.value - value) <= self.noise
+            or (
+                written.digits >= 3
+                and abs(written.value - value) <= min(5 * written.last_digit, 0.01 * abs(value))
+                and self.fit(written, self.target(step, pair, since)) == Closeness.EXACT
+            )
         ]
-        return sorted(pairs, key=lambda pair: -sum(step.name in x.steps for x in pair.parts))
 
-    def _rounded_early(self, written: Written, values: Array) -> bool:
-        is_by_hand = len(values) > 1 and np.isfinite(values).all()
-        if self.tolerance or not is_by_hand or not self.has_enough_digits(written):
+    def _rounded_early(self, written: Written, target: Target) -> bool:
+        if self.tolerance or not target.hasty or not self.has_enough_digits(written):
             return False
-        hasty, gap = values[rounding.HASTY], abs(written.value - values[0])
+        gap, size = abs(written.value - target.value), abs(target.value)
         # One-decimal work gives it exactly and has not ruined it, or comes about as far out.
-        exactly = np.abs(hasty - written.value).min() <= written.last_digit / 2 + self.noise
-        as_far = gap <= 1.5 * np.abs(hasty - values[0]).max()
-        return bool(
-            (exactly and gap <= 0.1 * abs(values[0])) or (as_far and gap <= 5e-4 * abs(values[0]))
-        )
+        nearest = min(abs(value - written.value) for value in target.hasty)
+        furthest = max(abs(value - target.value) for value in target.hasty)
+        is_exact = nearest <= written.last_digit / 2 + self.noise
+        return (is_exact and gap <= 0.1 * size) or (gap <= 1.5 * furthest and gap <= 5e-4 * size)

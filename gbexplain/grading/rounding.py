@@ -1,8 +1,9 @@
 """What honest rounding can do to a result, found by doing it.
 
 Every number in a piece of working has an entry for each of several imagined students, or
-*pencils*. The first never rounds. The next few round or cut off every step in one way. Two keep
-only one decimal. The rest mix their habits from step to step.
+*pencils*. The first never rounds. The next few round or cut off every step in one way. Three keep
+only one decimal, and the last of those writes a product out, as lessons do: 0.7 × 0.3 = 0.21.
+The rest mix their habits from step to step.
 """
 
 import zlib
@@ -17,13 +18,15 @@ ROUND, HALF_DOWN, CUT = 0.5 + 1e-9, 0.5 - 1e-9, 1e-9
 
 # Decimals beyond the least that a student should carry, and how the rest is dropped.
 _STEADY = [(0, ROUND), (0, HALF_DOWN), (0, CUT), (1, ROUND), (1, CUT), (2, ROUND), (2, CUT)]
-_HASTY = [(-1, ROUND), (-1, CUT)]
+_HASTY = [(-1, ROUND), (-1, CUT), (-1, ROUND)]
+_PRODUCTS = ("a square", "hessians", "H", "output")
 _MIXED, _STEPS = 30, 97
 
 STEADY = slice(0, 1 + len(_STEADY))
 HASTY = slice(STEADY.stop, STEADY.stop + len(_HASTY))
 COUNT = HASTY.stop + _MIXED
-CAREFUL = np.r_[STEADY, HASTY.stop : COUNT]
+MIXED = slice(HASTY.stop, COUNT)
+CAREFUL = np.r_[STEADY, MIXED]
 
 # A number as written may stand for one with more digits, up to a last digit away.
 _WOBBLE = np.r_[np.zeros(HASTY.stop), np.linspace(-0.75, 0.75, _MIXED)]
@@ -46,11 +49,13 @@ class Pencils:
         self.count = 1 if decimals is None else COUNT
         self.wobble = _WOBBLE[: self.count]
 
-    def write(self, values: Array, step: Hashable) -> Array:
+    def write(self, values: Array, name: str, place: Hashable = None) -> Array:
         """Values as each pencil writes them down. Only the step decides its habit."""
         if self.decimals is None:
             return values
-        scale, nudge = _habits(self.decimals)[zlib.crc32(repr(step).encode()) % _STEPS]
+        scale, nudge = _habits(self.decimals)[zlib.crc32(repr((place, name)).encode()) % _STEPS]
         written: Array = np.trunc(values * scale + np.copysign(nudge, values)) / scale
         written[..., 0] = values[..., 0] if np.ndim(values) else values
+        if name in _PRODUCTS and np.ndim(values):
+            written[..., HASTY.stop - 1] = values[..., HASTY.stop - 1]
         return written

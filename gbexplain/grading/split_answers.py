@@ -12,15 +12,16 @@ from gbexplain.grading.slips import WEAKER
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.working import Working
 from gbexplain.problem import InputError, Split
+from gbexplain.problem.dataset import Array
 from gbexplain.problem.numbers import typed_number
-from gbexplain.problem.splits import depth_of, parse_split
+from gbexplain.problem.splits import ROOT, depth_of, parse_split
 from gbexplain.steps.keys import OF_LEAVES, OF_SPLITS
 from gbexplain.steps.step import Key, NoSuchNumber
 from gbexplain.trace.nodes import Node
 
 NO_SPLIT = "none"
-_LEAF_WORDS = (NO_SPLIT, "leaf", "no split", "no", "pruned")
-_YES_NO = {
+LEAF_WORDS = (NO_SPLIT, "leaf", "no split", "no", "pruned")
+YES_NO = {
     **dict.fromkeys(["true", "yes", "y", "1", "pruned", "prune"], True),
     **dict.fromkeys(["false", "no", "n", "0", "kept", "keep", "not pruned"], False),
 }
@@ -28,19 +29,37 @@ _RIVALS = 30
 
 
 class Choices:
-    def __init__(self, key: Paper, given: dict[Key, str]):
+    def __init__(self, key: Paper, given: dict[Key, str], turned: dict[Key, Split], carries: bool):
+        """Unless it `carries`, the paper goes on from the key's splits and not the student's."""
         self.key, self.features = key, key.key.data.features
         self.errors: dict[Key, str] = {}
         splits = {}
         for at, text in given.items():
-            if at.field == "split" and text.lower() not in _LEAF_WORDS:
+            if at.field == "split" and text.lower() not in LEAF_WORDS:
                 try:
                     splits[at.iteration, at.tree, at.path or ""] = self._read(text)
                 except InputError as error:
                     self.errors[at] = f"cannot be read{str(error).removesuffix('.')}"
-        self.paper = Paper(key.key, splits)
-        self.departs = False  # from the key's trees, if only by naming the sides the other way
+        splits |= {(at.iteration, at.tree, at.path or ""): split for at, split in turned.items()}
+        self.paper, self.carries = Paper(key.key, splits), carries
+        self.departs = bool(turned)  # from the key's trees, if only in what the sides are called
         self.differs = False
+        self.mirrored = {at for at in turned if at not in given}  # their L is the key's R
+
+    def in_the_key(self, at: Key) -> Key:
+        """What the key calls a node that the student reaches through mirrored splits."""
+        if not self.mirrored or at.path in (None, ROOT):
+            return at
+        path = ""
+        for depth, side in enumerate(at.path or ""):
+            above = Key("split", at.iteration, at.tree, (at.path or "")[:depth] or ROOT)
+            path += ("R" if side == "L" else "L") if above in self.mirrored else side
+        return at._replace(path=path)
+
+    def other_way_round(self, at: Key) -> Split:
+        place = at.iteration, at.tree, at.path or ""
+        split = self.paper.splits.get(place) or self.key.steps.division(at._replace(field="")).split
+        return split._replace(mirrored=not split.mirrored)
 
     def _read(self, text: str) -> Split:
         """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
@@ -72,7 +91,7 @@ class Choices:
         node, field = _node(self.paper, item.at), item.at.field
         if item.verdict not in ("blank", "wrong") or item.at.candidate:
             return False
-        return (item.given or NO_SPLIT).lower() in (*_LEAF_WORDS, "-", "n/a") and (
+        return (item.given or NO_SPLIT).lower() in (*LEAF_WORDS, "-", "n/a") and (
             node is None
             or (field in OF_LEAVES and node.kind == "split")
             or (field in OF_SPLITS and not node.grown.split)
@@ -80,12 +99,11 @@ class Choices:
 
     def mark(self, item: Item) -> None:
         at = item.at
-        expected = _node(self.key, at)
+        expected = _node(self.key, self.in_the_key(at))
         if at.field == "pruned":
             item.expected = None if expected is None else expected.grown.stop in ("pruned", "gamma")
         else:
-            split = expected.split if expected and expected.grown.split else None
-            item.expected = split.text if split else NO_SPLIT
+            item.expected = (expected and expected.split_text) or NO_SPLIT
         if item.given is None:
             return
         item.verdict = "wrong"
@@ -95,15 +113,15 @@ class Choices:
             item.remark = f"has no place in your tree, which has no node {at.path}"
         elif at.field == "pruned":
             self._mark_pruning(item, paper)
-        elif item.given.lower() in _LEAF_WORDS:
+        elif item.given.lower() in LEAF_WORDS:
             self._mark_leaf(item, expected, node)
         else:
             self._mark_split(item, expected, node, paper)
 
     def _mark_pruning(self, item: Item, paper: Paper) -> None:
-        answer = _YES_NO.get((item.given or "").lower())
+        answer = YES_NO.get((item.given or "").lower())
         if answer is None:
-            item.remark = "is not yes or no"
+            item.remark, item.is_unreadable = "is not yes or no", True
             return
         try:
             step = paper.steps.step(item.at)
@@ -120,7 +138,7 @@ class Choices:
             # Almost any slip can flip a yes or no, so only the paper's way of comparing is named.
             item.slip = next((slip for slip in fitting if slip.is_convention), None)
             item.verdict = "convention" if item.slip else "wrong"
-        if answer != item.own:
+        if answer != item.own and self.carries:
             self._adopt_pruning(item.at, answer)
 
     def _adopt_pruning(self, at: Key, pruned: bool) -> None:
@@ -129,9 +147,11 @@ class Choices:
     def _mark_leaf(self, item: Item, expected: Node | None, node: Node) -> None:
         if expected is None or expected.kind != "split":
             item.verdict = "correct"
-        elif node.kind != "split" or self._wins(self.paper.working(), item.at, node, None):
+        elif self.carries and (
+            node.kind != "split" or self._wins(self.paper.working(), item.at, node, None)
+        ):
             item.verdict = "carried"
-        if node.kind == "split":
+        if node.kind == "split" and self.carries:
             self._adopt_pruning(item.at, True)
 
     def _mark_split(self, item: Item, expected: Node | None, node: Node, paper: Paper) -> None:
@@ -139,6 +159,7 @@ class Choices:
         typed = self.paper.splits.get((at.iteration, at.tree, at.path or ""))
         split = typed and _settled(node, typed)
         if split is None or depth_of(node.path) >= self.key.key.settings.depth:
+            item.is_unreadable = at in self.errors
             item.remark = self.errors.get(
                 at, "is below the depth limit" if split else "leaves one side empty"
             )
@@ -147,9 +168,10 @@ class Choices:
         right = expected.grown.split if expected and same_rows else None
         if right and split.feature == right.feature and _alike(node, split, right):
             item.verdict = "correct"
-            self.departs |= not np.array_equal(node.sides(split)[0], node.sides(right)[0])
+            self._note_sides(at, node.sides(split)[0], node.sides(right)[0])
             return
-        self.departs = self.differs = True
+        if self.carries:
+            self.departs = self.differs = True
         own = node.evaluate(split)
         in_key = expected.evaluate(split) if expected and right else None
         assert own is not None
@@ -170,12 +192,19 @@ class Choices:
             item.remark = f"is not allowed by {own.blocked}"
         elif in_key and in_key.rank == 1:
             item.verdict = "tied"
-        elif own.gain > 0 and (
-            own.rank == 1 or self._wins(self.paper.working(), at, node, own.rule)
+        elif (
+            self.carries
+            and own.gain > 0
+            and (own.rank == 1 or self._wins(self.paper.working(), at, node, own.rule))
         ):
             item.verdict = "tied" if in_key and not self.paper.adopted else "carried"
         else:
             item.slip = WEAKER
+
+    def _note_sides(self, at: Key, own_left: Array, key_left: Array) -> None:
+        if self.carries and not np.array_equal(own_left, key_left):
+            self.departs = True
+            self.mirrored.add(at)
 
     def _wins(self, working: Working, at: Key, node: Node, own: Split | None) -> bool:
         """Whether some careful pencil finds nothing better than this candidate, or than a leaf."""
@@ -203,7 +232,7 @@ class Choices:
         for item in items:
             if item.at.field != "split" or item.verdict != "wrong":
                 continue
-            node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in _LEAF_WORDS
+            node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in LEAF_WORDS
             if node is None or not (is_leaf or item.slip is WEAKER):
                 continue
             own = None if is_leaf else self.paper.splits[item.at.iteration, item.at.tree, node.path]

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from gbexplain.expression import Operation, evaluate
-from gbexplain.grading.number_check import Closeness, Judge, Written
+from gbexplain.grading.number_check import Judge
 from gbexplain.grading.slips import MISREADINGS, NEGATIVE, SLIPS, Slip, pairs_of, slips_for
 from gbexplain.grading.student_run import Paper
+from gbexplain.grading.typed_answers import Written
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
@@ -216,15 +217,14 @@ class Search:
         for step, written in product(self.wanted if self.paper.is_by_hand else (), self.got):
             if step.name == "threshold" or (step.place.is_column and step.place.row_number is None):
                 continue
-            values = self.paper.working().answers(step)
-            is_close = self.judge.fit(written, values) > Closeness.NONE
-            if is_close and not self.judge.nearer_slip(written, step, values[0]):
-                yield self._match(step, values[0], 1)
+            target = self.judge.target(step)
+            if self.judge.closeness(written, step, target):
+                yield self._match(step, target.value, 1)
                 continue
-            for slip in self.judge.diagnoses(written, step)[:2]:
-                value = dict(self.judge.slip_values(step)).get(slip, written.value)
+            for slip in self.judge.diagnose([written], step).slips[:2]:
+                value = self.judge.slip_values(step).get(slip, written.value)
                 cost = 2.4 * len(slip.parts)
-                yield self._match(step, -values[0] if slip is NEGATIVE else value, cost, slip)
+                yield self._match(step, -target.value if slip is NEGATIVE else value, cost, slip)
 
     def _under_other_settings(self, rerun: Rerun) -> Iterator[Match]:
         settings, is_short = self.trace.settings, self.is_short

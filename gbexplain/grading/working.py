@@ -123,7 +123,7 @@ class Working:
         if step.name in self._spreading and iteration >= self.since and not is_before_any_tree:
             values = self._slipped(step, step.expression, values, self._spreading[step.name])
         if step.definition.is_rounded:
-            values = self.pencils.write(values, step.identity)
+            values = self.pencils.write(values, step.name, step.place.identity)
         elif step.name == "pruned" and self.pencils.count > 1:
             values[:] = values[0]  # rounding may move a gain, but is not taken to change the tree
         for row, (value, last_digit) in self.adopted.get(step.identity, {}).items():

@@ -66,7 +66,11 @@ def formula_of(
     def settled(expression: Expression) -> Expression:
         return rewrite(decided(expression, value_of), opened)
 
-    return settled(step.expression)
+    formula = settled(step.expression)
+    match formula:
+        case Operation(operator="Negate", operands=(Operation(operator="Subtract") as inner,)):
+            return inner.operands[1] - inner.operands[0]  # −(y − F) is F − y
+    return formula
 
 
 def symbols_of(step: Step, inline: Sequence[str] = (), subscripts: bool = True) -> Expression:

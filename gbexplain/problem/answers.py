@@ -12,3 +12,13 @@ class Submission:
     answers: dict[str, Answer] = field(default_factory=dict)  # by dotted key
     error: str | None = None  # why the file could not be read
     is_trace: bool = False
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Something among the answers that is no student's."""
+
+    reason: str
+
+
+Roster = dict[str, dict[str, str]]  # each student's other columns, such as name and email

@@ -2,41 +2,41 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gbexplain.problem import InputError, limits
-from gbexplain.problem.answers import Answer, Submission
-from gbexplain.problem.errors import quoted
+from gbexplain.problem.answers import Answer, LeftOut, Submission
 from gbexplain.problem.numbers import written
 from gbexplain.readers import files
-from gbexplain.readers.cells import as_text
-from gbexplain.readers.delimited import read_rows
+from gbexplain.readers.class_tables import (
+    ID_HEADERS,
+    folded_header,
+    read_class_table,
+    unquoted,
+)
 from gbexplain.readers.problem_file import flatten
 from gbexplain.readers.yaml_text import as_typed, parse_json, parse_yaml
 
 _TABLES = (".csv", ".tsv", ".xlsx")
-_ID_HEADERS = (
-    "student",
-    "student id",
-    "id",
-    "sid",
-    "id number",
-    "username",
-    "login",
-    "email",
-    "email address",
-    "name",
-)
-_FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified time", "score")
+_ANSWER_FILES = (*_TABLES, ".yaml", ".yml", ".json", ".txt", "")
 _ANSWER_LINE = re.compile(
     r"(student|base[\w.]*|(?:iteration\d+|predict)\.[\w.]*(?:\[[^]]*\][\w.]*){0,2}) *[:=](.*)", re.I
 )
 
 
-def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission]:
+# How a gradebook, a page of feedback and the other commands' JSON begin.
+_OUR_OUTPUT = re.compile(
+    r"student,score,max_score,"
+    r"|(# |.{0,600}(<title>|\\section\*\{))?Marks for "
+    r'|\{\s*"format": "gbexplain-(?!trace)'
+    r'|\{\s*"(score|gradable)": .{0,400}"(output_format|tests)"',
+    re.DOTALL,
+)
+
+
+def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission | LeftOut]:
     """A file, a folder of files, `-`, a class table, or a dict."""
     if isinstance(answers, Mapping):
         yield _submission(dict(answers), "answers", "answers", accept_traces)
@@ -48,29 +48,46 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission]:
         yield from _read_folder(Path(name), accept_traces)
         return
     path = files.locate(name)[0]
-    if path and path.suffix.lower() in _TABLES:
-        yield from _class_table(
-            files.read_bytes(path, name, limits.ANSWER_BYTES, "an answer file"), name
-        )
+    where = name if path else "standard input"
+    if path and path.suffix.lower() not in _TABLES:
+        yield _read_file(path, where, path.stem, accept_traces)
+        return
+    content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
+    if left_out := _if_our_output(content, where):
+        yield left_out
+    elif path or _is_table(content):
+        yield from read_class_table(content, where)
     else:
-        yield _read_file(
-            path,
-            name if path else "standard input",
-            path.stem if path else "student",
-            accept_traces,
-        )
+        yield _read_file(None, where, "student", accept_traces, content)
 
 
-def _read_folder(folder: Path, accept_traces: bool) -> Iterator[Submission]:
+def _start_of(content: bytes) -> str:
+    return files.decode(content[:2048], "", "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\n")
+
+
+def _if_our_output(content: bytes, where: str) -> LeftOut | None:
+    is_ours = _OUR_OUTPUT.match(_start_of(content))
+    return LeftOut(f"{where} is gbexplain's own output, and is left out.") if is_ours else None
+
+
+def _is_table(content: bytes) -> bool:
+    """Standard input has no extension to say so, but a class table opens with its header."""
+    header = re.split("[,;\t]", _start_of(content).partition("\n")[0])
+    names = {folded_header(cell.strip('" ')) for cell in header}
+    return files.is_workbook(content) or (len(header) > 1 and bool(names & set(ID_HEADERS)))
+
+
+def _read_folder(folder: Path, accept_traces: bool) -> Iterator[Submission | LeftOut]:
     found = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
     paths = [path for path in found if not _is_clutter(path.relative_to(folder))]
     limits.check_count(len(paths), limits.STUDENTS, "answer files", str(folder))
-    if not paths:
-        raise InputError(f"The folder {folder} has no answer files.")
+    answered = {path.parent for path in paths if path.stem.lower() == "answers"}
     for path in paths:
         in_own_folder = path.parent != folder and path.stem.lower() == "answers"
         student = path.parent.name if in_own_folder else path.stem
-        if path.is_symlink() or not path.is_file():
+        if path.parent in answered and path.suffix.lower() not in _ANSWER_FILES:
+            yield LeftOut(f"{path} is no answer file, and is left out.")
+        elif path.is_symlink() or not path.is_file():
             error = f"{path} is a link or a device, and is not read."
             yield Submission(student, str(path), error=error)
         else:
@@ -83,11 +100,17 @@ def _is_clutter(path: Path) -> bool:
     )
 
 
-def _read_file(path: Path | None, where: str, student: str, accept_traces: bool) -> Submission:
+def _read_file(
+    path: Path | None, where: str, student: str, accept_traces: bool, content: bytes = b""
+) -> Submission | LeftOut:
     try:
-        content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
+        if path:
+            content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
+        if left_out := _if_our_output(content, where):
+            return left_out
         if path and path.suffix.lower() in _TABLES:
-            own, *others = _class_table(content, where, student)
+            rows = read_class_table(content, where, student)
+            own, *others = [row for row in rows if isinstance(row, Submission)] or rows
             if others:
                 raise InputError(
                     f"{where} has answers of several students. Give such a table by itself."
@@ -143,7 +166,7 @@ def _text(value: Any) -> str:
         return "(a list)"
     if value is None:
         return ""
-    return written(value) if isinstance(value, float) else str(value).strip()
+    return written(value) if isinstance(value, float) else unquoted(str(value))
 
 
 def _answer(value: Any) -> Answer:
@@ -200,82 +223,3 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
                         candidate.get("sse"),
                     )
     return {key: _answer(value) for key, value in found.items() if value is not None}
-
-
-def _folded(header: str) -> str:
-    return re.sub(r"[-_ ]+", " ", header.casefold()).replace("e mail", "email")
-
-
-def _people(
-    content: bytes, where: str
-) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
-    """A table's header, the column that names its people, and its other rows."""
-    rows = [(line, list(map(as_text, cells))) for line, cells in read_rows(content, where)]
-    if not rows:
-        raise InputError(f"{where} is empty.")
-    limits.check_count(len(rows) - 1, limits.STUDENTS, "students", where)
-    for start, (_, cells) in enumerate(rows[:10]):
-        folded = list(map(_folded, cells))
-        if (
-            column := next((folded.index(name) for name in _ID_HEADERS if name in folded), None)
-        ) is not None:
-            return (
-                cells,
-                column,
-                [
-                    row
-                    for row in rows[start + 1 :]
-                    if row[1] != cells and not row[1][0].startswith(("# ", "```"))
-                ],
-            )
-    return rows[0][1], None, rows[1:]
-
-
-def _class_table(content: bytes, where: str, owner: str | None = None) -> list[Submission]:
-    header, column, rows = _people(content, where)
-    if column is None and len(rows) > 1:
-        raise InputError(f"{where} needs a column named student, and a column for each key.")
-    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise InputError(f"{where}: two columns are named {quoted(twice[0])}.")
-    if not rows:
-        raise InputError(f"{where} has a header but no students.")
-    folded = list(map(_folded, header))
-    emails = [i for i, name in enumerate(folded) if name.startswith("email")]
-    if emails and "start time" in folded and folded[column or 0] == "id":
-        column = emails[0]  # a form's export numbers its responses under ID
-    keys = [i for i, name in enumerate(folded) if name not in ("", *_ID_HEADERS, *_FORM_HEADERS)]
-    submissions = []
-    for line, cells in rows:
-        source = f"{where}, line {line}"
-        student = (
-            (cells[column] if column is not None and column < len(cells) else "")
-            or owner
-            or f"line {line}"
-        )
-        if any(cells[len(header) :]) or len(cells) <= max(keys, default=0):
-            error = f"{source} has {len(cells)} cells, but the header has {len(header)}."
-            submissions.append(Submission(student, source, error=error))
-        else:
-            submissions.append(Submission(student, source, {header[i]: cells[i] for i in keys}))
-    return submissions
-
-
-def read_roster(path: str | os.PathLike[str]) -> list[str]:
-    """Student ids, from a column named student, id or the like, or from a plain list."""
-    where = os.fspath(path)
-    header, column, rows = _people(
-        files.read_bytes(Path(path), where, limits.ANSWER_BYTES, "a roster"), where
-    )
-    if column is None and sum(map(bool, header)) > 1:
-        raise InputError(f"{where} needs a column named student, or else just one id on each line.")
-    rows = [(1, header), *rows] if column is None else rows
-    seen: dict[str, str] = {}
-    for line, cells in rows:
-        student = cells[column or 0] if (column or 0) < len(cells) else ""
-        if not student or student.casefold() in seen:
-            cause = f"{quoted(student)} is listed twice" if student else "the student's id is empty"
-            raise InputError(f"{where}, line {line}: {cause}.")
-        seen[student.casefold()] = student
-    if not seen:
-        raise InputError(f"{where} lists no students.")
-    return list(seen.values())

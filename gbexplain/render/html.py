@@ -1,16 +1,17 @@
 """A document as one HTML file that needs no network, and no JavaScript to be read."""
 
 import html
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import assert_never
 
 from gbexplain import document as doc
 from gbexplain.expression import Expression, Numeral
-from gbexplain.render import drawings
 from gbexplain.render.formula import MATHML, break_formula, key_attribute
 from gbexplain.render.safe_text import visible
 from gbexplain.render.text import as_plain
+from gbexplain.render.tree_drawing import tree_svg
 
 
 def _asset(name: str) -> str:
@@ -35,7 +36,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
         links = [
             f'<li><a href="#s{i}">{_escape(h.text)}</a></li>' for i, h in enumerate(sections, 1)
         ]
-        if len(links) > 2:
+        if len(links) > 2 and not any(isinstance(block, doc.NewPage) for block in blocks):
             yield f'<nav aria-label="Contents"><ul>{"".join(links)}</ul></nav>\n'
     yield "<section>\n"
     number = 0
@@ -44,13 +45,16 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
             number += 1
             anchor = "" if fragment else f' id="s{number}"'
             kind = ' class="step"' if block.in_sequence else ""
+            kind = ' class="folded"' if block.is_folded else kind
             yield f"</section>\n<section{anchor}{kind}>\n"
         yield _block(block) + "\n"
     yield "</section>\n"
     if fragment:
         yield "</div>\n"
     else:
-        scripts = _asset("report.js") + _asset("derive.js")
+        is_quiz = any(isinstance(block, doc.Quiz) for block in blocks)
+        names = ["answers.js", "practice.js"] if is_quiz else ["report.js", "derive.js"]
+        scripts = "".join(map(_asset, names))
         yield f"</main>\n<script>\n{scripts}</script>\n</body>\n</html>\n"
 
 
@@ -71,6 +75,8 @@ def _inline(text: doc.Text, in_prose: bool = False) -> str:
             return f"<span{key_attribute(part)}>{number}</span>" if part.source else number
         if isinstance(part, Expression):
             return _math(MATHML.write(part), in_prose)
+        if isinstance(part, doc.Link):
+            return f'<a href="#{part.anchor}">{_escape(part)}</a>'
         if isinstance(part, doc.Code):  # a flag must not break after its dashes
             words = (f"<span>{_escape(word)}</span>" for word in part.split(" "))
             return f"<code>{' '.join(words)}</code>"
@@ -85,8 +91,11 @@ def _scrolling(content: str) -> str:
 
 def _block(block: doc.Block) -> str:
     match block:
-        case doc.Heading(text, level):
-            return f"<h{level + 1}>{_escape(text)}</h{level + 1}>"
+        case doc.NewPage(title):
+            return f'<h1 class="new-page">{_escape(title)}</h1>'
+        case doc.Heading(text, level, _, anchor):
+            name = f' id="{anchor}"' if anchor else ""
+            return f"<h{level + 1}{name}>{_escape(text)}</h{level + 1}>"
         case doc.Paragraph(text, tone):
             return f'<p class="{tone}">{_inline(text, in_prose=True)}</p>'
         case doc.Equations(lines):
@@ -107,9 +116,11 @@ def _block(block: doc.Block) -> str:
         case doc.Table():
             return _scrolling(_table(block))
         case doc.Branch():
-            return _scrolling(drawings.tree_svg(block))
+            return _scrolling(tree_svg(block))
         case doc.Chart(caption):
-            pictures = "".join(drawings.chart_svgs(block))
+            from gbexplain.render.charts import chart_svgs  # matplotlib is slow to load
+
+            pictures = "".join(chart_svgs(block))
             return (
                 f"<figure><div>{pictures}</div><figcaption>{_escape(caption)}</figcaption></figure>"
             )
@@ -124,8 +135,29 @@ def _block(block: doc.Block) -> str:
             typed = html.escape(visible(command))
             opening = f'<script type="text/html" id="derivations" data-command="{typed}">'
             return "\n".join([opening, *opened, "</script>"])
+        case doc.Quiz():
+            return _quiz(block)
         case _:
             assert_never(block)
+
+
+def _quiz(quiz: doc.Quiz) -> str:
+    def part(kind: str, blocks: Sequence[doc.Block]) -> str:
+        return f'<div class="{kind}" hidden>{"".join(map(_block, blocks))}</div>'
+
+    questions = [
+        f'<div class="question" hidden>{"".join(map(_block, question.prompt))}'
+        f"{''.join(part('clue', hint) for hint in question.hints)}"
+        f"{part('solution', question.solution)}</div>"
+        for question in quiz.questions
+    ]
+    verdicts = {**quiz.shared, "questions": [question.verdicts for question in quiz.questions]}
+    data = json.dumps(verdicts, separators=(",", ":")).replace("<", "\\u003c")
+    return (
+        f'<noscript><p class="warning">This exercise needs JavaScript.</p></noscript>\n'
+        f'<div id="quiz">{"".join(questions)}</div>\n'
+        f'<script type="application/json" id="verdicts">{data}</script>'
+    )
 
 
 def _table(table: doc.Table) -> str:
@@ -134,7 +166,8 @@ def _table(table: doc.Table) -> str:
         for cell, align in zip(cells, table.align, strict=True):
             kind = f"{align} short" if len(as_plain(cell)) < 30 else align
             inner += f'<{tag} class="{kind}">{_inline(cell)}</{tag}>'
-        return f'<tr class="marked">{inner}</tr>' if marked else f"<tr>{inner}</tr>"
+        stress = "marked alarm" if table.is_alarm else "marked"
+        return f'<tr class="{stress}">{inner}</tr>' if marked else f"<tr>{inner}</tr>"
 
     body = "\n".join(row(cells, "td", i in table.marked) for i, cells in enumerate(table.rows))
     kind = ' class="writing"' if table.for_writing else ""

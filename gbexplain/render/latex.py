@@ -77,6 +77,8 @@ def _inline(text: doc.Text) -> str:
 
 def _block(block: doc.Block) -> str:
     match block:
+        case doc.NewPage(title):
+            return rf"\clearpage\section*{{{_escape(title)}}}"
         case doc.Heading(text, level):
             return rf"\{'sub' * level}section*{{{_escape(text)}}}"
         case doc.Paragraph(text, tone):
@@ -110,7 +112,7 @@ def _block(block: doc.Block) -> str:
                 for line in code.splitlines()
             ]
             return "{\\small\\ttfamily " + " \\\\\n".join(lines) + "\\par}"
-        case doc.Chart() | doc.Derivations():
+        case doc.Chart() | doc.Derivations() | doc.Quiz():
             return ""
         case _:
             assert_never(block)

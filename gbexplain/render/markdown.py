@@ -61,6 +61,8 @@ def _fenced(text: str) -> str:
 
 def _block(block: doc.Block) -> str:
     match block:
+        case doc.NewPage(title):
+            return f'<div style="break-before: page"></div>\n\n# {_escape(title)}'
         case doc.Heading(text, level):
             return f"{'#' * (level + 1)} {_escape(text)}"
         case doc.Paragraph(text, tone):
@@ -81,7 +83,7 @@ def _block(block: doc.Block) -> str:
             return _fenced("\n".join(drawn))
         case doc.Listing(code):
             return _fenced("\n".join(map(visible, code.splitlines())))
-        case doc.Chart() | doc.Derivations():
+        case doc.Chart() | doc.Derivations() | doc.Quiz():
             return ""
         case _:
             assert_never(block)

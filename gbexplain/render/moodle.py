@@ -36,7 +36,13 @@ def _escape(text: str) -> str:
 
 def _blank(blank: doc.Blank) -> str:
     def inside(text: str) -> str:
-        return re.sub(r'[}#~/"\\]', r"\\\g<0>", html.escape(visible(text), quote=False))
+        """The importer takes a backslash off only these two, but decodes any entity."""
+        escaped = re.sub(
+            r"(?<!&)[}#]",
+            r"\\\g<0>",
+            html.escape(visible(text), quote=False).replace("\\", "&#92;"),
+        )
+        return escaped.replace("~", "&#126;")
 
     answers = [
         f"%{credit * 100:g}%{inside(text) if blank.is_choice else f'{text}:{1.01 * tolerance:.3g}'}"

@@ -106,11 +106,14 @@ class Terminal:
 
     def pieces(self, document: doc.Document) -> Iterator[tuple[doc.Block | None, str]]:
         """Each block with its text, so that a caller can pause between them."""
-        title = self._wrapped(document.title, self.width)
-        yield None, self._styled([*title, self._spell("═") * max(map(cell_len, title))], "bold")
+        yield None, self._title(document.title)
         for block in document.blocks:
             if text := self.block(block):
                 yield block, "\n" + text
+
+    def _title(self, text: str) -> str:
+        lines = self._wrapped(text, self.width)
+        return self._styled([*lines, self._spell("═") * max(map(cell_len, lines))], "bold")
 
     def _spell(self, text: str) -> str:
         return spell(text, self.encoding)
@@ -135,6 +138,8 @@ class Terminal:
 
     def block(self, block: doc.Block) -> str:
         match block:
+            case doc.NewPage(title):
+                return "\f\n" + self._title(title)
             case doc.Heading(text, 1):
                 lines = self._wrapped(text, self.width)
                 rule = self._spell("─") * min(self.width, _PROSE_WIDTH)
@@ -155,7 +160,7 @@ class Terminal:
                 return "".join(self._tree(block))
             case doc.Listing(code):
                 return self._styled([f"  {visible(line)}" for line in code.splitlines()], "green")
-            case doc.Chart() | doc.Derivations():
+            case doc.Chart() | doc.Derivations() | doc.Quiz():
                 return ""
             case _:
                 assert_never(block)
@@ -215,6 +220,7 @@ class Terminal:
             if align == "r":
                 column[1:] = [[_GLUE.join(words)] for words in column[1:]]
         widths = self._widths(columns, table)
+        stress = "bold red" if table.is_alarm else "bold green"
         # Columns close up before the table is cut into parts.
         gap = 1 if sum(widths) + len(widths) < self.width < sum(widths) + 2 * len(widths) else 2
         for group in column_groups(widths, table, self.width - 2, gap):
@@ -233,7 +239,7 @@ class Terminal:
                     header, justify="right" if table.align[i] == "r" else "left", width=widths[i]
                 )
             for number, row in enumerate(zip(*(column[1:] for column in cells), strict=True)):
-                part.add_row(*row, style="bold green" if number in table.marked else "")
+                part.add_row(*row, style=stress if number in table.marked else "")
             yield self._print(Padding(part, (0, 0, 0, 2), expand=False))
 
     def _widths(self, columns: list[list[list[str]]], table: doc.Table) -> list[int]:

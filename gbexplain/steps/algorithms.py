@@ -73,10 +73,11 @@ class SecondOrderDivision(Division):
 class AlgorithmSteps(NamedTuple):
     division: type[Division]
     of_rows: str  # what its trees are fitted to
-    of_leaves: tuple[str, ...]  # the sums that an exercise asks of a leaf, beside its weight
+    of_leaves: tuple[str, ...]  # the sums that a worksheet asks of a leaf, beside its weight
+    of_nodes: tuple[str, ...]  # the steps from a node's rows to its score
 
 
 ALGORITHMS = {
-    "gb": AlgorithmSteps(LeastSquaresDivision, "residuals", ()),
-    "xgb": AlgorithmSteps(SecondOrderDivision, "gradients", ("G", "H")),
+    "gb": AlgorithmSteps(LeastSquaresDivision, "residuals", (), ("mean", "sse")),
+    "xgb": AlgorithmSteps(SecondOrderDivision, "gradients", ("G", "H"), ("G", "H", "similarity")),
 }

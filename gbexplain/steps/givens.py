@@ -109,7 +109,7 @@ class Givens:
             return Given(f"data.{name}", symbol, self._exact(values))
         label = data.row_id(row)
         value = self._exact(float(values[row]))
-        return Given(f"data.{name}.{label}", symbol, value, f"the {name} of row {label}")
+        return Given(f"data.{name}.{label}", symbol, value, f"the {name} of row {label}", row=row)
 
     def feature(self, index: int, row: int, symbol: str = "x") -> Given:
         column = self.data.features[index]
@@ -125,7 +125,7 @@ class Givens:
         label, own = data.row_id(row), data.classes[int(data.y[row])]
         words = f"1 where {name} is {data.classes[k]}, and row {label} has {own}"
         key = f"data.{name}.{label}.class[{data.classes[k]}]"
-        return Given(key, "y", float(data.y[row] == k), words)
+        return Given(key, "y", float(data.y[row] == k), words, row=row)
 
     def row_weight(self, data: Dataset, row: int | None) -> Expression | None:
         """None where every row counts once."""

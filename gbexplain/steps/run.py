@@ -123,6 +123,9 @@ class Steps(RowSteps):
 
     def step(self, key: Key) -> Step:
         """Raises `NoSuchNumber` where this run's trees or settings have no such thing."""
+        return self.once((Step, key), lambda: self._step(key))
+
+    def _step(self, key: Key) -> Step:
         place = self.place(key)
         place.check()
         if isinstance(place, Row) and key.field in ("margins", "predictions"):

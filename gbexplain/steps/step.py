@@ -42,10 +42,16 @@ class Given(Quantity):
     """A number that is not worked out: a cell of the table, or a setting."""
 
     def __init__(
-        self, key: str, symbol: str, value: Value, words: str = "", style: Style = "whole"
+        self,
+        key: str,
+        symbol: str,
+        value: Value,
+        words: str = "",
+        style: Style = "whole",
+        row: int | None = None,
     ):
         self._key, self.letter, self._value = key, symbol, value
-        self.words, self.style = words, style
+        self.words, self.style, self.row = words, style, row
 
     @property
     def key(self) -> str:

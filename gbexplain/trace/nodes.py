@@ -146,6 +146,14 @@ class Node:
             return self.table.records(np.array([best]))[0]  # as it is listed, to the last bit
         return self.evaluate(self.grown.split)
 
+    @property
+    def split_text(self) -> str | None:
+        """As `split.text`, without scoring the candidates."""
+        split, features = self.grown.split, self.tree.inputs.setup.data.features
+        if split is None:
+            return None
+        return split.text(features, bool(np.isnan(features[split.feature].values[self.rows]).any()))
+
     def contest(self, candidate: Candidate) -> Contest:
         table, scored = self.table, self.table.scored
         own = table.find(candidate)

@@ -1,16 +1,18 @@
 """How fairly answers are marked, and how quickly: python -m tests.benchmarks.marking [PROBLEMS]"""
 
-import statistics
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import yaml
 
 import gbexplain
+from gbexplain.exercises.practice import Exercise
 from tests import students
-from tests.benchmarks.harness import machine, python, seconds
+from tests.benchmarks.harness import machine, python, seconds, side_by_side
 
 
 def share(part, whole):
@@ -41,30 +43,87 @@ def rates(seeds):
     yield "Random numbers that earn credit", share(sum(i.points > 0 for i in guesses), len(guesses))
 
 
+def copiers(size):
+    honest, copies, sources = [], [], []
+    problems = [
+        "house --eta 0.5 -n 2",
+        "house --algo gb -n 1",
+        "house.yaml --eta 0.3 -n 1",
+        "rent -n 1",
+    ]
+    for seed, problem in enumerate(problems):
+        with tempfile.TemporaryDirectory() as homework:
+            flags = (
+                "--variants",
+                size,
+                "--seed",
+                1000 + seed,
+                "--format",
+                "text",
+                "--detail",
+                "brief",
+            )
+            python("-m", "gbexplain", "worksheet", *problem.split(), "-o", homework, *flags)
+            for whole, part in zip(
+                (honest, copies, sources), students.copying(homework, size, seed), strict=True
+            ):
+                whole += part
+    flagged = [marked for marked in copies if marked.fits_sheet]
+    named = sum(marked.fits_sheet == source for marked, source in zip(copies, sources, strict=True))
+    earning = [item for marked in flagged for item in marked.items if item.points]
+    yield "Papers from another sheet that are flagged", share(len(flagged), len(copies))
+    yield "Flagged with the right sheet's name", share(named, len(flagged))
+    undeserved = sum(not students.is_right_on_its_own_sheet(item) for item in earning)
+    yield (
+        "Of their answers with credit, those over 1% from their own key",
+        share(undeserved, len(earning)),
+    )
+    yield (
+        "Honest papers that are flagged",
+        share(sum(bool(m.fits_sheet) for m in honest), len(honest)),
+    )
+
+
 def class_time(size):
-    """Seconds for the whole command. Every second student makes a slip and follows it through."""
+    """The whole command beside `run house`. Every second student makes a slip."""
     with tempfile.TemporaryDirectory() as scratch:
         homework, handed_in = Path(scratch, "homework"), Path(scratch, "in")
-        flags = "--variants", size, "--eta", 0.5, "-n", 2
+        flags = "--variants", size, "--eta", 0.5, "-n", 2, "--detail", "brief"
         python("-m", "gbexplain", "worksheet", "house", "-o", homework, *flags)
         handed_in.mkdir()
-        for i in range(size):
-            problem = yaml.safe_load((homework / f"teacher/v{i + 1}/problem.yaml").read_text())
-            slip = students.SLIPS[i // 2 % len(students.SLIPS)] if i % 2 else None
-            answers = students.Student(problem["data"], problem["settings"], slip).answers
-            (handed_in / f"v{i + 1}.yaml").write_text(yaml.safe_dump(answers))
-        scores = [marked.score for marked in gbexplain.grade(homework, handed_in).students]
-        assert len(scores) == size
-        command = "-m", "gbexplain", "grade", homework, handed_in, "--format", "csv"
-        return statistics.median(seconds(lambda: python(*command)) for _ in range(3))
+
+        def slip_of(i):
+            return students.SLIPS[i // 2 % len(students.SLIPS)] if i % 2 else None
+
+        for paper in students.handed_in(homework, size, slip_of):
+            (handed_in / f"{paper['student']}.yaml").write_text(yaml.safe_dump(paper))
+        assert len(gbexplain.grade(homework, handed_in).students) == size
+        marking = partial(
+            python, "-m", "gbexplain", "grade", homework, handed_in, "--format", "csv"
+        )
+        return side_by_side(marking, partial(python, "-m", "gbexplain", "run", "house"), 5)
+
+
+def slowest_verdict():
+    """Of a right, a slipped and a senseless answer to each question of `practice house`."""
+    exercise = Exercise(gbexplain.run("house").trace, None, ())
+    times = []
+    for key in exercise.questions:
+        right = 1050 if key.field == "split" else exercise.steps.step(key).value
+        times += [
+            seconds(partial(exercise.judge, key, f"{x:.2f}")) for x in (right, -right, 950.12)
+        ]
+    return max(times)
 
 
 def main(problems=500, class_size=300):
     print(machine(), "\n\n| What | Measured |\n| --- | --- |")
-    for name, rate in rates(range(1000, 1000 + problems)):
+    for name, rate in chain(rates(range(1000, 1000 + problems)), copiers(class_size)):
         print(f"| {name} | {rate} |", flush=True)
-    taken = class_time(class_size)
-    print(f"| Marking {class_size} students, each on their own variant | {taken:.1f} s |")
+    taken, _, ratio = class_time(class_size)
+    whole = f"Marking {class_size} students, each on their own variant"
+    print(f"| {whole} | {taken:.1f} s, or {ratio:.1f} times `run house` |")
+    print(f"| The slowest verdict of `practice house` | {slowest_verdict():.3f} s |")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.shell import COMMANDS, attempt, output
+from tests.shell import COMMANDS, attempt, output, write
 
 pty = pytest.importorskip("pty", reason="These tests need a Unix terminal.")
 PROGRAM = [sys.executable, "-m", "gbexplain"]
@@ -79,3 +79,13 @@ def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
     os.close(ours)
     assert b"Traceback" not in seen
     assert list(Path().iterdir()) == []
+
+
+def test_a_file_on_standard_input_is_not_overwritten():
+    answers = "student,base\na,154\n"
+    write("c.csv", answers)
+    with open("c.csv") as typed:
+        words = [sys.executable, "-m", "gbexplain", "grade", "house.yaml", "-", "-o", "c.csv"]
+        done = subprocess.run(words, stdin=typed, capture_output=True, text=True)
+    assert (done.returncode, Path("c.csv").read_text()) == (2, answers)
+    assert "is an input" in done.stderr

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gbexplain.narrate.lessons.topics import TOPICS
@@ -49,5 +51,27 @@ def test_libraries_part_at_the_threshold():
 @pytest.mark.parametrize("topic", TOPICS)
 def test_a_topic_fits_a_screen_and_its_command_runs(topic):
     page = output(f"learn {topic}")
-    assert len(page.splitlines()) <= 24
-    assert attempt(page.partition("Try next: gbexplain ")[2]).status == 0
+    assert len(page.splitlines()) <= 26
+    next_command, practice = (
+        " ".join(page.split()).partition("Try next: gbexplain ")[2].split("Practise: gbexplain ")
+    )
+    assert attempt(next_command).status == 0
+    assert "Score: 0 of 1 right" in output(practice, b"skip")
+
+
+@pytest.mark.parametrize(
+    "word", ["cover", "pseudo-residuals", "Taylor expansion", "logit", "cross entropy", "hessian"]
+)
+def test_a_page_uses_the_word_that_was_asked_for(word):
+    assert word.lower().replace(" e", "-e") in prose(f"learn {word}").lower().replace(" e", "-e")
+
+
+def test_every_link_between_topics_leads_to_one():
+    page = output("learn sigmoid --format html")
+    links = set(re.findall(r'href="#([a-z-]{3,})"', page))
+    assert (
+        {"log-odds", "softmax"}
+        <= links
+        <= set(re.findall(r'<h2 id="([a-z-]+)"', page))
+        == set(TOPICS)
+    )

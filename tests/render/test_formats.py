@@ -52,7 +52,9 @@ def test_all_formats_carry_the_same_numbers(line, monkeypatch):
     assert decimals(output(f"{line} --format markdown")) == expected
     # Only HTML draws a stump as a tree.
     page = output(f"{line} --format html")
-    undrawn = re.sub("<svg.*?</svg>", "", page, flags=re.DOTALL)
+    undrawn = re.sub(
+        '<svg.*?</svg>|<section [^>]*"folded">.*?</section>', "", page, flags=re.DOTALL
+    )
     assert decimals(visible_text(undrawn)) <= expected <= decimals(visible_text(page))
     latex = output(f"{line} --format latex --fragment")
     # A table too wide for the paper is set in parts, each with the first column again.

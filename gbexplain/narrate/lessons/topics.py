@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gbexplain.document import Code, Document, Listing, Paragraph
-from gbexplain.narrate.lessons import trees
+from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
+from gbexplain.narrate.lessons import classification, second_order, trees
 from gbexplain.narrate.lessons.trees import Examples
-from gbexplain.narrate.page import Blocks, table
+from gbexplain.narrate.page import Blocks, capitalised, table
 from gbexplain.problem.errors import InputError, nearest, quoted
 
 
@@ -14,72 +14,152 @@ class Topic(NamedTuple):
     title: str
     lesson: Callable[[Examples], Blocks]
     command: str
+    practice: str
+    related: str
+    spellings: str = ""  # other ways to type its name, which its page uses anyway
 
 
+# fmt: off
 TOPICS = {
-    "boosting": Topic("Boosting against bagging", trees.boosting, "run house --algo gb"),
-    "stumps": Topic(
-        "Weak learners and stumps",
-        trees.stumps,
-        "run house --algo gb --eta 1 -n 10 --detail brief",
-    ),
-    "residuals": Topic("Residuals", trees.residuals, "run house --algo gb -n 1"),
-    "splits": Topic(
-        "Candidate splits and SSE", trees.splits, "split house --algo gb --threshold 950"
-    ),
-    "gradients": Topic("Gradient and hessian", trees.gradients, "run dosage-class"),
-    "similarity": Topic("Similarity", trees.similarity, "split iq"),
-    "gain": Topic("Gain", trees.gain, "split house --threshold 950"),
-    "leaf-weight": Topic("Leaf weight", trees.leaf_weight, "predict house --row Size=1000,Beds=3"),
-    "lambda": Topic("λ, the L2 penalty", trees.lambda_, "compare iq --vary lambda=0,1,10"),
-    "gamma": Topic("γ and pruning", trees.gamma, "compare dosage --vary gamma=0,130,150"),
-    "alpha": Topic("α, the L1 penalty", trees.alpha, "split iq --alpha 5"),
-    "eta": Topic("η, the learning rate", trees.eta, "compare house --vary eta=0.1,0.3,1 -n 10"),
-    "outliers": Topic("Outliers", trees.outliers, "compare outlier --vary lambda=0,5"),
-    "overfitting": Topic("Overfitting", trees.overfitting, "compare noisy --vary depth=1,6"),
-    "gb-vs-xgb": Topic(
-        "Gradient boosting against XGBoost", trees.gb_vs_xgb, "compare house --vary algo=gb,xgb"
-    ),
+    "boosting": Topic("Boosting against bagging", trees.boosting, "run house --algo gb",
+                      "house --algo gb", "stumps residuals", "bagging"),
+    "stumps": Topic("Weak learners and stumps", trees.stumps,
+                    "run house --algo gb --eta 1 -n 10 --detail brief",
+                    "house --algo gb --ask root.split", "splits boosting",
+                    "stump weak-learners weak-learner"),
+    "residuals": Topic("Residuals", trees.residuals, "run house --algo gb -n 1",
+                       "house --algo gb --ask iteration2.residuals", "gradients eta", "residual"),
+    "splits": Topic("Candidate splits and SSE", trees.splits,
+                    "split house --algo gb --threshold 950", "house --algo gb --ask root.split_sse",
+                    "gain missing-values", "split sse candidates candidate-splits gini entropy"),
+    "gradients": Topic("Gradient and hessian", trees.gradients, "run dosage-class",
+                       "dosage-class --ask gradients --ask hessians", "second-order residuals",
+                       "gradient hessian hessians"),
+    "similarity": Topic("Similarity", trees.similarity, "split iq", "iq --ask R.similarity",
+                        "gain second-order", "similarity-score"),
+    "gain": Topic("Gain", trees.gain, "split house --threshold 950", "house --ask root.gain",
+                  "similarity gamma"),
+    "leaf-weight": Topic("Leaf weight", trees.leaf_weight, "predict house --row Size=1000,Beds=3",
+                         "house --ask L.weight --ask R.weight", "lambda second-order",
+                         "leaf weight weights"),
+    "lambda": Topic("λ, the L2 penalty", trees.lambda_, "compare iq --vary lambda=0,1,10",
+                    "house --lambda 10", "alpha outliers", "λ l2"),
+    "gamma": Topic("γ and pruning", trees.gamma, "compare dosage --vary gamma=0,130,150",
+                   "dosage --gamma 130 --ask root.pruned --ask R.pruned", "gain overfitting",
+                   "γ pruning"),
+    "alpha": Topic("α, the L1 penalty", trees.alpha, "split iq --alpha 5",
+                   "house --alpha 10 --ask L.weight", "lambda leaf-weight", "α l1"),
+    "eta": Topic("η, the learning rate", trees.eta, "compare house --vary eta=0.1,0.3,1 -n 10",
+                 "house --eta 0.3 --ask predictions", "early-stopping residuals",
+                 "η learning-rate"),
+    "log-odds": Topic("Log-odds", classification.log_odds, "run picnic -n 1",
+                      "picnic --target Windy --ask base", "sigmoid log-loss", "logodds odds"),
+    "sigmoid": Topic("The sigmoid", classification.sigmoid, "predict dosage-class --id 2",
+                     "dosage-class --ask predictions", "log-odds softmax", "probability"),
+    "log-loss": Topic("Log loss", classification.log_loss, "run dosage-class -n 3",
+                      "dosage-class --ask loss", "gradients sigmoid", "logloss"),
+    "softmax": Topic("Softmax", classification.softmax, "predict iris --id 60",
+                     "iris --ask 'class[setosa].predictions.1'", "sigmoid log-loss"),
+    "second-order": Topic("The second-order expansion", second_order.second_order,
+                          "split dosage-class", "dosage-class", "gradients leaf-weight gain",
+                          "second-order-expansion"),
+    "missing-values": Topic("Missing values", second_order.missing_values,
+                            "split picnic --feature Temp",
+                            "picnic --features Temp --ask root.split", "splits gain", "missing"),
+    "min-child-weight": Topic("Minimum child weight", second_order.min_child_weight,
+                              "run picnic --min-child-weight 1", "picnic --ask L.H --ask R.H",
+                              "gradients overfitting", "minimum-child-weight"),
+    "outliers": Topic("Outliers", trees.outliers, "compare outlier --vary lambda=0,5", "outlier",
+                      "lambda residuals", "outlier"),
+    "overfitting": Topic("Overfitting", trees.overfitting, "compare noisy --vary depth=1,6",
+                         "house --depth 2 --ask loss", "early-stopping lambda", "overfit"),
+    "early-stopping": Topic("Early stopping", second_order.early_stopping,
+                            "run noisy --detail brief", "house --ask loss --ask iteration2.loss",
+                            "overfitting eta"),
+    "gb-vs-xgb": Topic("Gradient boosting against XGBoost", trees.gb_vs_xgb,
+                       "compare house --vary algo=gb,xgb", "house --algo xgb",
+                       "second-order lambda", "xgboost xgb gb parallel"),
 }
-_ALSO = {
-    "boosting": "bagging",
-    "stumps": "stump weak-learners weak-learner",
-    "residuals": "residual",
-    "splits": "split sse candidates candidate-splits gini entropy",
-    "gradients": "gradient hessian hessians cover",
-    "leaf-weight": "leaf weight weights",
-    "lambda": "λ l2 regularisation regularization",
-    "gamma": "γ pruning",
-    "alpha": "α l1",
-    "eta": "η learning-rate shrinkage",
-    "outliers": "outlier",
-    "overfitting": "overfit holdout",
-    "gb-vs-xgb": "xgboost xgb gb parallel",
+
+# Other words for what a topic teaches: the topic, and how the word relates to it.
+_WORDS = {
+    "cover": ("min-child-weight", "Cover is XGBoost's word for H, the sum of a node's hessians."),
+    "pseudo-residuals": ("residuals", "Pseudo-residuals are the residuals of any loss: its "
+                         "negative slope at each row."),
+    "taylor": ("second-order", "The Taylor expansion of the loss is cut off after h."),
+    "newton": ("second-order", "A Newton step goes to the bottom of this parabola."),
+    "logit": ("log-odds", "The logit of a probability is its log-odds."),
+    "margin": ("log-odds", "The margin F is the sum of the trees: in a classifier, log-odds."),
+    "classification": ("log-odds", "In classification, the model predicts a probability p."),
+    "logistic": ("sigmoid", "The logistic function is another name for the sigmoid."),
+    "cross-entropy": ("log-loss", "Cross-entropy is another name for log loss."),
+    "deviance": ("log-loss", "The deviance is twice the log loss."),
+    "multiclass": ("softmax", "A multiclass model has more than two classes."),
+    "nan": ("missing-values", "NaN is how the libraries mark a missing value."),
+    "sparsity": ("missing-values", "XGBoost's paper calls this sparsity-aware split finding."),
+    "default-direction": ("missing-values", "The default direction is where missing values go."),
+    "output-value": ("leaf-weight", "Some lessons call a leaf's weight its output value."),
+    "shrinkage": ("eta", "Shrinkage is another name for the learning rate."),
+    "regularisation": ("lambda", "Regularisation holds a model back. XGBoost has λ, α and γ."),
+    "regularization": ("lambda", "Regularization holds a model back. XGBoost has λ, α and γ."),
+    "holdout": ("overfitting", "A holdout is a share of the rows that is kept out of training."),
+    "validation": ("early-stopping", "The validation rows are the ones that are held out."),
 }
+# fmt: on
 
 
-def find_topic(name: str) -> str:
-    name = "-".join(name.lower().replace("_", " ").split())
-    name = next((topic for topic, others in _ALSO.items() if name in others.split()), name)
-    if name not in TOPICS:
-        hint = nearest(name, TOPICS)
-        raise InputError(f"There is no topic {quoted(name)}.{hint} 'gbexplain learn' lists them.")
-    return name
+def find_topic(typed: str) -> str:
+    """The name of a topic, or one of the other words for one."""
+    name = "-".join(typed.lower().replace("_", " ").split())
+    for ending in ("", "-expansion", "-series", "-function", "-step", "s"):
+        for word in (name.removesuffix(ending), name + ending):
+            if word in TOPICS or word in _WORDS:
+                return word
+            for topic, about in TOPICS.items():
+                if word in about.spellings.split():
+                    return topic
+    hint = nearest(name, [*TOPICS, *_WORDS])
+    raise InputError(f"There is no topic {quoted(name)}.{hint} 'gbexplain learn' lists them.")
 
 
-def explain_topic(name: str, run: Examples) -> Document:
+def _link(name: str) -> Link:
+    link = Link(name)
+    link.anchor = name
+    return link
+
+
+def _lesson(name: str, run: Examples, with_links: bool) -> Blocks:
     topic = TOPICS[name]
-    return Document(
-        topic.title,
-        [*topic.lesson(run), Paragraph(("Try next: ", Code(f"gbexplain {topic.command}")))],
-    )
+    yield from topic.lesson(run)
+    if with_links:
+        yield Paragraph(("See also ", joined(map(_link, topic.related.split())), "."))
+    yield Paragraph(("Try next: ", Code(f"gbexplain {topic.command}")))
+    yield Paragraph(("Practise: ", Code(f"gbexplain practice {topic.practice}")))
 
 
-def list_topics() -> Document:
-    listed = table(
-        [("Topic", "l", list(TOPICS)), ("About", "l", [topic.title for topic in TOPICS.values()])]
-    )
-    return Document("Topics, in reading order", [listed, Listing("gbexplain learn boosting")])
+def _every_lesson(first: str | None, run: Examples) -> Blocks:
+    """An offline page holds all that it links to."""
+    for name in sorted(TOPICS, key=lambda name: name != first):
+        yield Heading(TOPICS[name].title, anchor=name, is_folded=first not in (None, name))
+        yield from _lesson(name, run, with_links=True)
+
+
+def explain_topic(word: str, run: Examples, with_links: bool) -> Document:
+    name, opening = _WORDS.get(word, (word, ""))
+    title = TOPICS[name].title
+    if opening:
+        title = f"{capitalised(word)}: {title[0].lower()}{title[1:]}"
+    blocks: list[Block] = [Paragraph(opening)] if opening else []
+    blocks += _every_lesson(name, run) if with_links else _lesson(name, run, with_links)
+    return Document(title, blocks)
+
+
+def list_topics(run: Examples, with_links: bool) -> Document:
+    titles = [topic.title for topic in TOPICS.values()]
+    names = list(map(_link, TOPICS)) if with_links else list(TOPICS)
+    listed = table([("Topic", "l", names), ("About", "l", titles)])
+    rest = _every_lesson(None, run) if with_links else [Listing("gbexplain learn boosting")]
+    return Document("Topics, in reading order", [listed, *rest])
 
 
 def list_examples(about: dict[str, str]) -> Document:

@@ -47,13 +47,13 @@ def expected_text(page: Page, item: Item) -> str:
 
 def feedback(page: Page, item: Item, hide_answers: bool) -> Text:
     """Nothing, for an answer that is right or blank."""
-    verdict = _verdict(item)
+    verdict = verdict_sentence(item)
     says_all = hide_answers or item.verdict not in ("wrong", "convention")
     correction = "" if says_all else _correction(page, item)
     return (verdict, " ", correction) if correction else verdict
 
 
-def _verdict(item: Item) -> str:
+def verdict_sentence(item: Item) -> str:
     given = (item.given or "")[:60]
     given = "−" + given[1:] if given.startswith("-") else given
     if item.verdict in ("correct", "blank"):

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from itertools import groupby
 
 from gbexplain.document import Code, Document, Heading, Paragraph, Text
+from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.classroom import Classroom
 from gbexplain.grading.marks import Item, Marked
 from gbexplain.narrate.marking.feedback import expected_text, feedback
 from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import Blocks, Page, table
-from gbexplain.problem.errors import counted, listing
+from gbexplain.narrate.page import Blocks, Column, Page, table
+from gbexplain.problem.errors import counted, listing, quoted
 
 points = Figures().short
-_ROOM = 52  # characters for a key and its two values, on a line of 80
+_ROOM = 49  # characters for a key and its two values, on a line of 80
 
 
 class Grades:
@@ -24,7 +25,7 @@ class Grades:
     def document(self, subject: str, in_full: bool) -> Document:
         students = self.classroom.students
         if len(students) == 1 and not self.classroom.absent:
-            return Document(f"Marks for {students[0].student}", self._one(students[0], subject))
+            return self.page(students[0], subject)
         return Document(
             f"Marks for {counted(len(students), 'student')}", self._class(subject, in_full)
         )
@@ -35,13 +36,17 @@ class Grades:
             if self.classroom.is_self_check:
                 check = " The problem has no ask, so this is a self-check of the answers given."
             yield Paragraph(f"From {subject}.{check}", "aside")
-        if marked.error:
-            yield Paragraph(marked.error, "warning")
-        elif marked.items:
-            yield from self._items(marked)
-        yield from (Paragraph(remark, "warning") for remark in marked.remarks)
         total = f"Score: {points(marked.score)} of {points(marked.max_score)}."
         yield Paragraph(total if marked.items else "There are no answers to mark.", "verdict")
+        slips = {slip.code: slip for item in marked.items for slip in item.slips}
+        if errors := [f"{code} ({s.message})" for code, s in slips.items() if not s.is_convention]:
+            yield Paragraph(f"{'Slips' if len(errors) > 1 else 'Slip'}: {listing(errors)}.")
+        yield from (Paragraph(remark, "warning") for remark in for_the_student(marked))
+        if marked.items and not marked.error:
+            yield from self._items(marked)
+
+    def page(self, marked: Marked, subject: str) -> Document:
+        return Document(f"Marks for {marked.student}", self._one(marked, subject))
 
     def _items(self, marked: Marked) -> Blocks:
         page, hide = self.page_of(marked), bool(self.hide_answers)
@@ -67,7 +72,11 @@ class Grades:
             "llllr" if wraps else "lrrlr",
         )
         columns = zip(headers, align, zip(*rows, strict=True), strict=True)
-        yield table([column for column in columns if not (hide and column[0] == "Key")])
+        shown: list[Column] = [column for column in columns if not (hide and column[0] == "Key")]
+        wrong = frozenset(i for i, row in enumerate(rows) if row[3] == "wrong")
+        if wrong:
+            shown.append(("", "l", ["←" if i in wrong else "" for i in range(len(rows))]))
+        yield table(shown, marked=wrong, is_alarm=True)
         told: set[tuple[str, str]] = set()
         for item in marked.items:
             said = feedback(page, item, hide)
@@ -129,11 +138,7 @@ class Grades:
             )
             if names
         ]
-        whose: dict[str, list[str]] = {}
-        for marked in room.students:
-            for problem in filter(None, [marked.error, *marked.remarks]):
-                whose.setdefault(problem, []).append(marked.student)
-        attention += [f"{listing(names, 3)}: {problem}" for problem, names in whose.items()]
+        attention += for_the_teacher(room)
         if attention:
             yield Heading("To look into")
             yield from map(Paragraph, attention)
@@ -142,6 +147,44 @@ class Grades:
             yield from self._one(marked)
         if not in_full:
             yield Paragraph((Code("--detail full"), " adds each student's feedback."), "aside")
+
+
+def for_the_student(marked: Marked) -> list[str]:
+    """It names no other student."""
+    said = [marked.error, *marked.remarks]
+    if marked.fits_sheet:
+        said.append(
+            "These numbers fit another sheet better than this one, so nothing is carried from "
+            "them. Check that you worked from your own."
+        )
+    return list(filter(None, said))
+
+
+def for_the_teacher(room: Classroom) -> list[str]:
+    """What a score alone would hide. Students with the same trouble share a line."""
+    whose: dict[str, list[str]] = {}
+    for marked in room.students:
+        troubles = [marked.error, *marked.remarks]
+        troubles += [
+            f"{i.key}, {quoted(i.given)}, {i.remark}."
+            for i in marked.unreadable
+            if i.given != WRONG_LENGTH
+        ]
+        if marked.fits_sheet:
+            troubles.append(
+                f"The numbers fit the sheet of {marked.fits_sheet} better than their own, so "
+                "nothing is carried from them."
+            )
+        troubles += [
+            f"No slip explains the wrong cells of {question}, and later answers follow from them."
+            for question in marked.unfounded
+        ]
+        for trouble in filter(None, troubles):
+            whose.setdefault(trouble, []).append(marked.student)
+    lines = [f"{listing(names, 3)}: {trouble}" for trouble, names in whose.items()]
+    if unanswered := room.unanswered():
+        lines.append(f"Nobody answered {listing(unanswered)}. Is a column missing or misspelt?")
+    return lines
 
 
 def _score(items: list[Item]) -> str:

@@ -117,7 +117,7 @@ def data_columns(page: Page) -> list[Column]:
     return columns
 
 
-def _what_is_predicted(page: Page) -> str:
+def what_is_predicted(page: Page) -> str:
     classes, target, loss = page.data.classes or (), page.data.target.name, page.settings.loss
     if loss == "logistic":
         return (
@@ -184,7 +184,7 @@ def settings_sentence(page: Page) -> Text:
 
 def method(page: Page) -> Blocks:
     narrator, loss = narrator_of(page), page.steps.loss
-    opening = f"{_what_is_predicted(page)} Iteration m adds a tree "
+    opening = f"{what_is_predicted(page)} Iteration m adds a tree "
     yield Paragraph(
         (opening, Symbol(narrator.tree_letter, "m"), ", fitted to the errors that remain.")
     )

@@ -1,0 +1,53 @@
+"""What to ask of a run, where its problem does not say."""
+
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps.givens import ALL_TREES
+from gbexplain.steps.keys import order
+from gbexplain.steps.run import Steps
+from gbexplain.steps.step import Key
+from gbexplain.trace import Trace
+
+_ASKED_CANDIDATES = 10
+
+
+def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, float]:
+    """The steps of the worked example, and the points for each."""
+    algorithm, points = steps.algorithm, dict[Key, float]()
+    score, of_rows = algorithm.division.score_name, [algorithm.of_rows, "predictions"]
+    of_rows += ["hessians"] if steps.data.classes else []
+    of_splits = ["split", score, "pruned"] if steps.settings.gamma else ["split", score]
+    for k in range(steps.n_trees):
+        at, tree = Key("", number, k), steps.tree(number, k)
+        points |= {at._replace(field=name): 1 for name in of_rows}
+        if with_candidates and k == 0 and 1 < len(tree.root.candidates) <= _ASKED_CANDIDATES:
+            rules = [candidate.rule for candidate in tree.root.candidates]
+            points |= {Key(score, number, k, ROOT, rule): 3 / len(rules) for rule in rules}
+        for node in tree.nodes:
+            fields = of_splits if node.children else []
+            if node.kind == "leaf":
+                fields = [*fields, *algorithm.of_leaves, "weight"]
+            for name in fields:
+                points[Key(name, number, k, node.path)] = 0.5 if name in ("G", "H") else 1
+    return points
+
+
+def for_a_worksheet(trace: Trace) -> dict[str, float]:
+    """Every iteration. The candidates are asked at the first root only."""
+    steps, points = Steps(trace), {Key("base"): 1.0}
+    for number in range(1, trace.settings.iterations + 1):
+        points |= of_iteration(steps, number, with_candidates=number == 1)
+    points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
+    return {steps.text(key): points[key] for key in sorted(points, key=order)}
+
+
+def for_practice(steps: Steps, number: int) -> list[Key]:
+    """One iteration, with the steps between a worksheet's questions too."""
+    keys = [Key("base")] if number == 1 else []
+    keys += [*of_iteration(steps, number, with_candidates=True), Key("loss", number, ALL_TREES)]
+    for k in range(steps.n_trees):
+        keys += [Key("margins", number, k)] if steps.loss.has_link else []
+        for node in steps.tree(number, k).nodes:
+            keys += [Key(name, number, k, node.path) for name in steps.algorithm.of_nodes]
+            if node.kind == "leaf" and steps.settings.eta != 1:
+                keys.append(Key("output", number, k, node.path))
+    return list(dict.fromkeys(keys))

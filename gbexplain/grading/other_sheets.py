@@ -1,0 +1,84 @@
+"""Whether a paper's numbers were worked from another student's sheet.
+
+Nothing here says how that came about. A sheet may have been copied, or just mixed up.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gbexplain.grading.marking import Exam
+from gbexplain.grading.marks import Marked
+from gbexplain.grading.typed_answers import Written
+from gbexplain.problem.answers import Submission
+from gbexplain.problem.dataset import Array
+from gbexplain.steps.keys import order
+from gbexplain.steps.step import Key, NoSuchNumber
+
+_FEWER_ERRORS = 2  # that the other sheet must leave unexplained
+_TELLING_DIGITS = 7  # in the numbers that only the other sheet gives
+_COMPARED_ANSWERS, _COMPARED_SHEETS = 12, 3
+
+
+def _unexplained(marked: Marked) -> int:
+    return sum(
+        item.verdict == "wrong" and item.slip is None
+        for item in (*marked.items, *marked.unasked)
+        if item.written
+    )
+
+
+def _wrong(marked: Marked) -> int:
+    return sum(item.verdict == "wrong" for item in (*marked.items, *marked.unasked))
+
+
+class Sheets:
+    def __init__(self, names: Sequence[str], exam_of: Callable[[str], Exam]):
+        self.names, self.exam_of = names, exam_of
+        self._keys: dict[Key, Array] = {}
+
+    def mark(self, submission: Submission, own: str) -> Marked:
+        marked = self.exam_of(own).mark(submission)
+        # A slip on another sheet's numbers may look like a slip on one's own, so both count.
+        if len(self.names) < 2 or _wrong(marked) < _FEWER_ERRORS or not _unexplained(marked):
+            return marked
+        for name in self._likeliest(marked, own):
+            theirs = self.exam_of(name).mark(submission)
+            if _wrong(theirs) + _FEWER_ERRORS <= _wrong(marked) and _unexplained(
+                theirs
+            ) < _unexplained(marked):
+                return replace(self.exam_of(own).mark(submission, carries=False), fits_sheet=name)
+        return marked
+
+    def _on_every_sheet(self, key: Key) -> Array:
+        if key not in self._keys:
+            self._keys[key] = np.array([self._value(name, key) for name in self.names])
+        return self._keys[key]
+
+    def _value(self, name: str, key: Key) -> float:
+        exam = self.exam_of(name)
+        try:
+            return exam.judge.target(exam.paper.steps.step(key)).value
+        except NoSuchNumber:
+            return np.nan
+
+    def _likeliest(self, marked: Marked, own: str) -> list[str]:
+        """The sheets that give many more digits of the answers than the paper's own does."""
+        answers: dict[tuple[str, float], tuple[Key, Written]] = {}
+        # The first steps come straight from the table, so a slip further on leaves them alone.
+        for item in sorted((*marked.items, *marked.unasked), key=lambda item: order(item.at)):
+            if item.written and item.at.candidate is None:
+                answers.setdefault(
+                    (item.at.field, abs(item.written.value)), (item.at, item.written)
+                )
+        digits = np.zeros(len(self.names))
+        for key, written in list(answers.values())[:_COMPARED_ANSWERS]:
+            reach = max(
+                written.last_digit if written.last_digit < 1 else 0, 1e-3 * abs(written.value), 1e-9
+            )
+            agrees = np.abs(self._on_every_sheet(key) - written.value) <= reach
+            digits += agrees * min(len(f"{written.value:.4g}".strip("-0.").replace(".", "")) + 1, 4)
+        lead = digits - digits[self.names.index(own)]
+        best = np.argsort(-lead, kind="stable")[:_COMPARED_SHEETS]
+        return [self.names[i] for i in best if lead[i] >= _TELLING_DIGITS]

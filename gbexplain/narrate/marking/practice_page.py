@@ -1,0 +1,136 @@
+"""`practice` as one page. Every verdict that its script can give is worked out here."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from gbexplain.document import Document, Question, Quiz
+from gbexplain.grading.marking import OTHER_SIDE, TOO_FEW_DIGITS
+from gbexplain.grading.marks import Item
+from gbexplain.grading.number_check import Target
+from gbexplain.grading.slips import EARLY, NEGATIVE, Slip
+from gbexplain.grading.split_answers import LEAF_WORDS, YES_NO
+from gbexplain.grading.typed_answers import Written
+from gbexplain.narrate.marking import tutor
+from gbexplain.narrate.marking.tutor import Tutor
+from gbexplain.problem.dataset import distinct
+from gbexplain.problem.numbers import written
+from gbexplain.steps.step import Key
+
+ANSWER = "{answer}"  # stands for what was typed
+Data = dict[str, Any]
+
+
+def practice_page(teacher: Tutor) -> Document:
+    judge = teacher.exercise.exam.judge
+    questions = [
+        Question(
+            list(teacher.question(key)),
+            teacher.hints(key),
+            list(teacher.solution(key)),
+            {
+                "key": teacher.steps.text(key),
+                "unreadable": teacher.cannot_read(key),
+                "topics": teacher.topics(key, None),
+                **(_choices if key.field in ("split", "pruned") else _numbers)(teacher, key),
+            },
+        )
+        for key in teacher.exercise.questions
+    ]
+    shared = {
+        "noise": judge.noise,
+        "carriedDigit": judge.carried_digit,
+        "tolerance": judge.tolerance,
+        "score": tutor.SCORE,
+        "readNext": tutor.READ_NEXT,
+        "noMoreHints": tutor.NO_MORE_HINTS,
+    }
+    return Document(teacher.title, [*teacher.opening(), Quiz(questions, shared)])
+
+
+def _outcome(teacher: Tutor, item: Item) -> Data:
+    verdict = "unreadable" if item.is_unreadable else item.verdict
+    reply = teacher.reply(replace(item, given=ANSWER))
+    return {"verdict": verdict, "reply": reply, "topics": teacher.topics(item.at, item.slip)}
+
+
+def _ranges(target: Target) -> Data:
+    steady, hasty = sorted(set(target.steady)), sorted(set(target.hasty))
+    return {"value": target.value, "steady": steady, "hasty": hasty, "spread": target.spread}
+
+
+def _numbers(teacher: Tutor, key: Key) -> Data:
+    judge, step = teacher.exercise.exam.judge, teacher.steps.step(key)
+    wrong = Item(key, "", "", ANSWER, 1, "wrong", written=Written(0, 0, 0), step=step)
+
+    def outcome(slip: Slip) -> Data:
+        return _outcome(
+            teacher,
+            replace(wrong, slip=slip, verdict="convention" if slip.is_convention else "wrong"),
+        )
+
+    def slipped(values: dict[Slip, float], since: int = 0) -> Iterator[Data]:
+        for slip in values:
+            ranges = _ranges(judge.target(step, slip, since))
+            yield {**ranges, **outcome(slip), "isDirect": step.name in slip.steps}
+
+    pairs: list[Data] = []
+    for since in judge.starts(step):
+        values = judge.pair_values(step, since)
+        firsts = {round(value, 9): pair for pair, value in reversed(values.items())}.values()
+        pairs += slipped({pair: value for pair, value in values.items() if pair in firsts}, since)
+    return {
+        "right": {
+            **_ranges(judge.target(step)),
+            **_outcome(teacher, replace(wrong, verdict="correct")),
+        },
+        "negative": {**_ranges(judge.target(step).negated()), **outcome(NEGATIVE)},
+        "slips": [list(slipped(judge.slip_values(step, x), x)) for x in judge.starts(step)],
+        "pairs": pairs,
+        "early": outcome(EARLY),
+        "rough": _outcome(teacher, replace(wrong, remark=TOO_FEW_DIGITS)),
+        "wrong": _outcome(teacher, wrong),
+        **_other_side(teacher, key, wrong),
+    }
+
+
+def _other_side(teacher: Tutor, key: Key, wrong: Item) -> Data:
+    target = teacher.exercise.exam.other_side(key)
+    if target is None:
+        return {}
+    return {
+        "otherSide": {**_ranges(target), **_outcome(teacher, replace(wrong, remark=OTHER_SIDE))}
+    }
+
+
+def _choices(teacher: Tutor, key: Key) -> Data:
+    """The marker's verdict on every way of dividing the node's rows."""
+
+    def judged(text: str) -> Data:
+        return _outcome(teacher, teacher.exercise.judge(key, text))
+
+    if key.field == "pruned":
+        return {"words": {word: judged(word) for word in YES_NO}, "features": []}
+    rows, features = teacher.steps.node(key.iteration, key.tree, key.path or "").rows, []
+    for column in teacher.page.data.features:
+        endings = ["", ", missing left", ", missing right"] if column.n_missing else [""]
+        values = distinct(column.values[rows])
+        if column.levels:
+            conditions = [f"= {level}" for level in column.levels]
+        else:
+            beyond = float(values[-1] + abs(values[-1]) + 1) if len(values) else 0.0
+            conditions = [f"< {written(value)}" for value in (*values, beyond)]
+        whole = distinct(column.values)
+        features.append(
+            {
+                "name": column.name,
+                "levels": column.levels,
+                "values": values.tolist(),
+                "range": [whole[0], whole[-1]] if len(whole) else [0, 0],
+                "outcomes": [
+                    [judged(f"{column.name} {x}{end}") for end in endings] for x in conditions
+                ],
+                "present": judged(f"{column.name} is present"),
+            }
+        )
+    return {"words": dict.fromkeys(LEAF_WORDS, judged("none")), "features": features}

@@ -1,0 +1,341 @@
+"""What `practice` says: each question with what it needs, its hints, and the score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gbexplain.document import (
+    Block,
+    Equations,
+    Listing,
+    Paragraph,
+    Table,
+    joined,
+)
+from gbexplain.exercises.practice import Exercise
+from gbexplain.expression import (
+    Expression,
+    Operation,
+    equal,
+    in_symbols,
+)
+from gbexplain.grading.marks import Item
+from gbexplain.grading.slips import Slip
+from gbexplain.narrate.marking.feedback import verdict_sentence
+from gbexplain.narrate.page import (
+    Blocks,
+    Column,
+    Page,
+    table,
+)
+from gbexplain.narrate.run import candidates, introduction, trees
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.worked_line import symbols_of, worked
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Given, Key, Step
+from gbexplain.trace.nodes import Node
+
+RIGHT = "Right."
+AGAIN = "Try again."
+NO_MORE_HINTS = "That was the last hint. Skip to see it worked out."
+READ_NEXT = "To go over what went wrong:"
+SCORE = "Score: {right} of {answered} right at the first try."
+UNANSWERED = "Not reached: {count}."
+_RIVALS, _LONGEST_WORKING = 10, 12
+_INLINE = ("residuals", "output", "squares", "losses", "errors")  # written out within a line
+
+# For each kind of question: the idea, which is the first hint, and the topic of `learn` for it.
+_IDEAS = {
+    "residuals": (
+        "A residual is the direction in which a row's prediction should move.",
+        "residuals",
+    ),
+    "gradients": (
+        "The gradient is the slope of the loss, so it points against the residual.",
+        "gradients",
+    ),
+    "hessians": ("The hessian is the curvature of the loss at the row's prediction.", "gradients"),
+    "G": ("G gathers the gradients of the node's rows, signs and all.", "similarity"),
+    "H": ("H gathers the hessians of the node's rows.", "similarity"),
+    "mean": ("A side predicts the one number that is nearest to all its residuals.", "splits"),
+    "sse": (
+        "The SSE is what the node would still miss if it predicted its mean residual.",
+        "splits",
+    ),
+    "split_sse": ("Divide the rows, and add up what each side would still miss.", "splits"),
+    "similarity": (
+        "Similarity is high when the residuals point the same way: add first, then square.",
+        "similarity",
+    ),
+    "gain": (
+        "The gain is how much better the two sides score than their parent does alone.",
+        "gain",
+    ),
+    "split": ("Each candidate has a score, and the best one wins.", "splits"),
+    "pruned": ("γ is the price of a leaf, and a split has to be worth it.", "gamma"),
+    "weight": (
+        "A leaf's weight is the one step that most lowers the loss of its rows.",
+        "leaf-weight",
+    ),
+    "output": ("Only a share of each leaf's weight is taken.", "eta"),
+    "margins": ("Find the row's leaf, and add its share to the score so far.", "log-odds"),
+    "loss": ("Work out each row's loss from its new prediction, and add them up.", "overfitting"),
+}
+_TOPIC_OF_SLIP = {
+    **dict.fromkeys(["forgot-lambda", "lambda-outside"], "lambda"),
+    **dict.fromkeys(["sum-of-squares", "forgot-to-divide"], "similarity"),
+    **dict.fromkeys(["margin-as-probability", "log-base-ten", "forgot-log"], "log-odds"),
+    **dict.fromkeys(["forgot-base", "no-update", "stale-residuals"], "residuals"),
+    **{"forgot-parent": "gain", "forgot-eta": "eta", "count-as-hessian": "gradients"},
+}
+
+
+def score_lines(right: int, answered: int, total: int, topics: Sequence[str]) -> Blocks:
+    rest = f" {UNANSWERED.format(count=total - answered)}" if answered < total else ""
+    yield Paragraph(SCORE.format(right=right, answered=answered) + rest, "verdict")
+    if topics:
+        yield Paragraph(READ_NEXT)
+        yield Listing("\n".join(f"gbexplain learn {topic}" for topic in topics))
+
+
+class Tutor:
+    def __init__(self, page: Page, exercise: Exercise):
+        self.page, self.exercise, self.steps = page, exercise, page.steps
+        # Two more than a page shows, so that rounded inputs lead to the answer.
+        self.figures = replace(page.figures, digits=page.figures.digits + 2)
+
+    @property
+    def title(self) -> str:
+        origin = self.page.problem.origin
+        return f"Practice: {narrator_of(self.page).name} on {origin.title or origin.label}"
+
+    def opening(self) -> Blocks:
+        page = self.page
+        yield table([page.id_column(), *introduction.data_columns(page)])
+        yield from page.rows_left_out()
+        yield Paragraph(
+            (introduction.what_is_predicted(page), " ", introduction.settings_sentence(page))
+        )
+        decimals = self.exercise.exam.paper.decimals + (2 if page.data.classes else 0)
+        yield Paragraph(
+            f"Work to {decimals} decimals or more. Arithmetic such as 7/(2+1) is an answer too."
+        )
+
+    def _idea_and_topic(self, key: Key) -> tuple[str, str]:
+        loss = self.page.settings.loss
+        link = {"logistic": "sigmoid", "softmax": "softmax"}.get(loss)
+        if key.field == "base":
+            scale = " The base is on the scale of F." if link else ""
+            return introduction.where_rows_start(
+                self.page
+            ) + scale, "log-odds" if link else "residuals"
+        if key.field in ("predictions", "predict") and link:
+            return "The trees add to F, and that has still to be made a probability.", link
+        if key.field in ("predictions", "predict"):
+            return "Find the row's leaf, and add its share to the prediction so far.", "eta"
+        if key.field == "loss" and link:
+            return _IDEAS["loss"][0], "log-loss"
+        return _IDEAS.get(key.field, ("It follows from the numbers given.", "boosting"))
+
+    def topics(self, key: Key, slip: Slip | None) -> list[str]:
+        of_slips = [_TOPIC_OF_SLIP.get(part.code) for part in slip.parts] if slip else []
+        return list(filter(None, of_slips)) or [self._idea_and_topic(key)[1]]
+
+    def _node(self, key: Key) -> Node:
+        return self.steps.node(key.iteration, key.tree, key.path or "")
+
+    def _rivals(self, key: Key) -> list[Division]:
+        """In the table's order, so that their order gives nothing away."""
+        node = self._node(key)
+        best = node.table.scored.listed(node.table.top(_RIVALS))
+        return [self.steps.division(node, record) for record in node.table.records(best)]
+
+    def question(self, key: Key) -> Blocks:
+        if key.field == "split":
+            yield from self._which_split(key)
+            return
+        step = self.steps.step(key)
+        if isinstance(step.place, Division) and key.field == "pruned":
+            yield from self._given(
+                [step.place.gain, self.steps.setting("gamma")]
+                if self.page.settings.has("gamma")
+                else [],
+                key,
+            )
+            yield Paragraph(f"Is {step.place.where()} pruned? Answer yes or no.", "verdict")
+            return
+        yield from self._given(self.exercise.needed([step], key), key)
+        yield Paragraph(f"What is {step.words}?", "verdict")
+
+    def _which_split(self, key: Key) -> Blocks:
+        page, rivals, place = self.page, self._rivals(key), trees.place_name(self._node(key))
+        is_known = all(self.exercise.is_known(rival.score, key) for rival in rivals)
+        if rivals and (is_known or len(self._node(key).table) > _RIVALS):
+            scores = page.numbers(narrator_of(page).score_header, [x.score for x in rivals], True)
+            marks = ["blocked" if rival.record.blocked else "" for rival in rivals]
+            columns = [("Candidate", "l", [x.record.text for x in rivals]), scores]
+            yield table([*columns, ("", "l", marks)] if any(marks) else columns)
+        else:
+            yield from self._given(self.exercise.needed([x.score for x in rivals], key), key)
+        if forced := page.trace.forced.forced.get((key.iteration, key.tree, key.path or "")):
+            yield Paragraph(f"This problem forces {forced.split.text(page.data.features)} here.")
+        yield Paragraph(
+            f"Which split is made at {place}? Write NAME < NUMBER, NAME = VALUE or none.", "verdict"
+        )
+
+    def _given(self, numbers: Sequence[Step | Given], key: Key) -> Blocks:
+        cells: dict[tuple[str, int], dict[int, Step | Given]] = {}
+        single: list[Step | Given] = []
+        for number in numbers:
+            row = number.row if isinstance(number, Given) else number.place.row_number
+            if row is None:
+                single.append(number)
+            else:
+                column = (
+                    (number.name, number.at.tree)
+                    if isinstance(number, Step)
+                    else (number.letter, 0)
+                )
+                cells.setdefault(column, {})[row] = number
+        if len({row for column in cells.values() for row in column}) == 1 and not key.path:
+            single[:0] = [number for column in cells.values() for number in column.values()]
+        elif cells:
+            yield self._table(list(cells.values()), key)
+        elif key.field in ("H", "n") and not key.candidate:
+            yield Paragraph(
+                f"It has {self.page.which_rows(self.steps.group(key._replace(field='')).rows)}."
+            )
+        if single:
+            pairs = [
+                (
+                    number.symbol,
+                    " = ",
+                    self.figures.of(number, "whole" if number.style == "whole" else "short"),
+                    self._of_class(number),
+                )
+                for number in single
+            ]
+            yield Paragraph(("Given ", joined(pairs), "."))
+
+    def _of_class(self, number: Step | Given) -> str:
+        classes = self.steps.classes
+        if (
+            not classes
+            or not isinstance(number, Step)
+            or number.name not in ("base", "margins", "predictions")
+        ):
+            return ""
+        return f" ({classes[(number.at.cell or 0) if number.name == 'base' else number.at.tree]})"
+
+    def _table(self, columns: list[dict[int, Step | Given]], key: Key) -> Table:
+        data, rows = self.page.data, sorted({row for column in columns for row in column})
+        shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
+        features = data.features if key.field == "split" else ()
+        if key.path and (key.candidate or key.field in ("gain", "split_sse")):
+            place = key._replace(field="", side=None, cell=None)
+            features = (data.features[self.steps.division(place).split.feature],)
+        shown += [
+            (x.name, "l", [introduction.cell_text(x.cell(row)) for row in rows]) for x in features
+        ]
+        for column in columns:
+            first, numerals = next(iter(column.values())), self.figures.column(column.values())
+            by_row = dict(zip(column, numerals, strict=True))
+            shown.append(
+                ((first.symbol, self._of_class(first)), "r", [by_row.get(row, "") for row in rows])
+            )
+        return table(shown)
+
+    def hints(self, key: Key) -> list[list[Block]]:
+        """The idea, the formula, and the formula with its numbers."""
+        idea: list[Block] = [Paragraph(self._idea_and_topic(key)[0])]
+        page, narrator = self.page, narrator_of(self.page)
+        if key.field == "split":
+            rivals = self._rivals(key)
+            scores = page.numbers(narrator.score_header, [x.score for x in rivals], True)
+            listed = table([("Candidate", "l", [x.record.text for x in rivals]), scores])
+            return [
+                idea,
+                list(narrator.introduce_scores()),
+                [listed if rivals else Paragraph("There is no candidate.")],
+            ]
+        if key.field == "pruned":
+            half = "half its gain" if page.settings.gain == "paper" else "its gain"
+            rule = Paragraph(
+                f"A split is pruned if {half} is below γ, and no split under it is kept."
+            )
+            compared = self.steps.division(key._replace(field="")).compared_with_gamma
+            return [idea, [rule], [Equations([("", page.line(compared))])]]
+        step = self.steps.step(key)
+        line = worked(page.figures, step, inline=self._inline(key), show_copy=True)
+        while isinstance(line, Operation) and line.operator in ("Equal", "Approximately"):
+            line = line.operands[0]
+        kinds = {
+            each.name: each
+            for each in self.exercise.on_the_way(key)
+            if each.name not in (*_INLINE, "n")
+        }
+        formulas = [
+            equal(
+                in_symbols(each.symbol, False),
+                symbols_of(each, self._inline(key), subscripts=False),
+            )
+            for each in kinds.values()
+            if each.name != step.name
+        ]
+        formulas.append(equal(step.symbol, symbols_of(step, self._inline(key))))
+        numbers = [*self._lines_on_the_way(key), equal(step.symbol, line)]
+        return [
+            idea,
+            [Equations([("", x) for x in formulas])],
+            [Equations([("", x) for x in numbers])],
+        ]
+
+    def _inline(self, key: Key) -> list[str]:
+        return [step.name for step in self.exercise.on_the_way(key) if step.name in _INLINE]
+
+    def _lines_on_the_way(self, key: Key) -> list[Expression]:
+        steps = self.exercise.on_the_way(key)
+        shown = [
+            step for step in steps if not step.place.is_column and step.name not in ("n", "output")
+        ]
+        return [
+            self.page.line(step, inline=self._inline(key)) for step in shown[-_LONGEST_WORKING:]
+        ]
+
+    def solution(self, key: Key, in_full: bool = True) -> Blocks:
+        if key.field == "split":
+            node = self._node(key)
+            yield (
+                candidates.verdict(self.page, node)
+                if node.split
+                else Paragraph(trees.why_no_split(self.page, node))
+            )
+        elif key.field == "pruned" and self.page.settings.gamma:
+            yield Paragraph(trees.gamma_verdict(self.page, self._node(key)))
+        elif key.field == "pruned":
+            yield Paragraph("Nothing is pruned in this run.")
+        else:
+            before = self._lines_on_the_way(key) if in_full else []
+            line = self.page.line(self.steps.step(key), inline=self._inline(key))
+            yield Equations([("", each) for each in [*before, line]])
+
+    def reply(self, item: Item) -> str:
+        """It names the slip, and never gives the value away."""
+        if item.is_unreadable:
+            return self.cannot_read(item.at)
+        if item.verdict == "wrong":
+            codes = f" ({', '.join(slip.code for slip in item.slips)})" if item.slip else ""
+            return f"{verdict_sentence(item).removesuffix('.')}{codes}. {AGAIN}"
+        if item.verdict == "convention":
+            return f"Accepted. {verdict_sentence(item)}"
+        if item.verdict == "correct":
+            return RIGHT
+        return f"{RIGHT} It is as good as {item.expected}, which the next questions go on from."
+
+    def cannot_read(self, key: Key) -> str:
+        feature = self.page.data.features[0]
+        example = (
+            f"{feature.name} = {feature.levels[0]}" if feature.levels else f"{feature.name} < 10"
+        )
+        wanted = {"split": f"a split such as {example}, or none", "pruned": "yes or no"}
+        form = wanted.get(key.field, "a number such as -1.25, or arithmetic such as 7/(2+1)")
+        return f"That could not be read, so it does not count as a try. This asks for {form}."

@@ -1,0 +1,141 @@
+"""Tables with a row for each student: a class's answers, or a roster."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from gbexplain.problem import InputError, limits
+from gbexplain.problem.answers import LeftOut, Roster, Submission
+from gbexplain.problem.errors import quoted
+from gbexplain.problem.numbers import typed_number
+from gbexplain.readers import files
+from gbexplain.readers.cells import as_text
+from gbexplain.readers.delimited import read_rows
+
+ID_HEADERS = (
+    "student",
+    "student id",
+    "id",
+    "sid",
+    "id number",
+    "username",
+    "login",
+    "email",
+    "email address",
+    "name",
+)
+
+
+_FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified time", "score")
+
+
+_NO_STUDENT = re.compile(
+    r"(grand )?totals?|sum|mean|average|avg|median|max(imum)?|min(imum)?|units?|points possible",
+    re.I,
+)
+
+
+def unquoted(text: str) -> str:
+    """A word processor's curly quotes mean nothing to YAML."""
+    return re.sub(r"^[“‘„«](.*)[”’“»]$", r"\1", text.strip()).strip()
+
+
+def folded_header(header: str) -> str:
+    return re.sub(r"[-_ ]+", " ", header.casefold()).replace("e mail", "email")
+
+
+def _people(
+    content: bytes, where: str
+) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
+    """A table's header, the column that names its people, and its other rows."""
+    rows = [(line, list(map(as_text, cells))) for line, cells in read_rows(content, where)]
+    if not rows:
+        raise InputError(f"{where} is empty.")
+    limits.check_count(len(rows) - 1, limits.STUDENTS, "students", where)
+    for start, (_, cells) in enumerate(rows[:10]):
+        folded = list(map(folded_header, cells))
+        if (
+            column := next((folded.index(name) for name in ID_HEADERS if name in folded), None)
+        ) is not None:
+            return (
+                cells,
+                column,
+                [
+                    row
+                    for row in rows[start + 1 :]
+                    if row[1] != cells and not row[1][0].startswith(("# ", "```"))
+                ],
+            )
+    return rows[0][1], None, rows[1:]
+
+
+def read_class_table(
+    content: bytes, where: str, owner: str | None = None
+) -> list[Submission | LeftOut]:
+    header, column, rows = _people(content, where)
+    if column is None and len(rows) > 1:
+        raise InputError(f"{where} needs a column named student, and a column for each key.")
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError(f"{where}: two columns are named {quoted(twice[0])}.")
+    if not rows:
+        raise InputError(f"{where} has a header but no students.")
+    folded = list(map(folded_header, header))
+    emails = [i for i, name in enumerate(folded) if name.startswith("email")]
+    if emails and "start time" in folded and folded[column or 0] == "id":
+        column = emails[0]  # a form's export numbers its responses under ID
+    keys = [i for i, name in enumerate(folded) if name not in ("", *ID_HEADERS, *_FORM_HEADERS)]
+    submissions: list[Submission | LeftOut] = []
+    for line, cells in rows:
+        source = f"{where}, line {line}"
+        label = unquoted(cells[column]) if column is not None and column < len(cells) else ""
+        student = label or owner or f"line {line}"
+        if _NO_STUDENT.fullmatch(label.rstrip(":")) or (
+            column is not None and not label and _is_no_paper(cells, keys, rows)
+        ):
+            submissions.append(LeftOut(f"{source} holds units or totals, and is left out."))
+        elif any(cells[len(header) :]) or len(cells) <= max(keys, default=0):
+            error = f"{source} has {len(cells)} cells, but the header has {len(header)}."
+            submissions.append(Submission(student, source, error=error))
+        else:
+            submissions.append(Submission(student, source, {header[i]: cells[i] for i in keys}))
+    return submissions
+
+
+def _is_no_paper(cells: list[str], keys: list[int], rows: list[tuple[int, list[str]]]) -> bool:
+    """A row with no name that has no digits, or whose numbers sum up the other rows'."""
+    numbers = {i: typed_number(cells[i]) for i in keys if i < len(cells)}
+    if not any(re.search(r"\d", cells[i]) for i in numbers):
+        return True
+    for i, number in numbers.items():
+        column = (
+            typed_number(other[i]) for _, other in rows if other is not cells and i < len(other)
+        )
+        others = [value for value in column if value is not None]
+        if number is not None and (len(others) < 2 or abs(number - sum(others)) > 0.01):
+            return False
+    return any(number is not None for number in numbers.values())
+
+
+def read_roster(path: str | os.PathLike[str]) -> Roster:
+    """Student ids, from a column named student, id or the like, or from a plain list."""
+    where = os.fspath(path)
+    header, column, rows = _people(
+        files.read_bytes(Path(path), where, limits.ANSWER_BYTES, "a roster"), where
+    )
+    if column is None and sum(map(bool, header)) > 1:
+        raise InputError(f"{where} needs a column named student, or else just one id on each line.")
+    rows = [(1, header), *rows] if column is None else rows
+    seen: set[str] = set()
+    roster: Roster = {}
+    for line, cells in rows:
+        student = cells[column or 0] if (column or 0) < len(cells) else ""
+        if not student or student.casefold() in seen:
+            cause = f"{quoted(student)} is listed twice" if student else "the student's id is empty"
+            raise InputError(f"{where}, line {line}: {cause}.")
+        seen.add(student.casefold())
+        named = enumerate(zip(header, cells, strict=False)) if column is not None else ()
+        roster[student] = {name: cell for i, (name, cell) in named if name and i != column}
+    if not seen:
+        raise InputError(f"{where} lists no students.")
+    return roster

@@ -1,0 +1,141 @@
+"""The tutor in a terminal."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.shell import as_json, attempt, output, refusal, write
+
+# The house lesson's first iteration, in the order in which it is asked.
+HOUSE = """154 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33 1481.2 1962.33 1481.2 Size<1050
+62 3 961 -62 2 1281.33 2242.33 -15.5 20.67 138.5 138.5 138.5 174.67 174.67 1210.31"""
+
+
+def dialogue(line, *typed):
+    return " ".join(output(f"practice {line}", "\n".join(typed).encode()).split())
+
+
+def test_the_house_lesson_from_start_to_end():
+    said = dialogue("house", *HOUSE.split())
+    assert said.count("Right.") == 31
+    assert said.endswith("Score: 31 of 31 right at the first try.")
+
+
+def test_a_slip_is_named_without_the_value_and_asked_again():
+    said = dialogue("house --ask L.weight", "-20.67")
+    assert "you left out λ (forgot-lambda). Try again." in said
+    assert "15.5" not in said
+    assert said.endswith("gbexplain learn lambda")
+    assert "Right." in dialogue("house --ask L.weight", "-20.67", "-62/4")
+
+
+def test_three_hints_and_then_the_worked_line():
+    _, idea, formula, numbers, last, skipped = dialogue(
+        "house --ask L.weight", *"????", "skip"
+    ).split("> ")
+    assert "lowers the loss" in idea
+    assert "w_L = −G_L / (H_L + λ)" in formula
+    assert "w_L = −62 / (3 + 1)" in numbers
+    assert "last hint" in last
+    assert "15.5" not in idea + formula + numbers
+    assert "w_L = −62 / (3 + 1) = −15.50" in skipped
+
+
+def test_nonsense_costs_no_attempt():
+    said = dialogue("house --ask base", "", "banana", "9^9^9", "\x1b[2J", "154")
+    assert said.count("What is the base?") == 5
+    assert "\x1b" not in said
+    assert said.endswith("Score: 1 of 1 right at the first try.")
+
+
+def test_the_json_is_that_of_grade_for_the_first_attempts():
+    outcome = attempt("practice house.yaml --json", b"150\n154\n-34\nskip\nquit\n99")
+    write("you.yaml", "base: 150\niteration1.residuals.1: -34")
+    (ours,), (theirs,) = (
+        json.loads(outcome.out)["students"],
+        as_json("grade house.yaml you.yaml")["students"],
+    )
+    assert ours | {"source": ""} == theirs | {"source": ""}
+    assert "Score: 1 of 3" in outcome.err
+
+
+def test_fresh_numbers():
+    def table(flags):
+        return dialogue(f"house --fresh {flags}").partition("The loss")[0]
+
+    assert (
+        table("--seed 1")
+        == table("--seed 1")
+        != table("--seed 2")
+        != dialogue("house").partition("The loss")[0]
+    )
+    drawn = attempt("practice house --fresh")
+    assert table(re.search(r"--seed \d+", drawn.err)[0]) in " ".join(drawn.out.split())
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "house --algo gb --iteration 2",
+        "house --weight Beds --alpha 3",
+        "dosage --gamma 150",
+        "dosage-class",
+        "picnic --depth 2 --algo gb",
+        "rent --loss absolute",
+        "rent --loss huber",
+        "rent --loss quantile --like sklearn",
+        "iris",
+        "noisy --depth 1",
+        "house --min-leaf 3",
+    ],
+)
+def test_every_algorithm_and_loss_takes_the_answers_that_it_shows(problem):
+    skipped = attempt(f"practice {problem} --json", b"?\n?\n?\nskip\n" * 400)
+    items = json.loads(skipped.out)["students"][0]["items"]
+    typed = [
+        {True: "yes", False: "no"}[x] if isinstance(x, bool) else str(x)
+        for x in (item["expected"] for item in items)
+    ]
+    assert len(typed) > 8
+    assert dialogue(problem, *typed).endswith(
+        f"Score: {len(typed)} of {len(typed)} right at the first try."
+    )
+
+
+def test_what_a_question_shows_is_enough_to_answer_it():
+    said = dialogue("house --ask iteration2.R.weight")
+    assert "3 150 138.5000 4 170 174.6667 5 200 174.6667 Given λ = 1." in said
+
+
+def test_bad_input():
+    assert "Did you mean" in refusal("practice house --ask L.wieght")
+    assert "no iteration 9" in refusal("practice house --iteration 9")
+    assert "practice.html" in refusal("practice house -o practice.md")
+    assert "standard input" in refusal("practice -")
+    assert "limit of 30" in refusal("practice iris -o practice.html")
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="It needs a pseudo-terminal.")
+@pytest.mark.parametrize(("key", "status"), [("Ctrl-C", 130), ("Ctrl-D", 0)])
+def test_in_a_real_terminal(key, status):
+    ours, theirs = os.openpty()
+    words = [sys.executable, "-m", "gbexplain", "practice", "house"]
+    process = subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs)
+
+    def read_until(phrase):
+        seen = b""
+        while phrase not in seen:
+            seen += os.read(ours, 1000)
+        return seen.decode()
+
+    read_until(b"\n> ")
+    os.write(ours, b"154\n")
+    assert "Right." in read_until(b"\n> ")
+    process.send_signal(signal.SIGINT) if key == "Ctrl-C" else os.write(ours, b"\x04")
+    assert process.wait(30) == status
+    assert "Score: 1 of 1" in read_until(b"Not reached")

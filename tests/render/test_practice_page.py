@@ -1,0 +1,129 @@
+"""The page to practise on, in a real browser."""
+
+import random
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from gbexplain.commands.practice import tutor_for
+from gbexplain.commands.start import start
+from gbexplain.problem.options import as_flags, parse_options
+from tests.shell import output, write
+
+
+def opened(browser, problem, **context):
+    output(f"practice {problem} -o practice.html")
+    page, address, events = (
+        browser.new_page(**context),
+        Path("practice.html").resolve().as_uri(),
+        [],
+    )
+    page.on("pageerror", events.append)
+    page.on("request", lambda request: request.url == address or events.append(request.url))
+    page.goto(address)
+    return page, events
+
+
+def enter(page, text):
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+
+
+def test_by_keyboard_across_a_reload_and_to_the_score(browser):
+    page, events = opened(browser, "house --ask base --ask root.split --ask L.weight")
+    enter(page, "banana")
+    expect(page.get_by_role("status")).to_contain_text("does not count")
+    page.get_by_label("Your answer").fill("")
+    enter(page, "770/5")
+    expect(page.get_by_role("status")).to_have_text("Right.")
+    page.keyboard.press("Enter")
+    enter(page, "size < 950")
+    expect(page.get_by_role("status")).to_contain_text("not the best")
+    enter(page, "?")
+    page.reload()
+    expect(page.get_by_role("heading", level=2)).to_have_text("Question 2 of 3")
+    expect(page.locator(".clue:visible")).to_have_count(1)
+    page.get_by_label("Your answer").fill("Size <= 1000")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator(".solution:visible")).to_have_count(0)
+    page.get_by_role("button", name="Skip").click()
+    expect(page.locator(".solution:visible")).to_contain_text("15.50")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("#score")).to_contain_text("Score: 1 of 3")
+    expect(page.locator("#score")).to_contain_text("gbexplain learn leaf-weight")
+    page.get_by_role("button", name="Start again").click()
+    expect(page.get_by_role("heading", level=2)).to_have_text("Question 1 of 3")
+    assert events == []
+
+
+def test_on_a_phone(browser):
+    page, _ = opened(browser, "picnic", viewport={"width": 360, "height": 700}, has_touch=True)
+    for _ in range(3):
+        page.get_by_role("button", name="Hint").tap()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.get_by_role("button", name="Check").bounding_box()["height"] >= 44
+
+
+def numbers_to_try(exercise, key, dice):
+    judge, step = exercise.exam.judge, exercise.steps.step(key)
+    right = float(step.value)
+    slipped = [*judge.slip_values(step).values(), *list(judge.pair_values(step).values())[:3]]
+    for value in [right, right, *dice.sample(slipped, min(len(slipped), 5))]:
+        yield f"{value:.{dice.choice([0, 1, 2, 2, 4, 9])}f}"
+    yield f"{right + dice.uniform(-0.05, 0.05):.2f}".replace(".", dice.choice(".,"))
+    yield f"{right * dice.uniform(-2, 2):.3f}"
+    yield dice.choice(
+        [f"{right * 3:.3f}/3", f"({abs(right):.2f})", f"{right:.1%}", f"x = {right:.2f}... (left)"]
+    )
+    yield dice.choice(
+        ["", "what", "9^9^9", "1/0", "26 1/3", "2(3+4)²", "1,962", "1 200", "5-", "ln 2", "1e2"]
+    )
+
+
+def splits_to_try(exercise, key, dice):
+    yield from ("none", "yes", "No", "banana", "950", "21")
+    for column in exercise.steps.data.features * 6:
+        cell = dice.choice([cell for cell in column.cells() if cell is not None])
+        sign = dice.choice(["=", " != "] if column.levels else ["<", " <= ", " > ", ">="])
+        value = cell if column.levels else cell + dice.choice([0, 0.5, -1])
+        ending = dice.choice(["", "", ", missing left", " missing goes right"])
+        yield f"{dice.choice([column.name, column.name.upper()])}{sign}{value}{ending}"
+
+
+@pytest.mark.parametrize(
+    ("problem", "options", "iteration"),
+    [
+        ("house", {"eta": 0.3}, 2),
+        ("house", {"algo": "gb"}, 1),
+        ("picnic", {"depth": 2}, 1),
+        ("dosage", {"gamma": 130}, 1),
+        ("strict.yaml", {}, 1),
+    ],
+)
+def test_the_page_and_the_terminal_give_the_same_verdict(browser, problem, options, iteration):
+    write("strict.yaml", "data: {x: [1, 2, 3], y: [0.5, 2, 7]}\ntolerance: {rel: 0.01}")
+    options = parse_options(options)
+    tutor, dice = tutor_for(start(problem, options), False, iteration, ()), random.Random(0)
+    exercise, tried = tutor.exercise, []
+    for number, key in enumerate(exercise.questions):
+        kind = splits_to_try if key.field in ("split", "pruned") else numbers_to_try
+        tried += [(number, text) for text in kind(exercise, key, dice) if text]
+    page, _ = opened(browser, f"{problem} --iteration {iteration} {' '.join(as_flags(options))}")
+    in_page = page.evaluate(
+        """(tried) => {
+            const shared = JSON.parse(document.getElementById("verdicts").textContent);
+            return tried.map(([i, text]) => answers.judge(text, shared.questions[i], shared));
+        }""",
+        tried,
+    )
+    assert len(tried) > 150
+    assert {"correct", "wrong", "unreadable"} <= {outcome["verdict"] for outcome in in_page}
+    for (number, text), outcome in zip(tried, in_page, strict=True):
+        item = exercise.judge(exercise.questions[number], text)
+        verdict = "unreadable" if item.is_unreadable else item.verdict
+        assert (outcome["verdict"], outcome["reply"]) == (verdict, tutor.reply(item)), (
+            item.key,
+            text,
+        )
