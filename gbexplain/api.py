@@ -4,30 +4,104 @@ For the arithmetic, go to `gbexplain.engine`. `docs/development.md` shows how th
 """
 
 import os
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gbexplain.commands.run import RunReport
-from gbexplain.commands.start import start
-from gbexplain.narrate.page import Page
-from gbexplain.problem import InputError, View
+from gbexplain.commands.model import ModelReport
+from gbexplain.commands.predict import predict
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.run import RunReport, report_on
+from gbexplain.commands.start import Run
+from gbexplain.commands.subject import Asked, Subject, of_run, warnings_of
+from gbexplain.libraries.replay import CannotReplay
+from gbexplain.models.rows import by_row
+from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.options import parse_options
+from gbexplain.problem.options import parse_options, parse_value, whole
+from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
 
 if TYPE_CHECKING:
     from gbexplain.commands.grade import Marksheet
 
 
-class Result(RunReport):
-    """A run. Besides what is here, it has `show()`, `save(path)` and `to_json()`."""
+class Model(Report):
+    """A trained model. Besides what is here, it has `show()`, `save(path)` and `to_json()`.
+
+    So has whatever its methods return. Where they take `rows`, that is a DataFrame, a path, one
+    row as a dict or a Series, a list of dicts, or an array. `id` names rows of the training table.
+    """
+
+    def __init__(self, report: RunReport | ModelReport):
+        super().__init__(report._document, report._formats, report._options, report._inputs)
+        self._report = report
+
+    @cached_property
+    def _subject(self) -> Subject:
+        report = self._report
+        return of_run(report.run) if isinstance(report, RunReport) else report.subject
 
     def __repr__(self) -> str:
-        return f"<gbexplain.Result: {Page(self.trace, View()).subject()}>"
+        return f"<gbexplain.{type(self).__name__}: {self._subject.name}>"
+
+    def predict(self, rows: Any = None, *, row: Any = None, id: Any = None) -> Report:
+        """Follow rows through the trees to their predictions."""
+        return predict(self._subject, Asked.of(self._subject.model, rows, row, id))
+
+
+class Result(Model):
+    """A model with its training table."""
+
+    @property
+    def _run(self) -> Run:
+        if isinstance(self._report, ModelReport):
+            raise CannotReplay(self._subject.model, self._subject.why_no_run or "")
+        return self._report.run
+
+    @property
+    def trace(self) -> Trace:
+        return self._run.trace
 
     @property
     def predictions(self) -> Array:
         """For the training rows, on the target's scale. Under softmax, a column for each class."""
+        if isinstance(self._report, ModelReport) and self._subject.table:
+            return by_row(self._subject.table.predictions)
         return self.trace.predictions
+
+    def split(
+        self,
+        threshold: float | str | None = None,
+        *,
+        feature: str | None = None,
+        category: str | None = None,
+        iteration: int = 1,
+        class_name: str | None = None,
+        node: str = "root",
+    ) -> Report:
+        """Work out one split, and say whether it won."""
+        from gbexplain.commands.split import split
+
+        return split(
+            self._run, _text(threshold), feature, _text(category), iteration, class_name, node
+        )
+
+    def why(self, got: float | str | None = None, *, key: str | None = None) -> Report:
+        """Find the step, convention or slip that gives a number."""
+        from gbexplain.commands.why import why
+
+        return why(self._run, _text(got), key)
+
+    def derive(self, key: str, *, levels: int | None = None) -> Report:
+        """Show where a number comes from, input by input."""
+        from gbexplain.commands.derive import derive
+
+        return derive(
+            self._run,
+            key,
+            None if levels is None else parse_value(whole(0), levels, "levels"),
+            None,
+        )
 
     def candidates(
         self, iteration: int = 1, node: str = "root", class_name: str | None = None
@@ -51,6 +125,10 @@ class Result(RunReport):
         return _frame({name: getattr(rows, name) for name in names}, self.trace.data.ids)
 
 
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
 def _frame(columns: dict[str, Array], index: list[str] | None = None) -> Any:
     try:
         import pandas
@@ -68,9 +146,23 @@ def run(data: Any, **options: Any) -> Result:
     >>> run("house.csv", algo="xgb", reg_lambda=1).predictions.round(2).tolist()
     [125.85, 125.85, 142.89, 179.06, 191.35]
     """
-    result = Result(start(data, parse_options(options)))
-    result.trace.grow()
+    if data is None:
+        raise InputError("run needs a table. For a model alone, use gbexplain.load(model).")
+    report = report_on(data, parse_options(options))
+    if isinstance(report, RunReport):
+        report.trace.grow()
+    result = Result(report)
+    if "model" in options:
+        notify(warnings_of(result._subject))
     return result
+
+
+def load(model: Any, **options: Any) -> Model:
+    """A trained model with no table: a saved file, an estimator, a booster or a Pipeline.
+
+    The options are the command line's flags, such as `iterations`, `categories` or `test`.
+    """
+    return Model(report_on(None, parse_options({**options, "model": model})))
 
 
 def grade(

@@ -17,7 +17,7 @@ ALLOWED |= {"document": {"expression"}, "render": {"document", "expression"}}
 ALLOWED["readers"] = {"problem", "expression"}
 ALLOWED["libraries"] |= {"readers"}
 ALLOWED["commands"] = set(ALLOWED)
-ALLOWED["api"] = {"commands", "problem", "trace", "narrate"}
+ALLOWED["api"] = {"commands", "problem", "models", "trace", "libraries"}
 ALLOWED["cli"] = {"commands", "problem", "readers", "render"}
 
 MODULES = {

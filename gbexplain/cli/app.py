@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from gbexplain.cli.plumbing import OUTPUT, Call, GroupedHelp, command, say
-from gbexplain.commands.run import RunReport
+from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import start
 from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import choice, parse_value, whole
@@ -21,6 +21,19 @@ _DATA = (
     "input."
 )
 Data = Annotated[str, typer.Argument(metavar="DATA", help=_DATA, show_default=False)]
+
+MaybeData = Annotated[
+    str | None, typer.Argument(metavar="DATA", help=f"{_DATA} Not needed with --model.")
+]
+TypedRows = Annotated[
+    list[str] | None, typer.Option("--row", metavar="A=1,B=2", help="A new row. Repeatable.")
+]
+Ids = Annotated[
+    list[str] | None, typer.Option("--id", metavar="ID", help="A row of the table. Repeatable.")
+]
+RowsFile = Annotated[
+    str | None, typer.Option("--rows", metavar="FILE", help="A table of new rows.")
+]
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,9 +68,12 @@ def _root(
 
 @with_example("run house.csv --algo xgb --lambda 1")
 @command(*TRAINS)
-def run(call: Call, data: Data) -> None:
-    """Build a model, and show every step of every iteration."""
-    result = RunReport(start(data, call.options))
+def run(call: Call, data: MaybeData = None) -> None:
+    """Build a model, or open a saved one, and show every step of every iteration."""
+    result = report_on(data, call.options)
+    if not isinstance(result, RunReport):
+        call.deliver(result)
+        return
     # A whole trace is written as it is grown. Otherwise any error comes before any output.
     if not (call.format == "json" and call.options.get("all") and not result.trace.settings.force):
         result.trace.grow(progress=call.progress)
@@ -97,8 +113,7 @@ def split(
 
     call.deliver(
         split(
-            data,
-            call.options,
+            start(data, call.options),
             threshold,
             feature,
             category,
@@ -114,21 +129,18 @@ def split(
 @command(*TRAINS)
 def predict(
     call: Call,
-    data: Annotated[
-        str | None, typer.Argument(metavar="DATA", help=f"{_DATA} Not needed with --model.")
-    ] = None,
-    row: Annotated[
-        list[str] | None, typer.Option(metavar="A=1,B=2", help="A new row. Repeatable.")
-    ] = None,
-    ids: Annotated[
-        list[str] | None, typer.Option("--id", metavar="ID", help="A row of the table. Repeatable.")
-    ] = None,
-    rows: Annotated[str | None, typer.Option(metavar="FILE", help="A table of new rows.")] = None,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
 ) -> None:
     """Follow a row through the trees to its prediction."""
     from gbexplain.commands.predict import predict
+    from gbexplain.commands.subject import Asked, open_subject
 
-    call.deliver(predict(data, call.options, row or [], ids or [], rows, call.progress))
+    call.deliver(
+        predict(open_subject(data, call.options, call.progress), Asked(row or [], ids or [], rows))
+    )
 
 
 @with_example("compare iq.yaml --vary lambda=0,1,10")
@@ -407,7 +419,7 @@ def schema(
         str,
         typer.Argument(
             metavar="NAME",
-            help="trace, split, predict, compare, why, derive, verify, grade or problem.",
+            help="trace, model, split, predict, compare, why, derive, verify, grade or problem.",
         ),
     ] = "trace",
 ) -> None:

@@ -1,17 +1,27 @@
 """`compare`: one run for each value of a setting."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from gbexplain.commands.compare_models import Disagreement, side_by_side, table_rows
+from gbexplain.commands.given_model import inputs_of, read_data
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import prepare
+from gbexplain.commands.subject import open_subject, warnings_of
+from gbexplain.document import Document
+from gbexplain.libraries.replay import Replay
+from gbexplain.models.rows import by_row
+from gbexplain.narrate.models.compare import explain_disagreement
+from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run import compare as comparing
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.options import Options, find_option, parse_options
 from gbexplain.problem.settings import choose_algorithm, lacks
-from gbexplain.readers import read_source
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
 from gbexplain.trace.json_shapes import StoredSettings
@@ -19,12 +29,13 @@ from gbexplain.trace.json_text import Predictions, Shape, envelope
 from gbexplain.trace.run import Progress
 
 _MOST_RUNS = 12
+_UNSET = ("none", "textbook", "default")
 
 
 @dataclass
 class ComparedRun:
     value: str
-    settings: StoredSettings
+    settings: StoredSettings | None  # null, with no losses, for a saved model that has no trace
     losses: list[float]
     held_out_mean_losses: list[float | None]
     predictions: Predictions
@@ -44,6 +55,7 @@ class CompareJson(Shape):
     setting: str
     runs: list[ComparedRun]
     partings: list[PartingJson]
+    disagreements: list[Disagreement] | None = None  # between saved models, the widest first
 
 
 def compare(data: Any, options: Options, vary: str, progress: Progress | None = None) -> Report:
@@ -58,11 +70,13 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
     name = option.name
     if option.group == "View" or name in ("delimiter", "encoding", "header", "sheet"):
         raise InputError(f"--vary: {name} does not change the model.")
-    source = read_source(data, options)
-    unset = ("none", "textbook", "default")
+    if name == "model":
+        return _compare_models(data, options, values, progress)
+    source, _ = read_data(data, options)
     rest = {key: value for key, value in options.items() if key != name}
     each = {
-        f"{name} = {value}": rest | parse_options({name: None if value.lower() in unset else value})
+        f"{name} = {value}": rest
+        | parse_options({name: None if value.lower() in _UNSET else value})
         for value in values
     }
 
@@ -81,6 +95,8 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
         for label, flags in each.items()
     }
     notify(notice for trace in traces.values() for notice in trace.problem.notices)
+    fits = {label: fit_of_replay(t) for label, t in traces.items() if isinstance(t, Replay)}
+    notify(f"With {label}: {fit.text}" for label, fit in fits.items() if fit.differs)
 
     return Report(
         lambda view, pictures: comparing.explain_comparison(
@@ -88,7 +104,63 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
         ),
         {"json": lambda _: envelope("compare", _as_json(name, values, list(traces.values())))},
         options,
-        source.files,
+        inputs_of(source, options),
+    )
+
+
+def _compare_models(
+    data: Any, options: Options, files: list[str], progress: Progress | None
+) -> Report:
+    """Saved models need not be alike inside, so it is their predictions that are compared."""
+    rest = {name: value for name, value in options.items() if name != "model"}
+    subjects = {
+        file: open_subject(
+            data, rest if file.lower() in _UNSET else rest | {"model": file}, progress
+        )
+        for file in files
+    }
+    notify(f"{file}: {text}" for file, each in subjects.items() for text in warnings_of(each))
+    runs = {file: table_rows(subject) for file, subject in subjects.items()}
+    ids, predictions = side_by_side(runs)
+    gaps = np.ptp(predictions, axis=0).max(axis=0)
+    order = np.argsort(-gaps, kind="stable").tolist()
+
+    def as_json(view: View) -> Iterable[str]:
+        traces = [each.run.trace for each in subjects.values() if each.run]
+        whole = (
+            _as_json("model", files, traces)
+            if len(traces) == len(files)
+            else CompareJson(
+                "model",
+                [
+                    ComparedRun(
+                        file,
+                        None,
+                        [],
+                        [],
+                        by_row(rows.predictions).tolist(),
+                    )
+                    for file, rows in runs.items()
+                ],
+                [],
+            )
+        )
+        whole.disagreements = [Disagreement(ids[i], float(gaps[i])) for i in order]
+        return envelope("compare", whole)
+
+    def document(view: View, pictures: bool) -> Document:
+        figures = next(iter(subjects.values())).figures(view)
+        return explain_disagreement(
+            {file: rows.model for file, rows in runs.items()},
+            ids,
+            predictions,
+            order,
+            figures,
+            view,
+        )
+
+    return Report(
+        document, {"json": as_json}, options, [x for each in subjects.values() for x in each.inputs]
     )
 
 

@@ -1,17 +1,23 @@
 """`run`: the worked example, or the whole trace as JSON."""
 
 from collections.abc import Iterable
+from typing import Any
 
+from gbexplain.commands.given_model import read_data
+from gbexplain.commands.model import ModelReport
 from gbexplain.commands.report import Report, notify
-from gbexplain.commands.start import Run
+from gbexplain.commands.start import Run, start_from
+from gbexplain.commands.subject import open_subject, without_run
+from gbexplain.libraries.replay import CannotReplay
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import View
+from gbexplain.problem.options import Options
 
 
 class RunReport(Report):
     def __init__(self, run: Run):
-        self.trace = run.trace
+        self.run, self.trace = run, run.trace
         super().__init__(
             lambda view, pictures: explain_run(Page(run.trace, view, pictures)),
             {"json": self._json},
@@ -25,3 +31,14 @@ class RunReport(Report):
         written = TraceJson(self.trace, view)
         notify(written.notices)
         return written
+
+
+def report_on(data: Any, options: Options) -> "RunReport | ModelReport":
+    """A worked example where there is a trace, and otherwise what a saved model stores."""
+    if data is not None:
+        source, model = read_data(data, options)
+        try:
+            return RunReport(start_from(source, options, model))
+        except CannotReplay as refusal:
+            return ModelReport(without_run(refusal, source, options))
+    return ModelReport(open_subject(None, options))

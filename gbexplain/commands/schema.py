@@ -12,11 +12,12 @@ from pydantic.json_schema import GenerateJsonSchema
 from gbexplain.commands.compare import CompareJson
 from gbexplain.commands.derive import DeriveJson
 from gbexplain.commands.gradebooks import GradeJson
+from gbexplain.commands.model import ModelJson
 from gbexplain.commands.predict import PredictJson
 from gbexplain.commands.split import SplitJson
 from gbexplain.commands.verify import VerifyJson
 from gbexplain.commands.why import WhyJson
-from gbexplain.models.saved import SavedModel
+from gbexplain.libraries.stored import SavedModel
 from gbexplain.problem import Settings
 from gbexplain.problem.errors import require
 from gbexplain.problem.options import OPTIONS
@@ -27,6 +28,7 @@ from gbexplain.trace.json_text import VERSION
 
 SHAPES: dict[str, type] = {
     "trace": WholeTrace,
+    "model": ModelJson,
     "split": SplitJson,
     "predict": PredictJson,
     "compare": CompareJson,

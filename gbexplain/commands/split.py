@@ -2,19 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from gbexplain.commands.report import Report
-from gbexplain.commands.start import start
+from gbexplain.commands.start import Run
 from gbexplain.engine.forced_splits import settle
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.split import explain_split
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import typed_number, written
-from gbexplain.problem.options import Options
 from gbexplain.problem.splits import parse_split
 from gbexplain.steps.run import Steps
 from gbexplain.trace.candidates import Candidate, Side
@@ -37,8 +35,7 @@ class SplitJson(Shape):
 
 
 def split(
-    data: Any,
-    options: Options,
+    run: Run,
     threshold: str | None,
     feature: str | None,
     category: str | None,
@@ -47,7 +44,6 @@ def split(
     node: str,
     progress: Progress | None = None,
 ) -> Report:
-    run = start(data, options)
     trace = run.trace
     trace.grow(min(max(iteration, 0), trace.settings.iterations), progress)
     steps = Steps(trace)
@@ -62,7 +58,7 @@ def split(
     return Report(
         lambda view, _: explain_split(Page(trace, view, steps=steps), inquiry),
         {"json": lambda _: envelope("split", fields())},
-        options,
+        run.options,
         run.inputs,
     )
 
@@ -70,7 +66,7 @@ def split(
 def inquire(
     node: Node, threshold: str | None, feature: str | None, category: str | None
 ) -> Inquiry:
-    data = node.tree.inputs.setup.data
+    data = node.inputs.setup.data
     index = (
         None if feature is None else require(feature, data.feature_names, "feature", "--feature")
     )
@@ -90,7 +86,7 @@ def inquire(
         split = _typed(node, threshold, index)
     else:
         return Inquiry(node, _best(node, index))
-    inputs, other = node.tree.inputs, None
+    inputs, other = node.inputs, None
     if (
         split.threshold is not None
         and split.threshold in data.features[split.feature].values[node.rows]
@@ -116,13 +112,13 @@ def _best(node: Node, feature: int | None) -> Candidate | None:
     for index in table.best_of_each_feature():
         if table.scored.locate(index)[0].feature.index == feature:
             return table.records(np.array([index]))[0]
-    name = node.tree.inputs.setup.data.features[feature].name
+    name = node.inputs.setup.data.features[feature].name
     raise InputError(f"--feature {name}: it has no candidate that is allowed in node {node.path}.")
 
 
 def _typed(node: Node, threshold: str, index: int | None) -> Split:
     """`950`, `<=950` or `Size<950`."""
-    setup = node.tree.inputs.setup
+    setup = node.inputs.setup
     features, digits = setup.data.features, threshold.strip().lstrip("<=≤ ")
     number = typed_number(digits)
     if number is None:
@@ -155,7 +151,7 @@ def _typed(node: Node, threshold: str, index: int | None) -> Split:
 def _only(fitting: list[int], node: Node, what: str) -> int:
     if len(fitting) == 1:
         return fitting[0]
-    names = [node.tree.inputs.setup.data.features[i].name for i in fitting]
+    names = [node.inputs.setup.data.features[i].name for i in fitting]
     if not names:
         raise InputError(f"No feature {what}.")
     raise InputError(f"More than one feature {what}: {listing(names)}. Choose with --feature.")

@@ -3,106 +3,90 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gbexplain.commands.given_model import check_beside_model, given_model, inputs_of, read_data
 from gbexplain.commands.report import notify
-from gbexplain.libraries import replay
-from gbexplain.libraries.loading import load_model
+from gbexplain.commands.unseen_rows import read_test_rows
+from gbexplain.libraries import alignment, replay
 from gbexplain.libraries.presets import conventions_for
-from gbexplain.models import saved
+from gbexplain.models.model import Model
+from gbexplain.models.rows import as_named_in
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find, listing
-from gbexplain.problem.options import OPTIONS, Options, flag
-from gbexplain.problem.settings import choose_algorithm, make_settings, merge_options
-from gbexplain.readers import read_source
+from gbexplain.problem.options import OPTIONS, Options
+from gbexplain.problem.settings import make_settings, merge_options
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.new_rows import read_row
 from gbexplain.readers.table import Source
 from gbexplain.trace import Trace
-
-# What a saved model leaves open. All else about its trees is settled by the model.
-_BESIDE_A_MODEL = (
-    "model",
-    "jobs",
-    "iterations",
-    "eta",
-    "lambda",
-    "alpha",
-    "min_child_weight",
-    "like",
-)
 
 
 def trace_of(problem: Problem) -> Trace:
     return Trace(problem, conventions_for(problem.settings, problem.data))
 
 
-def prepare(source: Source, flags: Options) -> Trace:
-    """A trace whose trees are not grown yet."""
-    named = flags.get("model", source.options.get("model"))
-    if named is None and source.model is None:
-        return trace_of(_problem(source, flags))
-    model = (
-        saved.from_trace(source.model, source.table.where) if named is None else load_model(named)
-    )
+def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace:
+    """A trace whose trees are not grown yet. `model` saves loading one that the options name."""
+    model = model or given_model(flags, source)
+    if model is None:
+        problem = _problem(source, flags)
+        return trace_of(
+            _with_test_rows(problem, flags, trace_of(problem)) if "test" in flags else problem
+        )
     check_beside_model(flags, model)
+    model = as_named_in(model, source.table.names)
+    replay.check_replayable(model)
     # A file's training settings describe some other model, unless it is the trace of this one.
+    is_from_trace = "model" not in source.options | flags
     kept = {
         name: value
         for name, value in source.options.items()
-        if named is None or OPTIONS[name].group != "Model"
+        if is_from_trace or (OPTIONS[name].group != "Model" and name != "holdout")
     }
     options = replay.model_options(model) | kept
-    if model.names:
+    if model.has_names:
         options |= _columns_for(model, source, options | flags)
-    problem = _problem(replace(source, options=options), flags)
-    return replay.replay(replace(problem, chosen=frozenset(kept | flags)), model, kept | flags)
+    problem = replace(
+        _problem(replace(source, options=options), flags, model), chosen=frozenset(kept | flags)
+    )
+    found = replay.replay(problem, model, kept | flags, is_from_trace)
+    if "test" in flags:
+        return replay.Replay(
+            _with_test_rows(found.problem, flags, found), found.saved, found.recovered
+        )
+    return found
 
 
-def check_beside_model(flags: Options, model: saved.SavedModel) -> None:
-    implied = replay.model_options(model)
-    implied["algo"] = choose_algorithm(implied, {})[0]
-    for name, value in flags.items():
-        is_open = name in _BESIDE_A_MODEL and (name != "like" or value.startswith(model.library))
-        if (
-            (OPTIONS[name].group == "Model" or name == "fractions")
-            and not is_open
-            and implied.get(name) != value
-        ):
-            raise InputError(
-                f"{flag(name)} cannot be used with a saved model, whose trees are already made."
-            )
+def _with_test_rows(problem: Problem, flags: Options, trace: Trace) -> Problem:
+    if problem.held_out:
+        raise InputError("Give --test or --holdout, not both.")
+    model = trace.model if isinstance(trace, replay.Replay) else None
+    return replace(problem, held_out=read_test_rows(problem.data, flags, model))
 
 
-def _columns_for(model: saved.SavedModel, source: Source, options: Options) -> Options:
+def _columns_for(model: Model, source: Source, options: Options) -> Options:
     """The model's features by name, and as the target the one column that it lacks."""
     names = source.table.names
-    features = replay.feature_columns(model, names, source.table.where)
-    text = tuple(
-        features[i]
-        for i, levels in model.categories.items()
-        if levels and not levels[0].lstrip("-").isdecimal()
-    )
-    columns = {"features": features, "categorical": (*options.get("categorical", ()), *text)}
+    columns = {"features": alignment.feature_columns(model, names, source.table.where)}
     spare = [names[i] for i in Roles(source.table, options | columns, []).spare_columns()]
-    if "target" not in options and len(spare) != 1:
-        which = (
-            f"It could be {listing(spare, last='or')}."
-            if spare
-            else "The table has only the model's features."
-        )
+    if "target" not in options and not spare:
+        raise replay.CannotReplay(model, "the table has no column for the target")
+    if "target" not in options and len(spare) > 1:
         raise InputError(
-            f"Name the column that the model was trained to predict, with --target. {which}"
+            "Name the column that the model was trained to predict, with --target. "
+            f"It could be {listing(spare, last='or')}."
         )
     return columns
 
 
-def _problem(source: Source, flags: Options) -> Problem:
+def _problem(source: Source, flags: Options, model: Model | None = None) -> Problem:
     notices = list(source.table.notices)
     options = merge_options(flags, _still_fitting(source, flags), notices)
-    data, loss = Roles(source.table, options, notices).dataset()
+    data, loss = Roles(source.table, options, notices, model.features if model else ()).dataset()
     training, held_out = data, None
     if "holdout" in options:
         training, held_out = data.hold_out(options["holdout"], options.get("seed", 0))
     others = [name for name in source.table.names if name not in data.feature_names]
+    inputs = [*data.features, *filter(None, [data.offset])]
     return Problem(
         training,
         make_settings(options, loss, training),
@@ -110,9 +94,7 @@ def _problem(source: Source, flags: Options) -> Problem:
         held_out,
         source.ask,
         {
-            name: read_row(
-                cells, data.features, others, options, f"{source.table.where}, new row {name}"
-            )
+            name: read_row(cells, inputs, others, options, f"{source.table.where}, new row {name}")
             for name, cells in source.new_rows.items()
         },
         source.tolerance,
@@ -145,12 +127,16 @@ class Run:
     @property
     def inputs(self) -> list[Any]:
         """The files that no output may overwrite."""
-        return [*self.source.files, self.options.get("model", self.source.options.get("model"))]
+        return inputs_of(self.source, self.options)
 
 
 def start(data: Any, options: Options) -> Run:
     """A run whose trees are grown only as they are needed."""
-    source = read_source(data, options)
-    trace = prepare(source, options)
+    source, model = read_data(data, options)
+    return start_from(source, options, model)
+
+
+def start_from(source: Source, options: Options, model: Model | None) -> Run:
+    trace = prepare(source, options, model)
     notify(trace.problem.notices)
     return Run(source, options, trace)

@@ -123,6 +123,8 @@ def write_worksheets(
     progress: Progress | None,
 ) -> str:
     """Returns a sentence on what was written."""
+    if original.data.offset or original.settings.loss == "poisson":
+        raise InputError("A worksheet takes neither --base-margin nor poisson loss.")
     if original.problem.held_out or "model" in original.stored_settings():
         raise InputError(
             "A worksheet is worked from its whole table, so it takes neither --holdout nor --model."

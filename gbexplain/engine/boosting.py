@@ -26,7 +26,7 @@ class Round(NamedTuple):
 
 
 def boost(setup: Setup, overrides: Overrides) -> Iterator[Round]:
-    margins, search = setup.base_margins(setup.data.n_rows), search_for(setup)
+    margins, search = setup.starts(setup.data), search_for(setup)
     for iteration in range(1, setup.settings.iterations + 1):
         before = overrides.margins(iteration, margins)
         grown = [
@@ -50,14 +50,15 @@ def inputs_for(
     for k in range(len(margins)):
         place = Place(iteration, k)
         derivatives = overrides.derivatives(place, residuals[k], hessians[k])
-        each.append(TreeInputs(setup, place, loss, predictions[k], *derivatives))
+        each.append(TreeInputs(setup, place, loss, predictions[k], *derivatives, setup.bounds))
     return each
 
 
 def _check_converging(setup: Setup, margins: Array, iteration: int) -> None:
     """Stop before the next iteration's squares could overflow."""
     largest = 1e200 if setup.data.classes else 1e110
-    if np.abs(margins).max() > (1e16 if margins.dtype == np.float32 else largest):
+    overflows = setup.settings.loss == "poisson" and margins.max() > 80
+    if overflows or np.abs(margins).max() > (1e16 if margins.dtype == np.float32 else largest):
         raise InputError(
             f"The predictions run away to infinity at iteration {iteration}: each step overshoots "
             "by more than it corrects. Lower --eta, or run fewer --iterations."

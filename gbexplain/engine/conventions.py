@@ -11,7 +11,7 @@ import numpy as np
 from gbexplain.engine import formulas, losses
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.problem import Dataset, Settings, Split
+from gbexplain.problem import Settings, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction, Operator
 
@@ -49,6 +49,7 @@ class Conventions:
     gamma_prunes = True  # γ is applied to the grown tree from the bottom up, not while growing
     rounds_features = False  # to float32, before thresholds are placed between them
     same_value = 0.0  # no threshold goes between values this close
+    bounded_alpha = True  # α is taken off the similarity at a bounded weight
     fast = True  # the search in `fast/` finds the same splits under these rules
 
     def hold(self, values: Array) -> Array:
@@ -58,14 +59,12 @@ class Conventions:
     def hold_feature(self, values: Array) -> Array:
         return values.astype(np.float32).astype(float) if self.rounds_features else values
 
-    def row_weights(self, data: Dataset) -> Array:
-        return self.hold(data.weights.values if data.weights else np.ones(data.n_rows))
-
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
         return {
             "squared": losses.Loss(),
             "logistic": losses.Logistic(),
             "softmax": losses.Softmax(n_classes),
+            "poisson": losses.Poisson(),
             "absolute": losses.Absolute(),
             "huber": losses.Huber(settings.quantile),
             "quantile": losses.Quantile(settings.quantile),
@@ -81,6 +80,9 @@ class Conventions:
 
     def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
         return formulas.similarity(G, H, lam, alpha)
+
+    def similarity_at(self, w: Number, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
+        return formulas.similarity_at(w, G, H, lam, alpha)
 
     def leaf_weight(
         self, G: Number, H: Number, lam: Number, alpha: Number, least_H: Number

@@ -64,6 +64,15 @@ def leaf_weight(G: Number, H: Number, lam: Number = 0, alpha: Number = 0) -> Num
     return _over_curvature(0 - shrink(G, alpha), H, lam)
 
 
+def similarity_at(w: Number, G: Number, H: Number, lam: Number, alpha: Number = 0) -> Number:
+    """Twice what any weight w takes off the loss (equation 4). At the best, it is `similarity`.
+
+    >>> similarity_at(14.5, G=-58, H=3, lam=1), similarity_at(2, G=-58, H=3, lam=1)
+    (841.0, 216)
+    """
+    return 0 - (2 * G * w + (H + lam) * w * w + 2 * alpha * abs(w))
+
+
 def running_sse(residuals: Array, weights: Array) -> Array:
     """The SSE about their own mean of the first row, the first two rows, and so on.
 

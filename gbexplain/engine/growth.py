@@ -8,6 +8,7 @@ import numpy as np
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Level, Search
+from gbexplain.engine.setup import Bounds
 from gbexplain.engine.tree import Node, Stop, Tree
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
@@ -41,10 +42,11 @@ class _Grower:
         self.sums: dict[str, tuple[Array, Number, Number]] = {}  # each node's rows, G and H
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
+        self.bounds = {ROOT: inputs.bounds}
 
     def grow(self) -> tuple[Tree, Array]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan([ROOT], self.level([np.arange(self.setup.data.n_rows)]))
+        waiting = self.plan([ROOT], self.level([ROOT], [np.arange(self.setup.data.n_rows)]))
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -57,7 +59,7 @@ class _Grower:
         self.prune()
         return self.weigh()
 
-    def level(self, groups: list[Array]) -> Level:
+    def level(self, paths: list[str], groups: list[Array]) -> Level:
         inputs, rows = self.inputs, np.concatenate(groups)
         sizes, bounds = np.array(list(map(len, groups))), [0, *accumulate(map(len, groups))]
 
@@ -69,7 +71,13 @@ class _Grower:
 
         g, h = inputs.g.take(rows), None if inputs.counts_rows else inputs.split_h.take(rows)
         return Level(
-            rows, bounds, g, h, inputs.tidy(sums(g), sizes), sizes * 1.0 if h is None else sums(h)
+            rows,
+            bounds,
+            g,
+            h,
+            inputs.tidy(sums(g), sizes),
+            sizes * 1.0 if h is None else sums(h),
+            [self.bounds[path] for path in paths],
         )
 
     def plan(self, paths: list[str], level: Level) -> list[Plan]:
@@ -84,7 +92,7 @@ class _Grower:
         for i, (path, rows) in enumerate(zip(paths, groups, strict=True)):
             choice = self.overrides.split(self.inputs, path, rows)
             if choice and choice.split:
-                plans.append(Plan(path, rows, self.score(rows, choice.split), choice.by))
+                plans.append(Plan(path, rows, self.score(path, rows, choice.split), choice.by))
             elif choice:
                 stops[path] = "model"
             elif at_bottom:
@@ -103,18 +111,32 @@ class _Grower:
                     self.plans[path], stops[path] = Plan(path, rows, found, None), "gamma"
         return plans
 
-    def score(self, rows: Array, split: Split) -> Found:
+    def side_sums(self, rows: Array, split: Split) -> list[Number]:
+        """G and H on the left, and then on the right."""
         left = split.goes_left(self.setup.features[split.feature].values.take(rows))
         g, h = self.inputs.g.take(rows), self.inputs.split_h.take(rows)
-        sums = [values.compress(side).sum() for side in (left, ~left) for values in (g, h)]
-        gain = self.inputs.gain(*sums)
+        return [values.compress(side).sum() for side in (left, ~left) for values in (g, h)]
+
+    def score(self, path: str, rows: Array, split: Split) -> Found:
+        gain = self.inputs.within(self.bounds[path]).gain(*self.side_sums(rows, split))
         return Found(split, gain, self.setup.conventions.tie * abs(gain))
 
     def divide(self, plans: list[Plan]) -> list[Plan]:
         """Make these splits, all of one level, and plan the children's."""
         self.plans.update((plan.path, plan) for plan in plans)
         paths = [child(plan.path, side) for plan in plans for side in "LR"]
-        return self.plan(paths, self.level([rows for plan in plans for rows in self.sides(plan)]))
+        below = [bounds for plan in plans for bounds in self.bounds_below(plan)]
+        self.bounds.update(zip(paths, below, strict=True))
+        groups = [rows for plan in plans for rows in self.sides(plan)]
+        return self.plan(paths, self.level(paths, groups))
+
+    def bounds_below(self, plan: Plan) -> tuple[Bounds, Bounds]:
+        bounds, split = self.bounds[plan.path], plan.found.split
+        if split.feature not in self.setup.directions:
+            return bounds, bounds
+        inputs, sums = self.inputs.within(bounds), self.side_sums(plan.rows, split)
+        left, right = inputs.newton_step(*sums[:2]), inputs.newton_step(*sums[2:])
+        return inputs.bounds_below(split.feature, left, right)
 
     def sides(self, plan: Plan) -> tuple[Array, Array]:
         split = plan.found.split
@@ -144,14 +166,16 @@ class _Grower:
             stop, plan = self.stops.get(path), self.plans.get(path)
             weight = output = None
             if stop:
-                weight = inputs.weight(rows, G, H)
+                weight = inputs.within(self.bounds[path]).weight(rows, G, H)
                 output = setup.conventions.rounded(setup.eta * weight)
                 weight, output = self.overrides.leaf(inputs.place, path, weight, output)
                 outputs[rows] = output
             split, gain, by = (
                 (plan.found.split, plan.found.gain, plan.by) if plan else (None, None, None)
             )
-            tree[path] = Node(len(rows), G, H, stop, split, gain, by, weight, output)
+            tree[path] = Node(
+                len(rows), G, H, stop, split, gain, by, weight, output, self.bounds[path]
+            )
         return tree, outputs
 
 

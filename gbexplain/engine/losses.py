@@ -22,6 +22,11 @@ class Loss:
     """Squared loss, ½(y − F)². The other losses replace what differs."""
 
     @property
+    def has_link(self) -> bool:
+        """Whether a prediction is anything but the margin itself."""
+        return isinstance(self, Logistic | Poisson)
+
+    @property
     def step_scale(self) -> Number:
         """What gradient boosting multiplies a leaf's Newton step by."""
         return 1
@@ -95,6 +100,26 @@ class Softmax(Logistic):
     def values(self, y: Array, margins: Array) -> Array:
         shifted = margins - margins.max(axis=-2, keepdims=True)
         return np.log(np.exp(shifted).sum(axis=-2)) - (y * shifted).sum(axis=-2)
+
+
+@dataclass(frozen=True)
+class Poisson(Loss):
+    """For counts: μ − y + y ln(y/μ), where μ is the expected count. The margin is ln μ."""
+
+    hessian_scale: float = 1  # XGBoost and LightGBM enlarge the hessian, to take shorter steps
+
+    def margins_for(self, predictions: Sequence[Number]) -> list[Number]:
+        return [float(np.log(count)) for count in predictions]
+
+    def predict(self, margins: Array) -> Array:
+        return np.exp(margins.astype(float)).astype(margins.dtype)
+
+    def hessians(self, y: Array, predictions: Array) -> Array:
+        return self.hessian_scale * predictions
+
+    def values(self, y: Array, margins: Array) -> Array:
+        log_y = np.log(np.where(y > 0, y, 1).astype(float))
+        return (np.exp(margins) - y + y * (log_y - margins))[..., 0, :]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ import numpy as np
 from gbexplain.engine import formulas
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.setup import Bounds
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
@@ -24,8 +25,14 @@ from gbexplain.problem.splits import Direction
 
 PURE = 2.0**-52  # a variance that counts as none
 
-Blocked = Literal["min_leaf", "min_child_weight", "zero_hessian"]
-BLOCKED: tuple[Blocked | None, ...] = (None, "min_leaf", "min_child_weight", "zero_hessian")
+Blocked = Literal["min_leaf", "min_child_weight", "zero_hessian", "monotone"]
+BLOCKED: tuple[Blocked | None, ...] = (
+    None,
+    "min_leaf",
+    "min_child_weight",
+    "zero_hessian",
+    "monotone",
+)
 
 
 class Line(NamedTuple):
@@ -159,7 +166,8 @@ class Candidates:
         centring keeps their digits when the residuals are huge.
         """
         inputs = self.inputs
-        if inputs.setup.lam or inputs.setup.alpha or not inputs.setup.conventions.tie:
+        setup = inputs.setup
+        if setup.lam or setup.alpha or setup.settings.bounds_weights or not setup.conventions.tie:
             return inputs.g
         step = formulas.leaf_weight(inputs.g[self.rows].sum(), inputs.split_h[self.rows].sum())
         centred = np.empty_like(inputs.g)
@@ -175,6 +183,9 @@ class Candidates:
         )
         lighter = np.minimum(H_left, H_right)
         blocked = np.zeros(len(n_left), dtype=np.int8)  # positions in BLOCKED
+        if way := setup.directions.get(line.feature.index):
+            rise = inputs.newton_step(G_right, H_right) - inputs.newton_step(G_left, H_left)
+            blocked[way * rise < 0] = 4
         blocked[lighter <= formulas.FLAT - setup.lam] = 3
         blocked[lighter < setup.min_child_weight * (1 - setup.conventions.tie)] = 2
         blocked[np.minimum(n_left, n_right) < setup.settings.min_leaf] = 1
@@ -240,6 +251,7 @@ class Level(NamedTuple):
     h: Array | None  # None where it is 1 for every row
     G: Array
     H: Array
+    weight_bounds: list[Bounds]
 
 
 Search = Callable[[TreeInputs, Level], list[Found | None]]
@@ -249,5 +261,6 @@ def plain_search(inputs: TreeInputs, level: Level) -> list[Found | None]:
     """The split for each node, by scoring every candidate. None where nothing gains."""
     nodes = (level.rows[start:end] for start, end in pairwise(level.bounds))
     return [
-        Candidates.of_node(inputs, rows).worth_making() if len(rows) > 1 else None for rows in nodes
+        Candidates.of_node(inputs.within(bounds), rows).worth_making() if len(rows) > 1 else None
+        for rows, bounds in zip(nodes, level.weight_bounds, strict=True)
     ]

@@ -13,6 +13,8 @@ from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem import Dataset, Settings
 from gbexplain.problem.dataset import Array
 
+Bounds = tuple[Number, Number]  # the least and the most that a weight may be; None for no limit
+
 
 class Setup:
     """The data and settings in the numbers that the rules compute with, and the base margins."""
@@ -32,12 +34,19 @@ class Setup:
             SortedFeature(index, conventions.hold_feature(column.values), column.levels is not None)
             for index, column in enumerate(data.features)
         ]
-        self.y, self.weights = self.targets(data), conventions.row_weights(data)
+        self.y, self.weights = self.targets(data), self.row_weights(data)
         self.weighted = bool((self.weights != 1).any())
         penalties = [settings.reg_lambda, settings.alpha, settings.gamma, settings.min_child_weight]
         held = conventions.hold(np.array([settings.eta, *penalties])).tolist()
         self.eta, self.lam, self.alpha, self.gamma, self.min_child_weight = held
         self.needed_gain = 2 * self.gamma if settings.gain == "paper" else self.gamma
+
+        names = data.feature_names
+        self.directions = {names.index(name): way for name, way in settings.directions.items()}
+        self.bounds: Bounds = (None, None)
+        if settings.max_delta_step:
+            largest = conventions.hold(np.array([settings.max_delta_step])).item()
+            self.bounds = -largest, largest
 
         if settings.base:
             self.start = conventions.hold(np.array(settings.base)).tolist()
@@ -45,7 +54,7 @@ class Setup:
             self.start = conventions.start(
                 self.loss, self.y, self.weights, data.weights is not None
             )
-        margins = own_base(self.loss.margins_for(self.start))
+        margins = [0.0] if data.offset else own_base(self.loss.margins_for(self.start))
         self.base: list[Number] = conventions.hold(np.array(margins)).tolist()
 
         # How far rounding may have moved each prediction, any residual, and a sum of gradients.
@@ -73,18 +82,29 @@ class Setup:
             return self.conventions.hold((data.y == classes[:, None]).astype(float))
         return self.conventions.hold(data.y[None, :])
 
+    def row_weights(self, data: Dataset) -> Array:
+        hold, scale = self.conventions.hold, self.settings.scale_pos_weight
+        weights = hold(data.weights.values if data.weights else np.ones(data.n_rows))
+        return weights * hold(np.where(data.y == 1, scale, 1)) if scale else weights
+
+    def starts(self, data: Dataset) -> Array:
+        """The (K, n_rows) margins of a table's rows before any tree."""
+        if data.offset:
+            return self.conventions.hold(data.offset.values[None, :])
+        return self.base_margins(data.n_rows)
+
     def base_margins(self, n_rows: int) -> Array:
         return np.repeat(np.array(self.base, dtype=self.y.dtype)[:, None], n_rows, axis=1)
 
     def row_losses(self, loss: Loss, margins: Array, y: Array | None = None) -> Array:
         """For the training rows, unless other rows' targets are given."""
         if y is None:
-            y, margins = self.y, margins if self.data.classes else self.predictions(margins)
+            y, margins = self.y, margins if loss.has_link else self.predictions(margins)
         return loss.values(y, margins.astype(float) if margins.dtype == np.float32 else margins)
 
     def predictions(self, margins: Array) -> Array:
         predictions = self.loss.predict(margins)
-        if self.conventions.tidy and not self.data.classes:
+        if self.conventions.tidy and not self.loss.has_link:
             # A row that is fitted exactly has a residual of 0, whose sign must not be noise.
             return np.where(np.abs(self.y - predictions) <= self.row_noise, self.y, predictions)
         return predictions

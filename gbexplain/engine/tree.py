@@ -33,6 +33,7 @@ class Node(NamedTuple):
     by: str | None = None  # the override that chose the split
     weight: Number = None  # leaves only
     output: Number = None  # η × weight
+    bounds: tuple[Number, Number] = (None, None)  # on its weight
 
 
 Tree = dict[str, Node]  # by path; nodes below a pruned split are kept

@@ -1,6 +1,6 @@
 """What one tree is fitted to, and how its splits and leaves are scored. Next: `growth.py`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from gbexplain.engine import formulas
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.losses import Huber, Loss, Robust
-from gbexplain.engine.setup import Setup
+from gbexplain.engine.setup import Bounds, Setup
 from gbexplain.engine.tree import Place
 from gbexplain.problem.dataset import Array
 
@@ -23,6 +23,10 @@ class TreeInputs:
     predictions: Array  # before this tree
     residuals: Array
     row_hessians: Array
+    bounds: Bounds = (None, None)  # on the weights of one node, and of its candidates' sides
+
+    def within(self, bounds: Bounds) -> "TreeInputs":
+        return self if bounds == self.bounds else replace(self, bounds=bounds)
 
     def _weighted(self, values: Array) -> Array:
         values = values * self.setup.weights if self.setup.weighted else values
@@ -67,7 +71,11 @@ class TreeInputs:
         return self.loss.delta if isinstance(self.loss, Huber) else None
 
     def similarity(self, G: Number, H: Number) -> Number:
-        return self.setup.conventions.similarity(G, H, self.setup.lam, self.setup.alpha)
+        setup, conventions = self.setup, self.setup.conventions
+        if not setup.settings.bounds_weights:
+            return conventions.similarity(G, H, setup.lam, setup.alpha)
+        alpha = setup.alpha if conventions.bounded_alpha else 0
+        return conventions.similarity_at(self.newton_step(G, H), G, H, setup.lam, alpha)
 
     def gain(self, G_left: Number, H_left: Number, G_right: Number, H_right: Number) -> Number:
         rounded = self.setup.conventions.rounded
@@ -78,7 +86,15 @@ class TreeInputs:
     def newton_step(self, G: Number, H: Number) -> Number:
         setup = self.setup
         step = setup.conventions.leaf_weight(G, H, setup.lam, setup.alpha, setup.min_child_weight)
-        return setup.algorithm.leaf_weight(step, self.loss)
+        step = setup.algorithm.leaf_weight(step, self.loss)
+        return step if self.bounds == (None, None) else np.clip(step, *self.bounds)
+
+    def bounds_below(self, feature: int, left: Number, right: Number) -> tuple[Bounds, Bounds]:
+        """Given both sides' weights. Under a constraint, neither side may cross their midpoint."""
+        (low, high), way = self.bounds, self.setup.directions.get(feature)
+        middle = self.setup.conventions.rounded((left + right) / 2)
+        under, over = (low, middle), (middle, high)
+        return {None: (self.bounds, self.bounds), 1: (under, over), -1: (over, under)}[way]
 
     def weight(self, rows: Array, G: Number, split_H: Number) -> Number:
         """The weight of a leaf that holds these rows."""

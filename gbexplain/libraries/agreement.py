@@ -8,7 +8,7 @@ import numpy as np
 
 from gbexplain.engine import tree as engine
 from gbexplain.engine.search import PURE
-from gbexplain.models.saved import SavedModel
+from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
 from gbexplain.trace import Trace
@@ -33,17 +33,19 @@ class Finding:
 
 
 class NodeChecker:
-    def __init__(self, trace: Trace, saved: SavedModel):
+    def __init__(self, trace: Trace, saved: Model):
         self.trace, self.setup = trace, trace.setup
         self.findings: list[Finding] = []
         self.checked: Counter[str] = Counter()
-        self.digit = 2.0**-23 if saved.library == "xgboost" else 2.0**-46
-        self.least_gain = 1e-6 if saved.library == "xgboost" else 0.0
+        is_float32 = saved.base.dtype == np.float32
+        self.digit, self.least_gain = (2.0**-23, 1e-6) if is_float32 else (2.0**-46, 0.0)
         # Our own sum of leaves, and how far the library's rounding can have moved it.
-        self.margins = self.setup.base_margins(trace.data.n_rows).astype(float)
+        self.margins = self.setup.starts(trace.data).astype(float)
         self.drift = np.zeros_like(self.margins)
         self.size = 1.0 if trace.data.classes else float(np.abs(self.setup.y).max())
-        for ours, theirs in zip(trace.base, saved.base, strict=True):
+        for ours, theirs in zip(
+            () if trace.data.offset else trace.base, saved.base.tolist(), strict=False
+        ):
             self._number(None, "base", ours, theirs, 16 * self.digit * (self.size + abs(ours)))
 
     def _note(
@@ -74,11 +76,11 @@ class NodeChecker:
             else max(self.size, float(np.abs(node.tree.before).max()))
         )
         dG = 2 * self.digit * size * side.W
-        dH = dG if self.trace.data.classes else self.digit * side.W
+        dH = dG if self.setup.loss.has_link else self.digit * side.W
         curvature = (
-            side.H if node.tree.inputs.scores_by_hessians or self.trace.data.classes else side.W
+            side.H if node.inputs.scores_by_hessians or self.trace.data.classes else side.W
         ) + self.setup.lam
-        w = abs(side.weight or 0) if node.tree.inputs.scores_by_hessians else abs(side.mean)
+        w = abs(side.weight or 0) if node.inputs.scores_by_hessians else abs(side.mean)
         dw = (dG + abs(side.weight or 0) * dH) / max(curvature, 1e-300)
         return (
             dH,
@@ -125,7 +127,7 @@ class NodeChecker:
             self.setup.needed_gain if above_leaves or not self.setup.conventions.gamma_prunes else 0
         )
         if best is None or chosen.blocked:
-            kind: Kind = "rounding" if self._barely_light(node, chosen) else "difference"
+            kind: Kind = "rounding" if self._barely_blocked(node, chosen) else "difference"
             self._note(kind, node, "split", best.text if best else NO_SPLIT, chosen.text)
         elif chosen.gain < needed or not (
             self.setup.conventions.splits_without_gain or best.gain > 0
@@ -145,7 +147,7 @@ class NodeChecker:
             reach = blur + self._gain_blur(node, best)
             if chosen.rank == 1:
                 kind = "tie"
-            elif best.gain - chosen.gain <= reach or self._barely_light(node, best):
+            elif best.gain - chosen.gain <= reach or self._barely_blocked(node, best):
                 kind = "rounding"
             else:
                 kind = "difference"
@@ -159,9 +161,13 @@ class NodeChecker:
                 self._number(node, "threshold", ours.threshold, chosen.threshold, 2.0**-22 * reach)
         self._number(node, "gain", chosen.gain, stored.gain or 0, blur)
 
-    def _barely_light(self, node: Node, candidate: Candidate) -> bool:
-        """Whether a side's H is min_child_weight but for rounding."""
-        least = self.setup.min_child_weight
+    def _barely_blocked(self, node: Node, candidate: Candidate) -> bool:
+        """Whether a side's H is min_child_weight but for rounding, or a constraint is just met."""
+        least, sides = self.setup.min_child_weight, (candidate.left, candidate.right)
+        gap = abs((candidate.left.weight or 0) - (candidate.right.weight or 0))
+        is_level = gap <= sum(self._blur(node, side)[1] for side in sides)
+        if is_level and candidate.rule.feature in self.setup.directions:
+            return True
         return any(
             abs(side.H - least) <= self._blur(node, side)[0]
             for side in (candidate.left, candidate.right)
@@ -182,7 +188,7 @@ class NodeChecker:
             is_pure
             or top.gain <= self.least_gain + self._gain_blur(node, top)
             or all(c.gain <= needed + self._gain_blur(n, c) for n, c in below)
-            or any(self._barely_light(*b) for b in below)
+            or any(self._barely_blocked(*b) for b in below)
         ):
             kind = "rounding"
         elif top.gain < needed and any(c.gain < needed and self._has_rival(n, c) for n, c in below):
@@ -217,7 +223,7 @@ class NodeChecker:
                     and len(node.path.replace(ROOT, "")) < settings.depth
                     and own.gain - self._gain_blur(node, own) > bar
                 ):
-                    kind: Kind = "rounding" if self._barely_light(node, own) else "difference"
+                    kind: Kind = "rounding" if self._barely_blocked(node, own) else "difference"
                     self._note(kind, node, "split", own.text, NO_SPLIT, own.gain, bar)
                     return
             if made is None:
@@ -231,6 +237,7 @@ class NodeChecker:
         slack = 2 * self.drift.max(axis=0) + steps * self.digit * (
             self.size + np.abs(self.margins).max()
         )
+        slack = slack * (np.maximum(ours, 1) if self.setup.loss.has_link else 1)
         theirs = theirs.reshape(ours.T.shape).T
         gaps = np.abs(ours - theirs)
         self.checked["prediction"] += gaps.shape[1]

@@ -1,62 +1,159 @@
-"""A saved model from a file or a fitted object, whichever library made it."""
+"""A model from a file or a fitted object, whichever library made it."""
 
-import json
+import hashlib
 import os
 import re
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gbexplain.libraries.sklearn.estimators import read_estimator
-from gbexplain.libraries.xgboost.model_file import read_model
-from gbexplain.models import saved
-from gbexplain.models.saved import SavedModel
+import numpy as np
+
+from gbexplain.libraries.catboost import model_file as catboost
+from gbexplain.libraries.lightgbm import model_file as lightgbm
+from gbexplain.libraries.lightgbm import text_format
+from gbexplain.libraries.sklearn import estimators as sklearn
+from gbexplain.libraries.sklearn.pipelines import behind
+from gbexplain.libraries.xgboost import estimators as xgboost_objects
+from gbexplain.libraries.xgboost import model_file as xgboost
+from gbexplain.models.forest import Damaged
+from gbexplain.models.model import Model
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import import_extra
 from gbexplain.readers import files
 from gbexplain.readers.yaml_text import parse_json
 
+_SAVE_XGBOOST = "model.save_model('model.json')"
+_SAVE_CATBOOST = "model.save_model('model.json', format='json')"
+_SAVE_ANY = (
+    f"Save XGBoost with {_SAVE_XGBOOST}, LightGBM with model.booster_.save_model('model.txt'), "
+    f"and CatBoost with {_SAVE_CATBOOST}."
+)
+_DUMP = f"an XGBoost dump, which leaves out the base score and the objective. Use {_SAVE_XGBOOST}."
+# How a file that is not read begins, and what to say of it.
+_NOT_READ = {
+    rb"\x80[\x02-\x05]|ZF0x|\x78[\x01\x5e\x9c\xda]": (
+        "a pickle. A pickle is never opened, because it can run code. If you trust it, use "
+        f"gbexplain.load(joblib.load(path)) in Python, or save the model again. {_SAVE_ANY}"
+    ),
+    rb"CBM1": (
+        "CatBoost's binary format. Use model = catboost.CatBoost().load_model(path), and then "
+        f"{_SAVE_CATBOOST}."
+    ),
+    rb'\s*(booster\[|0:(\[|leaf)|\[\s*"?\s*\{\s*\\?"nodeid)': _DUMP,
+    rb"(?s)binf|.{4}.\0\0\0.{3}\0.{128,160}(reg|binary|multi|count|rank):": (
+        f"XGBoost's old binary format. Load it in XGBoost 3.0 or older, and use {_SAVE_XGBOOST}."
+    ),
+    rb"PK\x03\x04|\x1f\x8b": "a compressed file. Unpack it first.",
+}
+# By the name of a class that the object is, or derives from.
+_OBJECTS: dict[str, Callable[[Any, str], Model]] = {
+    "sklearn.BaseGradientBoosting": sklearn.read_estimator,
+    "sklearn.BaseHistGradientBoosting": sklearn.read_histogram_estimator,
+    "xgboost.XGBModel": xgboost_objects.read_estimator,
+    "xgboost.Booster": xgboost_objects.read_estimator,
+    "lightgbm.LGBMModel": lightgbm.read_estimator,
+    "lightgbm.Booster": lightgbm.read_estimator,
+    "catboost.CatBoost": catboost.read_estimator,
+}
 
-def read_ubj(content: bytes, where: str) -> SavedModel:
-    xgboost = import_extra(
-        "xgboost", "verify", f"{where} is in XGBoost's binary format. Reading it"
-    )
-    booster = xgboost.Booster()
-    try:
-        booster.load_model(bytearray(content))
-    except ValueError:
-        raise InputError(f"{where} is damaged: XGBoost cannot load it.") from None
-    return read_model(json.loads(booster.save_raw("json")), where)
 
-
-def from_object(model: Any) -> SavedModel:
-    """A Booster, an XGBoost estimator, or one of scikit-learn's GradientBoosting estimators."""
-    name = type(model).__name__
-    if any(kind.__name__ == "BaseGradientBoosting" for kind in type(model).__mro__):
-        return read_estimator(model)
-    try:
-        booster = model.get_booster() if hasattr(model, "get_booster") else model
-        document = json.loads(booster.save_raw("json"))
-    except (AttributeError, ValueError):
-        raise InputError(
-            "model must be a path, a fitted XGBoost Booster or estimator, or a fitted "
-            "GradientBoostingRegressor or GradientBoostingClassifier. "
-            f"This {name} is none of those."
-        ) from None
-    # A Booster that was loaded from a file reports default settings, so they are recovered instead.
-    return read_model(document, f"This {name}")
-
-
-def load_model(model: Any) -> saved.SavedModel:
+def load_model(model: Any) -> Model:
+    if isinstance(model, Model):
+        return model
     if not isinstance(model, str | os.PathLike):
-        return from_object(model)
+        return _from_object(model)
     where = os.fspath(model)
     content = files.read_bytes(Path(where), where, limits.TABLE_BYTES, "a saved model")
-    if re.match(rb"\{[LliUI#$]", content):
-        return read_ubj(content, where)
-    if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[")):
+    found = checked(lambda: _from_bytes(content, where), where)
+    digest = hashlib.sha256(content).hexdigest()
+    return replace(found, identity=replace(found.identity, file=Path(where).name, sha256=digest))
+
+
+def checked(read: Callable[[], Model], where: str) -> Model:
+    try:
+        with np.errstate(all="ignore"):
+            return read().checked(where)
+    except InputError:
+        raise
+    except Damaged as fault:
+        raise InputError(f"{where} is damaged: {fault}.") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         raise InputError(
-            f"{where} is not an XGBoost model in JSON or UBJSON. "
-            "A pickle is never opened, because it can run code: "
-            "load it yourself and call save_model('model.json')."
+            f"{where} is damaged: part of the model is missing or malformed."
+        ) from None
+
+
+def _from_bytes(content: bytes, where: str) -> Model:
+    if re.match(rb"\{[LliUI#$]", content):
+        content = _ubj_as_json(content, where)
+    for start, what in _NOT_READ.items():
+        if re.match(start, content):
+            raise InputError(f"{where} appears to be {what}")
+    start = content[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if re.match(rb"tree\s+version=", start):
+        return lightgbm.read_model(
+            text_format.read_text(files.decode(content, where, "utf-8")), where
         )
-    return read_model(parse_json(files.decode(content, where, "utf-8"), where), where)
+    document = parse_json(files.decode(content, where, "utf-8"), where) if start[:1] == b"{" else {}
+    if "learner" in document and "learner_train_param" not in document["learner"]:
+        return xgboost.read_model(document, where)
+    if "tree_info" in document:
+        return lightgbm.read_model(text_format.read_json(document), where)
+    if "features_info" in document:
+        return catboost.read_model(document, where)
+    if "learner" in document:
+        raise InputError(
+            f"{where} appears to be XGBoost's settings, with no trees. Use {_SAVE_XGBOOST}."
+        )
+    raise InputError(f"{where} is not a saved model that can be read. {_SAVE_ANY}")
+
+
+_CONVERT = """import sys, xgboost
+booster = xgboost.Booster(model_file=bytearray(sys.stdin.buffer.read()))
+sys.stdout.buffer.write(booster.save_raw("json"))"""
+
+
+def _ubj_as_json(content: bytes, where: str) -> bytes:
+    """In a process of its own, because XGBoost crashes on a file that is cut short."""
+    if not find_spec("xgboost"):
+        import_extra("xgboost", "verify", f"{where} is in XGBoost's binary format. Reading it")
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", _CONVERT], input=content, capture_output=True, check=False
+    )
+    if done.returncode:
+        raise InputError(f"{where} is damaged: XGBoost cannot load it.")
+    return done.stdout
+
+
+def _from_object(model: Any) -> Model:
+    where = f"This {type(model).__name__}"
+    kinds = [f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(model).__mro__]
+    if "sklearn.Pipeline" in kinds:
+        last = _from_object(model[-1])
+        if last.transform:
+            raise InputError(f"{where} ends in another Pipeline. Put all the steps in one.")
+        return behind(model[:-1], last) if len(model) > 1 else last
+    if "sklearn.BaseSearchCV" in kinds and hasattr(model, "best_estimator_"):
+        return _from_object(model.best_estimator_)
+    read = next((_OBJECTS[kind] for kind in kinds if kind in _OBJECTS), None)
+    if read is None:
+        raise InputError(
+            "model must be a path, a fitted estimator or booster of XGBoost, LightGBM or CatBoost, "
+            "scikit-learn's GradientBoosting or HistGradientBoosting, or a Pipeline that ends in "
+            f"one. {where} is none of those."
+        )
+    if not _is_fitted(model):
+        raise InputError(f"{where} has not been fitted.")
+    return checked(lambda: read(model, where), where)
+
+
+def _is_fitted(model: Any) -> bool:
+    for question in ("is_fitted", "__sklearn_is_fitted__"):
+        if hasattr(model, question):
+            return bool(getattr(model, question)())
+    return not hasattr(model, "fit") or hasattr(model, "n_features_in_")

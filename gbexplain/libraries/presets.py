@@ -15,9 +15,7 @@ from gbexplain.problem.errors import listing
 HISTOGRAM_BINS = 256
 
 
-def conventions_for(
-    settings: Settings, data: Dataset, scale_pos_weight: float = 1.0
-) -> Conventions:
+def conventions_for(settings: Settings, data: Dataset) -> Conventions:
     if settings.like is None:
         return Fractions() if settings.fractions else Conventions()
     check_library_takes(data, settings.like)
@@ -33,7 +31,7 @@ def conventions_for(
     if max(map(abs, [*numbers, *(settings.base or ())])) > 1e12:
         raise InputError("XGBoost computes in float32, so its settings must be below 1e12.")
     method = XGBoostHist if settings.like == "xgboost" else XGBoostExact
-    return method(settings.xgboost_version or "3.2", scale_pos_weight)
+    return method(settings.xgboost_version or "3.2")
 
 
 def check_library_takes(data: Dataset, like: str) -> None:

@@ -1,7 +1,8 @@
 """`--model`: a saved model's splits and leaves as overrides. The engine supplies the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,38 +13,65 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.tree import Place
 from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.libraries import alignment
+from gbexplain.libraries.class_order import likeliest_order, renumbered
 from gbexplain.libraries.float32 import single
+from gbexplain.libraries.histograms import Histograms
 from gbexplain.libraries.presets import conventions_for
-from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.libraries.xgboost.class_order import likeliest_order, renumbered
-from gbexplain.libraries.xgboost.conventions import XGBoostExact
-from gbexplain.libraries.xgboost.recovery import recover
+from gbexplain.libraries.recovery import recover
+from gbexplain.libraries.stored import store
+from gbexplain.libraries.xgboost.model_file import rounding_version
+from gbexplain.models.fit import AGREES, Mismatch, with_categories_named
 from gbexplain.models.model import Model
-from gbexplain.models.saved import SavedModel
-from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
+from gbexplain.models.rows import encode
+from gbexplain.problem import Column, Dataset, InputError, Problem, limits
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.errors import find, listing, quoted
-from gbexplain.problem.numbers import written
+from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
-from gbexplain.problem.splits import child
+from gbexplain.problem.splits import UNSEEN, child
 from gbexplain.trace import Trace
 
-AGREES = 1e-4  # as a share of the numbers compared; float32 rounding stays well inside this
-SAVE_ENCODED = (
-    "If the table was encoded before training, save what the model saw: "
-    "X.assign(target=y).to_csv('train.csv', index=False)"
-)
+PENALTIES = ("eta", "lambda", "alpha")
+
+
+class CannotReplay(InputError):
+    """The model can be explained from what it stores, but its trees cannot be grown again."""
+
+    def __init__(self, model: Model, reason: str):
+        self.model, self.reason = model, reason
+        super().__init__(
+            f"This model's candidate splits cannot be worked out: {reason}. run, predict, shap "
+            "and importance show what it stores."
+        )
+
+
+def check_replayable(model: Model) -> None:
+    reason = model.training.obstacle
+    if not reason and model.training.loss is None:
+        reason = f"the gradients of {quoted(model.identity.objective)} are not among ours"
+    if not reason and model.forest.depth > limits.DEPTH:
+        reason = f"its trees have more than {limits.DEPTH} levels"
+    if reason:
+        raise CannotReplay(model, reason)
 
 
 class Follow(Overrides):
-    def __init__(self, saved: SavedModel, trees: list[list[engine.Tree]]):
-        self.saved, self.trees = saved, trees
+    def __init__(self, saved: Model, features: Sequence[Column], eta: float):
+        self.saved, self.features, self.eta = saved, features, eta
+        self._trees: dict[Place, engine.Tree] = {}
+
+    def number(self, place: Place) -> int:
+        return (place.iteration - 1) * len(self.saved.base) + place.tree
 
     def tree(self, place: Place) -> engine.Tree:
-        return self.trees[place.iteration - 1][place.tree]
+        if place not in self._trees:
+            self._trees[place] = self.saved.forest.engine_tree(
+                self.number(place), self.features, self.eta
+            )
+        return self._trees[place]
 
     def base(self, margins: list[Number]) -> list[Number]:
-        return list(self.saved.base)
+        return list(self.saved.base.tolist())
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
         return Choice(self.tree(inputs.place)[path].split, "model")
@@ -55,44 +83,35 @@ class Follow(Overrides):
         return node.weight, node.output
 
 
-def engine_trees(
-    saved: SavedModel, features: Sequence[Column], eta: float
-) -> list[list[engine.Tree]]:
-    return [[saved.engine_tree(tree, features, eta) for tree in trees] for trees in saved.trees]
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    place: Place
-    path: str
-    what: str  # "cover", "gain" or "leaf"
-    stored: float
-    computed: float
-
-
 class Replay(Trace):
-    def __init__(self, problem: Problem, saved: SavedModel, recovered: Options | None):
-        self.saved, self.recovered = saved, recovered
-        trees = engine_trees(saved, problem.data.features, problem.settings.eta)
-        self.follow = Follow(saved, trees[: problem.settings.iterations])
-        super().__init__(
-            problem,
-            conventions_for(problem.settings, problem.data, saved.scale_pos_weight),
-            self.follow,
+    def __init__(self, problem: Problem, saved: Model, recovered: Options | None = None):
+        self.saved, self.recovered, settings = saved, recovered, problem.settings
+        self.follow = Follow(saved, problem.data.features, settings.eta)
+        conventions = (
+            conventions_for(settings, problem.data)
+            if settings.like
+            else Histograms(saved.training.hessian_scale)
         )
+        super().__init__(problem, conventions, self.follow)
 
     def stored(self, place: Place) -> engine.Tree:
-        return self.follow.tree(place)
+        return self.follow.tree(place) if place.iteration <= self.settings.iterations else {}
 
     def stored_settings(self) -> dict[str, Any]:
-        return {**super().stored_settings(), "model": self.saved}
+        return {**super().stored_settings(), "model": store(self.saved)}
 
     @cached_property
     def model(self) -> Model:
-        base = self.setup.base_margins(1)[:, 0]
-        data = self.data
-        return Model(
-            data.features, data.classes, self.setup.loss, self.setup.eta, base, self.follow.trees
+        data, saved = self.data, self.saved
+        return replace(
+            saved,
+            features=data.features,
+            classes=data.classes,
+            link=replace(saved.link, kernel=self.setup.loss.predict),
+            eta=self.settings.eta,
+            used=self.settings.iterations,
+            has_names=True,
+            offset=data.offset.name if data.offset else None,
         )
 
     @cached_property
@@ -106,168 +125,154 @@ class Replay(Trace):
         ]
 
     def _check(self, place: Place, tree: engine.Tree) -> list[Mismatch]:
-        setup, found = self.setup, []
-        penalties = setup.lam, setup.alpha
+        setup, forest, found = self.setup, self.saved.forest, []
         # A gradient is good to float32's last digit of the prediction, however small it is itself.
         blur = 4e-7 * (1 if self.data.classes else self._scale) * float(setup.weights.mean())
-        for path, stored in reversed(self.stored(place).items()):
-            node = tree[path]
-            pairs = [("cover", stored.H, node.H, blur * node.n_rows if self.data.classes else 0)]
-            if stored.split:
+        for path, i in forest.nodes(self.follow.number(place)):
+            node, stored = tree[path], self.stored(place)[path]
+            inputs = self._scorer.within(node.bounds)
+            size = node.n_rows if forest.H is None else node.H
+            pairs = [("cover", stored.H, size, blur * node.n_rows if setup.loss.has_link else 0)]
+            if stored.split and not forest.odd[i]:
                 sides = [tree[child(path, side)] for side in "LR"]
-                scores = sum(
-                    setup.conventions.similarity(side.G, side.H, *penalties) for side in sides
-                )
+                scores = sum(abs(inputs.similarity(side.G, side.H)) for side in sides)
                 pairs.append(
                     ("gain", stored.gain, node.gain, AGREES * scores / 10 + blur**2 * node.n_rows)
                 )
-            elif self.saved.library == "xgboost":
-                weight = setup.conventions.leaf_weight(node.G, node.H, *penalties, 0)
+            # A root that makes no split may be given no weight at all.
+            elif (
+                self.settings.has("lambda")
+                and not forest.odd[i]
+                and (stored.output or len(tree) > 1)
+            ):
                 slack = blur * node.n_rows / (node.H + setup.lam + 1e-30)
-                if stored.output or len(tree) > 1:  # an old version zeroes a root that is too light
-                    pairs.append(("leaf", stored.output, setup.eta * weight, slack))
+                pairs.append(
+                    ("leaf", stored.output, setup.eta * inputs.newton_step(node.G, node.H), slack)
+                )
             found += [
-                Mismatch(place, path, what, theirs, ours)
-                for what, theirs, ours, slack in reversed(pairs)
+                Mismatch(place, path, what, theirs, float(ours))
+                for what, theirs, ours, slack in pairs
                 if abs(theirs - ours) > AGREES * abs(theirs) + slack + 1e-9
             ]
-        return found[::-1]
+        return found
+
+    @cached_property
+    def _scorer(self) -> TreeInputs:
+        """Scores sums of G and H, and so needs no rows."""
+        none = np.zeros(0)
+        return TreeInputs(self.setup, Place(1), self.setup.loss, none, none, none)
 
     @cached_property
     def _scale(self) -> float:
         return float(np.abs(self.data.y).max())
 
 
-def model_options(saved: SavedModel) -> Options:
+def model_options(saved: Model) -> Options:
     """The settings that a saved model implies, short of the ones to be recovered."""
-    options = {
-        "loss": saved.loss,
-        "iterations": len(saved.trees),
-        "depth": max(saved.depth, 1),
-        **saved.known,
+    forest, key = saved.forest, saved.identity.library.key
+    options: Options = {
+        "loss": saved.training.loss,
+        "iterations": saved.n_iterations,
+        "depth": max(forest.depth, 1),
     }
-    if saved.library == "sklearn":
-        positive = (
-            {"positive": saved.classes[1]} if saved.classes and saved.loss == "logistic" else {}
-        )
-        return {**options, **positive, "like": "sklearn"}
-    covers = [
-        node.cover
-        for trees in saved.trees
-        for tree in trees
-        if len(tree) > 1
-        for node in tree.values()
-    ]
-    return {
-        **options,
-        "like": "xgboost",
-        "xgboost_version": rounding_version(saved.version),
-        "min_child_weight": float(min(covers, default=1) >= 1),
-    }
+    if saved.has_class_names and saved.classes and saved.training.loss == "logistic":
+        options["positive"] = saved.classes[1]
+    if key == "xgboost":
+        below_roots = forest.H[np.concatenate([*forest.levels[1:], np.zeros(0, int)])]
+        options["min_child_weight"] = float(below_roots.min(initial=1) >= 1)
+        options["xgboost_version"] = rounding_version(saved.identity.version)
+    preset = {"like": key} if key in ("xgboost", "sklearn") else {"algo": "xgb"}
+    return options | preset | saved.training.known
 
 
-def rounding_version(version: str) -> str:
-    return (
-        "3.4"
-        if [int(part) for part in version.split(".")[:2] if part.isdecimal()] >= [3, 4]
-        else "3.2"
-    )
-
-
-def _with_model_levels(saved: SavedModel, index: int, column: Column) -> Column:
-    """A column with the model's own category codes."""
-    levels = saved.categories.get(index)
-    if levels is None:
-        if column.levels and {level.casefold() for level in column.levels} <= {"false", "true"}:
-            truth = np.array([level.casefold() == "true" for level in column.levels] + [np.nan])
-            return Column(
-                column.name,
-                truth[np.nan_to_num(column.values, nan=-1).astype(int)],
-                None,
-                "true is 1",
-            )
-        if column.levels:
-            raise InputError(
-                f"{column.name} holds text, but the model was trained on numbers. {SAVE_ENCODED}"
-            )
-        return column
-    cells = [
-        cell if cell is None or isinstance(cell, str) else written(cell) for cell in column.cells()
-    ]
-    if not levels:  # not saved: pandas numbers text in sorted order, and whole numbers are codes
-        levels = column.levels or tuple(
-            map(str, range(int(np.nanmax(column.values, initial=0).clip(0, 2000)) + 1))
-        )
-    codes = {level: float(code) for code, level in enumerate(levels)}
-    if unknown := sorted({cell for cell in cells if cell is not None} - codes.keys()):
-        raise InputError(
-            f"{column.name} has {listing(map(quoted, unknown), 4)}, which the model never saw."
-        )
-    return Column(
-        column.name,
-        np.array([np.nan if c is None else codes[c] for c in cells]),
-        levels,
-        column.remark,
-    )
-
-
-def _aligned(saved: SavedModel, data: Dataset) -> Dataset:
-    if len(data.features) != saved.n_features:
-        raise InputError(
-            f"The model has {saved.n_features} unnamed features, but the table gives "
-            f"{len(data.features)}: {listing(data.feature_names)}. "
-            f"List its columns in order with --features. {SAVE_ENCODED}"
-        )
-    if saved.loss == "softmax" and len(data.classes or ()) != len(saved.base):
-        raise InputError(
-            f"The model has {len(saved.base)} classes, but {data.target.name} has "
-            f"{len(data.classes or ())}."
-        )
-    return replace(
-        data, features=tuple(_with_model_levels(saved, i, c) for i, c in enumerate(data.features))
-    )
-
-
-def feature_columns(saved: SavedModel, columns: Sequence[str], where: str) -> tuple[str, ...]:
-    """The table's columns for a model's named features, in the model's order."""
-    positions = [find(name, columns) for name in saved.names or ()]
-    if absent := [name for name, i in zip(saved.names or (), positions, strict=True) if i is None]:
-        raise InputError(
-            f"{where} lacks the model's {listing(map(quoted, absent))}. {SAVE_ENCODED}"
-        )
-    return tuple(columns[i] for i in positions if i is not None)
-
-
-def _cuts_at_values(saved: SavedModel, data: Dataset) -> bool:
+def _cuts_at_values(saved: Model, data: Dataset) -> bool:
     """The default method's thresholds are data values, and the exact method's lie between them."""
-    splits = [node for node in saved.splits()[:40] if node.threshold is not None]
-    values = {i: single(data.features[i].values) for i in {node.feature or 0 for node in splits}}
-    hits = sum(bool((values[node.feature or 0] == single(node.threshold)).any()) for node in splits)
+    forest = saved.forest
+    splits = forest.splits[:40][~forest.by_category[forest.splits[:40]]]
+    values = {i: single(data.features[i].values) for i in set(forest.feature[splits].tolist())}
+    hits = sum(
+        bool((values[forest.feature[i]] == single(forest.threshold[i])).any()) for i in splits
+    )
     return hits >= 0.75 * len(splits)
 
 
-def replay(problem: Problem, saved: SavedModel, given: Options) -> Replay:
+def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) -> Replay:
     """`given` has the settings that the user or a trace chose, which are not to be recovered."""
-    held = _aligned(saved, problem.held_out) if problem.held_out else None
-    problem = replace(problem, data=_aligned(saved, problem.data), held_out=held)
-    settings = problem.settings
-    if settings.iterations > len(saved.trees):
-        raise InputError(f"--iterations {settings.iterations}: the model has {len(saved.trees)}.")
-    if saved.library == "sklearn":
-        return Replay(problem, saved, {})
-    if "like" not in given and not _cuts_at_values(saved, problem.data):
+    alignment.check_shape(saved, problem.data)
+    settings, data = problem.settings, alignment.with_numbers(saved, problem.data)
+    if saved.unnamed:
+        weights = data.weights.values if data.weights else np.ones(data.n_rows)
+        weights = weights * np.where(data.y == 1, settings.scale_pos_weight or 1, 1)
+        named = [
+            replace(f, name=c.name) for f, c in zip(saved.features, data.features, strict=True)
+        ]
+        trial = replace(saved, features=named, offset=data.offset.name if data.offset else None)
+        saved = with_categories_named(
+            trial, alignment.as_rows(data), weights, insist=not is_from_trace
+        )
+    held = problem.held_out  # only in a trace from a release that allowed it
+    held = held and alignment.with_model_codes(saved, alignment.with_numbers(saved, held))
+    problem = replace(problem, data=alignment.with_model_codes(saved, data), held_out=held)
+    if (
+        settings.like == "xgboost"
+        and "like" not in given
+        and not _cuts_at_values(saved, problem.data)
+    ):
         problem = replace(problem, settings=replace(settings, like="xgboost-exact"))
-    if problem.data.target.levels and "positive" not in given:
+    if saved.classes and saved.has_class_names and len(saved.base) > 1:
+        problem = replace(problem, data=_in_class_order(saved, problem.data))
+    elif data.target.levels and not saved.has_class_names and "positive" not in given:
         problem = _with_classes_numbered(problem, saved, given)
-    return _with_settings_recovered(problem, saved, given)
+    if saved.training.start_in_first_trees:
+        saved = _with_start_found(problem, saved, given)
+    found = _with_settings_recovered(problem, saved, given)
+    if found.recovered is None:
+        raise CannotReplay(
+            saved,
+            "its η and λ are unknown. Give them with --eta and --lambda, and any --alpha, "
+            "--max-delta-step or --monotone",
+        )
+    return found
 
 
-def _with_classes_numbered(problem: Problem, saved: SavedModel, given: Options) -> Problem:
+def _in_class_order(saved: Model, data: Dataset) -> Dataset:
+    codes = encode(Column("", np.zeros(0), data.classes), list(saved.classes or ()))
+    if len(set(codes.tolist()) - {UNSEEN}) != len(codes):
+        raise InputError(
+            f"The model's classes are {listing(saved.classes or ())}, but {data.target.name} has "
+            f"{listing(data.classes or ())}."
+        )
+    return renumbered(data, codes.astype(int).tolist())
+
+
+def _first_iteration(problem: Problem) -> Problem:
+    return replace(problem, settings=replace(problem.settings, iterations=1))
+
+
+def _with_start_found(problem: Problem, saved: Model, given: Options) -> Model:
+    """First leaves that include the start give it only roughly. The table gives it exactly."""
+    data, forest = problem.data, saved.forest
+    unscaled = replace(problem.settings, scale_pos_weight=None)
+    usual = Trace(replace(problem, settings=unscaled), Histograms(1)).setup
+    start = np.log(usual.start) if len(saved.base) > 1 else np.array(usual.base)
+    first = forest.iterations[forest.tree_of] == 1
+    for base in (np.zeros(len(start)),) if data.offset else (start, np.zeros(len(start))):
+        moved, shift = copy(forest), (saved.base - base)[forest.outputs[forest.tree_of]] * first
+        moved.value = forest.value + np.where(forest.is_leaf, shift, shift / problem.settings.eta)
+        trial = replace(saved, base=base, forest=moved)
+        if (
+            data.offset
+            or not _with_settings_recovered(_first_iteration(problem), trial, given).mismatches
+        ):
+            return trial
+    return saved
+
+
+def _with_classes_numbered(problem: Problem, saved: Model, given: Options) -> Problem:
     """Classes keep their usual order if that gives the model's first trees."""
-    first = replace(problem, settings=replace(problem.settings, iterations=1))
     data, held = problem.data, problem.held_out
-    if _with_settings_recovered(first, saved, given).mismatches and (
-        order := likeliest_order(Replay(problem, saved, None).model, data)
+    if _with_settings_recovered(_first_iteration(problem), saved, given).mismatches and (
+        order := likeliest_order(saved, data)
     ):
         data, held = renumbered(data, order), held and renumbered(held, order)
     numbered = listing(f"{k} as {name}" for k, name in enumerate(data.classes or ()))
@@ -278,45 +283,22 @@ def _with_classes_numbered(problem: Problem, saved: SavedModel, given: Options) 
     return replace(problem, data=data, held_out=held, notices=(*problem.notices, notice))
 
 
-def _with_settings_recovered(problem: Problem, saved: SavedModel, given: Options) -> Replay:
-    settings = problem.settings
-    shortened = replace(problem, settings=replace(settings, iterations=1))
-    first = Replay(shortened, saved, None).grown(1)[0]
-    found = recover(saved, {path: node.G for path, node in first.items()})
-    values = {name: given.get(name, value) for name, value in (found or {}).items()}
-    if values:
-        settings = replace(
-            settings, eta=values["eta"], reg_lambda=values["lambda"], alpha=values["alpha"]
-        )
-    return Replay(replace(problem, settings=settings), saved, found)
-
-
-def model_alone(saved: SavedModel, given: Options) -> Model:
-    """A saved model with no table: enough to predict."""
-    features = []
-    for i, name in enumerate(saved.names or [f"f{i}" for i in range(saved.n_features)]):
-        codes = [
-            code for node in saved.splits() if node.feature == i for code in node.go_right or ()
-        ]
-        numbered = tuple(map(str, range(max(codes, default=0) + 2)))
-        features.append(
-            Column(
-                name,
-                np.zeros(0),
-                saved.categories[i] or numbered if i in saved.categories else None,
-            )
-        )
-    is_sklearn = saved.library == "sklearn"
-    conventions = Sklearn() if is_sklearn else XGBoostExact("3.2")
-    eta = given.get("eta") or (saved.known if is_sklearn else recover(saved, {}) or {}).get(
-        "eta", 1.0
+def _with_settings_recovered(problem: Problem, saved: Model, given: Options) -> Replay:
+    """Its `recovered` has what was not known before, and is None if that stays unknown."""
+    settings, known = problem.settings, saved.training.known | given
+    if not settings.has("lambda") or known.keys() >= set(PENALTIES):
+        return Replay(problem, saved, {})
+    first = Replay(_first_iteration(problem), saved).grown(1)[0]
+    clipped = replace(saved, training=replace(saved.training, known=known))
+    found = recover(clipped, {i: first[path].G for path, i in saved.forest.nodes(0)})
+    if found is None:
+        return Replay(problem, saved, {} if known.keys() >= {"eta", "lambda"} else None)
+    values = found | known
+    settings = replace(
+        settings, eta=values["eta"], reg_lambda=values["lambda"], alpha=values["alpha"]
     )
-    numbers = tuple(map(str, range(max(len(saved.base), 2))))
-    return Model(
-        features,
-        saved.classes or numbers if saved.loss in ("logistic", "softmax") else None,
-        conventions.loss(Settings("xgb", saved.loss, eta), len(saved.base)),
-        eta,
-        conventions.hold(np.array(saved.base)),
-        engine_trees(saved, features, eta)[: given.get("iterations")],
+    return Replay(
+        replace(problem, settings=settings),
+        saved,
+        {name: found[name] for name in PENALTIES if name not in known},
     )

@@ -4,7 +4,7 @@ import textwrap
 from abc import ABC, abstractmethod
 
 from gbexplain.engine.conventions import Conventions
-from gbexplain.models.saved import SavedModel
+from gbexplain.models.model import Model
 from gbexplain.problem import Problem
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
@@ -26,7 +26,7 @@ class Trainer(ABC):
         """The names of those differences, under one loss."""
 
     @abstractmethod
-    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+    def train(self, trace: Trace) -> tuple[Model, Array]:
         """The library's model for a run's table and settings, and its predictions for the table."""
 
     @abstractmethod

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.tree import Place
@@ -17,11 +16,12 @@ from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.libraries import presets
 from gbexplain.libraries.agreement import Finding, NodeChecker
 from gbexplain.libraries.float32 import single
-from gbexplain.libraries.replay import Follow, engine_trees, rounding_version
+from gbexplain.libraries.replay import Follow
 from gbexplain.libraries.sklearn.training import SklearnTrainer
 from gbexplain.libraries.trainer import Trainer
+from gbexplain.libraries.xgboost.model_file import rounding_version
 from gbexplain.libraries.xgboost.training import XGBoostTrainer
-from gbexplain.models.saved import SavedModel
+from gbexplain.models.model import Model
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
@@ -53,22 +53,23 @@ def trainer_for(settings: Settings) -> Trainer:
 class _Shadow(Follow):
     """Takes the library's splits. Its leaves are searched, in case we would have split them."""
 
-    def __init__(self, saved: SavedModel, data: Dataset, settings: Settings):
-        super().__init__(saved, engine_trees(saved, data.features, settings.eta))
-        self.values, self.searches_leaves = (
-            [f.values for f in data.features],
-            not settings.max_leaves,
+    def __init__(self, saved: Model, data: Dataset, settings: Settings):
+        super().__init__(saved, data.features, settings.eta)
+        self.searches_leaves = not settings.max_leaves
+        starts = (
+            data.offset.values[None, :]
+            if data.offset
+            else saved.base[:, None].repeat(data.n_rows, axis=1)
         )
-        kind = np.float32 if saved.library == "xgboost" else float
-        self.known = [np.repeat(np.array(saved.base, dtype=kind)[:, None], data.n_rows, axis=1)]
+        self.coming = saved.by_iteration(data.matrix().T, starts.astype(saved.base.dtype))
+        self.known: list[Array] = []
 
     def base(self, margins: list[Number]) -> list[Number]:
         return margins
 
     def margins(self, iteration: int, margins: Array) -> Array:
         while len(self.known) < iteration:
-            pairs = zip(self.known[-1], self.trees[len(self.known) - 1], strict=True)
-            self.known.append(np.array([engine.add_tree(*pair, self.values) for pair in pairs]))
+            self.known.append(next(self.coming))
         return self.known[iteration - 1].astype(margins.dtype)
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
@@ -112,7 +113,7 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
     conventions = presets.conventions_for(settings, problem.data)
     saved, predictions = trainer.train(Trace(problem, conventions))
     if settings.xgboost_version:
-        installed = replace(settings, xgboost_version=rounding_version(saved.version))
+        installed = replace(settings, xgboost_version=rounding_version(saved.identity.version))
         problem = replace(problem, settings=installed)
     verdict = compare(problem, saved, predictions, progress)
     if has_text:
@@ -121,7 +122,7 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
 
 
 def compare(
-    problem: Problem, saved: SavedModel, predictions: Array, progress: Progress | None = None
+    problem: Problem, saved: Model, predictions: Array, progress: Progress | None = None
 ) -> Verdict:
     data, settings = problem.data, problem.settings
     trainer, departures = trainer_for(settings), []
@@ -133,6 +134,13 @@ def compare(
         if any(len(np.unique(single(each))) < len(np.unique(each)) for each in values):
             conventions.rounds_features = True
             departures.append("merged_values")
+        if (
+            settings.bounds_weights
+            and settings.alpha
+            and rounding_version(saved.identity.version) == "3.2"
+        ):
+            conventions.bounded_alpha = False
+            departures.append("bounded_alpha")
     shadow = _Shadow(saved, data, settings)
     checker = NodeChecker(Trace(problem, conventions, shadow), saved)
     for iteration in checker.trace.iterations:
@@ -143,8 +151,8 @@ def compare(
     gap = checker.check_predictions(predictions)
     return Verdict(
         problem,
-        saved.library,
-        saved.version,
+        saved.identity.library.key,
+        saved.identity.version,
         departures,
         dict(checker.checked),
         checker.findings,

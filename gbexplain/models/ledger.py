@@ -1,21 +1,19 @@
-"""How rows get their predictions: the base, then each tree's comparisons and leaf."""
+"""How a row gets its prediction: the base, then each tree's comparisons and leaf."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import likeliest
-from gbexplain.engine.tree import Tree, walk
-from gbexplain.models.model import Model
-from gbexplain.problem import Column, NewRow
+from gbexplain.models.rows import Rows, plain
+from gbexplain.problem import NewRow, Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import ROOT, Direction
+from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction
 
 Reason = Literal["compared", "missing", "unseen", "rounded"]
-UNSEEN = -1.0  # the code of a text value that no training row had
+Numbers = float | list[float]  # with several outputs, one for each
 
 
 @dataclass(frozen=True)
@@ -34,106 +32,113 @@ class TreePath:
     class_name: str | None
     comparisons: list[Fork]
     leaf: str
-    weight: float
+    weight: float | None  # None where η is unknown
     output: float
     margin: float  # the running total
 
 
 @dataclass(frozen=True)
-class Ledger:
-    """`base`, `margin` and `prediction` are numbers, or under softmax lists with one per class."""
+class ByFeature:
+    """Each comparison moves the row to leaves with another mean. Its feature gets the change."""
 
+    average: Numbers  # the base, plus the mean of every tree
+    totals: dict[str, Numbers]
+
+
+@dataclass(frozen=True)
+class Ledger:
     name: str
     values: NewRow
-    base: float | list[float]
+    base: Numbers
     steps: list[TreePath]
-    margin: float | list[float]
-    prediction: float | list[float]
+    margin: Numbers
+    prediction: Numbers
     predicted_class: str | None
-
-
-def encode(feature: Column, rows: list[NewRow]) -> Array:
-    cells = [row.get(feature.name) for row in rows]
-    if feature.levels is None:
-        return np.array(cells, dtype=float)
-    codes = {level: float(i) for i, level in enumerate(feature.levels)}
-    return np.array([np.nan if cell is None else codes.get(str(cell), UNSEEN) for cell in cells])
+    by_feature: ByFeature | None  # None for linear leaves
 
 
 class Ledgers:
-    def __init__(self, model: Model, rows: Mapping[str, NewRow]):
-        self.model, self.names, self.rows = model, list(rows), list(rows.values())
-        self.values = [encode(feature, self.rows) for feature in model.features]
-        self.margins = np.repeat(model.base[:, None], len(rows), axis=1)
-        self.leaves: list[tuple[int, int, Tree, Array]] = []
-        for iteration, trees in enumerate(model.trees, start=1):
-            for k, tree in enumerate(trees):
-                leaves = np.empty(len(rows), dtype=object)
-                for path, reached in walk(tree, self.values):
-                    if tree[path].stop:
-                        leaves[reached] = path
-                        self.margins[k, reached] += tree[path].output
-                self.leaves.append((iteration, k, tree, leaves))
-        self.predictions = model.loss.predict(self.margins)
-
-    def predicted_class(self, row: int) -> str | None:
-        if self.model.classes is None:
-            return None
-        return self.model.classes[likeliest(self.predictions[:, [row]])[0]]
+    def __init__(self, rows: Rows):
+        self.rows, self.model, self.forest = rows, rows.model, rows.model.forest
+        self._splits: dict[int, tuple[Split, str]] = {}
 
     def __iter__(self) -> Iterator[Ledger]:
         return map(self.ledger, range(len(self.rows)))
 
+    def leaves(self, row: int) -> Array:
+        return self.model.reach(self.rows.X[:, [row]])[:, 0]
+
     def ledger(self, row: int) -> Ledger:
-        model, steps = self.model, []
-        running = model.base.copy()
-        for iteration, k, tree, leaves in self.leaves:
-            path = leaves[row]
-            running[k] += tree[path].output
-            name = model.classes[k] if model.classes and len(running) > 1 else None
-            way = [
-                self._compare(tree, path[:i] or ROOT, side, row)
-                for i, side in enumerate("" if path == ROOT else path)
-            ]
+        model, forest, rows, leaves = self.model, self.forest, self.rows, self.leaves(row)
+        added = forest.added(leaves[:, None], rows.X[:, [row]])
+        running = np.empty(len(leaves), dtype=rows.starts.dtype)
+        for trees, sums in model.running_totals(rows.starts[:, [row]], added):
+            running[trees] = sums[1:, 0]
+        steps = []
+        for tree, leaf, output, margin in zip(
+            model.trees, leaves.tolist(), added[:, 0].tolist(), running.tolist(), strict=True
+        ):
+            forks, path = [], ""
+            for node, below in pairwise(forest.way_to(leaf)):
+                forks.append(self._fork(node, path or ROOT, forest.left[node] == below, row))
+                path += forks[-1].went[0].upper()
+            name, weight = model.output_names[forest.outputs[tree]], self._weight(leaf, output)
             steps.append(
                 TreePath(
-                    iteration,
-                    name,
-                    way,
-                    path,
-                    tree[path].weight,
-                    tree[path].output,
-                    running.tolist()[k],
+                    int(forest.iterations[tree]), name, forks, path or ROOT, weight, output, margin
                 )
             )
-
-        def plain(values: Array) -> Number:
-            return values.tolist() if len(values) > 1 else values.tolist()[0]
-
         return Ledger(
-            self.names[row],
-            self.rows[row],
-            plain(model.base),
+            rows.names[row],
+            rows.cells[row],
+            plain(rows.starts[:, row]),
             steps,
-            plain(running),
-            plain(self.predictions[:, row]),
-            self.predicted_class(row),
+            plain(rows.margins[:, row]),
+            plain(rows.predictions[:, row]),
+            rows.classes[row] if rows.classes else None,
+            None if forest.linear else self._by_feature(leaves, row),
         )
 
-    def _compare(self, tree: Tree, path: str, side: str, row: int) -> Fork:
-        split = tree[path].split
-        assert split is not None
-        feature, code = self.model.features[split.feature], self.values[split.feature][row]
-        reason: Reason = "missing" if np.isnan(code) else "compared"
-        if feature.levels is not None and code == UNSEEN:
+    def _weight(self, leaf: int, output: float) -> float | None:
+        if self.model.leaf_weights is not None:
+            return self.model.leaf_weights[leaf]
+        return output / self.model.eta if self.model.eta else None
+
+    def _fork(self, node: int, path: str, went_left: bool, row: int) -> Fork:
+        columns = self.model.columns
+        if node not in self._splits:
+            split = self.forest.split(node, columns)
+            self._splits[node] = split, split.text(columns)
+        split, text = self._splits[node]
+        column, code = columns[split.feature], float(self.rows.X[split.feature, row])
+        cell = (
+            self.rows.cells[row].get(column.name)
+            if split.feature < len(self.model.features)
+            else code
+        )
+        reason: Reason = "compared"
+        if column.levels is not None and cell is not None and (code == UNSEEN or code != code):
             reason = "unseen"
-        elif split._replace(float32=None).goes_left(np.array([code]))[0] != (side == "L"):
+        elif code != code or (split.zero_is_missing and abs(code) <= NEARLY_ZERO):
+            reason = "missing"
+        elif (
+            split.float32
+            and split._replace(float32=None).goes_left(np.array([code]))[0] != went_left
+        ):
             reason = "rounded"
-        return Fork(
-            path,
-            split.text(self.model.features),
-            feature.name,
-            self.rows[row].get(feature.name),
-            "left" if side == "L" else "right",
-            reason,
+        return Fork(path, text, column.name, cell, "left" if went_left else "right", reason)
+
+    def _by_feature(self, leaves: Array, row: int) -> ByFeature:
+        forest, nodes = self.forest, leaves
+        totals = np.zeros((len(self.model.columns), len(self.model.base)), dtype=forest.mean.dtype)
+        asked = set()
+        while len(nodes := nodes[forest.parent[nodes] >= 0]):
+            above = forest.parent[nodes]
+            places = forest.feature[above], forest.outputs[forest.tree_of[nodes]]
+            np.add.at(totals, places, forest.mean[nodes] - forest.mean[above])
+            asked |= set(places[0].tolist())
+            nodes = above
+        average = self.rows.starts[:, row] + self.model.mean_of_trees
+        return ByFeature(
+            plain(average), {self.model.columns[i].name: plain(totals[i]) for i in sorted(asked)}
         )

@@ -1,22 +1,251 @@
-"""A finished model."""
+"""A finished model, from any library or from a run here. It holds nothing of any file format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import Loss
-from gbexplain.engine.tree import Tree
-from gbexplain.problem import Column
+from gbexplain.engine.losses import likeliest
+from gbexplain.models.forest import Damaged, Forest
+from gbexplain.models.links import Link
+from gbexplain.problem import Column, limits
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.options import Options
+
+Cells = Sequence[float | str | None]  # a row, in the order of the features
+_CELLS = 200_000  # of trees × rows, walked at once
+
+
+@dataclass(frozen=True)
+class Library:
+    key: str
+    name: str
+    cover: str  # what a node's cover adds up
+    unseen: Literal["other", "missing", "refused"] = "other"  # a category that it never saw
+    importance: str | None = None  # the definition behind its feature_importances_
+    scales_importance_to: float | None = 1
+    has_penalties: bool = True  # λ and α
+
+
+@dataclass(frozen=True)
+class Identity:
+    library: Library
+    version: str = ""
+    objective: str = ""
+    file: str | None = None
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """What is known of how a model was trained."""
+
+    loss: str | None = None  # the engine's name for it, if the engine has its gradients
+    known: Options = field(default_factory=dict)  # settings, by our names
+    obstacle: str | None = None  # why its trees cannot be grown again from a table
+    hessian_scale: float = 1
+    hessians: Callable[[Array], Array] | None = None  # from predictions, where H needs no target
+    start_in_first_trees: bool = False  # so that the base is taken out of their leaves
+    is_newton: bool = True  # each leaf is η × −G / (H + λ), as far as is known
+    remarks: tuple[str, ...] = ()  # where the library departs from our formulas
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A number made from categories: ((hits + prior) / (rows + prior_rows) + shift) × scale."""
+
+    name: str
+    features: tuple[int, ...]
+    meaning: str  # of the hits and the rows
+    counts: Callable[[Cells], tuple[float, float]]
+    prior: float
+    prior_rows: float
+    shift: float
+    scale: float
+
+    def formula(self, hits: Any, rows: Any, number: Callable[[float], Any]) -> Any:
+        share = (hits + number(self.prior)) / (rows + number(self.prior_rows))
+        return (share + number(self.shift) if self.shift else share) * number(self.scale)
+
+    def value(self, row: Cells) -> float:
+        hits, rows = map(np.float32, self.counts(row))
+        return float(self.formula(hits, rows, np.float32))
 
 
 @dataclass(frozen=True)
 class Model:
     """All that it takes to predict a new row."""
 
+    identity: Identity
     features: Sequence[Column]  # for their names and levels
-    classes: tuple[str, ...] | None
-    loss: Loss
-    eta: Number
     base: Array  # (K,) margins, in the kind of number that the model adds up in
-    trees: Sequence[Sequence[Tree]]  # by iteration, then class
+    forest: Forest
+    link: Link = field(default_factory=Link)
+    classes: tuple[str, ...] | None = None
+    training: Training = field(default_factory=Training)
+    eta: Number | None = None
+    leaf_weights: Sequence[Number] | None = None  # by node, where they are not just output / η
+    used: int | None = None  # how many iterations count, if not all
+    best_iteration: int | None = None
+    has_names: bool = True  # for its features
+    has_class_names: bool = True
+    coded: frozenset[int] = frozenset()  # features whose categories are given as their codes
+    unnamed: frozenset[int] = frozenset()  # features whose categories' names the file may lack
+    doubt: str | None = None  # why no row can be read until categories are named
+    missing_value: float | None = None  # a number that stands for a gap
+    offset: str | None = None  # the column that takes the place of the base
+    statistics: Sequence[Statistic] = ()
+    hashes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # of a feature's levels
+    hash_of: Callable[[str], int] | None = None
+    transform: Callable[[Any], Any] | None = None  # a pipeline's, from a table to the features
+
+    @property
+    def n_iterations(self) -> int:
+        return self.used or int(self.forest.iterations.max())
+
+    @cached_property
+    def trees(self) -> Array:
+        """Those that count."""
+        return np.flatnonzero(self.forest.iterations <= self.n_iterations)
+
+    @cached_property
+    def splits(self) -> Array:
+        return self._counted(self.forest.splits)
+
+    @cached_property
+    def leaves(self) -> Array:
+        return self._counted(self.forest.leaves)
+
+    def _counted(self, nodes: Array) -> Array:
+        return nodes[self.forest.iterations[self.forest.tree_of[nodes]] <= self.n_iterations]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """What the trees split on."""
+        return [*self.features, *(Column(each.name, np.zeros(0)) for each in self.statistics)]
+
+    @property
+    def inputs(self) -> list[Column]:
+        """What a row gives."""
+        is_extra = self.offset and all(feature.name != self.offset for feature in self.features)
+        return [*self.features, *([Column(self.offset or "", np.zeros(0))] if is_extra else [])]
+
+    @property
+    def output_names(self) -> Sequence[str | None]:
+        if len(self.base) == 1:
+            return [None]
+        return self.classes or [f"output {k + 1}" for k in range(len(self.base))]
+
+    @cached_property
+    def mean_of_trees(self) -> Array:
+        """For each output, what all the trees add on average, by cover."""
+        means, outputs = (
+            self.forest.mean[self.forest.roots[self.trees]],
+            self.forest.outputs[self.trees],
+        )
+        return np.array([means[outputs == k].sum() for k in range(len(self.base))])
+
+    def with_levels(self, levels: Mapping[int, Sequence[str]]) -> "Model":
+        features = [
+            replace(column, levels=tuple(levels[i])) if i in levels else column
+            for i, column in enumerate(self.features)
+        ]
+        named = frozenset(levels)
+        return replace(
+            self, features=features, coded=self.coded - named, unnamed=self.unnamed - named
+        )
+
+    def in_batches(self, n_rows: int) -> Iterator[slice]:
+        size = max(1, _CELLS // len(self.trees))
+        return (slice(start, start + size) for start in range(0, n_rows, size))
+
+    def reach(self, X: Array) -> Array:
+        return self.forest.reach(X, self.forest.roots[self.trees])
+
+    def running_totals(self, starts: Array, added: Array) -> Iterator[tuple[Array, Array]]:
+        """For each output: its trees, and the margins at the start and after each of them."""
+        for k, start in enumerate(starts):
+            trees = np.flatnonzero(self.forest.outputs[self.trees] == k)
+            yield trees, np.cumsum(np.vstack([start, added[trees].astype(start.dtype)]), axis=0)
+
+    def margins(self, X: Array, starts: Array) -> Array:
+        margins = starts.copy()
+        for rows in self.in_batches(X.shape[1]):
+            added = self.forest.added(self.reach(X[:, rows]), X[:, rows])
+            margins[:, rows] = [sums[-1] for _, sums in self.running_totals(starts[:, rows], added)]
+        return margins
+
+    def by_iteration(self, X: Array, starts: Array) -> Iterator[Array]:
+        """The (K, n_rows) margins at the start, and after each iteration."""
+        forest, margins = self.forest, starts.copy()
+        yield starts
+        for iteration in range(1, self.n_iterations + 1):
+            trees = np.flatnonzero(forest.iterations == iteration)
+            added = forest.added(forest.reach(X, forest.roots[trees]), X)
+            for k, outputs in zip(forest.outputs[trees], added, strict=True):
+                margins[k] += outputs.astype(margins.dtype)
+            yield margins.copy()
+
+    def predicted_classes(self, predictions: Array) -> list[str] | None:
+        return [self.classes[k] for k in likeliest(predictions)] if self.classes else None
+
+    def checked(self, where: str) -> "Model":
+        """Raises `Damaged` if the parts do not fit together."""
+        forest, n_outputs = self.forest, len(self.base)
+        limits.check_count(self.n_iterations, limits.ITERATIONS, "iterations", where)
+        limits.check_count(len(self.features), limits.COLUMNS, "features", where)
+        limits.check_count(n_outputs, limits.CLASSES, "outputs", where)
+        nodes = np.r_[forest.splits, forest.leaves]
+        figures = [
+            x[nodes] for x in (forest.value, forest.H, forest.count, forest.gain) if x is not None
+        ]
+        split_on = forest.feature[forest.splits]
+        in_lines = [i for line in forest.linear.values() for i in line.features]
+        faults = {
+            "a number is out of range": not all(
+                (np.abs(x) < limits.LARGEST).all() for x in (self.base, *figures)
+            )
+            or np.isnan(forest.threshold[forest.splits][~forest.by_category[forest.splits]]).any()
+            or (forest.cover[nodes] < 0).any(),
+            "a tree uses a feature that it lacks": not self.features
+            or not np.isin(np.r_[split_on, in_lines], range(len(self.columns))).all(),
+            "its trees do not match its outputs": set(forest.outputs.tolist())
+            != set(range(n_outputs))
+            or len(self.classes or range(max(n_outputs, 2))) != max(n_outputs, 2),
+            "a split lists categories of a number": any(
+                self.columns[i].levels is None
+                for i in set(split_on[forest.by_category[forest.splits]].tolist())
+                if 0 <= i < len(self.columns)
+            ),
+        }
+        if fault := next((words for words, is_so in faults.items() if is_so), None):
+            raise Damaged(fault)
+        return self
+
+
+def features_named(
+    names: Sequence[str], count: int, levels: Mapping[int, Sequence[str]]
+) -> list[Column]:
+    """A model's features. Without names, they are f0, f1 and so on."""
+    limits.check_count(count, limits.COLUMNS, "features", "The model")
+    if len(names) not in (0, count):
+        raise Damaged("it names too few or too many features")
+    return [
+        Column(str(name), np.zeros(0), tuple(levels[i]) if i in levels else None)
+        for i, name in enumerate(names or [f"f{i}" for i in range(count)])
+    ]
+
+
+def codes_used(forest: Forest, feature: int) -> list[str]:
+    """As levels: every code up to the highest that a split lists."""
+    listed = (codes for node, codes in forest.categories.items() if forest.feature[node] == feature)
+    count = max((max(codes, default=0) for codes in listed), default=0) + 1
+    limits.check_count(count, limits.MODEL_CATEGORIES, "categories", "The model")
+    return list(map(str, range(count)))
+
+
+def numbered_classes(n_outputs: int) -> tuple[str, ...]:
+    return tuple(map(str, range(max(n_outputs, 2))))

@@ -35,9 +35,9 @@ Column = tuple[Text, str, Sequence[Text]]  # a header, an alignment and the cell
 
 def usual_digits(trace: Trace) -> int:
     """Enough that a typical residual has three significant digits."""
-    if trace.data.classes:
+    if trace.setup.loss.has_link:
         return 4
-    sizes = np.abs(trace.data.y[:10_000] - float(trace.base[0]))
+    sizes = np.abs(trace.data.y[:10_000] - trace.setup.starts(trace.data)[0, :10_000].astype(float))
     typical = float(
         max(np.sort(sizes)[(len(sizes) - 1) // 2 : len(sizes) // 2 + 1].mean(), sizes.max() / 100)
     )

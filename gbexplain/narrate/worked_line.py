@@ -100,6 +100,25 @@ def worked(
         return line.write(None if value_of else step, before, show_copy)
 
 
+def calculated(
+    figures: Figures,
+    name: Expression,
+    formula: Expression,
+    symbols: bool = False,
+    result: Number = None,
+) -> Expression:
+    """A formula whose numbers are no steps of a run. `result` is its value, if that is at hand."""
+
+    def value_of(leaf: Any) -> Value:
+        return leaf.value
+
+    with np.errstate(all="ignore"):
+        line = Line(
+            figures, formula, evaluate(formula, value_of) if result is None else result, value_of
+        )
+        return line.write(before=[name, in_symbols(formula)] if symbols else [name])
+
+
 def sum_line(figures: Figures, parts: Sequence[Step], whole: Step) -> Expression:
     """A sum over some rows, from the sums over its parts."""
     line = Line(figures, total(list(parts)), whole.value, whole.value_of, whole.style)

@@ -11,6 +11,7 @@ from gbexplain.problem.errors import InputError
 from gbexplain.problem.numbers import written
 
 Array = NDArray[Any]
+ANY_TEXT = "any text"  # the remark on a model's feature that does not list its categories
 
 
 def distinct(values: Array) -> Array:
@@ -32,6 +33,10 @@ class Column:
     remark: str = ""  # anything about how it was read that the user should know
     unit: str = ""  # what was written with each number, such as %
     has_decimal_comma: bool = False
+
+    def names_category(self, text: str) -> bool:
+        """Whether a word such as None or NA is a category here, and not a missing value."""
+        return bool(text) and (self.remark == ANY_TEXT or text in (self.levels or ()))
 
     @cached_property
     def n_missing(self) -> int:
@@ -63,6 +68,7 @@ class Dataset:
     label_name: str | None = None  # the column that the labels came from
     left_out: tuple[tuple[str, str], ...] = ()  # (column, reason)
     positions: Array | None = None  # where these rows stood before some were held out
+    offset: Column | None = None  # the margin that each row starts from
 
     @property
     def n_rows(self) -> int:
@@ -74,7 +80,7 @@ class Dataset:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return (*self.features, *([self.weights] if self.weights else []), self.target)
+        return (*self.features, *filter(None, [self.weights, self.offset]), self.target)
 
     def matrix(self) -> Array:
         """(n_rows, n_features), as a library takes it."""
@@ -99,6 +105,7 @@ class Dataset:
             labels=self.labels[rows],
             weights=self.weights.take(rows) if self.weights else None,
             positions=rows,
+            offset=self.offset.take(rows) if self.offset else None,
         )
 
     def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset"]:

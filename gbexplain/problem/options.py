@@ -119,7 +119,20 @@ def key_of(spelling: str) -> str:
     return spelling.strip().lstrip("-").replace("-", "_").lower()
 
 
-LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile")
+def _directions(value: Any) -> tuple[str, ...]:
+    """Each as NAME=+1 or NAME=-1. Plain directions, as XGBoost takes them, go by position."""
+    if isinstance(value, Mapping):
+        value = [f"{name}={way}" for name, way in value.items()]
+    found = []
+    for part in ",".join(texts(value)).replace("−", "-").strip("()[] ,").split(","):
+        named = re.fullmatch(r"(?:(.*\S)\s*[=:])?\s*([-+]?1|0)(?:\.0)?", part.strip())
+        if named is None:
+            raise ValueError("features with +1 or -1, such as Size=+1,Age=-1")
+        found.append(f"{named[1] or ''}={int(named[2]):+}".removeprefix("="))
+    return tuple(found)
+
+
+LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson")
 PRESETS = ("xgboost", "xgboost-exact", "sklearn")
 FORMATS = ("text", "json", "markdown", "latex", "html")
 
@@ -141,6 +154,12 @@ _TABLE = (
            "xgb: L1 penalty on leaf weights. Default: 0."),
     Option("Model", "--min-child-weight", number(), "X",
            "xgb: the least H on each side of a split. Default: 0."),
+    Option("Model", "--max-delta-step", number(), "X",
+           "xgb: the largest size of a leaf's weight. Default: 0, which is no limit."),
+    Option("Model", "--monotone --monotone-constraints", _directions, "A=+1,B=-1",
+           "xgb: features along which the prediction may only rise, or only fall."),
+    Option("Model", "--scale-pos-weight", number(0, 1e12, ends=False), "X",
+           "xgb: how many times a row of the positive class counts. Default: 1."),
     Option("Model", "--gain", choice("raw", "paper"), "raw|paper",
            "xgb: compare gamma with the gain, or with half of it as the paper does. Default: raw."),
     Option("Model", "--base --base-score", _base, "X",
@@ -150,7 +169,8 @@ _TABLE = (
     Option("Model", "--max-leaves", whole(2), "N",
            "Grow best first, up to this many leaves. Lifts the default depth."),
     Option("Model", "--loss", choice(*LOSSES), "NAME",
-           "squared, logistic or softmax; for gb also absolute, huber or quantile. "
+           "squared, logistic or softmax; for gb also absolute, huber or quantile; for xgb, "
+           "poisson. "
            "Default: chosen from the target."),
     Option("Model", "--quantile", number(0, 1, ends=False), "Q",
            "The quantile for quantile and huber loss. Default: 0.9."),
@@ -163,7 +183,7 @@ _TABLE = (
     Option("Model", "--xgboost-version", choice("3.2", "3.4"), "3.2|3.4",
            "Whose float32 rounding --like follows. Default: 3.2."),
     Option("Model", "--model", lambda model: model, "FILE",
-           "Explain this saved XGBoost model instead of training one."),
+           "Explain this saved XGBoost, LightGBM or CatBoost model instead of training one."),
     Option("Model", "--jobs", whole(1, 256), "N",
            "Threads for the split search on large tables. The result is the same. Default: 1."),
     Option("Data", "--target", text, "COLUMN", "The column to predict. Default: the last."),
@@ -171,10 +191,17 @@ _TABLE = (
     Option("Data", "--ignore", texts, "A,B", "Leave these columns out."),
     Option("Data", "--categorical", texts, "A,B", "Read these columns as text."),
     Option("Data", "--weight", text, "COLUMN", "The column of row weights."),
+    Option("Data", "--base-margin", text, "COLUMN",
+           "The column that each row's raw score starts from, in place of a base."),
+    Option("Data", "--categories", texts, "NAME=A,B",
+           "A feature's categories in the order of their codes, where a saved model does not "
+           "name them. Repeatable."),
     Option("Data", "--positive", text, "VALUE", "The class whose probability is predicted."),
     Option("Data", "--missing", texts, "A,B", "More values that mean missing, such as -999."),
     Option("Data", "--holdout", number(0, 1, ends=False), "FRACTION",
            "Keep this share of rows out of training, and show their loss."),
+    Option("Data", "--test", lambda table: table, "FILE",
+           "Rows that the model has not seen. Their loss is shown by iteration."),
     Option("Data", "--seed", whole(0, 2**32 - 1), "N",
            "Seed for held-out rows and worksheet variants. Default: 0."),
     Option("Data", "--delimiter", _delimiter, "CHAR", "What separates cells. Default: found."),
@@ -241,7 +268,7 @@ def as_flags(options: Options) -> list[str]:
             words.append("--no-header")
         elif isinstance(value, bool):
             words += [flag(name)] if value else []
-        elif name == "force":
+        elif name in ("force", "categories"):
             words += [word for split in value for word in (flag(name), split)]
         else:
             words += [flag(name), ",".join(texts(value))]

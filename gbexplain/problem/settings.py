@@ -1,12 +1,12 @@
 """The settings of one run, worked out from flags, a file, a preset and the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from gbexplain.problem import limits
-from gbexplain.problem.dataset import Dataset
-from gbexplain.problem.errors import InputError, counted
+from gbexplain.problem.dataset import Column, Dataset
+from gbexplain.problem.errors import InputError, counted, listing, require
 from gbexplain.problem.options import Options, flag
 
 ROBUST_LOSSES = ("absolute", "huber", "quantile")
@@ -19,10 +19,19 @@ class AlgorithmSettings(NamedTuple):
 
 
 _ALGORITHMS = {
-    "gb": AlgorithmSettings({"eta": 0.1}),
+    "gb": AlgorithmSettings({"eta": 0.1}, refused_losses=("poisson",)),
     "xgb": AlgorithmSettings(
         {"eta": 1.0, "lambda": 1.0},
-        own=("lambda", "gamma", "alpha", "min_child_weight", "gain"),
+        own=(
+            "lambda",
+            "gamma",
+            "alpha",
+            "min_child_weight",
+            "gain",
+            "max_delta_step",
+            "monotone",
+            "scale_pos_weight",
+        ),
         refused_losses=ROBUST_LOSSES,
     ),
 }
@@ -57,8 +66,20 @@ class Settings:
     xgboost_version: str | None = None
     holdout: float | None = None
     seed: int = 0
+    max_delta_step: float | None = None
+    monotone: tuple[str, ...] | None = None  # each as NAME=+1 or NAME=-1
+    scale_pos_weight: float | None = None
     fractions: bool = False
     jobs: int = 1
+
+    @property
+    def directions(self) -> dict[str, int]:
+        """Each constrained feature: +1 if the prediction may only rise along it, or else −1."""
+        return {text[:-3]: int(text[-2:]) for text in self.monotone or ()}
+
+    @property
+    def bounds_weights(self) -> bool:
+        return bool(self.max_delta_step or self.monotone)
 
     @property
     def presets(self) -> list[str]:
@@ -109,10 +130,12 @@ def lacks(name: str, value: Any, algo: str, like: str | None, loss: str | None) 
         if name in its.own and owner != algo:
             return f"belongs to {owner}, and this run uses {algo}"
     if name == "loss" and value in _ALGORITHMS[algo].refused_losses:
+        if value not in ROBUST_LOSSES:
+            return f"{value} needs --algo xgb"
         return f"{value} needs --algo gb, because {algo} needs a hessian that is not 0"
     if name == "quantile" and loss not in ("huber", "quantile"):
         return "needs --loss quantile or --loss huber"
-    if name == "positive" and loss not in (None, "logistic"):
+    if name in ("positive", "scale_pos_weight") and loss not in (None, "logistic"):
         return f"needs logistic loss, and this run uses {loss}"
     if name == "xgboost_version" and not (like or "").startswith("xgboost"):
         return "needs --like xgboost or --like xgboost-exact"
@@ -158,7 +181,19 @@ def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Setti
     values = {**_ALGORITHMS[options["algo"]].defaults, **_PRESETS.get(options["like"], {})}
     if "max_leaves" in options and not options["like"]:
         values["depth"] = limits.DEPTH
+    if loss == "poisson" and options["like"]:
+        values["max_delta_step"] = 0.7
     values |= {**options, "loss": loss}
+    if "monotone" in options:
+        values["monotone"] = _by_name(options["monotone"], data.features) or None
+    for name in ("loss", "scale_pos_weight"):  # the loss may have been chosen from the target
+        if name in values and (reason := lacks(name, values[name], values["algo"], None, loss)):
+            raise InputError(f"{flag(name)} {reason}.")
+    if data.offset and (loss == "softmax" or "base" in options):
+        raise InputError(
+            "--base-margin is one raw score for each row, so it goes with neither --base nor "
+            "softmax loss."
+        )
     names = {field.name: _option_name(field.name) for field in fields(Settings)}
     settings = Settings(**{field: values[name] for field, name in names.items() if name in values})
     if settings.base:
@@ -172,6 +207,23 @@ def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Setti
     return settings
 
 
+def _by_name(directions: tuple[str, ...], features: Sequence[Column]) -> tuple[str, ...]:
+    names, found = [feature.name for feature in features], {}
+    if any("=" not in text for text in directions):
+        if len(directions) != len(names):
+            raise InputError(
+                f"--monotone needs a direction for each of {listing(names)}, or names, as in "
+                f"{names[0]}=+1."
+            )
+        directions = tuple(f"{name}={way}" for name, way in zip(names, directions, strict=True))
+    for text in directions:
+        feature = features[require(text[:-3], names, "feature", "--monotone")]
+        if feature.levels and int(text[-2:]):
+            raise InputError(f"--monotone: {feature.name} holds text, which has no order.")
+        found[feature.name] = int(text[-2:])
+    return tuple(f"{name}={way:+}" for name, way in found.items() if way)
+
+
 def _check_base(base: tuple[float, ...], loss: str, data: Dataset) -> None:
     wanted = len(data.classes or ()) if loss == "softmax" else 1
     if len(base) != wanted:
@@ -181,5 +233,7 @@ def _check_base(base: tuple[float, ...], loss: str, data: Dataset) -> None:
             f"--base is a probability under {loss} loss, so it must be between 0 and 1. "
             "For log-odds of 0, use --base 0.5."
         )
+    if loss == "poisson" and base[0] <= 0:
+        raise InputError("--base is an expected count under poisson loss, so it must be above 0.")
     if loss == "softmax" and abs(sum(base) - 1) > 0.011:
         raise InputError("--base gives each class a probability, and they must add up to 1.")

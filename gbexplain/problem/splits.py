@@ -14,6 +14,8 @@ Operator = Literal["<", "<=", "in", "present"]
 Direction = Literal["left", "right"]
 
 ROOT = "root"
+UNSEEN = -1.0  # the code of a text value that no training row had
+NEARLY_ZERO = float(np.float32(1e-35))
 
 
 def child(path: str, side: str) -> str:
@@ -41,6 +43,8 @@ class Split(NamedTuple):
     missing: Direction | None = "left"  # None in a typed split that leaves it to be worked out
     float32: Literal["value", "both"] | None = None  # what a library rounds before comparing
     mirrored: bool = False  # typed the other way round, as in Size > 950
+    unseen_left: bool = False  # where a category that no training row had goes
+    zero_is_missing: bool = False
 
     def goes_left(self, values: Array) -> Array:
         threshold = self.threshold or 0.0
@@ -48,6 +52,8 @@ class Split(NamedTuple):
             with np.errstate(over="ignore"):
                 values = values.astype(np.float32).astype(np.float64)
                 threshold = float(np.float32(threshold)) if self.float32 == "both" else threshold
+        if self.zero_is_missing:
+            values = np.where(np.abs(values) <= NEARLY_ZERO, np.nan, values)
         # NaN fails every comparison, so testing the opposite one sends it the other way.
         left: Array
         if self.operator == "<":
@@ -57,6 +63,7 @@ class Split(NamedTuple):
         elif self.operator == "in":
             left = np.isin(values, self.categories or ())
             left |= np.isnan(values) & (self.missing == "left")
+            left |= (values == UNSEEN) & self.unseen_left
         else:
             left = ~np.isnan(values)
         return ~left if self.mirrored else left

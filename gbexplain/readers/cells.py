@@ -99,14 +99,22 @@ class ColumnReader:
         self.missing_words = MISSING | {word.casefold() for word in given}
         self.missing_numbers = [n for word in given if (n := typed_number(word)) is not None]
 
-    def read(self, index: int, name: str, as_categories: bool = False) -> Column:
+    def read(
+        self, index: int, name: str, as_categories: bool = False, like: Column | None = None
+    ) -> Column:
+        """`like` is a model's feature, whose categories are never taken for missing values."""
         cells = self.table.columns[index]
         if isinstance(cells, np.ndarray) and not as_categories:
             return self._checked(Column(name, cells), index)
         if isinstance(cells, np.ndarray):
             cells = self._checked(Column(name, cells), index).values.tolist()
         counts = Counter(cells)
-        present = [cell for cell in counts if not self._is_missing(cell)]
+        present = [
+            cell
+            for cell in counts
+            if not self._is_missing(cell)
+            or (like and isinstance(cell, str) and like.names_category(cell))
+        ]
         texts = [cell for cell in present if isinstance(cell, str)]
         if as_categories or (texts and self.table.curated):
             return self._text(name, cells, present)

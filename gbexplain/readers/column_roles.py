@@ -32,7 +32,11 @@ def split_names(words: Sequence[str], names: Sequence[str], where: str) -> list[
 
 
 class Roles:
-    def __init__(self, table: Table, options: Options, notices: list[str]):
+    def __init__(
+        self, table: Table, options: Options, notices: list[str], like: Sequence[Column] = ()
+    ):
+        """`like` has the features of a saved model."""
+        self.like = {feature.name: feature for feature in like}
         self.table, self.options, self.notices = table, options, notices
         self.reader = ColumnReader(table, options)
         self.names = [name or f"column {i + 1}" for i, name in enumerate(table.names)]
@@ -40,6 +44,7 @@ class Roles:
         self.as_text = self._named("categorical")
         self.wanted = self._named("features")
         self.weight = next(iter(self._named("weight")), None)
+        self.offset = next(iter(self._named("base_margin")), None)
         self.identifiers = [i for i in range(len(self.names)) if self._is_identifier(i)]
 
     def _named(self, option: str) -> list[int]:
@@ -56,7 +61,7 @@ class Roles:
 
     def spare_columns(self) -> list[int]:
         """The columns that could be the target."""
-        taken = {*self.left_out, *self.identifiers, *self.wanted, self.weight}
+        taken = {*self.left_out, *self.identifiers, *self.wanted, self.weight, self.offset}
         return [i for i in range(len(self.names)) if i not in taken]
 
     def _target(self) -> int:
@@ -66,7 +71,7 @@ class Roles:
             raise InputError(
                 f"{self.table.where}: no column is left to be the target. Give --target."
             )
-        if target in self.wanted or target == self.weight:
+        if target in self.wanted or target in (self.weight, self.offset):
             raise InputError(
                 f"{quoted(self.names[target])} is the target, so it cannot also be an input."
             )
@@ -74,17 +79,26 @@ class Roles:
         return target
 
     def column(self, index: int) -> Column:
-        return self.reader.read(index, self.names[index], index in self.as_text)
+        like = self.like.get(self.names[index])
+        return self.reader.read(
+            index,
+            self.names[index],
+            index in self.as_text or bool(like and like.levels is not None),
+            like,
+        )
 
     def dataset(self) -> tuple[Dataset, str]:
         """The dataset, and the loss that goes with its target."""
         target_index = self._target()
         target = self.column(target_index)
-        others = [i for i in range(len(self.names)) if i not in (target_index, self.weight)]
+        others = [
+            i for i in range(len(self.names)) if i not in (target_index, self.weight, self.offset)
+        ]
         features = self._features(others)
         weights = None if self.weight is None else self._weights(self.weight)
         label_index, labels = self._labels(others)
         kept = self._usable_rows(target, weights, list(features.values()), labels)
+        offset = None if self.offset is None else self._offset(self.offset, kept)
         if not kept.all():
             rows = np.flatnonzero(kept)
             features = {
@@ -106,6 +120,7 @@ class Roles:
             tuple(
                 (self.names[i], why) for i, why in sorted(self.left_out.items()) if i != label_index
             ),
+            offset=offset,
         ), loss
 
     def _features(self, others: list[int]) -> dict[int, Column]:
@@ -180,6 +195,15 @@ class Roles:
                 f"{limits.LARGEST_WEIGHT:g}."
             )
         return weights
+
+    def _offset(self, index: int, kept: Array) -> Column:
+        offset = self.column(index)
+        if (bad := kept & (~(np.abs(offset.values) < 1e12) | bool(offset.levels))).any():
+            raise InputError(
+                f"{self.table.place(int(bad.argmax()), index)}: a base margin must be a number "
+                "below 1e12."
+            )
+        return offset.take(np.flatnonzero(kept))
 
     def _usable_rows(
         self, target: Column, weights: Column | None, features: list[Column], labels: Array

@@ -4,13 +4,30 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from gbexplain.problem import Column, InputError, NewRow
+from gbexplain.problem.dataset import ANY_TEXT
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import plain, typed_number
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import ColumnReader, amount, as_text, is_currency, is_missing, tidy
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.table import Cell, Table
+
+_TRUTH = {"false": 0.0, "true": 1.0}
+
+
+def as_numbers(column: Column) -> Column | None:
+    """The column itself, or one of True and False as 1 and 0. None for any other text."""
+    if column.levels is None:
+        return column
+    if any(level.casefold() not in _TRUTH for level in column.levels):
+        return None
+    numbers = np.array([*(_TRUTH[level.casefold()] for level in column.levels), np.nan])
+    return Column(
+        column.name, numbers[np.nan_to_num(column.values, nan=-1).astype(int)], None, "true is 1"
+    )
 
 
 def parse_row(text: str) -> dict[str, Cell]:
@@ -48,7 +65,9 @@ def read_row(
         number = cell if isinstance(cell, float) else _number(cell, feature, options, where)
         if feature.name in row:
             raise InputError(f"{where}: {feature.name} is given twice.")
-        if (
+        if feature.levels is not None and isinstance(cell, str) and feature.names_category(cell):
+            row[feature.name] = cell
+        elif (
             is_missing(cell)
             or as_text(cell).casefold() in missing
             or (number is not None and number in map(typed_number, missing))
@@ -66,6 +85,8 @@ def read_row(
 
 
 def _number(cell: str, feature: Column, options: Options, where: str) -> float | None:
+    if cell.casefold() in _TRUTH:
+        return _TRUTH[cell.casefold()]
     digits, unit = amount(cell)
     point, comma = plain(digits, "."), plain(digits, ",")
     if feature.levels is None and (point or comma):
@@ -91,7 +112,7 @@ def _check_unit(unit: str, feature: Column, where: str) -> None:
 
 
 def _spelled_as_trained(text: str, feature: Column) -> str:
-    position = find(text, feature.levels or ())
+    position = None if feature.remark == ANY_TEXT else find(text, feature.levels or ())
     return text if position is None else (feature.levels or ())[position]
 
 
@@ -111,8 +132,9 @@ def read_rows_table(
         table = replace(table, point_is_usual=False)
     reader, columns = ColumnReader(table, options), []
     for feature, position in zip(features, positions, strict=True):
-        column = reader.read(position or 0, feature.name, feature.levels is not None)
+        column = reader.read(position or 0, feature.name, feature.levels is not None, feature)
         _check_unit(column.unit, feature, table.where)
+        column = as_numbers(column) or column if feature.levels is None else column
         if column.levels and feature.levels is None:
             raise InputError(
                 f"{table.where}: {feature.name} must hold numbers, not {quoted(column.levels[0])}."

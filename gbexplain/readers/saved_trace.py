@@ -46,7 +46,10 @@ def check_format(tree: dict[str, Any], name: str, newest: int, where: str) -> No
 def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
     data, settings = tree["data"], dict(tree["settings"])
     model = settings.pop("model", None)
-    names = [*data["features"], *filter(None, [data.get("weight")]), data["target"]]
+    roles = {role: data.get(role) for role in ("weight", "base_margin")} | {
+        "target": data["target"]
+    }
+    names = list(dict.fromkeys([*data["features"], *filter(None, roles.values())]))
     columns = {ID_COLUMN: data["ids"], **{name: data["columns"][name] for name in names}}
     if held := data.get("held_out"):
         # Put the rows back in their first order, in which the seed holds the same ones out.
@@ -58,8 +61,7 @@ def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
             ]
             rows = range(len(values) + len(positions))
             columns[name] = [next(parts[row in positions], None) for row in rows]
-    positive = data["classes"][1] if settings.get("loss") == "logistic" else None
-    roles = {"target": data["target"], "weight": data.get("weight"), "positive": positive}
+    roles["positive"] = data["classes"][1] if settings.get("loss") == "logistic" else None
     table = read_frame(columns, where, curated=True)
     return with_exercise(
         Source(table, origin, read_settings(settings | roles, where), model=model), tree, where

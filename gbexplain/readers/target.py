@@ -41,6 +41,12 @@ def read_target(
             raise InputError(
                 f"{where}: {loss} loss needs numbers, but the target {name} holds text."
             )
+        if loss == "poisson" and (target.values.min() < 0 or not target.values.any()):
+            raise InputError(
+                f"{where}: poisson loss needs counts of 0 or more, and some above 0. The target "
+                f"{name} goes from {written(target.values.min())} to "
+                f"{written(target.values.max())}."
+            )
         _check_scale(target.values, f"{where}: the target {name}", notices)
         return loss, target.values, None
 

@@ -5,7 +5,7 @@ Equation numbers are those of Chen and Guestrin, "XGBoost: A Scalable Tree Boost
 
 from typing import NamedTuple
 
-from gbexplain.expression import Constant, Expression
+from gbexplain.expression import Constant, Expression, total
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
 
@@ -52,6 +52,11 @@ class SecondOrderGroup(Group):
 
     def similarity_formula(self) -> Expression:
         """Twice what the best weight for these rows takes off the loss (equation 6)."""
+        if self.run.settings.bounds_weights:  # the weight may not be the best, so equation 4
+            w, terms = self.bounded_weight, []
+            if self.run.settings.alpha and self.run.setup.conventions.bounded_alpha:
+                terms.append(2 * self.run.setting("alpha") * abs(w))
+            return -total([2 * self.G * w, self.curvature * w**2, *terms])
         return Constant(0) if self.is_flat else self.T**2 / self.curvature
 
     def weight_formula(self) -> Expression:

@@ -19,7 +19,15 @@ Made = TypeVar("Made")
 
 BY_HAND_ROWS = 200  # nobody works a longer table with a pencil
 _KEPT_CELLS = 200_000  # rows times trees, of the iterations that are kept at hand
-_SYMBOLS = {"eta": "η", "lambda": "λ", "gamma": "γ", "alpha": "α", "quantile": "q", "base": "F"}
+_SYMBOLS = {
+    "eta": "η",
+    "lambda": "λ",
+    "gamma": "γ",
+    "alpha": "α",
+    "quantile": "q",
+    "base": "F",
+    "max_delta_step": "Δ",
+}
 
 # Keys that name no iteration. A class, under softmax, comes last in them.
 OF_THE_BASE = ("base_probability", "base_log", "base")
@@ -81,8 +89,7 @@ class Givens:
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        scale = getattr(self.setup.conventions, "scale_pos_weight", None)
-        return {**self.settings.stored(), "scale_pos_weight": scale}
+        return self.settings.stored()
 
     def setting(self, name: str, k: int = 0) -> Given:
         value, key = self._settings.get(name), f"settings.{name}"
@@ -114,6 +121,10 @@ class Givens:
     def feature(self, index: int, row: int, symbol: str = "x") -> Given:
         column = self.data.features[index]
         return self.cell(self.data, column.name, column.values, row, symbol)
+
+    def offset(self, data: Dataset, row: int | None) -> Given:
+        assert data.offset is not None
+        return self.cell(data, data.offset.name, data.offset.values, row, "F_0")
 
     def y(self, data: Dataset, k: int, row: int | None) -> Given:
         name = data.target.name

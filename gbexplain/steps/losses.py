@@ -4,6 +4,7 @@ They take steps, for a run, or plain symbols, for a definition. A *margin* F is 
 output, a *prediction* is F on the target's scale, and an *error* is y less the prediction.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 from gbexplain.expression import (
@@ -17,8 +18,8 @@ from gbexplain.expression import (
     ln,
     phrase,
     sign,
-    total,
 )
+from gbexplain.models import links
 
 Y, F, P = Symbol("y"), Symbol("F"), Symbol("p")
 Named = Callable[[str], Expression]  # gives "quantile" or "delta", for the losses that have them
@@ -28,7 +29,7 @@ class Squared:
     """The other losses replace what differs."""
 
     total_name, mean_name = "SSE", "MSE"
-    has_link = False
+    has_link, letter = False, "F"  # the letter is the prediction's
     by_line_search = False
 
     def definition(self, named: Named) -> Expression:
@@ -48,14 +49,30 @@ class Squared:
         return Constant(1)
 
 
-class Logistic(Squared):
+class Linked(Squared):
+    """The prediction is a function of the margin."""
+
+    has_link, letter = True, "p"
+
+    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+        """A row's loss."""
+        raise NotImplementedError
+
+    def margin(self, p: Expression) -> Expression:
+        raise NotImplementedError
+
+    def link(self) -> Expression:
+        """In symbols."""
+        return self.prediction([F], 0)
+
+
+class Logistic(Linked):
     total_name, mean_name = "log loss", "mean log loss"
-    has_link = True
 
     def definition(self, named: Named) -> Expression:
         return -Y * ln(P) - (1 - Y) * ln(1 - P)
 
-    def of_probabilities(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
         """−ln of the probability that the row's own class is given."""
         return apply("If", y[0], -ln(p[0]), -ln(1 - p[0]))
 
@@ -63,11 +80,7 @@ class Logistic(Squared):
         return ln(p / (1 - p))
 
     def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
-        return 1 / (1 + exp(-margins[k]))
-
-    def link(self) -> Expression:
-        """In symbols."""
-        return self.prediction([F], 0)
+        return links.sigmoid(margins, k)
 
     def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
         return prediction * (1 - prediction)
@@ -80,18 +93,18 @@ class Softmax(Logistic):
     def definition(self, named: Named) -> Expression:
         return -ln(phrase(P, "of the true class"))
 
-    def of_probabilities(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
         return (
             -ln(p[0])
             if len(p) == 1
-            else apply("If", y[0], -ln(p[0]), self.of_probabilities(y[1:], p[1:]))
+            else apply("If", y[0], -ln(p[0]), self.of_predictions(y[1:], p[1:]))
         )
 
     def margin(self, p: Expression) -> Expression:
         return ln(p)
 
     def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
-        return exp(margins[k]) / total([exp(margin) for margin in margins])
+        return links.softmax(margins, k)
 
     def link(self) -> Expression:
         return exp(Symbol("F", "k")) / apply("Sum", exp(Symbol("F", "j")))
@@ -100,6 +113,32 @@ class Softmax(Logistic):
         if self.hessian_scale == 1:
             return super().hessian(y, prediction, named)
         return self.hessian_scale * prediction * (1 - prediction)
+
+
+class Poisson(Linked):
+    total_name, mean_name = "loss", "mean loss"
+    letter = "μ"
+
+    def __init__(self, hessian_scale: float = 1):
+        self.hessian_scale = hessian_scale
+
+    def definition(self, named: Named) -> Expression:
+        mu = Symbol(self.letter)
+        return mu - Y + Y * ln(Y / mu)
+
+    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+        return apply("If", y[0], p[0] - y[0] + y[0] * ln(y[0] / p[0]), p[0])
+
+    def margin(self, p: Expression) -> Expression:
+        return ln(p)
+
+    def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
+        return exp(margins[k])
+
+    def hessian(self, y: Expression, prediction: Expression, named: Named) -> Expression:
+        if self.hessian_scale == 1:
+            return prediction
+        return prediction * exp(round(math.log(self.hessian_scale), 7))
 
 
 class Absolute(Squared):
@@ -165,6 +204,7 @@ def formulas_for(name: str, kernel: object) -> Squared:
         "squared": Squared(),
         "logistic": Logistic(),
         "softmax": Softmax(getattr(kernel, "hessian_scale", 1)),
+        "poisson": Poisson(getattr(kernel, "hessian_scale", 1)),
         "absolute": Absolute(like_sklearn),
         "quantile": Quantile(like_sklearn),
         "huber": Huber(like_sklearn),

@@ -16,7 +16,7 @@ from gbexplain.expression import (
     clip,
     total,
 )
-from gbexplain.problem.splits import ROOT
+from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps import losses
 from gbexplain.steps.givens import InRun, node_name
 from gbexplain.steps.rows import Row, RowSteps
@@ -116,6 +116,44 @@ class Group(OfNode):
     def shrunk(self) -> Expression:
         return apply("Sign", self.G) * apply("Max", abs(self.G) - self.run.setting("alpha"), 0)
 
+    @step("low", "the least weight allowed", "fixed")
+    def low(self) -> Expression:
+        return self._bound(0)
+
+    @step("high", "the most weight allowed", "fixed")
+    def high(self) -> Expression:
+        return self._bound(1)
+
+    def _bound(self, end: int) -> Expression:
+        """The midpoint of the two weights at the split above that set it, or else ±Δ."""
+        tree, path = self.node.tree.grown, self.path
+        while path != ROOT:
+            above = path[:-1] or ROOT
+            if tree[above].bounds[end] != tree[path].bounds[end]:
+                at = self.at._replace(path=above, candidate=None, side=None)
+                sides = [type(self)(self.run, at._replace(path=child(above, x)), x) for x in "LR"]
+                parent = type(self)(self.run, at, "P")
+                left, right = (parent.bounded(side.free_weight) for side in sides)
+                return (left + right) / 2
+            path = above
+        largest = self.run.setting("max_delta_step")
+        return largest if end else -largest
+
+    @step("u", "the weight before any limit", "fixed")
+    def free_weight(self) -> Expression:
+        return self.weight_formula()
+
+    def bounded(self, weight: Expression) -> Expression:
+        if self.has("low") and self.has("high"):
+            return clip(weight, self.low, self.high)
+        if self.has("low"):
+            return apply("Max", weight, self.low)
+        return apply("Min", weight, self.high) if self.has("high") else weight
+
+    @step("w", "the weight within its limits", "fixed")
+    def bounded_weight(self) -> Expression:
+        return Constant(0) if self.why_no_weight else self.bounded(self.free_weight)
+
     @step("S", "the similarity", "fixed")
     def similarity(self) -> Expression:
         return self.similarity_formula() if len(self.rows) else Constant(0)
@@ -146,6 +184,8 @@ class Group(OfNode):
             return self.median + self.correction
         if self.run.loss.by_line_search:
             return self.median.expression
+        if self.run.settings.bounds_weights:
+            return self.bounded_weight.expression
         return Constant(0) if self.why_no_weight else self.weight_formula()
 
     @step("η × w", "η × w", "fixed")
@@ -163,7 +203,7 @@ class Group(OfNode):
     @property
     def is_flat(self) -> bool:
         """Whether H + λ is 0, as it is once every probability has reached 0 or 1."""
-        return bool(self.run.data.classes) and not self.run.setup.lam and self.sums.H <= FLAT
+        return self.run.loss.has_link and not self.run.setup.lam and self.sums.H <= FLAT
 
     @property
     def why_no_weight(self) -> str | None:
@@ -193,7 +233,11 @@ class Group(OfNode):
         return bool(self.run.settings.like) and abs(self.sums.G) < setup.leftover(self.sums.W)
 
     def has(self, name: str) -> bool:
+        if name in ("low", "high"):
+            return self.grown.bounds[name == "high"] is not None
         needs = {
+            "free_weight": self.run.settings.bounds_weights,
+            "bounded_weight": self.run.settings.bounds_weights,
             "W": self.run.is_weighted,
             "shrunk": bool(self.run.settings.alpha),
             "median": isinstance(self.run.loss, losses.Huber),
@@ -210,6 +254,10 @@ class Group(OfNode):
             return 0.0
         if name in ("weight", "output") and is_leaf:
             return getattr(self.grown, name)
+        if name in ("low", "high"):
+            return self.grown.bounds[name == "high"]
+        if name == "bounded_weight":
+            return self.sums.weight
         if name == "residual_sum":
             return 0 - self.sums.G
         return getattr(self.sums, name, None)

@@ -108,28 +108,34 @@ class Base(InRun):
     @step("F", "the base")
     def base(self) -> Expression:
         run = self.run
+        if run.data.offset:
+            return Constant(0)
         if run.has_saved_model:
             return run.stored(self.base.at)
         if run.classes:
             logs: list[Expression] = [run.base(k).base_log for k in range(run.n_trees)]
             return self.base_log - total(logs) / Constant(len(logs), "K")
-        if isinstance(run.loss, losses.Logistic):
+        if isinstance(run.loss, losses.Linked):
             return run.loss.margin(self.base_probability)
         return self._best_constant()
 
     def has(self, name: str) -> bool:
-        if name == "base" or self.run.has_saved_model:
+        if name == "base" or self.run.has_saved_model or self.run.data.offset:
             return name == "base"
-        return bool(self.run.classes if name == "base_log" else self.run.data.classes)
+        return bool(self.run.classes if name == "base_log" else self.run.loss.has_link)
 
     def recorded(self, name: str) -> Value | None:
         return self.run.trace.base[self.k] if name == "base" else None
 
     def symbol(self, definition: Definition) -> Expression:
+        if definition.name == "base_probability":
+            return Symbol(self.run.loss.letter, 0)
         return ln(Symbol("p", 0)) if definition.name == "base_log" else Symbol(definition.symbol, 0)
 
     def describe(self, definition: Definition) -> str:
         classes = self.run.classes
+        if definition.name == "base_probability" and not self.run.data.classes:
+            return "the starting count"
         return definition.words + (f" of class {classes[self.k]}" if classes else "")
 
 
@@ -186,7 +192,7 @@ class Row(InRun):
 
     @property
     def weight(self) -> Quantity | float:
-        """The table's own, unless a saved model scales it."""
+        """The table's own, unless it is scaled."""
         weight = self.run.row_weight(self.run.data, self.at.cell)
         return weight if isinstance(weight, Given) else float(self.run.setup.weights[self.at.cell])
 
@@ -197,7 +203,7 @@ class Row(InRun):
     @property
     def margin(self) -> Step:
         """F after this tree. Without a link, that is the prediction."""
-        if not self.at.iteration:
+        if not self.at.iteration and not self.run.data.offset:
             return self.run.base(self.at.tree).base
         return self.margins if self.run.loss.has_link else self.predictions
 
@@ -222,6 +228,8 @@ class Row(InRun):
 
     @step("F", "the raw score F", "fixed")
     def margins(self) -> Expression:
+        if not self.at.iteration and self.run.data.offset:
+            return self.run.offset(self.run.data, self.at.cell)
         return self.before.margin + self.added if self.at.iteration else self.margin
 
     @step("p", "the prediction", "fixed")
@@ -237,8 +245,8 @@ class Row(InRun):
     @step("L", "the loss")
     def losses(self) -> Expression:
         loss, rows = self.run.loss, self.of_each_class
-        if isinstance(loss, losses.Logistic):
-            return loss.of_probabilities([row.y for row in rows], [row.prediction for row in rows])
+        if isinstance(loss, losses.Linked):
+            return loss.of_predictions([row.y for row in rows], [row.prediction for row in rows])
         return loss.value(self.errors, self.run.named(self.at.iteration))
 
     def has(self, name: str) -> bool:
@@ -267,6 +275,8 @@ class Row(InRun):
         has_link = self.run.loss.has_link
         if definition.name == "margins" or (definition.name == "predictions" and not has_link):
             return Symbol("F", self.at.iteration)
+        if definition.name == "predictions":
+            return Symbol(self.run.loss.letter)
         if definition.name == "errors":
             return self.y.symbol - self.prediction.symbol
         return Symbol(definition.symbol)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gbexplain.expression import Expression, Value, apply
-from gbexplain.models.ledger import encode
+from gbexplain.models.rows import encode
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.algorithms import ALGORITHMS
 from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_THE_BASE
@@ -52,7 +52,9 @@ class Steps(RowSteps):
         return FeatureTotals(self, Key("", name=feature), self._gains)
 
     def new_row(self, name: str, k: int = 0) -> NewRow:
-        values = [encode(f, [self.trace.problem.new_rows[name]]) for f in self.data.features]
+        values = [
+            encode(f, [self.trace.problem.new_rows[name].get(f.name)]) for f in self.data.features
+        ]
         at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
         return NewRow(self, at, values, self._reach)
 

@@ -34,7 +34,7 @@ class Division(OfNode):
                 raise NoSuchNumber(f"node {self.path} has no split")
             return self.grown.split
         try:
-            return settle(self.node.tree.inputs, self.node.rows, self.at.candidate, "")
+            return settle(self.node.inputs, self.node.rows, self.at.candidate, "")
         except InputError:
             raise NoSuchNumber(f"that split leaves one side of node {self.path} empty") from None
 

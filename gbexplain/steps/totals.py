@@ -24,7 +24,10 @@ class Unseen(InRun):
 
     def _margin(self, k: int) -> Expression:
         added = [self.reach(m + 1, k, self.values) for m in range(self.at.iteration)]
-        return total([self.run.base(k).base, *added])
+        return total([self._start(k), *added])
+
+    def _start(self, k: int) -> Expression:
+        return self.run.base(k).base
 
 
 class NewRow(Unseen):
@@ -35,6 +38,13 @@ class NewRow(Unseen):
     def of_class(self, k: int) -> "NewRow":
         at = self.at._replace(cell=k) if self.run.classes else self.at
         return NewRow(self.run, at, self.values, self.reach)
+
+    def _start(self, k: int) -> Expression:
+        if offset := self.run.data.offset:
+            return Constant(
+                float(self.run.trace.problem.new_rows[self.at.name or ""][offset.name] or 0)
+            )
+        return super()._start(k)
 
     @step("F", "the raw score F", "fixed")
     def predict_margin(self) -> Expression:
@@ -61,6 +71,9 @@ class HeldOutRow(Unseen):
     def of_class(self, k: int) -> "HeldOutRow":
         return HeldOutRow(self.run, self.at._replace(tree=k), self.reach)
 
+    def _start(self, k: int) -> Expression:
+        return self.run.offset(self.data, self.at.cell) if self.data.offset else super()._start(k)
+
     @step("F", "the raw score F", "fixed")
     def held_out_margins(self) -> Expression:
         return self._margin(self.at.tree)
@@ -74,9 +87,9 @@ class HeldOutRow(Unseen):
     def held_out_losses(self) -> Expression:
         run, classes = self.run, range(self.run.n_trees)
         y = [run.y(self.data, k, self.at.cell) for k in classes]
-        if isinstance(run.loss, losses.Logistic):
+        if isinstance(run.loss, losses.Linked):
             p = [self.of_class(k).held_out_predictions for k in classes]
-            return run.loss.of_probabilities(y, p)
+            return run.loss.of_predictions(y, p)
         return run.loss.value(y[0] - self.held_out_margins, run.named(self.at.iteration))
 
     def key(self, name: str) -> str:

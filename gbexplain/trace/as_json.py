@@ -79,7 +79,9 @@ class TraceJson:
     def __iter__(self) -> Iterator[str]:
         trace, problem = self.trace, self.trace.problem
         data, held = trace.data, problem.held_out
-        held_out = shapes.HeldOut(held.positions, lambda: held.ids, _cells(held)) if held else None
+        held_out = None
+        if held and problem.settings.holdout:
+            held_out = shapes.HeldOut(held.positions, lambda: held.ids, _cells(held))
         table = shapes.Data(
             data.target.name,
             data.feature_names,
@@ -89,6 +91,7 @@ class TraceJson:
             lambda: data.ids,
             _cells(data),
             held_out,
+            data.offset.name if data.offset else None,
         )
         whole = shapes.WholeTrace(
             self._complete(),

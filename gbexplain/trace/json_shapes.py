@@ -98,6 +98,7 @@ class Data(Shape):
     ids: Later[list[str]]
     columns: Cells
     held_out: HeldOut | None
+    base_margin: str | None = None
 
 
 @dataclass

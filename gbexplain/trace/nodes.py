@@ -43,6 +43,10 @@ class Node:
     def grown(self) -> engine.Node:
         return self.tree.grown[self.path]
 
+    @cached_property
+    def inputs(self) -> TreeInputs:
+        return self.tree.inputs.within(self.grown.bounds)
+
     @property
     def stored(self) -> engine.Node | None:
         """What a saved model says of this node."""
@@ -54,7 +58,7 @@ class Node:
 
     @cached_property
     def sums(self) -> Side:
-        inputs = self.tree.inputs
+        inputs = self.inputs
         if not self.n:
             return Side(0, 0, 0, 0, 0, 0, 0, 0)
         # The node is the left side of a cut after its last row. One row stands in on the right.
@@ -90,7 +94,7 @@ class Node:
 
     @property
     def output(self) -> Number:
-        setup = self.tree.inputs.setup
+        setup = self.inputs.setup
         return (
             setup.conventions.rounded(setup.eta * self.weight)
             if self.grown.output is None
@@ -119,7 +123,7 @@ class Node:
         return (
             self.table
             if self.was_searched
-            else CandidateTable(Candidates(self.tree.inputs, self.rows, []))
+            else CandidateTable(Candidates(self.inputs, self.rows, []))
         )
 
     @property
@@ -127,14 +131,12 @@ class Node:
         """The candidates, searched or not. Only the latest node's are kept."""
         if self.path not in self.tree.latest:
             self.tree.latest.clear()
-            self.tree.latest[self.path] = CandidateTable(
-                Candidates.of_node(self.tree.inputs, self.rows)
-            )
+            self.tree.latest[self.path] = CandidateTable(Candidates.of_node(self.inputs, self.rows))
         return self.tree.latest[self.path]
 
     def evaluate(self, split: Split) -> Candidate | None:
         """Any split, ranked among the candidates. None if it leaves one side empty."""
-        alone = Candidates.of_split(self.tree.inputs, self.rows, split)
+        alone = Candidates.of_split(self.inputs, self.rows, split)
         return CandidateTable(alone, self.table.scored)[0] if len(alone) else None
 
     @cached_property
@@ -149,7 +151,7 @@ class Node:
     @property
     def split_text(self) -> str | None:
         """As `split.text`, without scoring the candidates."""
-        split, features = self.grown.split, self.tree.inputs.setup.data.features
+        split, features = self.grown.split, self.inputs.setup.data.features
         if split is None:
             return None
         return split.text(features, bool(np.isnan(features[split.feature].values[self.rows]).any()))
@@ -178,7 +180,7 @@ class Node:
         )
 
     def sides(self, split: Split) -> tuple[Array, Array]:
-        left = split.goes_left(self.tree.inputs.setup.features[split.feature].values[self.rows])
+        left = split.goes_left(self.inputs.setup.features[split.feature].values[self.rows])
         return self.rows[left], self.rows[~left]
 
     @property
@@ -188,14 +190,14 @@ class Node:
 
     @property
     def is_below_gamma(self) -> bool:
-        needed = self.tree.inputs.setup.needed_gain
+        needed = self.inputs.setup.needed_gain
         return bool(
-            falls_short(self.grown.gain, needed, self.tree.inputs.setup.conventions.tie * needed)
+            falls_short(self.grown.gain, needed, self.inputs.setup.conventions.tie * needed)
         )
 
     def remedies(self) -> dict[str, Number]:
         """For a node that makes no split: settings under which it would make one."""
-        inputs, scored = self.tree.inputs, self.candidates.scored
+        inputs, scored = self.inputs, self.candidates.scored
         setup = inputs.setup
         if self.stop in ("pruned", "gamma"):
             below = [

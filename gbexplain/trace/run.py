@@ -1,6 +1,6 @@
 """A whole run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -15,7 +15,9 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.tree import Place
-from gbexplain.models.model import Model
+from gbexplain.models import links
+from gbexplain.models.forest import Comparing, Forest, from_engine, kept_paths
+from gbexplain.models.model import Identity, Library, Model
 from gbexplain.problem import Dataset, InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
@@ -63,9 +65,9 @@ class Trace:
         self.setup = Setup(problem.data, problem.settings, conventions, self.overrides.base)
         self._rounds = boost(self.setup, self.overrides)
         self._trees: list[list[engine.Tree]] = []
-        self._last = self.setup.base_margins(self.data.n_rows)
+        self._last = self.setup.starts(self.data)
         self._cursor = 1, self._last  # an iteration, and the margins that the one before it left
-        self._held = self.setup.base_margins(problem.held_out.n_rows if problem.held_out else 0)
+        self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last
         self._scores = [self._score(self._last, self._last)]
 
     @property
@@ -111,7 +113,7 @@ class Trace:
         total = (setup.row_losses(loss, after) * setup.weights).sum()
         held_mean = None
         if held:
-            weights = setup.conventions.row_weights(held)
+            weights = setup.row_weights(held)
             held_total = (setup.row_losses(loss, self._held, setup.targets(held)) * weights).sum()
             held_mean = held_total / weights.sum()
         return Score(total, total / setup.weights.sum(), held_mean)
@@ -129,11 +131,7 @@ class Trace:
                 f"There is no iteration {number}: this run has {self.settings.iterations}. "
                 "--iterations sets how many."
             )
-        at, after = (
-            self._cursor
-            if self._cursor[0] <= number
-            else (1, self.setup.base_margins(self.data.n_rows))
-        )
+        at, after = self._cursor if self._cursor[0] <= number else (1, self.setup.starts(self.data))
         for step in range(at, number + 1):
             before = self.overrides.margins(step, after)
             trees = self.grown(step)
@@ -167,7 +165,7 @@ class Trace:
     def predict(self, features: Sequence[Array], iterations: int) -> Array:
         """(K, n_rows) predictions for any rows, from the first trees."""
         margins = self.setup.base_margins(len(features[0]))
-        for trees in self.model.trees[:iterations]:
+        for trees in self.grow(iterations)._trees[:iterations]:
             margins = _added(margins, trees, features)
         return self.setup.loss.predict(margins)
 
@@ -193,19 +191,41 @@ class Trace:
 
     @cached_property
     def model(self) -> Model:
-        setup = self.setup
-        base = setup.base_margins(1)[:, 0]
+        setup, data, conventions = self.setup, self.data, self.setup.conventions
+        placed = [
+            (tree, m, k)
+            for m, trees in enumerate(self.grow()._trees, start=1)
+            for k, tree in enumerate(trees)
+        ]
+        is_second_order = self.settings.has("lambda")
         return Model(
-            self.data.features, self.data.classes, setup.loss, setup.eta, base, self.grow()._trees
+            Identity(
+                Library("gbexplain", "gbexplain", "hessians" if is_second_order else "row weights"),
+                objective=self.settings.loss,
+            ),
+            data.features,
+            setup.base_margins(1)[:, 0],
+            Forest([from_engine(*each) for each in placed], Comparing(float32=conventions.float32)),
+            links.Link(
+                links.OF_LOSS.get(self.settings.loss, links.identity), kernel=setup.loss.predict
+            ),
+            data.classes,
+            eta=self.settings.eta,
+            leaf_weights=[tree[path].weight for tree, _, _ in placed for path in kept_paths(tree)],
+            offset=data.offset.name if data.offset else None,
         )
+
+    def splits(self, iterations: int) -> Iterator[engine.Node]:
+        """The nodes whose splits were kept, in the first trees."""
+        trees = (tree for trees in self.grow(iterations)._trees[:iterations] for tree in trees)
+        return (node for tree in trees for node in tree.values() if node.split and not node.stop)
 
     def importance(self) -> list[Importance]:
         """The gain of each feature's splits, summed over all trees. Highest first."""
         gains: dict[str, list[Number]] = {name: [] for name in self.data.feature_names}
-        for tree in (tree for trees in self.model.trees for tree in trees):
-            for node in tree.values():
-                if node.split and not node.stop:
-                    gains[self.data.features[node.split.feature].name].append(node.gain)
+        for node in self.splits(self.settings.iterations):
+            assert node.split is not None
+            gains[self.data.features[node.split.feature].name].append(node.gain)
         total = sum(max(sum(each), 0) for each in gains.values()) or 1
         found = [
             Importance(name, len(each), sum(each), float(max(sum(each), 0) / total))

@@ -13,7 +13,8 @@ from tests.tables import random_problem
 
 
 def decisions(columns, **options):
-    trees = gbexplain.run(columns, **options).trace.model.trees
+    trace = gbexplain.run(columns, **options).trace
+    trees = [trace.grown(i + 1) for i in range(trace.settings.iterations)]
     nodes = [(path, node) for each in trees for tree in each for path, node in tree.items()]
     return [(path, n.split, n.stop, n.output) for path, n in nodes], [n.gain or 0 for _, n in nodes]
 

@@ -188,19 +188,6 @@ def test_the_base_score_as_each_version_writes_it(written, base):
     assert as_json("predict --model m.json --row size=1")["rows"][0]["base"] == base
 
 
-@pytest.mark.parametrize(
-    ("settings", "cause"),
-    [
-        ({"objective": "reg:absoluteerror"}, "objective 'reg:absoluteerror'"),
-        ({"booster": "dart"}, "booster 'dart'"),
-        ({"num_parallel_tree": 2}, "num_parallel_tree"),
-    ],
-)
-def test_what_is_not_explained(settings, cause):
-    saved(**settings)
-    assert cause in refusal("run train.csv --model m.json")
-
-
 def test_damaged_files_and_pickles():
     model = saved()
     text = Path("m.json").read_text()
@@ -209,7 +196,7 @@ def test_damaged_files_and_pickles():
         (text.replace('"left_children":[1', '"left_children":[0'), "damaged"),
         (text.replace("sum_hessian", "other"), "damaged"),
         (b"{L\0\0\0", "damaged"),
-        ("[]", "not a saved XGBoost model"),
+        ("[]", "not a saved model"),
         (pickle.dumps(model), "A pickle is never opened"),
     ]:
         assert cause in refusal(f"run train.csv --model {write('m.json', content)}")

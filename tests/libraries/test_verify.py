@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -52,13 +51,13 @@ def test_a_tie_broken_the_other_way_is_shown_with_its_gains():
     ],
 )
 def test_a_wrong_number_is_a_difference(algo, path, field, factor, what, monkeypatch):
-    def spoiled(model, read=loading.from_object):
+    def spoiled(model, read=loading.load_model):
         saved = read(model)
-        node = saved.trees[0][0][path]
-        saved.trees[0][0][path] = replace(node, **{field: getattr(node, field) * factor})
+        name = {"cover": "H"}.get(field, field)
+        getattr(saved.forest, name)[dict(saved.forest.nodes(0))[path]] *= factor
         return saved
 
-    monkeypatch.setattr(loading, "from_object", spoiled)
+    monkeypatch.setattr(loading, "load_model", spoiled)
     outcome = attempt(f"verify house --algo {algo} --json")
     first = json.loads(outcome.out)["differences"][0]
     assert (outcome.status, first["what"], first["iteration"], first["node"]) == (1, what, 1, path)

@@ -23,7 +23,7 @@ ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many
 
 def search_for(setup: Setup) -> Search:
     """The tuned search, unless the rules break ties or round in a way of their own."""
-    if not setup.conventions.fast:
+    if not setup.conventions.fast or setup.settings.bounds_weights:
         return plain_search
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.

@@ -1,16 +1,24 @@
 """Reading a fitted scikit-learn estimator."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from gbexplain.libraries.labels import label
 from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.models.saved import SavedModel, SavedNode, SavedTree
+from gbexplain.models import links
+from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
+from gbexplain.models.model import Identity, Library, Model, Training, features_named
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.errors import import_extra
-from gbexplain.problem.numbers import written
-from gbexplain.problem.splits import ROOT, child
+from gbexplain.problem.options import Options
+
+LIBRARY = Library(
+    "sklearn", "scikit-learn", "row weights", importance="tree_gain", has_penalties=False
+)
+COMPARING = Comparing(inclusive=True, float32="value")
+HISTOGRAM_LIBRARY = Library("sklearn-hist", "scikit-learn", "rows", "missing")
+HISTOGRAM_COMPARING = Comparing(inclusive=True)
 
 LOSS_NAMES = {
     "squared": "squared_error",
@@ -22,67 +30,154 @@ LOSS_NAMES = {
 }
 
 
-def read_estimator(estimator: Any) -> SavedModel:
-    where = f"This {type(estimator).__name__}"
-    if not hasattr(estimator, "estimators_"):
-        raise InputError(f"{where} has not been fitted.")
-    n_trees = estimator.estimators_.shape[1]
-    losses: list[Any] = [ours for ours, theirs in LOSS_NAMES.items() if theirs == estimator.loss]
-    if not losses:
-        raise InputError(f"{where} uses {estimator.loss} loss, which is not explained.")
-    loss, start = losses[-1] if n_trees > 1 else losses[0], estimator.init_
-    link = Sklearn().loss(Settings("gb", loss, 1), n_trees)
+def _our_loss(name: str, n_outputs: int) -> str | None:
+    if name == "log_loss":
+        return "softmax" if n_outputs > 1 else "logistic"
+    return next((ours for ours, theirs in LOSS_NAMES.items() if theirs == name), None)
+
+
+def _model(
+    estimator: Any,
+    library: Library,
+    base: Any,
+    forest: Forest,
+    link: links.Link,
+    training: Training,
+    levels: dict[int, list[str]],
+) -> Model:
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    return Model(
+        Identity(
+            library, import_extra("sklearn", "verify", "This model").__version__, estimator.loss
+        ),
+        features_named(names, int(estimator.n_features_in_), levels),
+        np.array(base, dtype=float).ravel(),
+        forest,
+        link,
+        tuple(map(label, getattr(estimator, "classes_", ()))) or None,
+        training,
+        has_names=bool(names),
+    )
+
+
+def read_estimator(estimator: Any, where: str) -> Model:
+    """GradientBoostingRegressor or GradientBoostingClassifier."""
+    n_outputs, start = estimator.estimators_.shape[1], estimator.init_
+    loss, eta = _our_loss(estimator.loss, n_outputs), float(estimator.learning_rate)
+    # Exponential loss adds up half the log-odds.
+    link = (
+        links.Link(links.OF_LOSS.get(loss, links.identity))
+        if loss
+        else links.Link(links.sigmoid, 2)
+    )
     if isinstance(start, str):
-        base = [0.0] * n_trees
+        base = [0.0] * n_outputs
     elif hasattr(start, "constant_"):
         base = [float(np.ravel(start.constant_)[0])]
     elif getattr(start, "strategy", None) == "prior":
-        base = link.margins_for(start.class_prior_[-n_trees:].tolist())
+        kernel = Sklearn().loss(Settings("gb", loss or "logistic", 1), n_outputs)
+        base = [
+            x / link.scale for x in kernel.margins_for(start.class_prior_[-n_outputs:].tolist())
+        ]
     else:
         raise InputError(
             f"{where} starts from another model's predictions, which is not explained."
         )
-    eta = float(estimator.learning_rate)
-    known = (
-        {"eta": eta, "quantile": float(estimator.alpha)}
-        if loss in ("huber", "quantile")
-        else {"eta": eta}
-    )
+    known: Options = {"eta": eta}
+    if loss in ("huber", "quantile"):
+        known["quantile"] = float(estimator.alpha)
     if isinstance(estimator.min_samples_leaf, int):
         known["min_leaf"] = estimator.min_samples_leaf
-    model = SavedModel(
-        "sklearn",
-        import_extra("sklearn", "verify", where).__version__,
-        loss,
-        int(estimator.n_features_in_),
-        tuple(getattr(estimator, "feature_names_in_", ())) or None,
-        tuple(base),
-        [[_sklearn_tree(tree.tree_, eta) for tree in trees] for trees in estimator.estimators_],
-        known=known,
-    ).checked(where)
-    labels = getattr(estimator, "classes_", np.zeros(0)).tolist()
-    return replace(
-        model, classes=tuple(written(c) if isinstance(c, float) else str(c) for c in labels) or None
+    trees = [
+        _tree(tree.tree_, m + 1, k, eta) for (m, k), tree in np.ndenumerate(estimator.estimators_)
+    ]
+    training = Training(loss, known, hessians=np.ones_like)
+    return _model(estimator, LIBRARY, base, Forest(trees, COMPARING), link, training, {})
+
+
+def _tree(saved: Any, iteration: int, output: int, eta: float) -> Tree:
+    left, right, values = saved.children_left, saved.children_right, saved.value[:, 0, 0]
+    sse = saved.impurity * saved.weighted_n_node_samples
+    return Tree(
+        iteration,
+        output,
+        left,
+        right,
+        saved.feature,
+        saved.threshold,
+        np.ones(len(left)),
+        np.where(left == LEAF, eta * values, values),
+        H=saved.weighted_n_node_samples,
+        gain=np.where(left == LEAF, 0, sse - sse[left] - sse[right]),
     )
 
 
-def _sklearn_tree(saved: Any, eta: float) -> SavedTree:
-    covers = saved.weighted_n_node_samples.tolist()
-    sse = (saved.impurity * saved.weighted_n_node_samples).tolist()
-    tree: SavedTree = {}
-    waiting = [(ROOT, 0)]
-    for path, i in waiting:
-        left, right, value = (
-            saved.children_left[i],
-            saved.children_right[i],
-            float(saved.value[i, 0, 0]),
+def read_histogram_estimator(estimator: Any, where: str) -> Model:
+    """HistGradientBoostingRegressor or HistGradientBoostingClassifier."""
+    name, count = estimator.loss, int(estimator.n_features_in_)
+    if not isinstance(name, str):
+        raise InputError(f"{where} has a loss of its own, whose link is not known.")
+    order, levels = np.arange(count), {}
+    if estimator.is_categorical_ is not None:  # those columns are moved to the front, as codes
+        order = np.argsort(~estimator.is_categorical_, kind="stable")
+        seen = estimator._preprocessor.named_transformers_["encoder"].categories_
+        for index, values in zip(order.tolist(), seen, strict=False):
+            levels[index] = [label(x) for x in values if x is not None and x == x]
+    trees = [
+        _histogram_tree(tree, m, k, order)
+        for m, each in enumerate(estimator._predictors, start=1)
+        for k, tree in enumerate(each)
+    ]
+    loss = "poisson" if name == "poisson" else _our_loss(name, len(estimator._predictors[0]))
+    link = links.exponential if name == "gamma" else links.OF_LOSS.get(loss or "", links.identity)
+    known = {
+        "eta": float(estimator.learning_rate),
+        "lambda": float(estimator.l2_regularization),
+        "alpha": 0.0,
+        "min_leaf": int(estimator.min_samples_leaf),
+        "min_child_weight": 1e-3,
+    }
+    remarks = [
+        "scikit-learn leaves the parent's similarity out of a root's gain, so that is not checked."
+    ]
+    if estimator.do_early_stopping_:
+        remarks.append("It stopped early, for which it may have set some rows aside.")
+    if estimator.monotonic_cst is not None:
+        remarks.append("It was trained with monotonic_cst, which the working here leaves out.")
+    training = Training(
+        None if loss in ("absolute", "quantile") else loss, known, remarks=tuple(remarks)
+    )
+    forest = Forest(trees, HISTOGRAM_COMPARING)
+    return _model(
+        estimator,
+        HISTOGRAM_LIBRARY,
+        estimator._baseline_prediction,
+        forest,
+        links.Link(link),
+        training,
+        levels,
+    )
+
+
+def _histogram_tree(saved: Any, iteration: int, output: int, order: Any) -> Tree:
+    nodes = saved.nodes
+    categories = {}
+    for i in np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)).tolist():
+        words = saved.raw_left_cat_bitsets[nodes["bitset_idx"][i]].astype("<u4")
+        categories[i] = tuple(
+            np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
         )
-        if left == -1:
-            tree[path] = SavedNode(covers[i], eta * value)
-        else:
-            gain = sse[i] - sse[left] - sse[right]
-            tree[path] = SavedNode(
-                covers[i], value, int(saved.feature[i]), float(saved.threshold[i]), gain=gain
-            )
-            waiting += [(child(path, "L"), left), (child(path, "R"), right)]
-    return tree
+    return Tree(
+        iteration,
+        output,
+        np.where(nodes["is_leaf"], LEAF, nodes["left"].astype(np.int64)),
+        nodes["right"],
+        order[nodes["feature_idx"]],
+        nodes["num_threshold"].clip(-1e300, 1e300),
+        nodes["missing_go_to_left"],
+        nodes["value"],
+        count=nodes["count"].astype(float),
+        gain=np.where(nodes["is_leaf"], 0, nodes["gain"]),
+        categories=categories,
+        odd=[] if nodes["is_leaf"][0] else [0],
+    )

@@ -10,7 +10,7 @@ from gbexplain.libraries import loading
 from gbexplain.libraries.sklearn.conventions import Sklearn
 from gbexplain.libraries.sklearn.estimators import LOSS_NAMES
 from gbexplain.libraries.trainer import Trainer, call
-from gbexplain.models.saved import SavedModel
+from gbexplain.models.model import Model
 from gbexplain.problem import Dataset, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
@@ -53,6 +53,8 @@ class SklearnTrainer(Trainer):
 
     def refusal(self, problem: Problem) -> str | None:
         settings, classes = problem.settings, problem.data.classes or ()
+        if problem.data.offset:
+            return "scikit-learn has no base margin."
         if settings.base and classes:
             return "scikit-learn has no setting for a classifier's --base."
         if settings.loss == "softmax" and len(classes) == 2:
@@ -65,7 +67,7 @@ class SklearnTrainer(Trainer):
     def departures(self, loss: str) -> list[str]:
         return ["medians"] if loss in ROBUST_LOSSES else []
 
-    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+    def train(self, trace: Trace) -> tuple[Model, Array]:
         data, settings = trace.data, trace.settings
         ensemble = import_extra("sklearn.ensemble", "verify", "verify")
         parameters = _parameters(settings)
@@ -78,11 +80,11 @@ class SklearnTrainer(Trainer):
             predictions = estimator.predict_proba(X) if data.classes else estimator.predict(X)
         if settings.loss == "logistic":
             predictions = predictions[:, 1]
-        return loading.from_object(estimator), predictions
+        return loading.load_model(estimator), predictions
 
     def script(self, trace: Trace, table: list[str]) -> list[str] | None:
         data, settings = trace.data, trace.settings
-        if settings.base and data.classes:
+        if data.offset or (settings.base and data.classes):
             return None
         imports = [f"from sklearn.ensemble import {_estimator(data)}"]
         arguments = [f"{key}={value!r}" for key, value in _parameters(settings).items()]

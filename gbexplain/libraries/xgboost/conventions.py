@@ -1,5 +1,6 @@
 """How XGBoost rounds, places thresholds and breaks ties, under each of its two methods."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries.float32 import f32, shortest, single
-from gbexplain.problem import Dataset, Settings
+from gbexplain.problem import Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
 
@@ -55,18 +56,18 @@ class XGBoost(Conventions):
     rounds_features = True
     least_gain = single(1e-6)
 
-    def __init__(self, version: str, scale_pos_weight: float = 1.0):
-        self.version, self.scale_pos_weight = version, scale_pos_weight
+    def __init__(self, version: str):
+        self.version, self.bounded_alpha = version, version != "3.2"
 
     def hold(self, values: Array) -> Array:
         return values.astype(f32)
 
-    def row_weights(self, data: Dataset) -> Array:
-        scale = self.hold(np.where(data.y == 1, self.scale_pos_weight, 1))
-        return super().row_weights(data) * scale
-
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        own = {"logistic": _Logistic32(), "softmax": _Softmax32(n_classes, hessian_scale=2)}
+        own: dict[str, losses.Loss] = {
+            "logistic": _Logistic32(),
+            "softmax": _Softmax32(n_classes, hessian_scale=2),
+        }
+        own["poisson"] = losses.Poisson(math.exp(single(settings.max_delta_step or 0)))
         return own.get(settings.loss, losses.Loss())
 
     def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
@@ -85,7 +86,9 @@ class XGBoost(Conventions):
             return single(
                 single(formulas.shrink(G, alpha) ** 2) / np.maximum(single(H + lam), 1e-30)
             )
-        w = single(formulas.leaf_weight(G, H, lam, alpha))
+        return self.similarity_at(single(formulas.leaf_weight(G, H, lam, alpha)), G, H, lam, alpha)
+
+    def similarity_at(self, w: Number, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
         return single(-(2 * G * w + (H + lam) * single(w * w) + 2 * alpha * abs(w)))
 
     def leaf_weight(

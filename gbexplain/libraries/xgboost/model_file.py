@@ -1,142 +1,225 @@
-"""XGBoost's JSON model format, read without XGBoost."""
+"""XGBoost's JSON model format, from version 1.7 on, read without XGBoost."""
 
-import math
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from gbexplain.libraries.float32 import shortest, single
+from gbexplain.libraries.float32 import f32, single
 from gbexplain.libraries.xgboost.conventions import XGBoost
-from gbexplain.models.saved import SavedModel, SavedNode, SavedTree
+from gbexplain.models import links
+from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
+from gbexplain.models.model import (
+    Identity,
+    Library,
+    Model,
+    Training,
+    codes_used,
+    features_named,
+    numbered_classes,
+)
 from gbexplain.problem import InputError, Settings, limits
-from gbexplain.problem.errors import listing, quoted
-from gbexplain.problem.splits import ROOT, child, depth_of
+from gbexplain.problem.errors import quoted
 
-OBJECTIVES: dict[str, Any] = {
+LIBRARY = Library("xgboost", "XGBoost", "hessians", "refused", "gain")
+COMPARING = Comparing(inclusive=False, float32="both", listed_go="right")
+
+LOSSES = {
     "reg:squarederror": "squared",
     "binary:logistic": "logistic",
     "multi:softprob": "softmax",
     "multi:softmax": "softmax",
+    "count:poisson": "poisson",
+    "reg:linear": "squared",
+}
+_LINKS: dict[str, links.Formula] = {
+    **{name: links.OF_LOSS.get(loss, links.identity) for name, loss in LOSSES.items()},
+    **dict.fromkeys(
+        ["reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], links.exponential
+    ),
+    **dict.fromkeys(
+        ["reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror", "reg:quantileerror"],
+        links.identity,
+    ),
+    **dict.fromkeys(["binary:logitraw", "rank:pairwise", "rank:ndcg", "rank:map"], links.identity),
+    "reg:logistic": links.sigmoid,
+    "binary:hinge": links.above_zero,
 }
 
 
-def read_model(document: Any, where: str) -> SavedModel:
-    if not isinstance(document, dict) or "learner" not in document:
-        raise InputError(
-            f"{where} is not a saved XGBoost model. Write one with model.save_model('model.json'); "
-            "dump_model leaves out the base score."
-        )
-    try:
-        with np.errstate(all="ignore"):
-            return _read(document, where).checked(where)
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError, ArithmeticError):
-        raise InputError(
-            f"{where} is damaged: part of the model is missing or malformed."
-        ) from None
+def release(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split(".")[:2] if part.isdecimal())
 
 
-def _read(document: dict[str, Any], where: str) -> SavedModel:
-    learner = document["learner"]
-    parameters, booster, objective = (
-        learner["learner_model_param"],
-        learner["gradient_booster"],
-        learner["objective"],
+def rounding_version(version: str) -> str:
+    return "3.4" if release(version) >= (3, 4) else "3.2"
+
+
+def read_model(document: dict[str, Any], where: str) -> Model:
+    learner, version = document["learner"], ".".join(map(str, document["version"]))
+    sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
+    objective = learner["objective"]["name"]
+    if booster["name"] == "gblinear":
+        raise InputError(f"{where} is a linear model (gblinear), with no trees to explain.")
+    if objective not in _LINKS:
+        raise InputError(f"{where} has the objective {quoted(objective)}, whose link is not known.")
+    stored = booster.get("gbtree", booster)["model"]
+    n_outputs = max(1, int(sizes["num_class"]), int(sizes.get("num_target", 1)))
+    limits.check_count(n_outputs, limits.CLASSES, "outputs", where)
+    drops = booster.get("weight_drop") or stored.get("weight_drop")
+    parallel = int(stored["gbtree_model_param"].get("num_parallel_tree", 1))
+    trees = _trees(stored, n_outputs, parallel, drops)
+    if not trees:
+        raise InputError(f"{where} has no trees.")
+    forest, link = Forest(trees, COMPARING), _LINKS[objective]
+    forest.value = single(forest.value)
+    obstacles = {
+        "it is a dart model, whose earlier trees are dropped and rescaled": drops,
+        "it grows a forest at each iteration (num_parallel_tree)": parallel > 1,
+        "it predicts several targets": n_outputs > 1 and link is not links.softmax,
+        "its trees have a value for each class in every leaf": forest.gain is None,
+    }
+    names, coded, unnamed = _categories(learner, stored, forest, version)
+    is_classifier = link is links.softmax or (
+        n_outputs == 1 and objective in ("binary:logistic", "binary:hinge")
     )
-    if (
-        booster["name"] != "gbtree"
-        or booster.get("weight_drop")
-        or booster["model"].get("weight_drop")
-    ):
-        kind = "dart" if booster["name"] == "gbtree" else booster["name"]
-        raise InputError(f"{where} uses the booster {quoted(kind)}. Only gbtree is explained.")
-    if objective["name"] not in OBJECTIVES:
-        raise InputError(
-            f"{where} has the objective {quoted(objective['name'])}. "
-            f"Only {listing(OBJECTIVES)} are explained."
-        )
-    model, loss = booster["model"], OBJECTIVES[objective["name"]]
-    wide_leaves = any(
-        int(tree["tree_param"].get("size_leaf_vector", 1)) > 1 for tree in model["trees"]
-    )
-    if int(parameters.get("num_target", 1)) > 1 or wide_leaves:
-        raise InputError(f"{where} predicts several targets at once, which is not explained.")
-    if int(model["gbtree_model_param"].get("num_parallel_tree", 1)) > 1:
-        raise InputError(
-            f"{where} grows a forest at each iteration (num_parallel_tree), which is not explained."
-        )
-
-    # One number before 3.1 and a bracketed list since; a probability for logistic, else a margin.
-    per_iteration = max(1, int(parameters["num_class"]))
-    limits.check_count(per_iteration, limits.CLASSES, "classes", where)
-    base = [single(float(number)) for number in parameters["base_score"].strip("[]").split(",")]
-    if loss == "logistic":
-        base = XGBoost("3.2").loss(Settings("xgb", loss, 1), 2).margins_for(base)
-    trees = [_tree(tree, where) for tree in model["trees"]]
-    if model["tree_info"] != [i % per_iteration for i in range(len(trees))]:
-        raise ValueError("the trees are not in class order")
     best = learner.get("attributes", {}).get("best_iteration")
-    return SavedModel(
-        "xgboost",
-        ".".join(map(str, document["version"])),
-        loss,
-        int(parameters["num_feature"]),
-        tuple(map(str, learner.get("feature_names", ()))) or None,
-        tuple(base * per_iteration if len(base) == 1 else base),
-        [trees[i : i + per_iteration] for i in range(0, len(trees), per_iteration)],
-        _categories(learner.get("feature_types", ()), model.get("cats", {}).get("enc", ())),
-        scale_pos_weight=float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)),
+    return Model(
+        Identity(LIBRARY, version, objective),
+        features_named(learner.get("feature_names", ()), int(sizes["num_feature"]), names),
+        _base(sizes["base_score"], link, n_outputs),
+        forest,
+        links.Link(link),
+        numbered_classes(n_outputs) if is_classifier else None,
+        _training(
+            learner["objective"],
+            next((why for why, is_so in obstacles.items() if is_so), None),
+            n_outputs,
+            bool(drops),
+        ),
         best_iteration=None if best is None else int(best) + 1,
+        has_names=bool(learner.get("feature_names")),
+        has_class_names=False,
+        coded=coded,
+        unnamed=unnamed,
     )
 
 
-def _categories(types: list[str], encodings: list[dict[str, Any]]) -> dict[int, tuple[str, ...]]:
-    """Each categorical feature's names, in the order of their codes. Saved only since 3.1."""
-    found: dict[int, tuple[str, ...]] = {i: () for i, kind in enumerate(types) if kind == "c"}
-    for i, encoding in enumerate(encodings):
-        if i in found and "offsets" in encoding:
-            raw, ends = bytes(byte % 256 for byte in encoding["values"]), encoding["offsets"]
-            found[i] = tuple(raw[a:b].decode(errors="replace") for a, b in pairwise(ends))
-        elif i in found:
-            found[i] = tuple(map(str, encoding["values"]))
-    return found
+def _base(written: str, link: links.Formula, n_outputs: int) -> Any:
+    """One number before 3.1 and a list since. It is a prediction, except under softmax."""
+    base = [single(float(number)) for number in written.strip("[]").split(",")]
+    if link is links.sigmoid:
+        base = XGBoost("3.2").loss(Settings("xgb", "logistic", 1), 2).margins_for(base)
+    elif link is links.exponential:
+        base = np.log(base).tolist()
+    return np.array(base * n_outputs if len(base) == 1 else base, dtype=f32)
 
 
-def _tree(saved: dict[str, Any], where: str) -> SavedTree:
-    """Walked from the root, because pruned nodes stay in the arrays."""
-    conditions = np.array(saved["split_conditions"], dtype=float)
-    thresholds, leaves = shortest(conditions).tolist(), single(conditions).tolist()
-    spans = zip(
-        saved.get("categories_segments", ()), saved.get("categories_sizes", ()), strict=True
-    )
-    lists = [tuple(map(int, saved["categories"][start : start + size])) for start, size in spans]
-    categories = dict(zip(saved.get("categories_nodes", ()), lists, strict=True))
-    tree: SavedTree = {}
-    waiting = [(ROOT, 0)]
-    for path, i in waiting:
-        if i < 0 or len(waiting) > len(conditions):
-            raise ValueError("the nodes form no tree")
-        limits.check_count(depth_of(path), limits.DEPTH, "levels in a tree", where)
-        cover = float(saved["sum_hessian"][i])
-        if saved["left_children"][i] == -1:
-            tree[path] = SavedNode(cover, leaves[i])
-            continue
-        threshold = (
-            math.copysign(3.4e38, thresholds[i]) if math.isinf(thresholds[i]) else thresholds[i]
+def _training(
+    objective: dict[str, Any], obstacle: str | None, n_outputs: int, is_dart: bool
+) -> Training:
+    loss, known = LOSSES.get(objective["name"]), {}
+    scale = float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1))
+    if scale != 1 and loss == "logistic":
+        known["scale_pos_weight"] = float(str(f32(scale)))
+    if loss == "poisson":
+        known["max_delta_step"] = float(
+            str(f32(objective["poisson_regression_param"]["max_delta_step"]))
         )
-        tree[path] = SavedNode(
-            cover,
-            float(saved["base_weights"][i]),
-            int(saved["split_indices"][i]),
-            None if i in categories else threshold,
-            categories.get(i),
-            "left" if saved["default_left"][i] else "right",
-            float(saved["loss_changes"][i]),
+    if not 0 < scale < 1e12 or not 0 <= known.get("max_delta_step", 0) < 80:
+        raise Damaged("a setting is out of range")
+    hessians = None
+    if loss and not (is_dart and loss != "squared"):
+        settings = Settings("xgb", loss, 1, max_delta_step=known.get("max_delta_step"))
+        kernel = XGBoost("3.2").loss(settings, n_outputs)
+        hessians = partial(kernel.hessians, np.zeros(0))
+    return Training(loss, known, obstacle, hessians=hessians, is_newton=not is_dart)
+
+
+def _trees(
+    stored: dict[str, Any], n_outputs: int, parallel: int, drops: list[float] | None
+) -> list[Tree]:
+    saved, outputs = stored["trees"], stored["tree_info"]
+    if not len(saved) == len(outputs) == int(stored["gbtree_model_param"]["num_trees"]):
+        raise Damaged("it miscounts its trees")
+    ends = stored.get("iteration_indptr") or range(0, len(saved) + 1, n_outputs * parallel)
+    iterations = np.searchsorted(ends, np.arange(len(saved)), side="right").tolist()
+    trees = []
+    for tree, iteration, output, drop in zip(
+        saved, iterations, outputs, drops or [1] * len(saved), strict=True
+    ):
+        left = np.array(tree["left_children"], dtype=np.int64)
+        conditions = np.array(tree["split_conditions"], dtype=float)
+        if len(left) != int(tree["tree_param"]["num_nodes"]):
+            raise Damaged("a tree miscounts its nodes")
+        width = int(tree["tree_param"].get("size_leaf_vector", 1))
+        values = (
+            [np.where(left == LEAF, conditions * drop, tree["base_weights"])]
+            if width <= 1
+            else _wide_leaves(tree, left, width) * drop
         )
-        waiting += [
-            (child(path, "L"), saved["left_children"][i]),
-            (child(path, "R"), saved["right_children"][i]),
+        spans = zip(
+            tree.get("categories_segments", ()), tree.get("categories_sizes", ()), strict=True
+        )
+        lists = [tuple(map(int, tree["categories"][start : start + size])) for start, size in spans]
+        trees += [
+            Tree(
+                iteration,
+                output + k,
+                left,
+                tree["right_children"],
+                tree["split_indices"],
+                conditions.clip(-3.4e38, 3.4e38),
+                tree["default_left"],
+                value,
+                H=tree["sum_hessian"],
+                gain=tree["loss_changes"] if width <= 1 else None,
+                categories=dict(zip(tree.get("categories_nodes", ()), lists, strict=True)),
+            )
+            for k, value in enumerate(values)
         ]
-    return tree
+    return trees
+
+
+def _wide_leaves(tree: dict[str, Any], left: Any, width: int) -> Any:
+    """A tree whose leaves hold a value for each output is read as one tree for each."""
+    if "leaf_weights" not in tree:
+        return np.array(tree["base_weights"], dtype=float).reshape(-1, width).T
+    rows = np.where(left == LEAF, tree["right_children"], 0)
+    return np.array(tree["leaf_weights"], dtype=float).reshape(-1, width)[rows].T
+
+
+def _categories(
+    learner: dict[str, Any], stored: dict[str, Any], forest: Forest, version: str
+) -> tuple[dict[int, list[str]], frozenset[int], frozenset[int]]:
+    """Each categorical feature's levels, those with codes for levels, and those that lack names.
+
+    Names are saved since 3.1. Before 3.4, their offsets count characters and their bytes are cut
+    off at that count, so with any accent the last names are lost.
+    """
+    encodings = dict(enumerate(stored.get("cats", {}).get("enc", ())))
+    typed = {i for i, kind in enumerate(learner.get("feature_types", ())) if kind == "c"}
+    levels, coded, unnamed = {}, set(), set()
+    for i in typed | set(forest.feature[list(forest.categories)].tolist()):
+        encoding = encodings.get(i, {})
+        if not encoding.get("values"):
+            levels[i] = codes_used(forest, i)
+            coded.add(i)
+        elif "offsets" not in encoding:
+            levels[i] = list(map(str, encoding["values"]))
+        else:
+            raw, spans = (
+                bytes(byte % 256 for byte in encoding["values"]),
+                list(pairwise(encoding["offsets"])),
+            )
+            if raw.isascii() or release(version) >= (3, 4):
+                levels[i] = [raw[a:b].decode() for a, b in spans]
+            else:
+                text = raw.decode(errors="ignore")
+                levels[i] = [
+                    text[a:b] if b <= len(text) else f"code {code}"
+                    for code, (a, b) in enumerate(spans)
+                ]
+                unnamed.add(i)
+    return levels, frozenset(coded), frozenset(coded | unnamed)

@@ -1,5 +1,6 @@
 """Training XGBoost itself with our settings."""
 
+import math
 from typing import Any
 
 from gbexplain.engine import losses
@@ -7,9 +8,9 @@ from gbexplain.engine.conventions import Conventions
 from gbexplain.libraries import loading
 from gbexplain.libraries.presets import beyond_histogram
 from gbexplain.libraries.trainer import Trainer, call
-from gbexplain.libraries.xgboost.model_file import OBJECTIVES
-from gbexplain.models.saved import SavedModel
-from gbexplain.problem import Problem, Settings
+from gbexplain.libraries.xgboost.model_file import LOSSES, release
+from gbexplain.models.model import Model
+from gbexplain.problem import InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
@@ -18,7 +19,7 @@ from gbexplain.trace import Trace
 def _parameters(trace: Trace) -> dict[str, Any]:
     settings = trace.settings
     parameters: dict[str, Any] = {
-        "objective": next(name for name, loss in OBJECTIVES.items() if loss == settings.loss),
+        "objective": next(name for name, loss in LOSSES.items() if loss == settings.loss),
         "tree_method": "hist" if settings.like == "xgboost" else "exact",
         "eta": settings.eta,
         "max_depth": settings.depth,
@@ -29,9 +30,18 @@ def _parameters(trace: Trace) -> dict[str, Any]:
     }
     if settings.loss == "softmax":
         parameters["num_class"] = len(trace.tree_classes)
+    if settings.max_delta_step or settings.loss == "poisson":
+        parameters["max_delta_step"] = settings.max_delta_step or 0
+    if settings.scale_pos_weight:
+        parameters["scale_pos_weight"] = settings.scale_pos_weight
+    if settings.monotone:
+        ways = (settings.directions.get(name, 0) for name in trace.data.feature_names)
+        parameters["monotone_constraints"] = f"({','.join(map(str, ways))})"
     if settings.max_leaves:
         parameters |= {"grow_policy": "lossguide", "max_leaves": settings.max_leaves}
-    if settings.base or not settings.like:  # otherwise the library starts there by itself
+    if not trace.data.offset and (
+        settings.base or not settings.like
+    ):  # otherwise the library starts there by itself
         start = trace.base if trace.tree_classes else settings.base or trace.setup.start
         base_score = list(map(float, start))
         parameters["base_score"] = base_score if len(base_score) > 1 else base_score[0]
@@ -42,6 +52,8 @@ class _Textbook(Conventions):
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
         if settings.loss == "softmax":
             return losses.Softmax(n_classes, hessian_scale=2)
+        if settings.loss == "poisson":
+            return losses.Poisson(math.exp(settings.max_delta_step or 0))
         return super().loss(settings, n_classes)
 
 
@@ -60,19 +72,26 @@ class XGBoostTrainer(Trainer):
         return _Textbook()
 
     def departures(self, loss: str) -> list[str]:
-        return ["softmax_hessian"] if loss == "softmax" else []
+        return [f"{loss}_hessian"] if loss in ("softmax", "poisson") else []
 
-    def train(self, trace: Trace) -> tuple[SavedModel, Array]:
+    def train(self, trace: Trace) -> tuple[Model, Array]:
         xgboost, data = import_extra("xgboost", "verify", "verify"), trace.data
+        if release(xgboost.__version__) < (3, 2):
+            raise InputError(
+                f"verify needs XGBoost 3.2 or later, and {xgboost.__version__} is too old. "
+                "Upgrade it: pip install -U xgboost"
+            )
         weights = data.weights.values if data.weights else None
-        rows = xgboost.DMatrix(data.matrix(), data.y, weight=weights)
+        starts = data.offset.values if data.offset else None
+        rows = xgboost.DMatrix(data.matrix(), data.y, weight=weights, base_margin=starts)
         parameters = {**_parameters(trace), "nthread": 1}
         booster = xgboost.train(parameters, rows, trace.settings.iterations)
-        return loading.from_object(booster), booster.predict(rows)
+        return loading.load_model(booster), booster.predict(rows)
 
     def script(self, trace: Trace, table: list[str]) -> list[str] | None:
         parameters = [f"{key!r}: {value!r}" for key, value in _parameters(trace).items()]
         weights = ", weight=w" if trace.data.weights else ""
+        weights += ", base_margin=start" if trace.data.offset else ""
         return [
             "import numpy as np",
             "import xgboost",

@@ -2,16 +2,16 @@
 
 import math
 
-from gbexplain.document import Code, Document, Heading, Listing, Paragraph
+from gbexplain.document import Document, Heading, Listing, Paragraph
 from gbexplain.libraries.agreement import Finding
 from gbexplain.libraries.presets import beyond_histogram
 from gbexplain.libraries.replay import Replay
 from gbexplain.libraries.trainer import call
 from gbexplain.libraries.verify import Verdict, trainer_for
-from gbexplain.narrate.number_format import in_full
+from gbexplain.narrate.models import saved
 from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
 from gbexplain.problem import Dataset, View
-from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import written
 from gbexplain.steps.run import key_of
 from gbexplain.trace.nodes import Node, Tree
@@ -38,6 +38,8 @@ _DEPARTURES = {
         "random; here the first feature wins."
     ),
     "softmax_hessian": "The softmax hessian is 2p(1 − p), twice the textbook's.",
+    "poisson_hessian": "The hessian is μ times e to the power of any --max-delta-step.",
+    "bounded_alpha": "Where weights are limited, α is left out of the similarity.",
     "medians": (
         "A leaf's median or quantile is the lower of two equally good values, and an error of 0 "
         "counts as positive."
@@ -62,6 +64,7 @@ def about_the_model(page: Page) -> Blocks:
             "float32": bool(page.settings.xgboost_version),
             like: True,
             "softmax_hessian": bool(page.settings.xgboost_version) and loss == "softmax",
+            "poisson_hessian": loss == "poisson",
             "medians": loss in ("absolute", "huber", "quantile"),
             "one_hot": any(feature.levels for feature in page.data.features),
         }
@@ -74,93 +77,32 @@ def about_the_model(page: Page) -> Blocks:
 
 
 def _saved_model(page: Page, replay: Replay) -> Blocks:
-    saved, given = replay.saved, page.problem.chosen
     page.introduces_model = True
     yield Heading("The saved model")
-    trees = counted(len(saved.trees) * len(saved.base), "tree")
-    text = (
-        f"This {LIBRARIES[saved.library]} {saved.version} model has {trees}. "
-        "Its splits and leaves are taken as they are; G, H and the candidates that lost are "
-        "recomputed from the table."
-    )
-    symbols = {"eta": "η", "lambda": "λ", "alpha": "α"}
-    if saved.library == "xgboost":
-        found = [
-            f"{symbols[name]} = {in_full(value)}"
-            for name, value in (replay.recovered or {}).items()
-            if name not in given
-        ]
-        if found:
-            text += (
-                f" The file does not hold its settings: {listing(found)} "
-                f"{'is' if len(found) == 1 else 'are'} recovered from its gains and leaves."
-            )
-        text += " γ leaves no trace, and is not shown at work."
-    if saved.scale_pos_weight != 1:
-        text += (
-            f" Rows with y = 1 count {in_full(saved.scale_pos_weight)} times (scale_pos_weight)."
-        )
-    yield Paragraph(text)
-    if replay.recovered is None and not symbols.keys() <= given:
-        yield Paragraph(
-            (
-                "η, λ and α could not be recovered, so defaults stand in. Give the real ones with ",
-                Code("--eta"),
-                ", ",
-                Code("--lambda"),
-                " and ",
-                Code("--alpha"),
-                ".",
-            ),
-            "warning",
-        )
-    if note := early_stopping(saved.best_iteration, page.settings.iterations):
-        yield Paragraph(note)
-    if replay.mismatches:
-        yield from _mismatch(page, replay)
-    else:
-        yield Paragraph(
-            "Every stored cover and gain agrees with the one recomputed from this table.", "verdict"
-        )
-
-
-def early_stopping(best: int | None, used: int) -> str | None:
-    if best is None or best >= used:
-        return None
-    return (
-        f"Training stopped early, and iteration {best} was the best. "
-        f"All {used} are used here, as a Booster does. An estimator's predict stops at the best: "
-        f"-n {best} does the same."
-    )
-
-
-def _mismatch(page: Page, replay: Replay) -> Blocks:
-    first = replay.mismatches[0]
-    stored, computed = (x.text for x in page.figures.apart(first.stored, first.computed))
-    causes = (
-        "It was probably trained on other rows, or with another target, other weights, or "
-        "settings such as max_delta_step."
-    )
-    if any(
-        mismatch.what == "cover" for mismatch in replay.mismatches if mismatch.place.iteration == 1
-    ):
-        root = replay.stored(first.place)["root"].H / (
-            replay.grown(first.place.iteration)[first.place.tree]["root"].H or 1
-        )
-        causes = (
-            f"Its root covers {root:.0%} of this table's H, so it saw other rows or weights. "
-            "A train/test split and subsampling look alike."
-            if abs(root - 1) > 1e-4
-            else "The root agrees, but rows go other ways below it. "
-            "A column may be encoded differently."
-        ) + " Zeros of a sparse matrix count as missing: --missing 0 reads them so."
+    yield saved.identity_table(replay.model)
     yield Paragraph(
-        f"This table does not give the model's numbers. At iteration {first.place.iteration}, "
-        f"node {first.path}, the stored {first.what} is {stored} but the table gives {computed}; "
-        f"{counted(len(replay.mismatches), 'figure differs', 'figures differ')} in all. "
-        f"{causes} The trees and predictions are the model's own; sums and candidates are this "
-        "table's.",
-        "warning",
+        "Its splits and leaves are taken as they are; G, H and the candidates that lost are "
+        "recomputed from the table. "
+        f"{saved.about_settings(replay.saved, replay.recovered or {}, page.problem.chosen)}"
+        + (" γ leaves no trace, and is not shown at work." if page.settings.has("gamma") else "")
+    )
+    yield from map(
+        Paragraph,
+        filter(None, [*replay.saved.training.remarks, saved.early_stopping(replay.model)]),
+    )
+    fit = saved.fit_of_replay(replay)
+    yield Paragraph(fit.text, "warning" if fit.differs else "verdict")
+
+
+def departs(page: Page, node: Node) -> bool:
+    """Whether the gain that a saved model stores for a node is not the one worked out here."""
+    if not isinstance(page.trace, Replay) or not node.stored or not node.stored.split:
+        return False
+    if page.trace.saved.forest.odd.any():
+        return bool(abs(node.stored.gain - node.grown.gain) > 1e-3 * abs(node.stored.gain))
+    place = node.tree.iteration, node.tree.index
+    return any(
+        (m.place, m.path, m.what) == (place, node.path, "gain") for m in page.trace.mismatches
     )
 
 
@@ -169,7 +111,7 @@ def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
         m.place == (tree.iteration, tree.index) for m in page.trace.mismatches
     ):
         if page.first("mismatch") and not page.introduces_model:
-            yield from _mismatch(page, page.trace)
+            yield Paragraph(saved.fit_of_replay(page.trace).text, "warning")
         else:
             yield Paragraph(
                 "The sums and gains worked out here are this table's. "
@@ -180,7 +122,7 @@ def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
 
 def confirm(page: Page, node: Node) -> Blocks:
     if isinstance(page.trace, Replay) and node.stored:
-        differs = any(
+        differs = departs(page, node) or any(
             (m.place, m.path) == ((node.tree.iteration, node.tree.index), node.path)
             for m in page.trace.mismatches
         )
@@ -212,6 +154,7 @@ def same_model_in_python(page: Page) -> Blocks:
         numbered = f", with {listing(data.classes, 4)} numbered from 0" if data.classes else ""
         encoded = ", each text as 0/1 columns" if has_text else ""
         weights = " w holds the weights." if data.weights else ""
+        weights += " start holds the base margins." if data.offset else ""
         yield Paragraph(
             f"X holds the features{encoded}, and y holds {data.target.name}{numbered}.{weights}"
         )
@@ -229,6 +172,8 @@ def _table_in_python(data: Dataset) -> list[str]:
     ]
     if data.weights:
         lines.append(call("w = [", list(map(written, data.weights.values)), "]"))
+    if data.offset:
+        lines.append(call("start = [", list(map(written, data.offset.values)), "]"))
     return lines
 
 

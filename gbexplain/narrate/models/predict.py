@@ -11,9 +11,18 @@ from gbexplain.document import (
 )
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import (
+    Expression,
     Symbol,
+    Words,
+    apply,
+    equal,
+    exp,
+    total,
 )
+from gbexplain.models import links
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
+from gbexplain.models.model import Model
+from gbexplain.models.rows import Rows
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -23,10 +32,11 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run.introduction import cell_text, row_text
-from gbexplain.narrate.worked_line import Line
+from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
-from gbexplain.steps.losses import Logistic, Softmax
+from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.losses import Softmax
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given
 
@@ -36,7 +46,7 @@ _LEDGERS, _STEPS = 3, 30
 def explain_predictions(ledgers: Ledgers, subject: str, figures: Figures, view: View) -> Document:
     count = len(ledgers.rows)
     title = (
-        f"The prediction for {ledgers.names[0]}"
+        f"The prediction for {ledgers.rows.names[0]}"
         if count == 1
         else f"Predictions for {count:,} rows"
     )
@@ -50,14 +60,12 @@ def _blocks(ledgers: Ledgers, subject: str, figures: Figures, view: View) -> Blo
     worked = count if everything else usual
     for row in range(worked):
         if count > 1:
-            yield Heading(f"Row {ledgers.names[row]}", in_sequence=True)
-        yield from _ledger(
-            ledgers, ledgers.ledger(row), figures, EVERYTHING if everything else _STEPS
-        )
+            yield Heading(f"Row {ledgers.rows.names[row]}", in_sequence=True)
+        yield from _ledger(ledgers, row, figures, EVERYTHING if everything else _STEPS)
     if count > 1 or not worked:
         yield Heading("All predictions")
         yield from predictions_table(
-            ledgers, figures, view.max_rows or (EVERYTHING if view.all else 50)
+            ledgers.rows, figures, view.max_rows or (EVERYTHING if view.all else 50)
         )
         yield from left_out(worked, count, "ledger", "--detail full")
 
@@ -69,60 +77,171 @@ def _comparison(step: Fork) -> str:
     return f"{step.split}? {answer}"
 
 
-def _ledger(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> Blocks:
-    model = ledgers.model
-    is_softmax = len(model.base) > 1
+def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
+    model, ledger = ledgers.model, ledgers.ledger(row)
+    has_several = len(model.base) > 1
     if ledger.name != row_text(ledger.values):
         yield Paragraph(f"{row_text(ledger.values)}.")
+    yield from _statistics(ledgers, row, ledger, figures, most)
     columns = _ledger_columns(ledgers, ledger, figures, most)
-    yield table(columns if is_softmax else columns[1:], keys=2 if is_softmax else 1)
+    yield table(columns if has_several else columns[1:], keys=2 if has_several else 1)
+    yield from _linear_leaves(ledgers, row, figures, most)
     yield from _detours(ledgers, ledger)
-    if model.classes is None:
-        yield Paragraph(
-            f"The prediction is {figures.fixed(ledger.prediction)}: "
-            f"the base plus η = {in_full(model.eta)} times each leaf's weight.",
-            "verdict",
+    yield from _by_feature(model, ledger, figures, most)
+    if model.link.is_identity and not has_several:
+        eta = (
+            f"η = {in_full(model.eta)} times each leaf's weight"
+            if model.eta
+            else "what each leaf adds"
         )
-        return
-    loss = Softmax() if is_softmax else Logistic()
-    margins = [Given("", "F", margin, style="short") for margin in np.ravel(ledger.margin).tolist()]
-    shares = np.ravel(ledger.prediction).tolist()
-    k = int(np.argmax(shares))
-    line = Line(figures, loss.prediction(margins, k), shares[k], lambda leaf: leaf.value)
-    link = line.write(before=[Symbol("p", "k" if is_softmax else ""), loss.link()])
-    if is_softmax:
+        yield Paragraph(
+            f"The prediction is {figures.fixed(ledger.prediction)}: the base plus {eta}.", "verdict"
+        )
+    else:
+        yield from to_prediction(ledgers.rows, row, figures)
+
+
+def link_in_symbols(model: Model) -> Expression:
+    letter = "p" if model.link.gives_probabilities else "prediction"
+    if model.link.formula is links.softmax and model.link.divisor == 1:
+        return equal(Symbol(letter, "k"), Softmax().link())
+    if model.link.formula is links.softmax:
+        power = [exp(Symbol("F", index) / model.link.divisor) for index in "kj"]
+        return equal(Symbol(letter, "k"), power[0] / apply("Sum", power[1]))
+    return equal(Symbol(letter), model.link.of([Symbol("F")], 0))
+
+
+def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
+    """From a row's margins, through the link."""
+    model, predictions = rows.model, rows.predictions[:, row].tolist()
+    margins = [Given("", "F", margin, style="short") for margin in rows.margins[:, row].tolist()]
+    k = int(np.argmax(predictions))
+    if len(margins) > 1:
         yield table(
             [
-                ("Class", "l", model.classes),
+                (
+                    "Class" if model.classes else "Output",
+                    "l",
+                    [name or "" for name in model.output_names],
+                ),
                 (Symbol("F"), "r", figures.column(margins)),
-                (Symbol("p"), "r", figures.column(shares)),
+                (
+                    Symbol("p") if model.link.gives_probabilities else "Prediction",
+                    "r",
+                    figures.column(predictions),
+                ),
             ]
         )
-        yield Equations([(model.classes[k], link)])
-        share = figures.fixed(shares[k])
-        verdict = f"The prediction is {ledger.predicted_class}, with probability {share}."
+    if not model.link.is_identity:
+        line = calculated(
+            figures, link_in_symbols(model), model.link.of(margins, k), result=predictions[k]
+        )
+        yield Equations([(model.output_names[k] or "", line)])
+    value, predicted = figures.fixed(predictions[k]), rows.classes[row] if rows.classes else None
+    if model.classes is None or not model.link.gives_probabilities:
+        verdict = f"The prediction is {predicted or listing(map(figures.fixed, predictions))}."
+    elif len(margins) > 1:
+        verdict = f"The prediction is {predicted}, with probability {value}."
     else:
-        yield Equations([("", link)])
-        share = figures.apart(shares[0], 0.5)[0].text
+        share = figures.apart(predictions[0], 0.5)[0].text
         verdict = (
-            f"The probability of {model.classes[1]} is {share}, "
-            f"so the prediction is {ledger.predicted_class}."
+            f"The probability of {model.classes[1]} is {share}, so the prediction is {predicted}."
         )
     yield Paragraph(verdict, "verdict")
 
 
+def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
+    asked = dict.fromkeys(fork.feature for step in ledger.steps for fork in step.comparisons)
+    by_name = {each.name: each for each in ledgers.model.statistics}
+    used = [by_name[name] for name in asked if name in by_name]
+    if not used:
+        return
+    shown, lines = used[: most // 5], []
+    for each in shown:
+        hits, all_rows = (
+            Given("", "", x, style="short") for x in each.counts(ledgers.rows.in_order[row])
+        )
+        lines.append(
+            (
+                "",
+                calculated(
+                    figures,
+                    Words(each.name),
+                    each.formula(hits, all_rows, lambda x: Given("", "", x)),
+                ),
+            )
+        )
+    kinds = {each.meaning: each.name for each in reversed(shown)}
+    yield Paragraph(
+        "The trees split on target statistics. Each takes two counts from the training rows that "
+        "have this row's category, adds a prior to both, and scales their ratio. "
+        + " ".join(
+            f"For {name} the counts are {meaning}." for meaning, name in reversed(kinds.items())
+        )
+    )
+    yield Equations(lines)
+    yield from left_out(len(shown), len(used), "statistic", "--detail full")
+
+
+def _linear_leaves(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
+    forest, values, lines = ledgers.forest, ledgers.rows.X[:, row], []
+    for tree, leaf in enumerate(ledgers.leaves(row).tolist() if forest.linear else ()):
+        line = forest.linear.get(leaf)
+        if line and line.features and not np.isnan(values[list(line.features)]).any():
+            terms = [
+                Given("", "", slope, style="short") * Given("", "", values[i])
+                for i, slope in zip(line.features, line.slopes, strict=True)
+            ]
+            formula = total([Given("", "", line.constant, style="short"), *terms])
+            names = listing(ledgers.model.columns[i].name for i in line.features)
+            lines.append(
+                (
+                    f"Tree {forest.iterations[tree]}, on {names}",
+                    calculated(figures, Words("adds"), formula),
+                )
+            )
+    if lines:
+        yield Paragraph(
+            "A leaf is a linear model. If one of its features is missing, it adds its plain "
+            "value instead."
+        )
+        yield Equations(lines[: most // 5])
+        yield from left_out(len(lines[: most // 5]), len(lines), "leaf", "--detail full")
+
+
+def _by_feature(model: Model, ledger: Ledger, figures: Figures, most: int) -> Blocks:
+    if ledger.by_feature is None or not ledger.by_feature.totals:
+        return
+    k = int(np.argmax(ledger.prediction))
+    totals = {name: np.ravel(each).tolist()[k] for name, each in ledger.by_feature.totals.items()}
+    ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))
+    entries = [
+        ("The average", np.ravel(ledger.by_feature.average).tolist()[k]),
+        *ranked[: most // 3],
+    ]
+    if rest := ranked[most // 3 :]:
+        entries.append((counted(len(rest), "other"), sum(value for _, value in rest)))
+    names, values = zip(*entries, ("Total F", np.ravel(ledger.margin).tolist()[k]), strict=True)
+    of = f" for {model.output_names[k]}" if len(model.base) > 1 else ""
+    yield Paragraph(
+        f"Totals by feature{of}. Each comparison moves the row to leaves with another mean, "
+        "weighted by their covers, and its feature is given that change."
+    )
+    yield table([("Feature", "l", names), ("Adds", "r", figures.column(values, True))])
+
+
 def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> list[Column]:
     model = ledgers.model
-    names = model.classes if len(model.base) > 1 and model.classes else [None]
+    names = model.output_names
     words: list[tuple[str, str, str, str]] = []
     numbers: list[tuple[Number, Number, Number]] = []
-    for name, base in zip(names, model.base, strict=True):
+    for name, base in zip(names, np.ravel(ledger.base).tolist(), strict=True):
         words.append((name or "", "base", "", ""))
         numbers.append((None, None, base))
         steps = [step for step in ledger.steps if step.class_name == name]
         hidden = steps[max(most // len(names) - 1, 1) : -1] if len(ledger.steps) > most else []
-        for step in steps:
-            if len(hidden) < 2 or not hidden[0].iteration <= step.iteration <= hidden[-1].iteration:
+        for position, step in enumerate(steps):
+            if len(hidden) < 2 or not len(steps) - 1 - len(hidden) <= position < len(steps) - 1:
                 way = [_comparison(fork) for fork in step.comparisons] or ["no split"]
                 for i, text in enumerate(way):
                     is_last = i == len(way) - 1
@@ -137,12 +256,18 @@ def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: in
                     ("", f"{hidden[0].iteration}–{step.iteration}", "together (--detail full)", "")
                 )
                 numbers.append((None, sum(each.output for each in hidden), step.margin))
-    total = "Log-odds " if model.classes and len(names) == 1 else "Total "
+    running = f"{margin_name(model)} "
     columns: list[Column] = list(
         zip(("Class", "Tree", "Comparisons", "Leaf"), "lrll", zip(*words, strict=True), strict=True)
     )
-    headers: tuple[Text, ...] = Symbol("w"), Symbol("η") * Symbol("w"), (total, Symbol("F"))
-    for header, values in zip(headers, zip(*numbers, strict=True), strict=True):
+    headers: tuple[Text, ...] = (
+        Symbol("w"),
+        Symbol("η") * Symbol("w") if model.eta else "Adds",
+        (running, Symbol("F")),
+    )
+    for header, values in list(zip(headers, zip(*numbers, strict=True), strict=True))[
+        0 if model.eta else 1 :
+    ]:
         shown = iter(figures.column([value for value in values if value is not None], True))
         columns.append((header, "r", ["" if value is None else next(shown) for value in values]))
     return columns
@@ -151,16 +276,20 @@ def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: in
 def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
     """Where missing and unseen values went, and why."""
     said = {}
-    had_gaps = {
-        feature.name: feature.n_missing or not len(feature.values)
-        for feature in ledgers.model.features
-    }
-    for comparison in (comparison for step in ledger.steps for comparison in step.comparisons):
+    had_gaps = {c.name: c.n_missing for c in ledgers.model.features if len(c.values)}
+    forks = [(step, fork) for step in ledger.steps for fork in step.comparisons]
+    for step, comparison in forks:
         name, went = comparison.feature, comparison.went
         if comparison.reason == "unseen":
+            like = (
+                "as a missing value does"
+                if ledgers.model.identity.library.unseen == "missing"
+                else "with all other values"
+            )
+            is_code = any(ledgers.model.features[i].name == name for i in ledgers.model.coded)
             said[name, went] = (
-                f"No training row has {name} = {comparison.value}, so it goes {went}, with all "
-                "other values."
+                f"No {'split lists' if is_code else 'training row has'} {name} = "
+                f"{comparison.value}, so it goes {went}, {like}."
             )
         elif comparison.reason == "rounded":
             said[comparison.split, went] = (
@@ -169,38 +298,64 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
             )
         elif comparison.reason == "missing":
             why = "the side that training chose for missing values there"
-            why = why if had_gaps[name] else f"the default side, as no training row lacked {name}"
-            said[comparison.split, went] = (
-                f"{name} is missing, so at {comparison.split} it goes {went}: {why}."
+            if not had_gaps.get(name):
+                why = (
+                    f"the default side, as no training row lacked {name}"
+                    if name in had_gaps
+                    else "that split's default side"
+                )
+            gap = (
+                "is missing"
+                if comparison.value is None
+                else f"= {cell_text(comparison.value)} counts as missing"
+            )
+            said.setdefault(
+                (comparison.split, went),
+                f"{name} {gap}, so at {comparison.split} in tree {step.iteration} it goes {went}: "
+                f"{why}.",
             )
     yield from (Paragraph(sentence) for sentence in list(said.values())[:8])
 
 
 def predictions_table(
-    ledgers: Ledgers, figures: Figures, most: int, steps: Steps | None = None
+    rows: Rows, figures: Figures, most: int, steps: Steps | None = None
 ) -> Blocks:
     """With `steps`, the rows are the problem's own new rows, whose numbers have keys."""
-    shown, model = range(len(ledgers.rows))[:most], ledgers.model
-    columns: list[Column] = [("Row", "l", ledgers.names[:most])]
+    shown, model = range(len(rows))[:most], rows.model
+    columns: list[Column] = [("Row", "l", rows.names[:most])]
     for feature in model.features if len(model.features) <= 4 else ():
-        cells = [ledgers.rows[i].get(feature.name) for i in shown]
+        cells = [rows.cells[i].get(feature.name) for i in shown]
         numbers = iter(column_in_full(cell for cell in cells if isinstance(cell, float)))
         texts = [next(numbers) if isinstance(cell, float) else cell_text(cell) for cell in cells]
         columns.append((feature.name, "l" if feature.levels else "r", texts))
 
     def column(header: str, values: Array, k: int, name: str = "predict") -> Column:
         if steps:
-            keyed = [getattr(steps.new_row(row, k), name) for row in ledgers.names[:most]]
+            keyed = [getattr(steps.new_row(row, k), name) for row in rows.names[:most]]
             return header, "r", figures.column(keyed, True)
         return header, "r", figures.column(values[k, :most], True)
 
     if model.classes is None:
-        columns.append(column("Prediction", ledgers.predictions, 0))
+        columns += [
+            column(name or "Prediction", rows.predictions, k)
+            for k, name in enumerate(model.output_names)
+        ]
     else:
-        if len(ledgers.margins) == 1:
-            columns.append(column("Log-odds", ledgers.margins, 0, "predict_margin"))
-        names = model.classes[-len(ledgers.margins) :]
-        columns += [column(f"p({name})", ledgers.predictions, k) for k, name in enumerate(names)]
-        columns.append(("Prediction", "l", [ledgers.predicted_class(i) or "" for i in shown]))
+        if len(rows.margins) == 1:
+            columns.append(column(margin_name(model), rows.margins, 0, "predict_margin"))
+        names = model.classes[-len(rows.margins) :] if model.link.gives_probabilities else ()
+        columns += [column(f"p({name})", rows.predictions, k) for k, name in enumerate(names)]
+        columns.append(("Prediction", "l", (rows.classes or [])[:most]))
     yield table(columns)
-    yield from left_out(len(shown), len(ledgers.rows), "row", "--max-rows")
+    yield from left_out(len(shown), len(rows), "row", "--max-rows")
+
+
+def margin_name(model: Model) -> str:
+    link = model.link
+    is_log_odds = (link.formula, link.scale, link.divisor, len(model.base)) == (
+        links.sigmoid,
+        1,
+        1,
+        1,
+    )
+    return "Log-odds" if is_log_odds else "Total"

@@ -1,6 +1,7 @@
 """What a page says under one algorithm and not another. Each algorithm has one narrator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 from gbexplain.document import (
     Equations,
@@ -20,6 +21,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.worked_line import sum_line, symbols_of, worked
+from gbexplain.problem.errors import listing
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
@@ -179,7 +181,7 @@ class SecondOrder(Narrator):
     score_header, score_word, ahead, gain_axis = "Gain", "gain", "more", "Gain"
 
     def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
-        prediction = Symbol("p" if self.page.data.classes else "F")
+        prediction = Symbol(self.steps.loss.letter)
         gradient = equal(Symbol("g"), prediction - Symbol("y"), -_R)
         return [("Gradient", gradient), ("Hessian", equal(Symbol("h"), hessian))]
 
@@ -191,7 +193,26 @@ class SecondOrder(Narrator):
             (" The penalty on leaf weights is λ = ", lam),
             (", and the gain that a split must reach is γ = ", gamma, "."),
             (" α = ", alpha, " is the L1 penalty.") if self.page.settings.alpha else "",
+            *self._limits(),
         )
+
+    def _limits(self) -> Iterator[Text]:
+        settings, figures = self.page.settings, self.page.figures
+        if settings.max_delta_step:
+            largest = figures.of(self.steps.setting("max_delta_step"))
+            yield " A weight is clipped to ±Δ, with Δ = ", largest, "."
+        if settings.monotone:
+            ways = (
+                f"{'rise' if way > 0 else 'fall'} with {name}"
+                for name, way in settings.directions.items()
+            )
+            yield (
+                f" The prediction may only {listing(ways)}: a split that goes the other way is "
+                "blocked, and no weight below a split may cross the midpoint of its two weights."
+            )
+        if settings.scale_pos_weight:
+            scale = figures.of(self.steps.setting("scale_pos_weight"))
+            yield " A row with y = 1 counts ", scale, " times."
 
     def shows_hessians(self, node: Node) -> bool:
         return bool(node.n != node.grown.H)
@@ -218,7 +239,13 @@ class SecondOrder(Narrator):
         if page.settings.alpha:
             lines.insert(0, ("Shrunk by α", equal(root.shrunk.symbol, symbols_of(root.shrunk))))
         yield Equations(lines)
-        if page.data.classes:
+        if page.settings.bounds_weights:
+            yield Paragraph(
+                "Weights are limited here, so S is worked out from the weight w that a side may "
+                "have, and not from its best weight u.",
+                "aside",
+            )
+        elif page.steps.loss.has_link:
             yield Paragraph("H is a sum of hessians, which is not the number of rows n.", "aside")
         elif not page.steps.is_weighted and not page.settings.alpha:
             sum_of_r = root.residual_sum.symbol
@@ -252,7 +279,14 @@ class SecondOrder(Narrator):
 
     def scores_alone(self, split: Division) -> Blocks:
         page, groups, lines = self.page, (split.left, split.right, split.parent), Lines()
-        for label, name in (("Shrunk by α", "shrunk"), ("Similarity", "similarity")):
+        limits = [x for x in (split.parent.low, split.parent.high) if split.parent.has(x.name)]
+        lines += [("Limit", page.line(limit)) for limit in limits if page.settings.monotone]
+        for label, name in (
+            ("Shrunk by α", "shrunk"),
+            ("Best weight", "free_weight"),
+            ("Within limits", "bounded_weight"),
+            ("Similarity", "similarity"),
+        ):
             if split.left.has(name):
                 each = [page.line(getattr(group, name)) for group in groups]
                 lines += zip((label, "", ""), each, strict=True)

@@ -14,6 +14,7 @@ from gbexplain.engine.search import BLOCKED
 from gbexplain.expression import (
     Numeral,
 )
+from gbexplain.narrate.models.libraries import departs
 from gbexplain.narrate.number_format import in_full, read_back
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -145,6 +146,7 @@ def why_blocked(page: Page, rule: str) -> str:
             f"a side has an H below {in_full(page.settings.min_child_weight)} (--min-child-weight)"
         ),
         "zero_hessian": "a side has H + λ = 0, because its probabilities have reached 0 or 1",
+        "monotone": "the two weights go against the feature's constraint (--monotone)",
     }[rule]
 
 
@@ -195,6 +197,24 @@ def verdict(page: Page, node: Node) -> Paragraph:
     assert chosen is not None
     contest, split = node.contest(chosen), page.split_text(page.steps.division(node, chosen))
     score = f"with {narrator_of(page).score_word} ", score_of(page, node, chosen)
+    if departs(page, node):
+        stored = page.figures.of(page.steps.stored(page.steps.division(node).gain.at))
+        ours, standing = (
+            page.figures.of(page.steps.division(node).gain),
+            _against_best(page, node, chosen, contest),
+        )
+        return Paragraph(
+            (
+                split,
+                " is the split in the model, which stores gain ",
+                stored,
+                ". Worked out from this table, its gain is ",
+                ours,
+                ". On those figures: ",
+                standing,
+            ),
+            "verdict",
+        )
     if node.chosen_by in ("force", "model"):
         how = "forced" if node.chosen_by == "force" else "the split in the model"
         standing = _against_best(page, node, chosen, contest)
@@ -220,6 +240,12 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
         if contest.listed_as == node.table.scored.best:
             tie = f", tied with {tied_with(contest)}" if contest.tied else ""
             return f"It is also the best candidate{tie}."
+        if not contest.tied:  # a saved model may group categories
+            return (
+                f"It gains more than any candidate listed, of which the best is {best.text} with ",
+                score_of(page, node, best),
+                ".",
+            )
         winner = "which" if contest.n_tied == 1 else f"and {best.text}"
         return f"It is tied with {tied_with(contest)}, {winner} would have won the tie."
     score, lead = score_of(page, node, best), lead_over(page, node, best, chosen)
@@ -231,12 +257,13 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
     if node.chosen_by == "model":
         histogram = (
             "its threshold may not have been one of the histogram's cuts, "
-            if page.settings.like == "xgboost"
+            if page.settings.like in ("xgboost", None)
             else ""
         )
         text += (
             f" The library may never have tried it: {histogram}its column may not have been "
-            "sampled, or a limit on leaf size may have blocked it.",
+            "sampled, or a limit on leaf size or a monotone constraint (--monotone) may have "
+            "blocked it.",
         )
     return text
 

@@ -78,16 +78,9 @@ def fit(page: Page, tree: Tree) -> Blocks:
         Series("data", x[rows].tolist(), y, "points"),
         Series("residual", x[rows].tolist(), y, "stems", predicted),
     ]
-    trees = page.trace.model.trees[:iteration]
-    splits = [
-        node.split
-        for each in trees
-        for one in each
-        for node in one.values()
-        if node.split and not node.stop
-    ]
+    splits = [node.split for node in page.trace.splits(iteration) if node.split]
     caption = f"The data and the model after iteration {iteration}."
-    if all(split.feature == index for split in splits):
+    if not page.data.offset and all(split.feature == index for split in splits):
         edges = sorted(
             {
                 split.threshold

@@ -71,10 +71,11 @@ def the_data(page: Page) -> Blocks:
     roles = [
         *((c, "feature") for c in data.features),
         (data.weights, "row weight"),
+        (data.offset, "base margin"),
         (data.target, "target"),
     ]
     if data.left_out or any(
-        _read_as(c) != "numbers" or role == "row weight" for c, role in roles if c
+        _read_as(c) != "numbers" or role in ("row weight", "base margin") for c, role in roles if c
     ):
         yield Paragraph(opening)
         rows = [(data.label_name, "row label", "")] if data.label_name else []
@@ -130,6 +131,11 @@ def what_is_predicted(page: Page) -> str:
             "Each class k has its own score F and probability p, and a tree of its own in every "
             "iteration. For that tree, y is 1 in the rows of class k and 0 in the others."
         )
+    if loss == "poisson":
+        return (
+            f"The loss is Poisson: y is a row's {target}, and μ is its expected count. The model "
+            "adds up F = ln μ."
+        )
     share = f", with q = {in_full(page.settings.quantile)}" if loss in ("huber", "quantile") else ""
     return (
         f"The loss is {'Huber' if loss == 'huber' else loss}{share}: "
@@ -137,13 +143,13 @@ def what_is_predicted(page: Page) -> str:
     )
 
 
-def link_formula(loss: losses.Logistic) -> Expression:
-    return equal(Symbol("p", "k" if isinstance(loss, losses.Softmax) else ""), loss.link())
+def link_formula(loss: losses.Linked) -> Expression:
+    return equal(Symbol(loss.letter, "k" if isinstance(loss, losses.Softmax) else ""), loss.link())
 
 
 def formulas_of_rows(page: Page) -> Lines:
     loss, narrator, named = page.steps.loss, narrator_of(page), {"quantile": "q", "delta": "δ"}
-    prediction = losses.P if loss.has_link else losses.F
+    prediction = Symbol(loss.letter)
 
     def symbol(name: str) -> Expression:
         return Symbol(named[name])
@@ -151,7 +157,9 @@ def formulas_of_rows(page: Page) -> Lines:
     residual = loss.residual(losses.Y, prediction, symbol)
     update = Symbol("F", "m−1") + Symbol("η") * narrator.tree("m")
     lines: Lines = (
-        [("Probability", link_formula(loss))] if isinstance(loss, losses.Logistic) else []
+        [("Probability" if page.data.classes else "Count", link_formula(loss))]
+        if isinstance(loss, losses.Linked)
+        else []
     )
     return [
         *lines,
@@ -226,6 +234,7 @@ def where_rows_start(page: Page) -> str:
             "the constant with the lowest loss: "
             + {
                 "squared": f"the {weighted}mean of y",
+                "poisson": f"the {weighted}mean of y",
                 "logistic": f"the {weighted}share of rows with y = 1",
                 "softmax": f"each class's {weighted}share of the rows",
             }[page.settings.loss]
@@ -242,8 +251,14 @@ def base(page: Page) -> Blocks:
     yield Heading("The base prediction", 2)
     names = page.trace.tree_classes or ("",)
     bases = [page.steps.base(k) for k in range(len(names))]
+    if page.data.offset:
+        yield Paragraph(
+            "There is no common base. Each row's raw score starts from its "
+            f"{page.data.offset.name}."
+        )
+        return
     if page.steps.has_saved_model:
-        scale = ", as a raw score" if page.data.classes else ""
+        scale = ", as a raw score" if page.steps.loss.has_link else ""
         yield Paragraph(f"Every row starts from the base that is saved in the model{scale}.")
         yield Equations([(name, page.line(at.base)) for name, at in zip(names, bases, strict=True)])
         return
@@ -261,9 +276,10 @@ def base(page: Page) -> Blocks:
         yield Equations(
             [(names[0], page.line(bases[0].base_probability)), ("", page.line(bases[0].base))]
         )
-    elif page.data.classes:
-        share, odds = page.line(bases[0].base_probability), page.line(bases[0].base)
-        yield Equations([("Probability", share), ("Log-odds", odds)])
+    elif page.steps.loss.has_link:
+        labels = ("Probability", "Log-odds") if page.data.classes else ("Count", "Its logarithm")
+        lines = page.line(bases[0].base_probability), page.line(bases[0].base)
+        yield Equations(list(zip(labels, lines, strict=True)))
     else:
         yield Equations([("", page.line(bases[0].base))])
     yield from _the_loss(page)

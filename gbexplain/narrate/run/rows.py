@@ -49,8 +49,10 @@ def residuals(page: Page, tree: Tree) -> Blocks:
         page.numbers(Symbol("y"), [row.y for row in rows]),
         margin_column(page, before),
     ]
-    if page.data.classes:
-        columns.append(page.numbers(Symbol("p"), [row.prediction for row in before]))
+    if page.steps.loss.has_link:
+        columns.append(
+            page.numbers(before[0].prediction.symbol, [row.prediction for row in before])
+        )
     header: Expression = Symbol("r")
     if is_robust:
         columns.append(page.numbers(Symbol("y") - Symbol("F"), [row.errors for row in before]))
@@ -76,8 +78,8 @@ def update(page: Page, tree: Tree) -> Blocks:
         page.numbers(Symbol("η") * Symbol("w"), [leaf.output for leaf in leaves]),
         margin_column(page, rows),
     ]
-    if page.data.classes:
-        columns.append(page.numbers(Symbol("p"), [row.prediction for row in rows]))
+    if page.steps.loss.has_link:
+        columns.append(page.numbers(rows[0].prediction.symbol, [row.prediction for row in rows]))
     columns.append(page.numbers(Symbol("y"), [row.y for row in rows]))
     yield table([*columns, page.numbers(rows[0].errors.symbol, [row.errors for row in rows])])
 
@@ -92,6 +94,6 @@ def _first_update(page: Page, tree: Tree, row: Row) -> Blocks:
     is_stored = page.steps.group(tree.by_path[tree.rows.leaves[0]]).is_stored
     inline = [] if is_stored else ["output"]
     lines = [worked(page.figures, row.margin, row.margin.symbol, formula, inline=inline)]
-    if page.data.classes:
+    if page.steps.loss.has_link:
         lines.append(page.line(row.prediction))
     yield Equations([("", line) for line in lines])

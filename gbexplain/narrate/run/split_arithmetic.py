@@ -64,6 +64,9 @@ def weight_lines(page: Page, group: Group) -> Lines:
         ]
         if any(step.name == "shrunk" for step in inputs):
             inputs.insert(0, group.G)
+        inputs = [
+            step for step in inputs if page.settings.monotone or step.name not in ("low", "high")
+        ]
         lines = [page.line(step) for step in inputs if not page.has_worked(step)]
         lines.append(page.line(group.weight))
     label = (group.letter or group.path, ", n = ", page.count(group.n))

@@ -15,7 +15,7 @@ from gbexplain.expression import (
     equal,
     total,
 )
-from gbexplain.models.ledger import Ledgers
+from gbexplain.models.rows import Rows
 from gbexplain.narrate.models.predict import predictions_table
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -29,7 +29,7 @@ from gbexplain.narrate.page import (
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.introduction import link_formula
-from gbexplain.steps.losses import Logistic
+from gbexplain.steps.losses import Linked
 from gbexplain.steps.step import Step
 
 _LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
@@ -45,6 +45,16 @@ def loss_change(page: Page, iteration: int) -> Paragraph:
         else (f"{way} from ", before, " to ", after)
     )
     return Paragraph((f"The training {page.steps.loss.total_name} ", change, "."))
+
+
+def best_iteration(best: int, last: int) -> Paragraph:
+    after = "It is still falling, so more iterations may help."
+    if best < last:
+        after = (
+            "The trees after that fit the training rows without helping on new ones: they overfit."
+        )
+    where = f"after iteration {best}" if best else "at the base"
+    return Paragraph(f"The held-out loss is lowest {where}. {after}", "verdict")
 
 
 def losses(page: Page) -> Blocks:
@@ -68,17 +78,7 @@ def losses(page: Page) -> Blocks:
     yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
     yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
     if best is not None:
-        after = "It is still falling, so more iterations may help."
-        if best < last:
-            after = (
-                "The trees after that fit the training rows without helping on new ones: "
-                "they overfit."
-            )
-        yield Paragraph(
-            f"The held-out loss is lowest {f'after iteration {best}' if best else 'at the base'}. "
-            f"{after}",
-            "verdict",
-        )
+        yield best_iteration(best, last)
     yield from charts.losses(page, loss.mean_name)
 
 
@@ -89,12 +89,21 @@ def model(page: Page) -> Blocks:
     trees: list[Expression] = [eta * narrator.tree(m) for m in shown]
     if count > 4:
         trees.insert(2, Words("…"))
+    offset = page.data.offset
     whole = apply("Call", Symbol("F"), Symbol("x"))
     lines: list[tuple[Text, Expression]] = [
-        (name, equal(whole, total([page.figures.of(steps.base(k).base), *trees])))
+        (
+            name,
+            equal(
+                whole,
+                total(
+                    [Words(offset.name) if offset else page.figures.of(steps.base(k).base), *trees]
+                ),
+            ),
+        )
         for k, name in enumerate(page.trace.tree_classes or ("",))
     ]
-    if isinstance(steps.loss, Logistic):
+    if isinstance(steps.loss, Linked):
         lines.append(("", link_formula(steps.loss)))
     yield Heading("The whole model", 2)
     yield Equations(lines)
@@ -174,5 +183,5 @@ def ending(page: Page) -> Blocks:
     yield from importance(page)
     if page.problem.new_rows:
         yield Heading("New rows", 2)
-        ledgers = Ledgers(page.trace.model, page.problem.new_rows)
-        yield from predictions_table(ledgers, page.figures, page.max_rows, page.steps)
+        new_rows = Rows(page.trace.model, page.problem.new_rows)
+        yield from predictions_table(new_rows, page.figures, page.max_rows, page.steps)

@@ -1,4 +1,4 @@
-"""η, λ and α of an XGBoost model, which its file does not hold.
+"""η, λ and α of a model whose file does not hold them.
 
 A node's weight w satisfies −G = w(H + λ) + α·sign(w), and its similarity is w²(H + λ). A leaf is
 saved as η·w. So each split gives two equations that need no data: the parent's G is the sum of its
@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gbexplain.models.saved import SavedModel, SavedTree
+from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import child
 
 _MOST_SPLITS = 2000
 _FITS = 1e-4  # a misfit above this is not float32 rounding
@@ -20,24 +19,22 @@ _SIGNS = np.array([-1.0, 1.0, 1.0])  # parent, left, right
 
 
 class _Equations:
-    def __init__(self, trees: list[SavedTree], sums: dict[str, float]):
+    def __init__(self, model: Model, sums: dict[int, float]):
         """`sums` has G for nodes of the first tree. They settle λ for a very small model."""
-        families = [
-            (tree is trees[0], [(p, tree[p]) for p in (path, child(path, "L"), child(path, "R"))])
-            for tree in trees
-            for path, node in tree.items()
-            if node.feature is not None
-        ][:_MOST_SPLITS]
-        self.gain = np.array([family[0][1].gain for _, family in families])
-        table = [
-            [
-                (n.value, n.cover, n.feature is None, sums.get(p, np.nan) if first else np.nan)
-                for p, n in family
-            ]
-            for first, family in families
-        ]
-        self.value, self.H, leaf, self.G = np.array(table).transpose(2, 0, 1)
-        self.is_leaf = leaf > 0
+        forest, splits = model.forest, model.splits
+        families = np.array([splits, forest.left[splits], forest.right[splits]]).T
+        unfit = forest.odd[families].any(axis=1)
+        if largest := model.training.known.get("max_delta_step"):  # a clipped weight says nothing
+            sizes, top = np.abs(forest.value[families]), np.abs(forest.value[model.leaves]).max()
+            unfit |= (sizes >= np.where(forest.is_leaf[families], top, largest) * (1 - 1e-6)).any(
+                axis=1
+            )
+        families = families[~unfit][:_MOST_SPLITS]
+        self.gain, self.is_leaf = forest.gain[families[:, 0]], forest.is_leaf[families]
+        self.value, self.H = forest.value[families], forest.H[families]
+        self.G = np.array([sums.get(node, np.nan) for node in families.ravel().tolist()]).reshape(
+            -1, 3
+        )
 
     def eta(self, lam: float) -> float:
         scores = self.value**2 * (self.H + lam) * _SIGNS
@@ -86,7 +83,10 @@ class _Equations:
             lam = float(grid[best])
             grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 11)
         least = self.misfit(*rest(lam))
-        if least > _FITS:
+        if not least <= _FITS or lam > 1e6:
+            return None
+        # With too few equations any λ fits, and none is known.
+        if np.isnan(self.G).all() and self.misfit(*rest(2 * lam + 1)) <= max(4 * least, 1e-6):
             return None
         enough = max(2 * least, 5e-7)
         lam, eta, alpha = rest(
@@ -103,14 +103,16 @@ def _simplest(value: float, fits: Callable[[float], bool], usual: Iterable[float
     return next((x for x in (*usual, *roundings) if fits(x)), value)
 
 
-def recover(model: SavedModel, first_tree_sums: dict[str, float]) -> dict[str, float] | None:
-    """None if the model has no splits, or no one set of values explains it."""
-    if not model.splits():
+def recover(model: Model, first_tree_sums: dict[int, float]) -> dict[str, float] | None:
+    """None if no one set of values explains the model."""
+    if model.forest.H is None or model.forest.gain is None or not len(model.splits):
         return None
-    trees = [tree for trees in model.trees for tree in trees]
     with np.errstate(all="ignore"):
         for sums in [first_tree_sums, {}] if first_tree_sums else [{}]:
-            equations = _Equations(trees, sums)
-            if found := equations.solve(with_alpha=False) or equations.solve(with_alpha=True):
+            equations = _Equations(model, sums)
+            if len(equations.gain) and (
+                found := equations.solve(with_alpha=False)
+                or (len(equations.gain) > 1 and equations.solve(with_alpha=True))
+            ):
                 return found
     return None

@@ -1,10 +1,9 @@
-"""Which class an XGBoost model means by 0, 1, 2 and so on. Its file does not name them."""
+"""Which class a model means by 0, 1, 2 and so on. Its file does not name them."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.engine.tree import add_tree
 from gbexplain.models.model import Model
 from gbexplain.problem import Dataset
 
@@ -13,10 +12,8 @@ _ITERATIONS = 10  # enough to see which rows each class's trees raise
 
 def likeliest_order(model: Model, data: Dataset) -> list[int] | None:
     """For each of the model's classes, ours whose rows it raises most. None if two share one."""
-    values = [feature.values for feature in data.features]
-    raised = np.zeros((len(model.base), data.n_rows))
-    for trees in model.trees[:_ITERATIONS]:
-        raised = np.array([add_tree(*pair, values) for pair in zip(raised, trees, strict=True)])
+    first = replace(model, used=min(_ITERATIONS, model.n_iterations))
+    raised = first.margins(data.matrix().T, np.zeros((len(model.base), data.n_rows)))
     if len(raised) == 1:
         raised = np.r_[-raised, raised]
     order = [

@@ -1,0 +1,119 @@
+"""The model that a command is given, with what the flags add to it."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from gbexplain.libraries import replay, stored
+from gbexplain.libraries.loading import load_model
+from gbexplain.models.model import Model
+from gbexplain.models.rows import as_named_in
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import quoted, require
+from gbexplain.problem.options import OPTIONS, Options, flag
+from gbexplain.problem.settings import choose_algorithm
+from gbexplain.readers import read_source
+from gbexplain.readers.table import Source
+
+# What a saved model leaves open. All else about its trees is settled by the model.
+_BESIDE_A_MODEL = (
+    *("model", "jobs", "iterations", "like", "eta", "lambda", "alpha", "min_child_weight"),
+    *("max_delta_step", "monotone", "scale_pos_weight"),
+)
+
+
+def given_model(flags: Options, source: Source | None = None) -> Model | None:
+    named = flags.get("model", source.options.get("model") if source else None)
+    if named is not None:
+        model = load_model(named)
+    elif source and source.model is not None:
+        model = stored.from_trace(source.model, source.table.where)
+    else:
+        if "categories" in flags:
+            raise InputError("--categories names a saved model's categories, so it needs --model.")
+        return None
+    most = int(model.forest.iterations.max())
+    if flags.get("iterations", 0) > most:
+        raise InputError(f"--iterations {flags['iterations']}: the model has {most}.")
+    if flags.get("iterations", most) < most and model.link.divisor > 1:
+        model = replace(model, link=replace(model.link, divisor=flags["iterations"]))
+    model = replace(
+        model,
+        used=flags.get("iterations", model.used),
+        offset=flags.get("base_margin", model.offset),
+    )
+    return _with_categories(model, flags["categories"]) if "categories" in flags else model
+
+
+def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
+    levels = {}
+    for text in lists:
+        name, _, listed = text.partition("=")
+        names = [each.strip() for each in listed.split(",")]
+        if "" in names or len(set(names)) < len(names):
+            raise InputError(
+                f"--categories {quoted(text)}: write it as NAME=A,B,C, each category once."
+            )
+        index = require(
+            name, [f.name for f in as_named_in(model, [name]).features], "feature", "--categories"
+        )
+        if index in model.hashes:
+            raise InputError(f"--categories: the model knows {name}'s categories by their text.")
+        if len(names) < len(model.features[index].levels or ()):
+            raise InputError(
+                f"--categories: {name} has at least {len(model.features[index].levels or ())} "
+                f"categories in the model, not {len(names)}."
+            )
+        levels[index] = names
+    return replace(model.with_levels(levels), doubt=None)
+
+
+def check_beside_model(flags: Options, model: Model) -> None:
+    if "holdout" in flags:
+        raise InputError(
+            "--holdout cannot keep rows from a model that is already trained. Give rows that it "
+            "has not seen with --test FILE."
+        )
+    if model.offset and len(model.base) > 1:
+        raise InputError(
+            f"--base-margin is one column, and the model has {len(model.base)} outputs."
+        )
+    implied = replay.model_options(model)
+    implied["algo"] = choose_algorithm(implied, {})[0]
+    for name, value in flags.items():
+        is_open = name in _BESIDE_A_MODEL and (
+            name != "like" or value.startswith(model.identity.library.key)
+        )
+        if (
+            (OPTIONS[name].group == "Model" or name == "fractions")
+            and not is_open
+            and implied.get(name) != value
+        ):
+            raise InputError(
+                f"{flag(name)} cannot be used with a saved model, whose trees are already made."
+            )
+
+
+def read_table_for(model: Model | None, data: Any, options: Options) -> Source:
+    """A table, after any steps that a pipeline takes before its model."""
+    if model is None or model.transform is None:
+        return read_source(data, options)
+    if isinstance(data, str | os.PathLike):
+        raise InputError(
+            "A Pipeline's steps need a DataFrame, not a path. Read the file with pandas."
+        )
+    return read_source(model.transform(data), options)
+
+
+def read_data(data: Any, options: Options) -> tuple[Source, Model | None]:
+    if "model" in options:
+        model = given_model(options)
+        return read_table_for(model, data, options), model
+    source = read_source(data, options)
+    return source, given_model(options, source)
+
+
+def inputs_of(source: Source | None, options: Options) -> list[Any]:
+    """The files that no output may overwrite."""
+    read = [*source.files, source.options.get("model")] if source else []
+    return [*read, options.get("model"), options.get("test")]

@@ -1,0 +1,135 @@
+"""`run` on a saved model that has no trace: what the file itself holds."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gbexplain.commands.report import Report
+from gbexplain.commands.subject import Subject, rows_in
+from gbexplain.commands.unseen_rows import reading_options, table_to_test, targets
+from gbexplain.document import Document
+from gbexplain.libraries.replay import PENALTIES
+from gbexplain.models.held_out import Losses, losses_on
+from gbexplain.models.model import Model
+from gbexplain.models.rows import Rows, by_row
+from gbexplain.narrate.models.stored import StoredPage
+from gbexplain.problem import Column, InputError, View
+from gbexplain.problem.errors import find, listing
+from gbexplain.readers.column_roles import Roles
+from gbexplain.readers.new_rows import read_rows_table
+from gbexplain.trace.json_text import Predictions, Shape, envelope
+
+
+@dataclass
+class StoredNode:
+    """A figure that the file does not hold is null."""
+
+    path: str
+    split: str | None
+    missing: str | None
+    output: float | None
+    gain: float | None
+    H: float | None
+    count: float | None
+
+
+@dataclass
+class StoredTree:
+    iteration: int
+    class_name: str | None
+    nodes: list[StoredNode]
+
+
+@dataclass
+class ModelJson(Shape):
+    library: str
+    library_version: str
+    objective: str
+    sha256: str | None
+    features: list[str]
+    classes: tuple[str, ...] | None
+    settings: dict[str, Any]  # null where unknown
+    base: list[float]
+    trees: Iterable[StoredTree]
+    table_fits: bool | None
+    predictions: Predictions | None  # for the table
+    held_out_mean_losses: list[float] | None
+    best_iteration: int | None
+
+
+def _trees(model: Model) -> Iterator[StoredTree]:
+    forest = model.forest
+
+    def node(path: str, i: int) -> StoredNode:
+        split = None if forest.is_leaf[i] else forest.split(i, model.columns)
+        gain, H, count = (
+            None if x is None else float(x[i]) for x in (forest.gain, forest.H, forest.count)
+        )
+        if split is None:
+            return StoredNode(path, None, None, float(forest.value[i]), None, H, count)
+        return StoredNode(path, split.text(model.columns), split.missing, None, gain, H, count)
+
+    for tree in model.trees.tolist():
+        name = model.output_names[forest.outputs[tree]]
+        yield StoredTree(
+            int(forest.iterations[tree]), name, [node(*each) for each in forest.nodes(tree)]
+        )
+
+
+def _test_losses(subject: Subject) -> Losses:
+    model, options = subject.model, subject.options
+    if len(model.base) > 1 and not model.classes:
+        raise InputError("--test takes one target, and the model predicts several.")
+    table, reading = table_to_test(options, model), reading_options(options)
+    model, cells = rows_in(
+        table, model, reading | {k: options[k] for k in ("target", "features") if k in options}
+    )
+    taken = [column.name for column in model.inputs]
+    spare = [
+        table.names[i]
+        for i in Roles(table, {}, []).spare_columns()
+        if find(table.names[i], taken) is None
+    ]
+    if "target" not in options and len(spare) != 1:
+        could = f" It could be {listing(spare, last='or')}." if spare else ""
+        raise InputError(
+            f"{table.where}: name the column that the model predicts, with --target.{could}"
+        )
+    target = Column(options.get("target") or spare[0], np.zeros(0), model.classes)
+    known = list(read_rows_table(table, [target], reading).values())
+    return losses_on(Rows(model, cells), targets(known, target.name, model.classes, table.where))
+
+
+class ModelReport(Report):
+    def __init__(self, subject: Subject):
+        self.subject = subject
+        self.test = _test_losses(subject) if "test" in subject.options else None
+        super().__init__(self._page, {"json": self._json}, subject.options, subject.inputs)
+
+    def _page(self, view: View, pictures: bool) -> Document:
+        subject = self.subject
+        return StoredPage(
+            subject.model, subject.recovered, subject.figures(view), view, pictures
+        ).document(subject.fit, subject.why_no_run, self.test)
+
+    def _json(self, view: View) -> Iterable[str]:
+        subject, test = self.subject, self.test
+        model, table, identity = subject.model, subject.table, subject.model.identity
+        fields = ModelJson(
+            identity.library.key,
+            identity.version,
+            identity.objective,
+            identity.sha256,
+            [feature.name for feature in model.features],
+            model.classes,
+            dict.fromkeys(PENALTIES) | subject.recovered | model.training.known,
+            model.base.tolist(),
+            _trees(model),
+            subject.fit.agrees if subject.fit else None,
+            by_row(table.predictions).tolist() if table else None,
+            test.by_iteration if test else None,
+            test.best if test else None,
+        )
+        return envelope("model", fields)

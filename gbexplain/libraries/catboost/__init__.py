@@ -1,0 +1,1 @@
+"""CatBoost: its JSON model file."""

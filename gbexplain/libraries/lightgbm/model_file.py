@@ -1,0 +1,224 @@
+"""What a LightGBM file means: its link, its categories and how it was trained."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gbexplain.libraries.labels import label
+from gbexplain.libraries.lightgbm.text_format import Contents, read_text
+from gbexplain.models import links
+from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest
+from gbexplain.models.model import (
+    Identity,
+    Library,
+    Model,
+    Training,
+    codes_used,
+    features_named,
+    numbered_classes,
+)
+from gbexplain.models.rows import name_them
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.problem.options import Options
+
+LIBRARY = Library("lightgbm", "LightGBM", "rows", "missing", "weight", None)
+COMPARING = Comparing(inclusive=True)
+
+_LOSSES = {
+    "regression": "squared",
+    "binary": "logistic",
+    "multiclass": "softmax",
+    "poisson": "poisson",
+}
+_LINKS: dict[str, links.Formula] = {
+    **dict.fromkeys(
+        ["regression", "regression_l1", "huber", "fair", "quantile", "mape"], links.identity
+    ),
+    **dict.fromkeys(["lambdarank", "rank_xendcg", "custom"], links.identity),
+    **dict.fromkeys(["binary", "multiclassova", "cross_entropy"], links.sigmoid),
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], links.exponential),
+    "multiclass": links.softmax,
+    "cross_entropy_lambda": links.softplus,
+}
+_SETTINGS = {
+    "learning_rate": "eta",
+    "lambda_l2": "lambda",
+    "lambda_l1": "alpha",
+    "min_sum_hessian_in_leaf": "min_child_weight",
+}
+_CATEGORY_PENALTY = (
+    "At a split among many categories, LightGBM adds cat_l2 to λ, so those gains and leaves are "
+    "not checked."
+)
+
+
+def read_model(file: Contents, where: str) -> Model:
+    name, *words = file.objective
+    if name not in _LINKS:
+        raise InputError(f"{where} has the objective {quoted(name)}, whose link is not known.")
+    if not file.trees:
+        raise InputError(f"{where} has no trees.")
+    if len(file.trees) % file.n_outputs:
+        raise Damaged("it miscounts its trees")
+    scale = float(dict(word.split(":") for word in words if ":" in word).get("sigmoid", 1))
+    link = links.Link(
+        links.signed_square if "sqrt" in words else _LINKS[name],
+        scale,
+        len(file.trees) // file.n_outputs if file.is_average else 1,
+    )
+    training = _training(file, link)
+    base = np.zeros(file.n_outputs) if training.obstacle else _take_out_start(file)
+    for tree, shrinkage in zip(file.trees, file.shrinkages, strict=True):
+        rate = training.known.get("eta", shrinkage) or 1
+        tree.value = np.where(np.array(tree.left) == LEAF, tree.value, tree.value / rate)
+        below = [side[i] for i in tree.categories for side in (tree.left, tree.right)]
+        tree.odd = [*tree.categories, *(i for i in below if tree.left[i] == LEAF)]
+    forest = Forest(file.trees, COMPARING)
+    if forest.categories:
+        training = replace(training, remarks=(*training.remarks, _CATEGORY_PENALTY))
+    coded = {i for i, seen in enumerate(file.ranges) if isinstance(seen, list)}
+    coded |= set(forest.feature[list(forest.categories)].tolist())
+    named, doubt = _category_names(file, coded, where)
+    has_names = file.names != [f"Column_{i}" for i in range(len(file.names))]
+    levels = {i: codes_used(forest, i) for i in coded} | named
+    return Model(
+        Identity(LIBRARY, f"file format {file.version}", name),
+        features_named(file.names, len(file.names), levels),
+        base,
+        forest,
+        link,
+        numbered_classes(file.n_outputs)
+        if name in ("binary", "multiclass", "multiclassova")
+        else None,
+        training,
+        has_names=has_names,
+        has_class_names=False,
+        coded=frozenset(coded - named.keys()),
+        doubt=doubt,
+    )
+
+
+def _take_out_start(file: Contents) -> Any:
+    """The start is saved inside the first trees, which then have a shrinkage of 1."""
+    base = np.zeros(file.n_outputs)
+    for k, tree in enumerate(file.trees[: file.n_outputs]):
+        if file.shrinkages[k] == 1:
+            base[k] = tree.value[0]
+            tree.value = tree.value - base[k]
+    return base
+
+
+def _training(file: Contents, link: links.Link) -> Training:
+    given, loss = file.parameters, _LOSSES.get(file.objective[0])
+    known: Options = {
+        ours: float(given[theirs]) for theirs, ours in _SETTINGS.items() if theirs in given
+    }
+    rates = set(file.shrinkages[file.n_outputs :]) - {1}  # a tree with no split has 1
+    if len(rates) == 1:
+        known.setdefault("eta", min(rates))
+    if "min_data_in_leaf" in given:
+        known["min_leaf"] = max(1, int(given["min_data_in_leaf"]))
+    if float(given.get("max_delta_step", 0)) > 0:
+        known["max_delta_step"] = float(given["max_delta_step"])
+    if float(given.get("scale_pos_weight", 1)) != 1 and loss == "logistic":
+        known["scale_pos_weight"] = float(given["scale_pos_weight"])
+    obstacles = {
+        "it is a random forest, whose trees do not follow from each other": file.is_average,
+        "it is a dart model, whose earlier trees are dropped and rescaled": given.get("boosting")
+        == "dart",
+        "its trees were shrunk at different rates": len(rates) > 1,
+        "its leaves are linear models": any(tree.linear for tree in file.trees),
+        "its margin is rescaled": link.scale != 1 or link.formula is links.signed_square,
+    }
+    obstacle = next((why for why, is_so in obstacles.items() if is_so), None)
+    if obstacle:
+        known.pop("eta", None)
+    others = {
+        "bagging_freq": "0",
+        "data_sample_strategy": "bagging",
+        "path_smooth": "0",
+        "is_unbalance": "0",
+        "monotone_constraints": "",
+        "use_quantized_grad": "0",
+    }
+    used = [name for name, usual in others.items() if given.get(name, usual) != usual]
+    scales = {
+        "softmax": file.n_outputs / max(file.n_outputs - 1, 1),
+        "poisson": math.exp(float(given.get("poisson_max_delta_step", 0.7))),
+    }
+    return Training(
+        loss,
+        known,
+        obstacle,
+        scales.get(loss or "", 1),
+        start_in_first_trees=True,
+        is_newton=not obstacle,
+        remarks=(f"It was trained with {listing(used)}, which the working here leaves out.",)
+        if used
+        else (),
+    )
+
+
+def _category_names(
+    file: Contents, coded: set[int], where: str
+) -> tuple[dict[int, list[str]], str | None]:
+    """The file lists the names of each pandas category column, but not which columns they were.
+
+    An ordered one is split as a number, on its codes.
+    """
+    lists = [list(map(label, names)) for names in file.category_names]
+
+    def fits(names: list[str], index: int, loosely: bool) -> bool:
+        seen = file.ranges[index]
+        if index in coded:
+            return max(seen or [0]) < len(names)
+        return loosely and seen in (None, (0, len(names) - 1))
+
+    def placings(done: tuple[int, ...], loosely: bool) -> Iterator[tuple[int, ...]]:
+        if len(done) == len(lists):
+            yield done
+            return
+        last = len(file.names) - (len(lists) - len(done))
+        for index in range(done[-1] + 1 if done else 0, last + 1):
+            if fits(lists[len(done)], index, loosely):
+                yield from placings((*done, index), loosely)
+
+    found = [tuple(sorted(coded))]
+    if len(coded) != len(lists) or not all(
+        fits(names, i, False) for names, i in zip(lists, found[0], strict=True)
+    ):
+        tried = (
+            list(islice(placings((), True), 1000))
+            if len(lists) <= 12 or len(file.names) <= 24
+            else []
+        )
+        found = [each for each in tried if coded <= set(each) or len(coded) > len(lists)]
+        found = found if len(tried) < 1000 else []
+    # Placings that differ only in columns that were never split on come to the same.
+    settled = {tuple((k, i) for k, i in enumerate(each) if file.ranges[i]) for each in found}
+    if len(settled) == 1:
+        return {i: names for names, i in zip(lists, found[0], strict=True)}, None
+    shown = listing((f"[{listing(names, 3)}]" for names in lists), 3)
+    return (
+        {},
+        f"{where} does not say which features have the categories {shown}. {name_them('NAME')}",
+    )
+
+
+def read_estimator(estimator: Any, where: str) -> Model:
+    """As its `predict` does, the text stops at any best iteration."""
+    booster = estimator.booster_ if hasattr(estimator, "get_params") else estimator
+    model = read_model(read_text(booster.model_to_string()), where)
+    if model.classes and hasattr(estimator, "classes_"):
+        return replace(model, classes=tuple(map(label, estimator.classes_)), has_class_names=True)
+    if hasattr(estimator, "classes_"):
+        raise InputError(
+            f"{where} has an objective of its own, so its classes have no probabilities. Give its "
+            "booster_ to explain the raw scores."
+        )
+    return model

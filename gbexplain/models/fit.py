@@ -1,0 +1,118 @@
+"""Whether a table is the one that a model was trained on, going by the covers that it stores."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from gbexplain.engine.tree import Place
+from gbexplain.models.model import Model
+from gbexplain.models.rows import Rows, name_them
+from gbexplain.problem import InputError, NewRow
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import listing
+from gbexplain.problem.numbers import typed_number, written
+
+AGREES = 1e-4  # as a share of the numbers compared; float32 rounding stays well inside this
+_ITERATIONS, _GUESSES = 20, 64
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    place: Place
+    path: str
+    what: str  # "cover", "gain" or "leaf"
+    stored: float
+    computed: float
+
+
+def can_check(model: Model) -> bool:
+    """A target statistic was another number in training, when a row saw only those before it."""
+    return not model.statistics and (
+        model.forest.count is not None or model.training.hessians is not None
+    )
+
+
+def first_misfit(
+    rows: Rows, weights: Array | float = 1, iterations: int = _ITERATIONS
+) -> Mismatch | None:
+    """The first cover that these rows do not give."""
+    model, forest = rows.model, rows.model.forest
+    before = model.by_iteration(rows.X, rows.starts)
+    for iteration, margins in zip(
+        range(1, min(model.n_iterations, iterations) + 1), before, strict=False
+    ):
+        hessians = model.training.hessians
+        sizes = hessians(model.link.predict(margins)) if hessians else np.ones(margins.shape)
+        sizes = sizes * (weights if hessians else 1)
+        trees = np.flatnonzero(forest.iterations == iteration)
+        leaves = forest.reach(rows.X, forest.roots[trees])
+        reached = np.bincount(
+            leaves.ravel(), sizes[forest.outputs[trees]].ravel(), len(forest.left)
+        )
+        ours = forest.sum_upwards(reached)
+        for tree in trees.tolist():
+            for path, node in forest.nodes(tree):
+                stored = float(forest.cover[node])
+                if abs(stored - ours[node]) > AGREES * stored + 1e-6 * len(rows):
+                    return Mismatch(
+                        Place(iteration, int(forest.outputs[tree])),
+                        path,
+                        "cover",
+                        stored,
+                        float(ours[node]),
+                    )
+    return None
+
+
+def _orders(model: Model, index: int, rows: list[NewRow]) -> list[tuple[str, ...] | None]:
+    """pandas numbers categories in sorted order. None stands for values that are already codes."""
+    cells = {row.get(model.features[index].name) for row in rows} - {None}
+    texts = sorted(written(cell) if isinstance(cell, float) else str(cell) for cell in cells)
+    numbers = {text: typed_number(text) for text in texts}
+    if None in numbers.values():
+        return [tuple(texts)]
+    by_size = tuple(sorted(texts, key=lambda text: numbers[text] or 0))
+    if [numbers[text] for text in by_size] == list(range(len(texts))):
+        return list(dict.fromkeys([by_size, tuple(texts)]))
+    are_codes = all(number is not None and number.is_integer() for number in numbers.values())
+    return list(dict.fromkeys([by_size, *([None] if are_codes else []), tuple(texts)]))
+
+
+def with_categories_named(
+    model: Model, table: dict[str, NewRow], weights: Array | float, insist: bool = True
+) -> Model:
+    """The names that a file lacks, taken from the table if the stored covers confirm them."""
+    asked = set(model.forest.feature[model.splits].tolist())
+    lacking, rows = sorted(model.unnamed), list(table.values())
+    choices = [_orders(model, i, rows)[: None if i in asked else 1] for i in lacking]
+    # Columns of one table are most often all alike, so each one's first guess is tried first.
+    guesses = [
+        replace(
+            model.with_levels({i: names for i, names in zip(lacking, guess, strict=True) if names}),
+            unnamed=frozenset(),
+        )
+        for _, guess in zip(range(_GUESSES), product(*choices), strict=False)
+    ]
+    in_doubt = [i for i in lacking if i in asked]
+    if not in_doubt:
+        return guesses[0]
+    first_use = _first_iteration(model, in_doubt)
+    for guess in guesses if can_check(model) else ():
+        if first_misfit(Rows(guess, table), weights, max(first_use, _ITERATIONS)) is None:
+            return guess
+    are_codes = all(each[0] == tuple(map(str, range(len(each[0] or "")))) for each in choices)
+    if are_codes or not insist:
+        return guesses[0]
+    names = [model.features[i].name for i in in_doubt]
+    raise InputError(
+        f"The model does not name the categories of {listing(names)}, and its covers confirm no "
+        f"order of this table's. {name_them(names[0])}"
+    )
+
+
+def _first_iteration(model: Model, features: list[int]) -> int:
+    """By which each of these features has been split on."""
+    forest, splits = model.forest, model.splits
+    when = forest.iterations[forest.tree_of[splits]]
+    return max(int(when[forest.feature[splits] == i].min()) for i in features)

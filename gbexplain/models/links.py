@@ -1,0 +1,78 @@
+"""Links: how a row's margins become its prediction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gbexplain.expression import Constant, Expression, apply, evaluate, exp, ln, sign, total
+from gbexplain.problem.dataset import Array
+
+Margins = Sequence[Expression]  # one for each output; a formula gives output k
+
+
+def identity(margins: Margins, k: int) -> Expression:
+    return margins[k]
+
+
+def sigmoid(margins: Margins, k: int) -> Expression:
+    return 1 / (1 + exp(-margins[k]))
+
+
+def softmax(margins: Margins, k: int) -> Expression:
+    return exp(margins[k]) / total([exp(margin) for margin in margins])
+
+
+def exponential(margins: Margins, k: int) -> Expression:
+    return exp(margins[k])
+
+
+def softplus(margins: Margins, k: int) -> Expression:
+    return ln(1 + exp(margins[k]))
+
+
+def signed_square(margins: Margins, k: int) -> Expression:
+    return sign(margins[k]) * margins[k] ** 2
+
+
+def above_zero(margins: Margins, k: int) -> Expression:
+    return apply("Max", sign(margins[k]), 0)
+
+
+Formula = Callable[[Margins, int], Expression]
+OF_LOSS: dict[str, Formula] = {"logistic": sigmoid, "softmax": softmax, "poisson": exponential}
+
+
+@dataclass(frozen=True)
+class Link:
+    formula: Formula = identity
+    scale: float = 1  # the margin is first multiplied by this
+    divisor: int = 1  # and divided by this, in a forest that takes the mean of its trees
+    kernel: Callable[[Array], Array] | None = None  # a run's own, with its rounding
+
+    @property
+    def is_identity(self) -> bool:
+        return (self.formula, self.scale, self.divisor) == (identity, 1, 1)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.formula in (sigmoid, softmax)
+
+    def of(self, margins: Margins, k: int) -> Expression:
+        margins = [x / self.divisor if self.divisor != 1 else x for x in margins]
+        return self.formula([self.scale * x if self.scale != 1 else x for x in margins], k)
+
+    def predict(self, margins: Array) -> Array:
+        """From (K, n_rows) margins."""
+        if self.kernel:
+            return self.kernel(margins)
+        if self.is_identity:
+            return margins
+        margins = margins.astype(float)
+        if self.formula is softmax:  # the same shares, from powers that cannot overflow
+            margins = margins - margins.max(axis=0)
+        rows: list[Expression] = [Constant(row) for row in margins]
+        with np.errstate(over="ignore"):
+            return np.array(
+                [evaluate(self.of(rows, k), lambda x: x.value) for k in range(len(rows))]
+            )
