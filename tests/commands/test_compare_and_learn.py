@@ -75,3 +75,19 @@ def test_every_link_between_topics_leads_to_one():
         <= set(re.findall(r'<h2 id="([a-z-]+)"', page))
         == set(TOPICS)
     )
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["base", "base score", "F0", "G", "h", "threshold", "depth", "tree", "prediction", "mse"],
+)
+def test_the_words_on_a_page_lead_to_a_lesson(word):
+    assert output(f"learn '{word}'").lower().startswith(f"{word.lower().replace(' ', '-')}: ")
+
+
+def test_the_lesson_on_eta_leads_on_to_the_run_in_its_table():
+    lesson = prose("learn eta")
+    command = lesson.partition("Try next: gbexplain ")[2].partition(" Practise")[0]
+    sse = float(lesson.partition(" 20 ")[2].split()[0])
+    assert "(gb)" in lesson
+    assert f"{sse / 5:.2f}" in output(command)  # the MSE of five houses

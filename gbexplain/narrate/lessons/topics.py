@@ -49,8 +49,9 @@ TOPICS = {
                    "γ pruning"),
     "alpha": Topic("α, the L1 penalty", trees.alpha, "split iq --alpha 5",
                    "house --alpha 10 --ask L.weight", "lambda leaf-weight", "α l1"),
-    "eta": Topic("η, the learning rate", trees.eta, "compare house --vary eta=0.1,0.3,1 -n 10",
-                 "house --eta 0.3 --ask predictions", "early-stopping residuals",
+    "eta": Topic("η, the learning rate", trees.eta,
+                 "compare house --algo gb --vary eta=0.1,0.3,1 -n 20",
+                 "house --algo gb --eta 0.3 --ask predictions", "early-stopping residuals",
                  "η learning-rate"),
     "log-odds": Topic("Log-odds", classification.log_odds, "run picnic -n 1",
                       "picnic --target Windy --ask base", "sigmoid log-loss", "logodds odds"),
@@ -83,6 +84,17 @@ TOPICS = {
 
 # Other words for what a topic teaches: the topic, and how the word relates to it.
 _WORDS = {
+    "base": ("residuals", "The base is the prediction that every row has before any tree."),
+    "base-score": ("residuals", "The base score is XGBoost's word for the base, where rows start."),
+    "F0": ("residuals", "F₀ is the base, the prediction after no trees."),
+    "G": ("similarity", "G is the sum of the gradients g of a node's rows."),
+    "H": ("similarity", "H is the sum of the hessians h of a node's rows."),
+    "threshold": ("splits", "A threshold is the value at which a split divides the rows."),
+    "depth": ("overfitting", "A tree's depth is the most splits between its root and a leaf."),
+    "tree": ("stumps", "A tree sends each row through its splits to a leaf, which has a weight."),
+    "prediction": ("eta", "A prediction starts from the base, and each tree adds η × the weight "
+                   "of the row's leaf."),
+    "MSE": ("splits", "The MSE, or mean squared error, is the SSE divided by the number of rows."),
     "cover": ("min-child-weight", "Cover is XGBoost's word for H, the sum of a node's hessians."),
     "pseudo-residuals": ("residuals", "Pseudo-residuals are the residuals of any loss: its "
                          "negative slope at each row."),
@@ -110,11 +122,12 @@ _WORDS = {
 
 def find_topic(typed: str) -> str:
     """The name of a topic, or one of the other words for one."""
-    name = "-".join(typed.lower().replace("_", " ").split())
+    name = "-".join(typed.lower().replace("_", " ").replace("₀", "0").split())
+    known = {word.lower(): word for word in (*TOPICS, *_WORDS)}
     for ending in ("", "-expansion", "-series", "-function", "-step", "s"):
         for word in (name.removesuffix(ending), name + ending):
-            if word in TOPICS or word in _WORDS:
-                return word
+            if word in known:
+                return known[word]
             for topic, about in TOPICS.items():
                 if word in about.spellings.split():
                     return topic

@@ -272,7 +272,7 @@ def eta(run: Examples) -> Blocks:
     yield Paragraph(
         "η is the learning rate: the share of each tree that is added. "
         "A small η needs more trees, but no one tree decides much, and that usually predicts new "
-        "rows better. The SSE on five houses:"
+        "rows better. The SSE on five houses, under gradient boosting (gb):"
     )
     counts = [1, 5, 20]
     yield table(
