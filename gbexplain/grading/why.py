@@ -25,6 +25,7 @@ from gbexplain.trace import Trace
 
 MOST_MATCHES = 5
 DEEP_ITERATIONS = 3  # slips and other settings are tried this far, or as far as --key says
+_COMPARABLE = 0.5  # a difference in cost that leaves two matches about as likely
 _SLIPPED_STEPS, _RERUN_ROWS = 1_500, 5_000
 _SLIPPED_FIELDS = (
     *("base", "residuals", "gradients", "hessians", "G", "H", "similarity", "sse", "split_sse"),
@@ -280,7 +281,10 @@ class Search:
             found += self._slips(pairs_of(slips), targets[: _SLIPPED_STEPS // 5])
         exact = [match for match in found if match.slip is not NEARLY]
         near = [replace(match, cost=match.cost + 2) for match in found if match.slip is NEARLY]
-        return _few(list(map(self._weighed, exact if _is_explained(exact) else exact + near)))
+        return _few(
+            list(map(self._weighed, exact if _is_explained(exact) else exact + near)),
+            self.got[0].value,
+        )
 
     def _mistaken_places(self, key: Key) -> Iterator[Match]:
         """The right number for another node, row or step."""
@@ -326,7 +330,12 @@ def _is_explained(found: list[Match]) -> bool:
     return any(match.slip not in (NEARLY, SETTINGS, ELSEWHERE) for match in found)
 
 
-def _few(found: list[Match]) -> list[Match]:
+def _within(reach: float, found: list[Match]) -> list[Match]:
+    least = min((match.cost for match in found), default=0)
+    return [match for match in found if match.cost <= least + reach + 1e-9]
+
+
+def _few(found: list[Match], got: float) -> list[Match]:
     """The likeliest matches, with one of each kind, and none far behind the first."""
     alike = {
         "output": "weight",
@@ -334,8 +343,14 @@ def _few(found: list[Match]) -> list[Match]:
         "residual_sum": "G",
         "errors": "residuals",
     }
+
+    def place(match: Match) -> tuple[float, bool]:
+        """Of comparable matches, the number itself comes before one that rounds to it."""
+        is_rounded = abs(match.value - got) > 1e-9 * abs(got) + 1e-12
+        return round(match.cost + _COMPARABLE * is_rounded, 6), is_rounded
+
     kinds: dict[Any, Match] = {}
-    for match in sorted(found, key=lambda match: match.cost):
+    for match in sorted(found, key=place):
         kind: Any = match.slip and tuple(part.code for part in match.slip.parts)
         if kind is None and match.step:
             at = match.step.at
@@ -344,8 +359,8 @@ def _few(found: list[Match]) -> list[Match]:
         if match.cost < np.inf:
             kinds.setdefault(kind, match)
     ranked = list(kinds.values())
-    ranked = [match for match in ranked if match.cost <= ranked[0].cost + 2]
+    ranked = _within(2, ranked)
     if own := [match for match in ranked if match.slip is None and match.step]:
         mistakes = [m for m in ranked if m.slip and m.slip.steps and not m.slip.is_convention]
-        ranked = [match for match in own if match.cost <= own[0].cost + 0.5] + mistakes[:1]
+        ranked = _within(_COMPARABLE, own) + mistakes[:1]
     return ranked[:MOST_MATCHES]

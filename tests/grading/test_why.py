@@ -108,3 +108,8 @@ def test_among_many_numbers_a_short_one_is_not_called_right():
 def test_a_key_alone_is_derived():
     assert output("why house --key L.weight") == output("derive house L.weight")
     assert "--got" in refusal("why house")
+
+
+def test_the_number_itself_comes_before_one_that_rounds_to_it():
+    said = prose("why house --got 14.5")
+    assert said.index("= 14.50") < said.index("= 14.53")
