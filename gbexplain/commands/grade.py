@@ -124,17 +124,22 @@ class Marksheet(Report):
                     f"--student names one student, and there are {len(submissions)} sets of "
                     "answers."
                 )
-            submissions = [replace(submissions[0], student=student)]
+            submissions = [replace(submissions[0], student=student, filed_as=None)]
+        details = read_roster(roster) if roster else problems.details
+        listed = {name.casefold(): name for name in (*problems.sources, *details) if name}
+        known = {each.student.casefold(): each.student for each in submissions} | listed
         self.students: list[Marked] = []
         for submission in submissions:
-            self.students.append(problems.mark(submission))
+            name = listed.get(submission.student.casefold(), submission.student)
+            self.students.append(problems.mark(replace(submission, student=name)))
+            if (filed_as := (submission.filed_as or "").casefold()) != name.casefold():
+                self.students[-1].filed_as = known.get(filed_as)
             if progress:
                 progress(len(self.students), len(submissions))
         notify(problems.notices)
 
         # One file against a worksheet folder is one student's marks, not a class with absentees.
         is_class = len(submissions) > 1 or (any(map(_is_folder, answers)) and not for_platform)
-        details = read_roster(roster) if roster else problems.details
         names = (
             list(details) if roster else [name for name in problems.sources if name and is_class]
         )
@@ -163,7 +168,8 @@ class Marksheet(Report):
         )
 
     def _summary(self, view: View, _: bool) -> Document:
-        if len(self.students) == 1 and self.students[0].fits_sheet:  # its page names nobody else
+        first, *others = self.students
+        if not others and (first.fits_sheet or first.filed_as):  # its page names nobody else
             self._with_notices([])
         return self._grades.document(self._subject, view.all or view.detail == "full")
 

@@ -1,15 +1,18 @@
 """`practice`: a tutor in the terminal, or the same exercise as one page."""
 
 import secrets
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import IO
 
 from gbexplain.commands.gradebooks import Gradebooks
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import Run, trace_of
 from gbexplain.document import Block, Code, Document, Heading, Paragraph
-from gbexplain.exercises.practice import Exercise
+from gbexplain.exercises.practice import Exercise, in_iteration
 from gbexplain.exercises.variants import Maker
 from gbexplain.grading.classroom import Classroom
 from gbexplain.narrate.marking import tutor
@@ -24,12 +27,14 @@ from gbexplain.trace import Trace
 from gbexplain.trace.json_text import envelope
 
 _LONGEST_LINE = 10_000
+_PROMPT = "> "
 
 
 def tutor_for(run: Run, fresh: bool, iteration: int | None, asked: Sequence[str]) -> Tutor:
     trace = run.trace
     if iteration is not None:
         trace.iteration(iteration)  # raises, saying how many there are
+        asked = [in_iteration(key, iteration) for key in asked]
     if fresh:
         trace = _with_fresh_numbers(run, iteration, asked)
     exercise = Exercise(trace, iteration, asked)
@@ -46,10 +51,13 @@ def _with_fresh_numbers(run: Run, iteration: int | None, asked: Sequence[str]) -
     seed = run.options.get("seed", secrets.randbelow(100_000))
     if "seed" not in run.options:
         notify([f"--fresh --seed {seed} gives these numbers again."])
+    if problem.settings.force:
+        notify(["--fresh draws new numbers, so no split is forced."])
     ask = dict.fromkeys(asked, 1.0) if asked else problem.ask if iteration is None else None
     needed = problem.settings.iterations if ask or problem.settings.force else iteration or 1
     settings = replace(problem.settings, seed=seed, iterations=needed)
-    drawn = Maker(trace_of(replace(problem, settings=settings, ask=ask)), trace_of).make("practice")
+    original = trace_of(replace(problem, settings=settings, ask=ask))
+    drawn = Maker(original, trace_of, keeps_force=False).make("practice")
     return trace_of(replace(drawn.exam.trace.problem, ask=ask))
 
 
@@ -71,6 +79,11 @@ class Dialogue:
             shown,
         )
         self.terminal = Terminal.of(shown)
+        # `input` edits a line only between the process's own two ends of a terminal.
+        self.can_edit = typed is sys.stdin and all(x.isatty() for x in (typed, shown, sys.stdout))
+        if self.can_edit:
+            with suppress(ImportError):
+                import_module("readline")  # gives `input` its arrow keys and history
         self.first_tries: dict[Key, str] = {}
         self.results: dict[Key, bool] = {}  # whether the first try was right
         self.topics: list[str] = []
@@ -107,11 +120,11 @@ class Dialogue:
         self.shown.flush()
 
     def _read(self) -> str:
-        self.shown.write("\n> ")
+        self.shown.write("\n" if self.can_edit else f"\n{_PROMPT}")
         self.shown.flush()
         line = ""
         try:
-            line = self.typed.readline()
+            line = input(_PROMPT) + "\n" if self.can_edit else self.typed.readline()
         finally:
             if not (self.typed.isatty() and line.endswith("\n")):  # a terminal has echoed it
                 self.shown.write(spell(visible(line.strip()[:200]), self.terminal.encoding) + "\n")
@@ -130,6 +143,9 @@ class Dialogue:
             if item is None or item.is_unreadable:
                 *_, question = self.teacher.question(key)
                 self._say([Paragraph(self.teacher.cannot_read(key)), question])
+                continue
+            if item.lacks_digits:
+                self._say([Paragraph(self.teacher.reply(item))])
                 continue
             self.first_tries.setdefault(key, text)
             self.results.setdefault(key, item.verdict != "wrong")

@@ -1,5 +1,6 @@
 """A run as questions to be answered one at a time. The marker judges each answer."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -7,9 +8,12 @@ from gbexplain.exercises.questions import for_practice
 from gbexplain.expression import Each, Expression, decided, leaves
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Item, Marked
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Answer, Submission
+from gbexplain.problem.errors import quoted
+from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE
 from gbexplain.steps.keys import order
+from gbexplain.steps.rows import Row
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.trace import Trace
 
@@ -23,6 +27,29 @@ def _has_long_sum(step: Step) -> bool:
 
 def _name(step: Step) -> Hashable:
     return step.identity, step.place.row_number
+
+
+def in_iteration(key: str, iteration: int) -> str:
+    """A key that leaves out its iteration takes this one.
+
+    >>> [in_iteration(key, 2) for key in ("L.weight", "iteration2.loss", "base")]
+    ['iteration2.L.weight', 'iteration2.loss', 'base']
+    """
+    head = key.strip().partition(".")[0].lower()
+    own = re.fullmatch(r"iteration[ _]?(\d{1,9})", head)
+    if own and int(own[1]) != iteration:
+        raise InputError(
+            f"--ask {quoted(key)} is in iteration {int(own[1])}, but --iteration is {iteration}. "
+            "Leave one of the two out."
+        )
+    if own or head in (*OF_THE_BASE, *OF_A_NEW_ROW, "importance"):
+        return key
+    return f"iteration{iteration}.{key.strip()}"
+
+
+def outcome_of(item: Item) -> str:
+    """Its verdict, or else why it does not count as a try."""
+    return "unreadable" if item.is_unreadable else "rough" if item.lacks_digits else item.verdict
 
 
 class Exercise:
@@ -43,16 +70,29 @@ class Exercise:
     def _usual(self, iteration: int) -> dict[Key, float]:
         is_long, points = self.steps.data.n_rows > LONGEST_SUM, dict[Key, float]()
         for key in for_practice(self.steps, iteration):
+            if key.field == "split" and self.forced_at(key):
+                continue
             cells = self.exam.keys.cells(key)
             for cell in cells[:_ROWS_OF_A_LONG_TABLE] if is_long and key.iteration else cells:
                 if cell.field == "split" or not _has_long_sum(self.steps.step(cell)):
                     points[cell] = 1
         return points
 
+    def forced_at(self, key: Key) -> Split | None:
+        forced = self.exam.trace.forced.forced.get((key.iteration, key.tree, key.path or ""))
+        return forced.split if forced else None
+
+    def exam_for(self, key: Key) -> Exam:
+        """It looks for no slip in the numbers that the question states."""
+        if key.field in ("split", "pruned"):
+            return self.exam
+        stated = self.needed([self.steps.step(key)], key)
+        return self.exam.for_practice([step for step in stated if isinstance(step, Step)])
+
     def judge(self, key: Key, text: str) -> Item:
         """By itself, since a wrong answer is put right before the next question."""
         submission = Submission("you", "practice", {self.steps.text(key): text})
-        return self.exam.mark(submission, only=key).items[0]
+        return self.exam_for(key).mark(submission, only=key).items[0]
 
     def marks(self, answers: dict[Key, str]) -> Marked:
         typed: dict[str, Answer] = {self.steps.text(key): text for key, text in answers.items()}
@@ -78,6 +118,9 @@ class Exercise:
         known, found = self.known_before(key), dict[str, tuple[Step | Given, bool]]()
 
         def visit(expression: Expression, step: Step) -> None:
+            if step.name == "losses" and isinstance(step.place, Row):
+                # In a log loss, y only chooses the term, and so is not among its numbers.
+                found.update({row.y.key: (row.y, True) for row in step.place.of_each_class})
             for leaf in leaves(decided(expression, step.value_of)):
                 if isinstance(leaf, Each):
                     visit(leaf.listed(LONGEST_SUM), step)

@@ -99,8 +99,10 @@ def _shape(trace: Trace, asked: list[int]) -> list[dict[str, bool]]:
 class Maker:
     """Variants of one problem. Each depends only on the problem, the seed and the student's id."""
 
-    def __init__(self, original: Trace, tracer: Tracer):
+    def __init__(self, original: Trace, tracer: Tracer, keeps_force: bool = True):
         self.problem, self.tracer, self.asked = original.problem, tracer, asked_iterations(original)
+        if not keeps_force:
+            self.problem = replace(self.problem, settings=replace(self.problem.settings, force=()))
         self.sizes = [len(shape) for shape in _shape(original, self.asked)]
         names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
         self.keeps_features = bool(self.problem.settings.force) or names_splits

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gbexplain.grading.headings import question_under
 from gbexplain.problem import InputError
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import counted
@@ -18,15 +19,17 @@ class AnswerSheet:
         self.given: dict[Key, str] = {}
         self.shares: dict[Key, float] = {}  # of one point for each key, where nothing is asked
         self.remarks: list[str] = []
+        self.unread: list[str] = []  # headings and keys that name no question, yet have an answer
         for text, answer in submission.answers.items():
             self._read(text, answer)
 
     def _read(self, text: str, answer: Answer) -> None:
         try:
-            key = self.keys.parse(text)
+            key = self._key(text)
         except InputError as error:
             if len(self.remarks) < _MOST_REMARKS and not self.submission.is_trace:
                 self.remarks.append(str(error))
+                self.unread += [text] if any(answer) else []
             return
         cells = self.keys.cells(self._as_asked(key))
         values = answer if isinstance(answer, list) else [answer]
@@ -42,6 +45,14 @@ class AnswerSheet:
                 self.remarks.append(f"{self.keys.text(cell)} is given twice. The first is marked.")
             if value:
                 self.shares[cell] = 1 / len(cells)
+
+    def _key(self, text: str) -> Key:
+        try:
+            return self.keys.parse(text)
+        except InputError:
+            if key := question_under(text, self.asked or (), self.keys.steps.loss.has_link):
+                return key
+            raise
 
     def _as_asked(self, key: Key) -> Key:
         """A candidate may have any threshold that divides the table as the asked one does."""

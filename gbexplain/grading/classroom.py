@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gbexplain.grading.marks import Marked
-from gbexplain.problem.errors import listing
+from gbexplain.problem.errors import listing, quoted
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class Classroom:
             }.values()
         )
 
+    def sources_of(self, student: str) -> list[str]:
+        return [m.source for m in self.students if m.student.casefold() == student.casefold()]
+
     @property
     def not_on_roster(self) -> list[str]:
         return [
@@ -58,13 +61,17 @@ class Classroom:
     def status(self, marked: Marked) -> str:
         name = marked.student.casefold()
         unreadable = listing(dict.fromkeys(item.question for item in marked.unreadable), 3)
+        has_blanks = any(item.verdict == "blank" for item in marked.items)
+        unread = listing(map(quoted, marked.unread), 3)
         flags = {
             "not on roster": self.roster and name not in self._listed,
             "unreadable": marked.error
             and (marked.items or not self.roster or name in self._listed),
             "doubled": self._counts[name] > 1,
+            f"filed as {marked.filed_as}": marked.filed_as,
             f"fits the sheet of {marked.fits_sheet}": marked.fits_sheet,
             f"cannot read {unreadable}": unreadable,
+            f"no question for {unread}": unread and has_blanks,
             f"no slip explains {listing(marked.unfounded, 3)}": marked.unfounded,
         }
         return ", ".join(words for words, applies in flags.items() if applies)

@@ -5,12 +5,13 @@ answers. One that is not right is adopted, so that later answers can follow from
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import groupby, product
 
 from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
-from gbexplain.grading.marks import Item, Marked
+from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Target
 from gbexplain.grading.slips import EARLY
 from gbexplain.grading.split_answers import Choices
@@ -26,7 +27,6 @@ from gbexplain.trace import Trace
 
 _OPEN_SPLITS = 8  # each costs two more markings of the paper
 OTHER_SIDE = "belongs to the other side of the split"
-TOO_FEW_DIGITS = "is near, but has too few digits: give at least one decimal"
 
 
 class Exam:
@@ -52,6 +52,13 @@ class Exam:
         except NoSuchNumber as error:
             raise InputError(f"{where}: {text} has no answer, because {error}.") from None
         return key
+
+    def for_practice(self, supplied: Sequence[Step]) -> "Exam":
+        """For one question that states these numbers, and that can be asked again."""
+        exam = copy(self)
+        exam.paper = self.paper.supplying(supplied)
+        exam.judge = Judge(exam.paper, can_ask_again=True)
+        return exam
 
     def other_side(self, key: Key) -> Target | None:
         """The same number for a node's sibling."""
@@ -122,24 +129,23 @@ class _Marker:
             submission.student, submission.source, asked, self._remarks(), submission.error
         )
         self.result.unasked = [item for item in items if item.at not in points]
+        self.result.unread = self.sheet.unread
         return self
 
     def _remarks(self) -> list[str]:
         text = self.exam.keys.text
         remarks = self.sheet.remarks + [
-            f"From your numbers, {text(key)} is read as {quoted(meant)}."
+            f"From the numbers given, {text(key)} is read as {quoted(meant)}."
             for key, meant in self.restated.items()
         ]
         for key in sorted({*self.choices.mirrored, *self.turned}, key=order):
             if key in self.choices.mirrored:
-                how = "your L is the key's R, and the reverse"
+                how = "the paper's L is the key's R, and the reverse"
             else:
-                how = (
-                    "as you wrote it, your L would be the key's R, but your numbers follow the key"
-                )
+                how = "as written, its L would be the key's R, but the numbers follow the key"
             remarks.append(
                 f"The sides of {text(key)} are mirrored: {how}. Either naming is accepted, "
-                "if you keep to it."
+                "if it is kept to."
             )
         return remarks
 

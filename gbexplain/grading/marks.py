@@ -10,6 +10,8 @@ from gbexplain.steps.step import Key, Step
 
 Verdict = Literal["correct", "tied", "carried", "convention", "wrong", "blank"]
 
+TOO_FEW_DIGITS = "is near, but too rough: give more digits"
+
 
 @dataclass
 class Item:
@@ -36,6 +38,10 @@ class Item:
         return self.slip.parts if self.slip else ()
 
     @property
+    def lacks_digits(self) -> bool:
+        return self.remark == TOO_FEW_DIGITS
+
+    @property
     def points(self) -> float:
         return 0.0 if self.verdict in ("wrong", "blank") else self.max_points
 
@@ -49,6 +55,8 @@ class Marked:
     error: str | None  # why the answers could not be read
     unasked: list[Item] = field(default_factory=list)  # answers that no question wanted
     fits_sheet: str | None = None  # another student's, which the numbers fit better than their own
+    filed_as: str | None = None  # another student, after whom the file is named
+    unread: list[str] = field(default_factory=list)  # headings and keys that name no question
 
     @property
     def unreadable(self) -> list[Item]:

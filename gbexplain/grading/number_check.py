@@ -72,9 +72,11 @@ def _to_the_digit(written: Written, values: list[float], cut_off: bool = True) -
 
 
 class Judge:
-    def __init__(self, paper: Paper):
+    def __init__(self, paper: Paper, can_ask_again: bool = False):
+        """A paper may round its answer to one decimal fewer than it carries. A tutor asks again."""
         self.paper, self.tolerance = paper, paper.key.problem.tolerance
         self.carried_digit = 10.0**-paper.decimals
+        self.coarsest_digit = self.carried_digit * (1 if can_ask_again else 10)
         setup = paper.key.setup
         blur = _FLOAT32_NOISE * float(np.abs(setup.y).max()) if setup.y.dtype == np.float32 else 0
         self.noise = blur + 1e3 * setup.noise + _FLOAT_NOISE * self.carried_digit
@@ -83,7 +85,27 @@ class Judge:
         return Target(self.paper.working(slip, since).answers(step).tolist())
 
     def has_enough_digits(self, written: Written) -> bool:
-        return written.last_digit <= 10.01 * self.carried_digit or written.digits >= 3
+        return written.last_digit <= 1.001 * self.coarsest_digit or written.digits >= 3
+
+    def _is_short(self, written: Written) -> bool:
+        return written.last_digit > 1.01 * self.carried_digit
+
+    def _is_rough(self, written: Written, target: Target) -> bool:
+        """Whether it may be the right value, cut down to fewer decimals than should be carried."""
+        is_near = abs(written.value - target.value) < 0.1 * abs(target.value)
+        has_a_decimal = written.last_digit <= 10.01 * self.carried_digit
+        return (
+            self._is_short(written)
+            and (is_near or has_a_decimal)
+            and _to_the_digit(written, [target.value])
+        )
+
+    def _shows(self, written: Written, step: Step, slip: Slip, value: float) -> bool:
+        """Whether there are digits enough to blame a slip. One digit fits too many far-off ones."""
+        if abs(written.value - value) <= self.noise or not self._is_short(written):
+            return True
+        is_far_fetched = written.digits < 2 and step.name not in slip.steps
+        return not is_far_fetched and not self._is_rough(written, self.target(step))
 
     def fit(self, written: Written, target: Target) -> Closeness:
         gap, size = abs(written.value - target.value), abs(target.value)
@@ -155,15 +177,17 @@ class Judge:
         for written in options:
             slips = self._single_slips(written, step, target)
             if self.fit(written, target):
-                slips = slips or list(filter(None, [self._nearer_slip(written, step, target)]))
+                nearer = None if slips else self._nearer_slip(written, step, target)
+                if nearer and self._shows(written, step, nearer, self.slip_values(step)[nearer]):
+                    slips = [nearer]
             elif not slips and self._rounded_early(written, target):
                 slips = [EARLY]
-            if slips := slips or self._two_at_once(written, step):
+            if not slips and not self._is_rough(written, target):
+                slips = self._two_at_once(written, step)
+            if slips:
                 return Diagnosis(written, slips)
         written = min(options, key=lambda written: abs(written.value - target.value))
-        is_near = abs(written.value - target.value) < 0.1 * abs(target.value)
-        is_rough = not self.has_enough_digits(written) and _to_the_digit(written, [target.value])
-        return Diagnosis(written, [], is_near and is_rough)
+        return Diagnosis(written, [], self._is_rough(written, target))
 
     def _single_slips(self, written: Written, step: Step, target: Target) -> list[Slip]:
         (low, high), ranked = target.spread, list[tuple[tuple[float, ...], Slip]]()
@@ -176,9 +200,8 @@ class Judge:
                 if gap <= reach + 0.2 * abs(value) and gap < abs(written.value - target.value):
                     fit = self.fit(written, self.target(step, slip, since))
                     digits_off = math.floor(gap / self.carried_digit + 0.5)
-                    ranked += (
-                        [((-fit, digits_off, step.name not in slip.steps), slip)] if fit else []
-                    )
+                    if fit and self._shows(written, step, slip, value):
+                        ranked.append(((-fit, digits_off, step.name not in slip.steps), slip))
             if ranked:
                 break
         found = [slip for _, slip in sorted(ranked, key=lambda entry: entry[0])]

@@ -33,6 +33,14 @@ def _wrong(marked: Marked) -> int:
     return sum(item.verdict == "wrong" for item in (*marked.items, *marked.unasked))
 
 
+def _from_sheet(name: str, marked: Marked) -> Marked:
+    """A slip or a convention that gives another sheet's number does so by chance."""
+    for item in (*marked.items, *marked.unasked):
+        if item.verdict in ("wrong", "convention") and not item.is_unreadable:
+            item.verdict, item.slip, item.remark = "wrong", None, "is not right for this sheet"
+    return replace(marked, fits_sheet=name)
+
+
 class Sheets:
     def __init__(self, names: Sequence[str], exam_of: Callable[[str], Exam]):
         self.names, self.exam_of = names, exam_of
@@ -48,7 +56,7 @@ class Sheets:
             if _wrong(theirs) + _FEWER_ERRORS <= _wrong(marked) and _unexplained(
                 theirs
             ) < _unexplained(marked):
-                return replace(self.exam_of(own).mark(submission, carries=False), fits_sheet=name)
+                return _from_sheet(name, self.exam_of(own).mark(submission, carries=False))
         return marked
 
     def _on_every_sheet(self, key: Key) -> Array:

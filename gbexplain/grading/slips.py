@@ -113,7 +113,7 @@ SLIPS = (
          {"similarity": lambda at: at.G**2}, applies=_penalised),
     Slip(SIGN, "F − y", "a residual is the target minus the prediction",
          then={"residuals": _negated}),
-    Slip(SIGN, "g = r", "the gradient is the negative of the residual",
+    Slip(SIGN, "the residual in place of the gradient", "the gradient is g = −r",
          then={"gradients": _negated}),
     Slip(SIGN, "the weight with its sign turned",
          "a leaf moves against the gradient, with the residuals", then={"weight": _negated}),

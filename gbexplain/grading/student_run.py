@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -45,17 +46,32 @@ class Paper(Overrides):
         self.is_by_hand = key.data.n_rows <= BY_HAND_ROWS
         self.slips = slips_for(key.settings)
         self._workings: dict[Hashable, Working] = {}
+        self._supplied: list[tuple[Step, Array]] = []
 
     @cached_property
     def steps(self) -> Steps:
         key = self.key
         return Steps(key if self._is_key else Trace(key.problem, key.setup.conventions, self))
 
+    def supplying(self, supplied: Sequence[Step]) -> "Paper":
+        """For a question that states these numbers. One cell stands for its whole column."""
+        plain, other = self.working(), copy(self)
+        wholes = {step.identity: getattr(step.place.whole, step.name) for step in supplied}
+        other._supplied = [(step, plain.answers(step)) for step in wholes.values()]
+        other._workings = {(None, 0): plain}
+        return other
+
+    def _start(self, pencils: Pencils, slips: Sequence[Slip | None], since: int) -> Working:
+        working = Working(self.steps, self.adopted, pencils, slips, since)
+        for step, values in self._supplied:
+            working.supply(step, values)
+        return working
+
     def working(self, slip: Slip | None = None, since: int = 0) -> Working:
         """Under each way of rounding. Nobody rounds a long table's numbers by hand."""
         if (slip, since) not in self._workings:
             pencils = Pencils(self.decimals if self.is_by_hand else None)
-            made = Working(self.steps, self.adopted, pencils, [slip], since if slip else _NEVER)
+            made = self._start(pencils, [slip], since if slip else _NEVER)
             if slip and not self.is_by_hand:
                 return made  # one for each slip would take too much memory to keep
             self._workings[slip, since] = made
@@ -68,7 +84,7 @@ class Paper(Overrides):
         for group in [slips] if self.is_by_hand else [(slip,) for slip in slips]:
             working = self._workings.get((group, since))
             if working is None:
-                working = Working(self.steps, self.adopted, Pencils(None), (None, *group), since)
+                working = self._start(Pencils(None), (None, *group), since)
             if self.is_by_hand:
                 self._workings[group, since] = working
             for step in steps:

@@ -84,6 +84,11 @@ class Working:
         """The first student's value, who never rounds. For `evaluate`."""
         return self.answers(leaf)[..., 0] if isinstance(leaf, Step) else leaf.value
 
+    def supply(self, step: Step, pencils: Array) -> None:
+        """Everyone starts from these values of a step, so no slip reaches it."""
+        values = pencils[..., : self.pencils.count]
+        self._known[step.identity] = np.broadcast_to(values, (*values.shape[:-1], self.width))
+
     def forget_from(self, identity: Hashable) -> None:
         """A step has a new value. Only what was worked out after it can depend on it."""
         if identity in self._known:

@@ -12,6 +12,7 @@ class Submission:
     answers: dict[str, Answer] = field(default_factory=dict)  # by dotted key
     error: str | None = None  # why the file could not be read
     is_trace: bool = False
+    filed_as: str | None = None  # the student whom the file's own name gives
 
 
 @dataclass(frozen=True)

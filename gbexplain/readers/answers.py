@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,13 @@ def _is_clutter(path: Path) -> bool:
 
 def _read_file(
     path: Path | None, where: str, student: str, accept_traces: bool, content: bytes = b""
+) -> Submission | LeftOut:
+    found = _parse_file(path, where, student, accept_traces, content)
+    return replace(found, filed_as=student) if path and isinstance(found, Submission) else found
+
+
+def _parse_file(
+    path: Path | None, where: str, student: str, accept_traces: bool, content: bytes
 ) -> Submission | LeftOut:
     try:
         if path:

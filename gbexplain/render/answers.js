@@ -99,10 +99,15 @@ const answers = (() => {
     });
   }
 
-  function judgeNumber(text, question, { noise, carriedDigit, tolerance }) {
+  function judgeNumber(text, question, { noise, carriedDigit, coarsestDigit, tolerance }) {
     const NONE = 0, CLOSE = 1, EXACT = 2, { right } = question;
     const gap = (written, target) => Math.abs(written.value - target.value);
-    const hasEnoughDigits = (written) => written.lastDigit <= 10.01 * carriedDigit || written.digits >= 3;
+    const hasEnoughDigits = (written) => written.lastDigit <= 1.001 * coarsestDigit || written.digits >= 3;
+    const isShort = (written) => written.lastDigit > 1.01 * carriedDigit;
+    const isRough = (written) => isShort(written) && toTheDigit(written, [right.value])
+      && (gap(written, right) < 0.1 * Math.abs(right.value) || written.lastDigit <= 10.01 * carriedDigit);
+    const shows = (written, slip) => gap(written, slip) <= noise || !isShort(written)
+      || ((written.digits >= 2 || slip.isDirect) && !isRough(written));
 
     function fit(written, target) {
       const size = Math.abs(target.value), [low, high] = target.spread;
@@ -134,7 +139,7 @@ const answers = (() => {
       for (const slips of question.slips) {
         const [first] = slips
           .filter((slip) => gap(written, slip) <= reach + 0.2 * Math.abs(slip.value))
-          .filter((slip) => gap(written, slip) < gap(written, right) && fit(written, slip))
+          .filter((slip) => gap(written, slip) < gap(written, right) && fit(written, slip) && shows(written, slip))
           .sort((a, b) => fit(written, b) - fit(written, a) || digitsOff(a) - digitsOff(b) || b.isDirect - a.isDirect);
         if (first) return first;
       }
@@ -159,13 +164,14 @@ const answers = (() => {
       return right;
     }
     for (const written of options) {
-      const slip = singleSlip(written) ?? (fit(written, right) ? nearerSlip : roundedEarly)(written) ?? twoAtOnce(written);
+      const nearer = [nearerSlip(written)].find((slip) => slip && shows(written, slip));
+      const slip = singleSlip(written) ?? (fit(written, right) ? nearer : roundedEarly(written))
+        ?? (isRough(written) ? null : twoAtOnce(written));
       if (slip) return slip;
     }
     const [written] = options.sort((a, b) => gap(a, right) - gap(b, right));
     if (question.otherSide && fit(written, question.otherSide) === EXACT) return question.otherSide;
-    const isNear = gap(written, right) < 0.1 * Math.abs(right.value);
-    return isNear && !hasEnoughDigits(written) && toTheDigit(written, [right.value]) ? question.rough : question.wrong;
+    return isRough(written) ? question.rough : question.wrong;
   }
 
   function threshold(text) {

@@ -47,7 +47,7 @@
     }
     const { verdict, reply, topics } = answers.judge(text, shared.questions[state.at], shared);
     Object.assign(work, { verdict, reply, typed: text });
-    if (verdict === "unreadable") return;
+    if (verdict === "unreadable" || verdict === "rough") return;
     work.isDone = verdict !== "wrong";
     work.first ??= work.isDone;
     if (!work.isDone) work.topics = [...work.topics, ...topics];
@@ -70,7 +70,7 @@
     form.hidden = !page;
     reply.textContent = work?.reply ?? "";
     reply.dataset.verdict = work?.verdict ?? "";
-    reply.className = { wrong: "warning", unreadable: "", "": "" }[reply.dataset.verdict] ?? "verdict";
+    reply.className = { wrong: "warning", unreadable: "", rough: "", "": "" }[reply.dataset.verdict] ?? "verdict";
     ending.replaceChildren();
     if (!page) return drawEnding();
     page.querySelectorAll(".clue").forEach((clue, i) => { clue.hidden = i >= work.hints; });

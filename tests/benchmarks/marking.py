@@ -122,7 +122,7 @@ def main(problems=500, class_size=300):
         print(f"| {name} | {rate} |", flush=True)
     taken, _, ratio = class_time(class_size)
     whole = f"Marking {class_size} students, each on their own variant"
-    print(f"| {whole} | {taken:.1f} s, or {ratio:.1f} times `run house` |")
+    print(f"| {whole} | {taken:.1f} s, or {ratio:.1f} times `run house` |", flush=True)
     print(f"| The slowest verdict of `practice house` | {slowest_verdict():.3f} s |")
 
 

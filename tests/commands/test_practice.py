@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -18,6 +20,14 @@ HOUSE = """154 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33 1481.2 1962.33 1481.2
 
 def dialogue(line, *typed):
     return " ".join(output(f"practice {line}", "\n".join(typed).encode()).split())
+
+
+def read_until(terminal, *phrases):
+    seen = b""
+    while not any(phrase in seen for phrase in phrases):
+        assert select.select([terminal], [], [], 30)[0], seen
+        seen += os.read(terminal, 1000)
+    return seen.decode()
 
 
 def test_the_house_lesson_from_start_to_end():
@@ -126,16 +136,112 @@ def test_in_a_real_terminal(key, status):
     ours, theirs = os.openpty()
     words = [sys.executable, "-m", "gbexplain", "practice", "house"]
     process = subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs)
-
-    def read_until(phrase):
-        seen = b""
-        while phrase not in seen:
-            seen += os.read(ours, 1000)
-        return seen.decode()
-
-    read_until(b"\n> ")
+    read_until(ours, b"\n> ")
     os.write(ours, b"154\n")
-    assert "Right." in read_until(b"\n> ")
+    assert "Right." in read_until(ours, b"\n> ")
+    time.sleep(1)  # readline misses a signal that comes just as its prompt is written
     process.send_signal(signal.SIGINT) if key == "Ctrl-C" else os.write(ours, b"\x04")
     assert process.wait(30) == status
-    assert "Score: 1 of 1" in read_until(b"Not reached")
+    assert "Score: 1 of 1" in read_until(ours, b"Not reached")
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="It needs a pseudo-terminal.")
+def test_the_arrow_keys_edit_an_answer():
+    pytest.importorskip("readline")
+    ours, theirs = os.openpty()
+    words = [sys.executable, "-m", "gbexplain", "practice", "house", "--ask", "base"]
+    process = subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs)
+    read_until(ours, b"\n> ")
+    os.write(ours, b"14\x1b[D5\n")
+    said = read_until(ours, b"Score: ", b"\n> ")
+    os.write(ours, b"quit\n")
+    assert process.wait(30) == 0
+    assert "Right." in said
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("dosage-class --ask hessians.1", "0.1966"),  # from the odds as the base
+        ("house --iteration 2 --ask gradients.1", "13.33"),  # from a first tree without λ
+    ],
+)
+def test_no_slip_is_blamed_on_a_number_that_the_question_states(question, answer):
+    assert "none of the usual slips gives it" in dialogue(question, answer)
+
+
+def test_a_slip_goes_on_from_the_numbers_that_the_question_states():
+    said = dialogue("house --iteration 2 --ask L.weight", "-27/2")
+    assert "(forgot-lambda)" in said
+
+
+@pytest.mark.parametrize(
+    ("question", "rough", "right"),
+    [
+        ("dosage-class --ask hessians.1", "0.2", "0.25"),
+        ("dosage-class --ask predictions.1", "0.3", "0.35"),
+        ("dosage-class --ask predictions.1", "0.4", "0.3543"),
+        ("house --ask R.weight", "21", "20.7"),
+    ],
+)
+def test_too_few_digits_cost_no_try(question, rough, right):
+    said = dialogue(question, rough, right)
+    assert "give more digits" in said
+    assert said.endswith("Score: 1 of 1 right at the first try.")
+
+
+def test_a_residual_given_for_a_gradient():
+    said = dialogue("house --ask gradients.1", "-34")
+    assert "−34 is the residual in place of the gradient: the gradient is g = −r" in said
+
+
+def test_a_key_takes_the_iteration_that_is_given():
+    said = dialogue("house --iteration 2 --ask base --ask L.weight", "154")
+    assert "What is the weight of node L in iteration 2?" in said
+    assert "--iteration is 2" in refusal("practice house --iteration 2 --ask iteration1.L.weight")
+
+
+def test_a_forced_split_is_not_asked_for_and_not_kept_for_new_numbers():
+    said = dialogue("dosage-class", *["skip"] * 100)
+    assert re.findall(r"Which split is made at iteration 1, ([\w ]+)", said) == ["node L"]
+    assert "forces" not in dialogue("dosage-class --fresh --seed 3 --ask root.split")
+
+
+@pytest.mark.parametrize(
+    "problem", ["house --algo gb", "house --ask loss", "dosage-class", "iris", "iris --ask base"]
+)
+def test_no_formula_says_nothing(problem):
+    said = output(f"practice {problem}", b"?\n?\nskip\n" * 100)
+    hints = "".join(re.findall(r"> \?\n((?:(?!\n> ).)*)\n> skip", said, re.DOTALL))
+    assert " = " in hints
+    assert not re.search(r"  (\S.*) = \1$|F = F", hints, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("question", "formulas"),
+    [
+        ("house --algo gb --ask root.split_sse", "Each node mean = Σr / n"),
+        ("house --ask L.weight", "Each row g = F₀ − y G_L = Σg"),
+        ("house --ask loss", "Each row F₁ = F₀ + η × w SSE = Σ(y − F₁)²"),
+        ("dosage-class --ask loss", "L = −y × ln(p₁) − (1 − y) × ln(1 − p₁)"),
+        ("iris --ask class[setosa].predictions.1", "= e^(F₁) / Σe^(F₁)"),
+    ],
+)
+def test_the_formula_hint(question, formulas):
+    assert formulas in dialogue(question, "?", "?")
+
+
+@pytest.mark.parametrize(
+    ("question", "stated"),
+    [
+        ("house --ask loss", "Node R in iteration 1 has the rows with Size ≥ 1050: IDs 4, 5."),
+        ("house --ask L.H", "Node L in iteration 1 has the rows with Size < 1050: IDs 1, 2, 3."),
+        ("dosage-class --ask predictions.1", "the rows with Dosage < 15 and Dosage < 5: ID 1."),
+        ("dosage-class --ask predictions --ask loss", "ID y p"),
+        ("picnic --ask loss", "Temp ≥ 20 (or missing)"),
+        ("iris --ask base", "p₀ = 0.333333 (setosa), p₀ = 0.333333 (versicolor)"),
+        ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
+    ],
+)
+def test_a_question_says_where_the_rows_go_and_whose_its_numbers_are(question, stated):
+    assert stated in dialogue(question, *["skip"] * 4)

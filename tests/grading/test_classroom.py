@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 import gbexplain
-from tests.shell import as_json, output, prose, refusal, write
+from tests.shell import as_json, attempt, output, prose, refusal, write
 
 CLASS = [
     ["student", "base", "iteration1.root.split", "iteration1.L.weight", "iteration1.residuals.1"],
@@ -58,7 +58,7 @@ def test_the_summary():
         assert phrase in prose(line)
     book = list(csv.DictReader(io.StringIO(output(f"{line} --format csv"))))
     assert [(row["student"], row["score"], row["status"]) for row in book] == [
-        ("s1", "4.4", ""),
+        ("S1", "4.4", ""),  # as the roster spells it
         ("s2", "3", "doubled"),
         ("s2", "0", "doubled"),
         ("s9", "1", "not on roster"),
@@ -161,3 +161,47 @@ def test_a_mark_depends_on_the_paper_alone():
     assert {
         name: verdict for paper in papers for name, verdict in verdicts(paper).items()
     } == together
+
+
+def test_a_file_named_after_another_student():
+    write("roster.csv", "student\ns01\ns02")
+    write("in/s01.yaml", "student: s01\nbase: 154")
+    write("in/s02.yaml", "student: s01\nbase: 150")
+    write("in/mine.yaml", "student: s03\nbase: 150")
+    line = "grade house.yaml in --roster roster.csv"
+    statuses = [marked["status"] for marked in as_json(line)["students"]]
+    assert statuses == ["not on roster", "doubled", "doubled, filed as s02"]
+    conflict = "in/s02.yaml is named after s02, but the student in it is s01"
+    for said in (prose(line), attempt(f"{line} --format csv").err):
+        assert conflict in said
+        assert "Handed in more than once: s01 (in/s01.yaml; in/s02.yaml)." in said
+    assert conflict in attempt("grade house.yaml in/s02.yaml --roster roster.csv --json").err
+
+
+def test_doubled_rows_of_a_table_are_named():
+    said = prose(f"grade house.yaml {class_csv()}")
+    assert "s2 (class.csv, line 3; class.csv, line 4)" in said
+
+
+def test_headings_in_words():
+    write(
+        "c.csv",
+        "Student,The base,Residual r,Split,Gain,Weight L,Weight w of the right leaf,New F\n"
+        "s1,154,-34 -24 -4 16 46,Size < 1050,2242.33,-15.5,20.67,138.5 138.5 138.5 174.67 174.67",
+    )
+    assert scores("grade house.yaml c.csv") == [("s1", 10)]
+
+
+@pytest.mark.parametrize("heading", ["Weight", "Weight LL", "Gain in iteration 2", "Gain L"])
+def test_a_heading_that_fits_no_one_question_is_reported(heading):
+    write("c.csv", f"student,base,{heading}\ns1,154,-15.5\ns2,154,")
+    marked = as_json("grade house.yaml c.csv")["students"]
+    assert [each["status"] for each in marked] == [f"no question for '{heading}'", ""]
+    assert f"Not read, for naming no one question: '{heading}'." in prose("grade house.yaml c.csv")
+
+
+def test_the_summary_does_not_address_the_student():
+    write("c.csv", "student,root.split,L.weight,R.weight\ns1,Size > 1050,20.67,-15.5\ns2,,,")
+    said = prose("grade house.yaml c.csv")
+    assert "mirrored" in said
+    assert "you" not in said

@@ -75,6 +75,7 @@ def test_copies_are_flagged_and_honest_papers_are_not(problem):
     honest, copies, sources = students.copying("hw", 25, seed=1)
     assert [marked.student for marked in honest if marked.fits_sheet] == []
     assert [marked.fits_sheet for marked in copies] == sources
+    assert [code for marked in copies for code in marked.slip_codes] == []
 
 
 def test_made_up_residuals_that_are_followed_through_are_flagged():

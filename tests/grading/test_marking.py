@@ -135,7 +135,7 @@ def test_a_tolerance_replaces_the_digits():
     [
         ("L.weight: -29", "−29 is −G/H: you left out λ. −58 / (2 + 1) = −19.33"),
         ("L.weight: -3.7", "none of the usual slips gives it"),
-        ("L.weight: -19", "too few digits"),
+        ("L.weight: -19", "give more digits"),
         ("L.wieght: -19.33", "Did you mean 'iteration1.L.weight', "),
         ("residuals: [1, 2]", "has 2 values, and needs 5"),
     ],
@@ -181,3 +181,14 @@ def test_a_slip_followed_through_is_named_and_charged_once(seed):
 def test_random_numbers_earn_next_to_nothing():
     items = [item for _, items in students.guessed_papers(range(15)) for item in items]
     assert sum(item.points > 0 for item in items) < 0.03 * len(items)
+
+
+def test_too_few_digits_are_blamed_on_no_slip():
+    """0.5 is 4/7 cut off, but is nearer to what a base in log₁₀ gives."""
+    write("p.yaml", "data: {x: [1, 2, 3, 4, 5, 6, 7], y: [0, 1, 1, 0, 1, 0, 1]}")
+    (item,) = by_key(f"grade p.yaml {write('a.yaml', 'gradients.1: 0.5')}").values()
+    assert (item["verdict"], item["slip"]) == ("wrong", None)
+    assert "give more digits" in item["feedback"]
+    (item,) = by_key(f"grade p.yaml {write('a.yaml', 'gradients.1: 0.53')}").values()
+    assert item["slip"] == "log-base-ten"
+    assert verdicts({"gradients.1": "0.6"}, "p.yaml") == ["correct"]

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from gbexplain.commands.practice import tutor_for
 from gbexplain.commands.start import start
+from gbexplain.exercises.practice import outcome_of
 from gbexplain.problem.options import as_flags, parse_options
 from tests.shell import output, write
 
@@ -122,7 +123,7 @@ def test_the_page_and_the_terminal_give_the_same_verdict(browser, problem, optio
     assert {"correct", "wrong", "unreadable"} <= {outcome["verdict"] for outcome in in_page}
     for (number, text), outcome in zip(tried, in_page, strict=True):
         item = exercise.judge(exercise.questions[number], text)
-        verdict = "unreadable" if item.is_unreadable else item.verdict
+        verdict = outcome_of(item)
         assert (outcome["verdict"], outcome["reply"]) == (verdict, tutor.reply(item)), (
             item.key,
             text,

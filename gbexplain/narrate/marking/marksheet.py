@@ -133,7 +133,6 @@ class Grades:
             f"{label}: {listing(names, 500)}."
             for label, names in (
                 ("Absent", room.absent),
-                ("Handed in more than once", room.doubled),
                 ("Not on the roster", room.not_on_roster),
             )
             if names
@@ -170,6 +169,11 @@ def for_the_teacher(room: Classroom) -> list[str]:
             for i in marked.unreadable
             if i.given != WRONG_LENGTH
         ]
+        if marked.filed_as:
+            troubles.append(
+                f"{marked.source} is named after {marked.filed_as}, but the student in it is "
+                f"{marked.student}, and it is marked as theirs."
+            )
         if marked.fits_sheet:
             troubles.append(
                 f"The numbers fit the sheet of {marked.fits_sheet} better than their own, so "
@@ -181,7 +185,16 @@ def for_the_teacher(room: Classroom) -> list[str]:
         ]
         for trouble in filter(None, troubles):
             whose.setdefault(trouble, []).append(marked.student)
-    lines = [f"{listing(names, 3)}: {trouble}" for trouble, names in whose.items()]
+    lines = [
+        f"Handed in more than once: {student} ({'; '.join(room.sources_of(student))})."
+        for student in room.doubled
+    ]
+    if unread := dict.fromkeys(text for marked in room.students for text in marked.unread):
+        lines.append(
+            f"Not read, for naming no one question: {listing(map(quoted, unread), 20)}. "
+            "Use the keys of the answer template."
+        )
+    lines += [f"{listing(names, 3)}: {trouble}" for trouble, names in whose.items()]
     if unanswered := room.unanswered():
         lines.append(f"Nobody answered {listing(unanswered)}. Is a column missing or misspelt?")
     return lines

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from gbexplain.document import Document, Question, Quiz
-from gbexplain.grading.marking import OTHER_SIDE, TOO_FEW_DIGITS
-from gbexplain.grading.marks import Item
+from gbexplain.exercises.practice import outcome_of
+from gbexplain.grading.marking import OTHER_SIDE
+from gbexplain.grading.marks import TOO_FEW_DIGITS, Item
 from gbexplain.grading.number_check import Target
 from gbexplain.grading.slips import EARLY, NEGATIVE, Slip
 from gbexplain.grading.split_answers import LEAF_WORDS, YES_NO
@@ -22,7 +23,7 @@ Data = dict[str, Any]
 
 
 def practice_page(teacher: Tutor) -> Document:
-    judge = teacher.exercise.exam.judge
+    judge = teacher.exercise.exam.for_practice(()).judge
     questions = [
         Question(
             list(teacher.question(key)),
@@ -40,6 +41,7 @@ def practice_page(teacher: Tutor) -> Document:
     shared = {
         "noise": judge.noise,
         "carriedDigit": judge.carried_digit,
+        "coarsestDigit": judge.coarsest_digit,
         "tolerance": judge.tolerance,
         "score": tutor.SCORE,
         "readNext": tutor.READ_NEXT,
@@ -49,9 +51,12 @@ def practice_page(teacher: Tutor) -> Document:
 
 
 def _outcome(teacher: Tutor, item: Item) -> Data:
-    verdict = "unreadable" if item.is_unreadable else item.verdict
     reply = teacher.reply(replace(item, given=ANSWER))
-    return {"verdict": verdict, "reply": reply, "topics": teacher.topics(item.at, item.slip)}
+    return {
+        "verdict": outcome_of(item),
+        "reply": reply,
+        "topics": teacher.topics(item.at, item.slip),
+    }
 
 
 def _ranges(target: Target) -> Data:
@@ -60,7 +65,7 @@ def _ranges(target: Target) -> Data:
 
 
 def _numbers(teacher: Tutor, key: Key) -> Data:
-    judge, step = teacher.exercise.exam.judge, teacher.steps.step(key)
+    judge, step = teacher.exercise.exam_for(key).judge, teacher.steps.step(key)
     wrong = Item(key, "", "", ANSWER, 1, "wrong", written=Written(0, 0, 0), step=step)
 
     def outcome(slip: Slip) -> Data:

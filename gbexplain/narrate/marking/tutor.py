@@ -1,41 +1,39 @@
 """What `practice` says: each question with what it needs, its hints, and the score."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gbexplain.document import (
     Block,
     Equations,
     Listing,
     Paragraph,
-    Table,
-    joined,
 )
 from gbexplain.exercises.practice import Exercise
 from gbexplain.expression import (
     Expression,
     Operation,
     equal,
-    in_symbols,
 )
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import Slip
 from gbexplain.narrate.marking.feedback import verdict_sentence
+from gbexplain.narrate.marking.formula_hint import formula_hint
+from gbexplain.narrate.marking.premises import Premises
 from gbexplain.narrate.page import (
     Blocks,
-    Column,
     Page,
     table,
 )
 from gbexplain.narrate.run import candidates, introduction, trees
 from gbexplain.narrate.run.algorithms import narrator_of
-from gbexplain.narrate.worked_line import symbols_of, worked
+from gbexplain.narrate.worked_line import worked
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.trace.nodes import Node
 
 RIGHT = "Right."
 AGAIN = "Try again."
+NO_TRY = "does not count as a try"
 NO_MORE_HINTS = "That was the last hint. Skip to see it worked out."
 READ_NEXT = "To go over what went wrong:"
 SCORE = "Score: {right} of {answered} right at the first try."
@@ -100,8 +98,6 @@ def score_lines(right: int, answered: int, total: int, topics: Sequence[str]) ->
 class Tutor:
     def __init__(self, page: Page, exercise: Exercise):
         self.page, self.exercise, self.steps = page, exercise, page.steps
-        # Two more than a page shows, so that rounded inputs lead to the answer.
-        self.figures = replace(page.figures, digits=page.figures.digits + 2)
 
     @property
     def title(self) -> str:
@@ -176,73 +172,20 @@ class Tutor:
             yield table([*columns, ("", "l", marks)] if any(marks) else columns)
         else:
             yield from self._given(self.exercise.needed([x.score for x in rivals], key), key)
-        if forced := page.trace.forced.forced.get((key.iteration, key.tree, key.path or "")):
-            yield Paragraph(f"This problem forces {forced.split.text(page.data.features)} here.")
+        if forced := self.exercise.forced_at(key):
+            yield Paragraph(f"This problem forces {forced.text(page.data.features)} here.")
         yield Paragraph(
             f"Which split is made at {place}? Write NAME < NUMBER, NAME = VALUE or none.", "verdict"
         )
 
     def _given(self, numbers: Sequence[Step | Given], key: Key) -> Blocks:
-        cells: dict[tuple[str, int], dict[int, Step | Given]] = {}
-        single: list[Step | Given] = []
-        for number in numbers:
-            row = number.row if isinstance(number, Given) else number.place.row_number
-            if row is None:
-                single.append(number)
-            else:
-                column = (
-                    (number.name, number.at.tree)
-                    if isinstance(number, Step)
-                    else (number.letter, 0)
-                )
-                cells.setdefault(column, {})[row] = number
-        if len({row for column in cells.values() for row in column}) == 1 and not key.path:
-            single[:0] = [number for column in cells.values() for number in column.values()]
-        elif cells:
-            yield self._table(list(cells.values()), key)
-        elif key.field in ("H", "n") and not key.candidate:
-            yield Paragraph(
-                f"It has {self.page.which_rows(self.steps.group(key._replace(field='')).rows)}."
-            )
-        if single:
-            pairs = [
-                (
-                    number.symbol,
-                    " = ",
-                    self.figures.of(number, "whole" if number.style == "whole" else "short"),
-                    self._of_class(number),
-                )
-                for number in single
-            ]
-            yield Paragraph(("Given ", joined(pairs), "."))
+        return Premises(self.page, key, numbers, self._working(key)).blocks()
 
-    def _of_class(self, number: Step | Given) -> str:
-        classes = self.steps.classes
-        if (
-            not classes
-            or not isinstance(number, Step)
-            or number.name not in ("base", "margins", "predictions")
-        ):
-            return ""
-        return f" ({classes[(number.at.cell or 0) if number.name == 'base' else number.at.tree]})"
-
-    def _table(self, columns: list[dict[int, Step | Given]], key: Key) -> Table:
-        data, rows = self.page.data, sorted({row for column in columns for row in column})
-        shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
-        features = data.features if key.field == "split" else ()
-        if key.path and (key.candidate or key.field in ("gain", "split_sse")):
-            place = key._replace(field="", side=None, cell=None)
-            features = (data.features[self.steps.division(place).split.feature],)
-        shown += [
-            (x.name, "l", [introduction.cell_text(x.cell(row)) for row in rows]) for x in features
-        ]
-        for column in columns:
-            first, numerals = next(iter(column.values())), self.figures.column(column.values())
-            by_row = dict(zip(column, numerals, strict=True))
-            shown.append(
-                ((first.symbol, self._of_class(first)), "r", [by_row.get(row, "") for row in rows])
-            )
-        return table(shown)
+    def _working(self, key: Key) -> list[Step]:
+        """The steps that the learner works out, with the answer last."""
+        if key.field in ("split", "pruned"):
+            return []
+        return [*self.exercise.on_the_way(key), self.steps.step(key)]
 
     def hints(self, key: Key) -> list[list[Block]]:
         """The idea, the formula, and the formula with its numbers."""
@@ -268,24 +211,11 @@ class Tutor:
         line = worked(page.figures, step, inline=self._inline(key), show_copy=True)
         while isinstance(line, Operation) and line.operator in ("Equal", "Approximately"):
             line = line.operands[0]
-        kinds = {
-            each.name: each
-            for each in self.exercise.on_the_way(key)
-            if each.name not in (*_INLINE, "n")
-        }
-        formulas = [
-            equal(
-                in_symbols(each.symbol, False),
-                symbols_of(each, self._inline(key), subscripts=False),
-            )
-            for each in kinds.values()
-            if each.name != step.name
-        ]
-        formulas.append(equal(step.symbol, symbols_of(step, self._inline(key))))
+        premises = Premises(page, key, self.exercise.needed([step], key), self._working(key))
         numbers = [*self._lines_on_the_way(key), equal(step.symbol, line)]
         return [
             idea,
-            [Equations([("", x) for x in formulas])],
+            list(formula_hint(premises, self._inline(key))),
             [Equations([("", x) for x in numbers])],
         ]
 
@@ -322,6 +252,8 @@ class Tutor:
         """It names the slip, and never gives the value away."""
         if item.is_unreadable:
             return self.cannot_read(item.at)
+        if item.lacks_digits:
+            return f"{verdict_sentence(item)} That {NO_TRY}."
         if item.verdict == "wrong":
             codes = f" ({', '.join(slip.code for slip in item.slips)})" if item.slip else ""
             return f"{verdict_sentence(item).removesuffix('.')}{codes}. {AGAIN}"
@@ -338,4 +270,4 @@ class Tutor:
         )
         wanted = {"split": f"a split such as {example}, or none", "pruned": "yes or no"}
         form = wanted.get(key.field, "a number such as -1.25, or arithmetic such as 7/(2+1)")
-        return f"That could not be read, so it does not count as a try. This asks for {form}."
+        return f"That could not be read, so it {NO_TRY}. This asks for {form}."

@@ -1,0 +1,154 @@
+"""What a practice question states before it asks: where the rows go, and the numbers to use."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from gbexplain.document import Paragraph, Table, Text, joined
+from gbexplain.expression import Expression, Symbol
+from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
+from gbexplain.narrate.run import introduction
+from gbexplain.problem.errors import listing
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row
+from gbexplain.steps.step import Given, Key, Step
+
+Number = Step | Given
+
+_OPPOSITES = {"<": "≥", "<=": ">", "=": "≠", "in": "not in"}
+_OF_A_CLASS = (*OF_THE_BASE, "margins", "predictions")
+
+
+def _row_of(number: Number) -> int | None:
+    return number.row if isinstance(number, Given) else number.place.row_number
+
+
+def _is_probability(number: Number) -> bool:
+    is_of_a_row = isinstance(number, Step) and isinstance(number.place, Row)
+    return is_of_a_row and isinstance(number.symbol, Symbol) and number.symbol.name == "p"
+
+
+class Premises:
+    def __init__(self, page: Page, key: Key, given: Sequence[Number], working: Sequence[Step]):
+        """`working` is the steps from the given numbers to the answer, which is the last."""
+        self.page, self.steps, self.key = page, page.steps, key
+        self.given, self.working = given, working
+        # Two more than a page shows, so that rounded inputs lead to the answer.
+        self.figures = replace(page.figures, digits=page.figures.digits + 2)
+        self._involved = [x for x in (*given, *working) if isinstance(x, Step)]
+
+    def blocks(self) -> Blocks:
+        yield from self._places()
+        cells: dict[Hashable, dict[int, Number]] = {}
+        single: list[Number] = []
+        for number in self.given:
+            if (row := _row_of(number)) is None:
+                single.append(number)
+            elif isinstance(number, Step):
+                cells.setdefault(number.identity, {})[row] = number
+            else:
+                cells.setdefault((number.letter, self._class_of(number)), {})[row] = number
+        if len({row for column in cells.values() for row in column}) == 1 and not self.key.path:
+            single[:0] = [number for column in cells.values() for number in column.values()]
+        elif cells:
+            yield self._table(list(cells.values()))
+        if single:
+            yield Paragraph(("Given ", joined(map(self._stated, single)), "."))
+
+    def symbol(self, number: Number) -> Expression:
+        """A probability says which iteration it is from, where there is more than one."""
+        if isinstance(number, Step) and _is_probability(number) and self._has_old_and_new_p:
+            return Symbol("p", number.at.iteration)
+        if isinstance(number, Given) and number.key.startswith("settings.base"):
+            return Symbol(number.letter, 0)
+        return number.symbol
+
+    @cached_property
+    def _has_old_and_new_p(self) -> bool:
+        return len({step.at.iteration for step in self._involved if _is_probability(step)}) > 1
+
+    def _places(self) -> Blocks:
+        """The node that is asked about, or else the leaves that the answer draws on."""
+        key = self.key
+        if key.field in OF_A_NEW_ROW:
+            row = introduction.row_text(self.page.problem.new_rows[key.name or ""])
+            yield Paragraph(f"The row {key.name} has {row}.")
+        if key.path:
+            counts_rows = key.field in ("H", "n") and not key.candidate
+            nodes = [Key("", *key[1:4])] if key.path != ROOT or counts_rows else []
+        else:
+            outputs = [step for step in self._involved if step.name == "output"]
+            nodes = [step.place.at for step in outputs if isinstance(step.place, Group)]
+        if nodes:
+            yield Paragraph(" ".join(self._whose(self.steps.group(at)) for at in sorted(nodes)))
+
+    def _whose(self, node: Group) -> str:
+        name, rows = capitalised(node.where()), self.page.which_rows(node.rows)
+        if node.path == ROOT:
+            return f"{name} has {rows}."
+        conditions = [
+            self._condition(node.at._replace(path=node.path[:depth] or ROOT), side)
+            for depth, side in enumerate(node.path)
+        ]
+        return f"{name} has the rows with {listing(conditions, len(conditions))}: {rows}."
+
+    def _condition(self, parent: Key, side: str) -> str:
+        split, features = self.steps.division(parent).split, self.page.data.features
+        feature = features[split.feature]
+        if split.operator == "present":
+            return f"{feature.name} {'present' if side == 'L' else 'missing'}"
+        sign, _, value = split.text(features).removeprefix(f"{feature.name} ").partition(" ")
+        takes_missing = feature.n_missing and split.missing == ("left" if side == "L" else "right")
+        text = f"{feature.name} {sign if side == 'L' else _OPPOSITES[sign]} {value}"
+        return f"{text} (or missing)" if takes_missing else text
+
+    def _class_of(self, number: Number) -> str | None:
+        classes = self.steps.classes
+        if isinstance(number, Given):
+            ends = ((x, (f".class[{x}]", f"settings.base.{x}")) for x in classes)
+            return next((name for name, endings in ends if number.key.endswith(endings)), None)
+        at = number.at
+        if not classes or at.tree < 0:
+            return None
+        return classes[(at.cell or 0) if number.name in (*OF_THE_BASE, *OF_A_NEW_ROW) else at.tree]
+
+    @cached_property
+    def _has_several_classes(self) -> bool:
+        return len(set(filter(None, map(self._class_of, self.given)))) > 1
+
+    @cached_property
+    def _has_several_iterations(self) -> bool:
+        return len({x.at.iteration for x in self._involved if isinstance(x.place, Group)}) > 1
+
+    def _which(self, number: Number) -> str:
+        """What its symbol does not say."""
+        notes: list[str | None] = []
+        if self._has_several_classes or (isinstance(number, Step) and number.name in _OF_A_CLASS):
+            notes.append(self._class_of(number))
+        if isinstance(number, Step) and number.at.path and self._has_several_iterations:
+            notes.append(f"iteration {number.at.iteration}")
+        return f" ({', '.join(filter(None, notes))})" if any(notes) else ""
+
+    def _stated(self, number: Number) -> Text:
+        value = self.figures.of(number, "whole" if number.style == "whole" else "short")
+        return self.symbol(number), " = ", value, self._which(number)
+
+    def _table(self, columns: list[dict[int, Number]]) -> Table:
+        key, data = self.key, self.page.data
+        rows = sorted({row for column in columns for row in column})
+        shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
+        features = data.features if key.field == "split" else ()
+        if key.path and (key.candidate or key.field in ("gain", "split_sse")):
+            place = key._replace(field="", side=None, cell=None)
+            features = (data.features[self.steps.division(place).split.feature],)
+        shown += [
+            (x.name, "l", [introduction.cell_text(x.cell(row)) for row in rows]) for x in features
+        ]
+        for column in columns:
+            first, numerals = next(iter(column.values())), self.figures.column(column.values())
+            by_row = dict(zip(column, numerals, strict=True))
+            header = self.symbol(first), self._which(first)
+            shown.append((header, "r", [by_row.get(row, "") for row in rows]))
+        return table(shown)
