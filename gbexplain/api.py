@@ -48,6 +48,49 @@ class Model(Report):
         """Follow rows through the trees to their predictions."""
         return predict(self._subject, Asked.of(self._subject.model, rows, row, id))
 
+    def shap(
+        self,
+        rows: Any = None,
+        *,
+        row: Any = None,
+        id: Any = None,
+        feature: str | None = None,
+        iteration: int | None = None,
+        class_name: str | None = None,
+    ) -> Report:
+        """Work out what each feature added to the rows' predictions."""
+        from gbexplain.commands.shap import shap
+
+        return shap(
+            self._subject,
+            Asked.of(self._subject.model, rows, row, id),
+            iteration,
+            feature,
+            class_name,
+        )
+
+    def importance(self, feature: str | None = None) -> Report:
+        """Rank the features under each definition of importance."""
+        from gbexplain.commands.importance import importance
+
+        return importance(self._subject, feature)
+
+    def whatif(
+        self,
+        rows: Any = None,
+        *,
+        row: Any = None,
+        id: Any = None,
+        goal: float | str | None = None,
+        feature: str | None = None,
+    ) -> Report:
+        """Find the smallest change to one row that changes its class, or reaches a goal."""
+        from gbexplain.commands.whatif import whatif
+
+        return whatif(
+            self._subject, Asked.of(self._subject.model, rows, row, id), _text(goal), feature
+        )
+
 
 class Result(Model):
     """A model with its training table."""

@@ -106,7 +106,7 @@ class Series:
     x: Sequence[float]
     y: Sequence[float]
     style: Literal[
-        "line", "dashed", "steps", "points", "rings", "star", "stems", "cycle"
+        "line", "dashed", "steps", "points", "rings", "star", "stems", "cycle", "waterfall"
     ]  # cycle: the next line style
     start: Sequence[float] = ()  # where stems begin
 
@@ -116,6 +116,7 @@ class Panel:
     x_label: str
     y_label: str
     series: Sequence[Series]
+    row_labels: Sequence[str] = ()  # in place of numbers down the y axis
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import xgboost
 
 import gbexplain
 from gbexplain.commands.verify import verify
-from gbexplain.problem.options import LOSSES, parse_options
-from tests.tables import random_problem
+from gbexplain.problem.options import parse_options
+from tests.tables import SHARED_LOSSES, random_problem
 
 OBJECTIVES = {
     "squared": "reg:squarederror",
@@ -29,7 +29,7 @@ ROUNDING = "3.4" if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4
 
 def library_problem(seed, algo, text):
     """Only XGBoost gets missing values, since scikit-learn takes none."""
-    losses = tuple(OBJECTIVES) if algo == "xgb" else LOSSES
+    losses = tuple(OBJECTIVES) if algo == "xgb" else SHARED_LOSSES
     drawn = (random_problem(n, losses, 40, algo == "xgb", text) for n in count(seed * 100))
     columns, options = next(problem for problem in drawn if problem[1]["algo"] == algo)
     return columns, options | ({"min_leaf": 1} if algo == "xgb" else {})

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SHARED_LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile")  # all of gb's
+
 
 def random_feature(random, n_rows, missing=True, text=True):
     kind = random.choice(["few", "many", "spiked", "decimal", "constant", "text"][: 5 + text])
@@ -18,8 +20,8 @@ def random_feature(random, n_rows, missing=True, text=True):
     return values
 
 
-def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=True):
-    """Columns and options for `gbexplain.run`."""
+def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=True, limits=False):
+    """Columns and options for `gbexplain.run`. `limits` adds constraints and base margins."""
     random = np.random.RandomState(seed)
     n_rows, loss = random.randint(4, most_rows + 1), str(random.choice(losses))
     columns = {
@@ -39,10 +41,11 @@ def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=T
             if random.rand() < 0.5
             else (random.randn(n_rows) * 20).round(1)
         )
-    columns["y"] = y.tolist()
+    columns["y"] = (np.abs(y) // 2 + (np.arange(n_rows) == 0) if loss == "poisson" else y).tolist()
     if random.rand() < 0.25:
         columns["w"], options["weight"] = random.choice([0.5, 1, 2, 3], n_rows).tolist(), "w"
     is_xgb = loss in ("squared", "logistic", "softmax") and random.rand() < 0.6
+    is_xgb = is_xgb or loss == "poisson"
     options |= {
         "algo": "xgb" if is_xgb else "gb",
         "depth": random.randint(1, 5),
@@ -57,4 +60,16 @@ def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=T
             "alpha": random.choice([0, 0, 0, 0.5]),
             "min_child_weight": random.choice([0, 0, 0.3, 2]),
         }
+    if loss == "poisson":
+        options["eta"] = 0.3
+    if is_xgb and limits:
+        numbers = [name for name in options["features"] if not isinstance(columns[name][0], str)]
+        extra = {
+            "max_delta_step": random.choice([0.2, 3]),
+            "monotone": {name: random.choice([1, -1]) for name in numbers[:2]} or None,
+            "scale_pos_weight": 2.5 if loss == "logistic" else None,
+            "base_margin": "start" if loss != "softmax" else None,
+        }
+        options |= {name: value for name, value in extra.items() if random.rand() < 0.5}
+        columns["start"] = random.rand(n_rows).round(1).tolist()
     return columns, options

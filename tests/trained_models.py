@@ -310,7 +310,7 @@ def sklearn_model(seed, folder):
         explainer = shap.TreeExplainer(model)
         values = explainer.shap_values(rows, check_additivity=False)
         values = values.reshape(len(rows), X.shape[1], -1).transpose(0, 2, 1)
-        base = np.ravel(margins).reshape(len(rows), -1) - values.sum(axis=2)
+        base = np.broadcast_to(np.ravel(explainer.expected_value), values.shape[:2])
         return np.dstack([values, base])
 
     has_reference = "town" not in X and (is_hist or (kind != "three" and "init" not in options))
@@ -346,6 +346,16 @@ def is_close(ours, theirs):
     return ours.shape == theirs.shape and np.allclose(
         ours, theirs, 1e-5, 1e-6 * np.abs(theirs).max()
     )
+
+
+def shap_agrees(case):
+    """None where the library gives no SHAP values to compare with."""
+    if case.shap is None:
+        return None
+    rows = json.loads(gbexplain.load(case.model).shap(case.rows).to_json())["rows"]
+    ours = np.array([[*row["values"].values(), row["base"]] for row in rows])
+    with warnings.catch_warnings(action="ignore"):
+        return is_close(ours.reshape(*ours.shape[:2], -1).transpose(0, 2, 1), case.shap())
 
 
 def outcome(case):

@@ -12,6 +12,7 @@ import typer
 from gbexplain.cli.plumbing import OUTPUT, Call, GroupedHelp, command, say
 from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import start
+from gbexplain.commands.subject import Asked, open_subject
 from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import choice, parse_value, whole
 
@@ -34,6 +35,8 @@ Ids = Annotated[
 RowsFile = Annotated[
     str | None, typer.Option("--rows", metavar="FILE", help="A table of new rows.")
 ]
+
+Feature = Annotated[str | None, typer.Option(metavar="NAME", help="The feature to work out.")]
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -136,11 +139,69 @@ def predict(
 ) -> None:
     """Follow a row through the trees to its prediction."""
     from gbexplain.commands.predict import predict
-    from gbexplain.commands.subject import Asked, open_subject
 
     call.deliver(
         predict(open_subject(data, call.options, call.progress), Asked(row or [], ids or [], rows))
     )
+
+
+@with_example("shap house --id 3 --depth 2 -n 1 --fractions")
+@command(*TRAINS)
+def shap(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+    feature: Feature = None,
+    iteration: Annotated[
+        int | None, typer.Option(metavar="N", help="The tree to work out. Default: the weightiest.")
+    ] = None,
+    class_name: Annotated[
+        str | None,
+        typer.Option("--class", metavar="NAME", help="Whose raw score. Default: the likeliest's."),
+    ] = None,
+) -> None:
+    """Work out what each feature added to a row's prediction."""
+    from gbexplain.commands.shap import shap
+
+    subject, asked = (
+        open_subject(data, call.options, call.progress),
+        Asked(row or [], ids or [], rows),
+    )
+    call.deliver(shap(subject, asked, iteration, feature, class_name, call.progress))
+
+
+@with_example("importance house --depth 2")
+@command(*TRAINS)
+def importance(call: Call, data: MaybeData = None, feature: Feature = None) -> None:
+    """Rank the features under each definition of importance."""
+    from gbexplain.commands.importance import importance
+
+    call.deliver(importance(open_subject(data, call.options, call.progress), feature))
+
+
+@with_example("whatif house --id 3 --goal 170")
+@command(*TRAINS)
+def whatif(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+    feature: Feature = None,
+    goal: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE", help="A prediction or class to reach. Default: another class."
+        ),
+    ] = None,
+) -> None:
+    """Find the smallest change to a row that changes its prediction."""
+    from gbexplain.commands.whatif import whatif
+
+    subject = open_subject(data, call.options, call.progress)
+    call.deliver(whatif(subject, Asked(row or [], ids or [], rows), goal, feature))
 
 
 @with_example("compare iq.yaml --vary lambda=0,1,10")
@@ -419,7 +480,10 @@ def schema(
         str,
         typer.Argument(
             metavar="NAME",
-            help="trace, model, split, predict, compare, why, derive, verify, grade or problem.",
+            help=(
+                "trace, model, split, predict, shap, importance, whatif, compare, why, derive, "
+                "verify, grade or problem."
+            ),
         ),
     ] = "trace",
 ) -> None:

@@ -12,10 +12,13 @@ from pydantic.json_schema import GenerateJsonSchema
 from gbexplain.commands.compare import CompareJson
 from gbexplain.commands.derive import DeriveJson
 from gbexplain.commands.gradebooks import GradeJson
+from gbexplain.commands.importance import ImportanceJson
 from gbexplain.commands.model import ModelJson
 from gbexplain.commands.predict import PredictJson
+from gbexplain.commands.shap import ShapJson
 from gbexplain.commands.split import SplitJson
 from gbexplain.commands.verify import VerifyJson
+from gbexplain.commands.whatif import WhatIfJson
 from gbexplain.commands.why import WhyJson
 from gbexplain.libraries.stored import SavedModel
 from gbexplain.problem import Settings
@@ -30,6 +33,9 @@ SHAPES: dict[str, type] = {
     "trace": WholeTrace,
     "model": ModelJson,
     "split": SplitJson,
+    "shap": ShapJson,
+    "importance": ImportanceJson,
+    "whatif": WhatIfJson,
     "predict": PredictJson,
     "compare": CompareJson,
     "why": WhyJson,
@@ -118,6 +124,7 @@ def schema(name: str) -> dict[str, Any]:
             f"Gbexplain{name.title()}",
             [("format", literal[f"gbexplain-{name}"]), ("version", literal[VERSION])],
             bases=(SHAPES[name],),
+            kw_only=True,
             namespace={"__pydantic_config__": ConfigDict(arbitrary_types_allowed=True)},
         )
         body = TypeAdapter(record).json_schema(schema_generator=_AsWritten)

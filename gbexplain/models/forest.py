@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal, NamedTuple
@@ -136,7 +137,7 @@ class Forest:
         return self.H if self.count is None else self.count
 
     @cached_property
-    def _cuts(self) -> Array:
+    def cuts(self) -> Array:
         """For each split, the least value that goes right."""
         with np.errstate(over="ignore"):
             cuts = self.threshold
@@ -161,7 +162,7 @@ class Forest:
 
     def goes_left(self, nodes: Array, values: Array) -> Array:
         """`Split.goes_left` for many splits at once. The values are already `held`."""
-        left, missing = values < self._cuts[nodes], np.isnan(values)
+        left, missing = values < self.cuts[nodes], np.isnan(values)
         if self.categories:
             codes = nodes * _CODES + np.where(
                 missing | ~self.by_category[nodes], UNSEEN, values
@@ -204,8 +205,11 @@ class Forest:
     def share(self) -> Array:
         """Each node's part of its parent's cover. Where no row reached the parent, it is a half."""
         sibling = self.left[self.parent] + self.right[self.parent] - np.arange(len(self.left))
-        both = self.cover + self.cover[np.where(self.parent < 0, 0, sibling)]
-        return np.where(both > 0, self.cover, 1) / np.where(both > 0, both, 2)
+        cover = (
+            self.cover.astype(object) * Fraction(1) if self.value.dtype == object else self.cover
+        )
+        both = cover + cover[np.where(self.parent < 0, 0, sibling)]
+        return np.where(both > 0, cover, 1) / np.where(both > 0, both, 2)
 
     @cached_property
     def mean(self) -> Array:

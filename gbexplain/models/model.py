@@ -148,6 +148,10 @@ class Model:
         )
         return np.array([means[outputs == k].sum() for k in range(len(self.base))])
 
+    def with_importance(self, definition: str) -> "Model":
+        library = replace(self.identity.library, importance=definition)
+        return replace(self, identity=replace(self.identity, library=library))
+
     def with_levels(self, levels: Mapping[int, Sequence[str]]) -> "Model":
         features = [
             replace(column, levels=tuple(levels[i])) if i in levels else column

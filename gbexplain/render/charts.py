@@ -68,6 +68,17 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
             if series.style == "stems":
                 axes.vlines(series.x, series.start, series.y, _SECOND, "dotted", label=series.label)
                 continue
+            if series.style == "waterfall":
+                rises = [end - start for start, end in zip(series.start, series.x, strict=True)]
+                first = _STYLES["line"]["color"]
+                colours = [_SECOND if rise < 0 else first for rise in rises]
+                axes.barh(series.y, rises, 0.7, series.start, color=colours)
+                axes.set_yticks(
+                    series.y, [x if len(x) <= 24 else f"{x[:23]}…" for x in panel.row_labels]
+                )
+                axes.set_position((0.45, 0.17, 0.52, 0.8))
+                axes.invert_yaxis()
+                continue
             style = _CYCLE[i % len(_CYCLE)] if series.style == "cycle" else _STYLES[series.style]
             if len(series.x) <= 30 and series.style in ("line", "dashed"):
                 style = {**style, "marker": "o", "markersize": 3}
@@ -76,14 +87,15 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
         whole = all(float(x).is_integer() for series in panel.series for x in series.x)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
         axes.set(xlabel=_short(panel.x_label), ylabel=_short(panel.y_label))
-        axes.legend(
-            loc="lower center",
-            bbox_to_anchor=(0.45, 1),
-            ncols=3,
-            frameon=False,
-            columnspacing=1,
-            handlelength=1.5,
-        )
+        if not panel.row_labels:
+            axes.legend(
+                loc="lower center",
+                bbox_to_anchor=(0.45, 1),
+                ncols=3,
+                frameon=False,
+                columnspacing=1,
+                handlelength=1.5,
+            )
         drawn = io.StringIO()
         figure.savefig(
             drawn,
@@ -101,7 +113,7 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
         lambda style: re.sub("|".join(_VARIABLES), lambda c: _VARIABLES[c[0]], style[0]),
         svg,
     )
-    label = html.escape(visible(f"{panel.y_label} against {panel.x_label}"))
+    label = html.escape(visible(f"{panel.y_label or 'Each feature'} against {panel.x_label}"))
     return re.sub(r"\s*\n\s*", " ", svg).replace(
         "<svg", f'<svg class="chart" role="img" aria-label="{label}"', 1
     )

@@ -14,6 +14,7 @@ _DETAILED_ITERATIONS, _DETAILED_NODES = 10, 300  # beyond either, only what the 
 _CONTESTED_NODES, _CANDIDATES, _FEW_CANDIDATES, _MEMBERS = 60, 24, 6, 20
 _ONLY_IF_NAMED = ("pruned", "half_gain", "paper_gain")  # the paper's forms are conventions
 _HEADLINES = ("base", "gain", "split_sse", "weight", "threshold", "loss", "predict")
+_SHAP_ROWS = 20
 
 
 class Entry(NamedTuple):
@@ -108,7 +109,14 @@ def _at_the_end(steps: Steps) -> Iterator[Entry]:
         for k in range(steps.n_trees):
             yield from _of(steps.new_row(name, k), 0)
     for name in steps.data.feature_names:
-        yield from _of(steps.feature_totals(name), 0.5)
+        yield from _of(steps.feature_totals(name), 0.5, ("splits", "total_gain", "share"))
+        others = "mean_gain", "mean_gain_share", "splits_share", "total_cover", "mean_cover"
+        yield from _of(steps.feature_totals(name), 1.1, others)
+    for k in range(steps.n_trees):
+        yield from _of(steps.explained(0).whole(k), 0.9, ("shap_base",))
+        for row in range(steps.data.n_rows if steps.data.n_rows <= _SHAP_ROWS else 0):
+            for feature in range(len(steps.data.features)):
+                yield from _of(steps.explained(row).whole(k, feature), 1.5, ("shap",))
     for name in ("eta", "lambda", "gamma", "alpha"):
         if steps.settings.has(name):
             yield Entry(steps.setting(name), 1.2)

@@ -31,6 +31,7 @@ _SYMBOLS = {
 
 # Keys that name no iteration. A class, under softmax, comes last in them.
 OF_THE_BASE = ("base_probability", "base_log", "base")
+OF_SHAP = ("expected", "marginal", "tree_shap", "shap_base", "shap")
 OF_A_NEW_ROW = ("predict_margin", "predict")
 
 
@@ -152,6 +153,17 @@ class Givens:
         """A key as it is typed."""
         if key.field in OF_THE_BASE + OF_A_NEW_ROW:
             parts = [key.field, key.name, None if key.cell is None else self.classes[key.cell]]
+        elif key.field in OF_SHAP:
+            own, *known = (key.name or "").split("\n")
+            listed = ",".join(filter(None, known))
+            last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
+            parts = [
+                "shap",
+                self.data.row_id(key.cell or 0),
+                f"iteration{key.iteration}" if key.iteration else None,
+                f"class[{self.classes[key.tree]}]" if self.classes else None,
+                last.get(key.field, own),
+            ]
         elif key.name:
             parts = ["importance", key.name, key.field]
         else:

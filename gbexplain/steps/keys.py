@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.splits import ROOT, depth_of, node_path, parse_split
-from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
 from gbexplain.steps.nodes import Group, Member
 from gbexplain.steps.rows import BEFORE_TREE, Clipping, Row
 from gbexplain.steps.run import Steps
@@ -32,6 +32,7 @@ _IN_AN_ITERATION = (
     *HeldOutRow.definitions(),
     *Totals.definitions(),
 )
+_AT_THE_END = (*OF_A_NEW_ROW, *FeatureTotals.definitions(), *OF_SHAP)
 
 
 def order(key: Key) -> tuple[object, ...]:
@@ -39,7 +40,7 @@ def order(key: Key) -> tuple[object, ...]:
     if key.field in OF_THE_BASE:
         return -1, OF_THE_BASE.index(key.field)
     if key.name:
-        return 10**9, key.field not in ("predict_margin", "total_gain")
+        return 10**9, _AT_THE_END.index(key.field)
     if key.path is None:
         return key.iteration, _IN_AN_ITERATION.index(key.field), key.tree, key.cell or 0
     # A tree is grown from the top, pruned from the bottom, and then its leaves are weighed.
@@ -152,6 +153,8 @@ class Keys:
             names = list(self.trace.problem.new_rows)
             index, label = _starts_with(rest, names)
             return Key(field, name=names[index], cell=self._class(label, text) if label else None)
+        if field == "shap":
+            return self._shap(rest, text)
         if field == "importance":
             index, field = _starts_with(rest, self.data.feature_names)
             field = _one_of(field, tuple(FeatureTotals.definitions()))
@@ -164,6 +167,32 @@ class Keys:
                 + self.nearest(text)
             )
         return self._in_iteration(iteration, rest, text)
+
+    def _shap(self, rest: str, text: str) -> Key:
+        row, rest = _starts_with(rest, self.data.ids)
+        parts = re.fullmatch(r"(?is)(?:iteration(\d{1,9})\.)?(?:(class\[.*?\])\.)?(.+)", rest)
+        if not parts or bool(parts[2]) != bool(self.classes):
+            raise _Unknown
+        key = Key(
+            "shap", int(parts[1] or 0), self._class(parts[2], text) if parts[2] else 0, cell=row
+        )
+        names = self.data.feature_names
+        if not parts[1] and parts[3].lower() == "base" and "base" not in names:
+            return key._replace(field="shap_base", name="base")
+        if not parts[1]:
+            return key._replace(name=names[require(parts[3], names, "feature", text)])
+        if not 1 <= key.iteration <= self.trace.settings.iterations:
+            raise _Unknown
+        field, feature, listed = "tree_shap", parts[3], ""
+        if inner := re.fullmatch(r"(?i)expected\[(.*)\]", parts[3]):
+            field, feature, listed = "expected", "", inner[1]
+        elif inner := re.fullmatch(r"(?i)marginal\[(.+?)(?:\|(.*))?\]", parts[3]):
+            field, feature, listed = "marginal", inner[1], inner[2] or ""
+        known = sorted(
+            {require(x.strip(), names, "feature", text) for x in listed.split(",") if x.strip()}
+        )
+        feature = feature and names[require(feature, names, "feature", text)]
+        return key._replace(field=field, name="\n".join([feature, *(names[i] for i in known), ""]))
 
     def _in_iteration(self, iteration: int, rest: str, text: str) -> Key:
         tree = 0

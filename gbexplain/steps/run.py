@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from gbexplain.expression import Expression, Value, apply
-from gbexplain.models.rows import encode
+from gbexplain.expression import Constant, Expression, Value, apply
+from gbexplain.models.rows import Rows, encode
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.algorithms import ALGORITHMS
-from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
 from gbexplain.steps.nodes import Group, Member
 from gbexplain.steps.rows import Clipping, Row, RowSteps
+from gbexplain.steps.shap import Explained
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Step
 from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
@@ -49,7 +50,7 @@ class Steps(RowSteps):
         return Totals(self, Key("", iteration, ALL_TREES), self._reach)
 
     def feature_totals(self, feature: str) -> FeatureTotals:
-        return FeatureTotals(self, Key("", name=feature), self._gains)
+        return FeatureTotals(self, Key("", name=feature), self._gains, self._covers)
 
     def new_row(self, name: str, k: int = 0) -> NewRow:
         values = [
@@ -57,6 +58,39 @@ class Steps(RowSteps):
         ]
         at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
         return NewRow(self, at, values, self._reach)
+
+    def explained(self, row: int) -> Explained:
+        """A training row, for its SHAP values."""
+
+        def make() -> Explained:
+            cells = {c.name: c.cell(row) for c in self.data.columns}
+            rows = Rows(self.trace.model, {f"row {self.data.row_id(row)}": cells})
+            return Explained(rows, 0, row, self.text, self._of_model)
+
+        return self.once((Explained, row), make)
+
+    def _of_model(self, what: str, tree: int, node: int) -> Expression:
+        if what == "base":
+            return self.base(tree).base
+        forest = self.trace.model.forest
+        at = Key("", int(forest.iterations[tree]), int(forest.outputs[tree]), forest.path(node))
+        if what == "output":
+            return self.group(at).output
+        if self.has_saved_model:
+            is_rows = forest.count is not None
+            return (
+                Constant(int(forest.count[node]))
+                if is_rows
+                else self.stored(at._replace(field="cover"))
+            )
+        return self.group(at).H if self.settings.has("lambda") else self.group(at).size
+
+    def _covers(self, feature: str) -> list[Expression]:
+        model = self.trace.model
+        splits = model.splits[
+            model.forest.feature[model.splits] == self.data.feature_names.index(feature)
+        ]
+        return [self._of_model("cover", model.forest.tree_of[i], i) for i in splits.tolist()]
 
     def _gains(self, feature: str) -> list[Expression]:
         return [
@@ -98,6 +132,8 @@ class Steps(RowSteps):
             return self.base(key.cell or 0)
         if field in OF_A_NEW_ROW:
             return self.new_row(key.name or "", key.cell or 0)
+        if field in OF_SHAP:
+            return self.explained(key.cell or 0).place(key)
         if key.name:
             return self.feature_totals(key.name)
         if field in Totals.definitions():

@@ -195,5 +195,7 @@ class Step(Quantity):
         return value.item() if isinstance(value, np.generic) else value
 
     def value_of(self, leaf: Constant | Quantity) -> Value:
-        is_exact = self.place.in_fractions and isinstance(leaf, Constant)
+        is_exact = self.place.in_fractions and (
+            isinstance(leaf, Constant) or type(leaf.value) is int
+        )
         return Fraction(leaf.value) if is_exact else leaf.value

@@ -164,14 +164,17 @@ class Totals(InRun):
         return f"{words} {self.when('after')}"
 
 
+OfSplits = Callable[[str], list[Expression]]  # a number for each split on a feature
+
+
 class FeatureTotals(InRun):
     """A feature's part in the splits that were kept."""
 
     run: RowSteps
 
-    def __init__(self, run: RowSteps, at: Key, gains: Callable[[str], list[Expression]]):
+    def __init__(self, run: RowSteps, at: Key, gains: OfSplits, covers: OfSplits):
         super().__init__(run, at)
-        self.gains, self.feature = gains, at.name or ""
+        self.gains, self.covers, self.feature = gains, covers, at.name or ""
 
     @step("splits", "the number of splits on", is_rounded=False)
     def splits(self) -> Expression:
@@ -183,16 +186,41 @@ class FeatureTotals(InRun):
 
     @step("share", "the share of all gain that goes to", "fixed")
     def share(self) -> Expression:
+        return self._share_of("total_gain")
+
+    @step("gain", "the mean gain of the splits on")
+    def mean_gain(self) -> Expression:
+        return self.total_gain / self.splits if self.splits.value else Constant(0)
+
+    @step("share", "XGBoost's feature_importances_, the share of all mean gains, for", "fixed")
+    def mean_gain_share(self) -> Expression:
+        return self._share_of("mean_gain")
+
+    @step("share", "the share of all splits that are on", "fixed")
+    def splits_share(self) -> Expression:
+        return self._share_of("splits")
+
+    @step("total cover", "the total cover of the splits on")
+    def total_cover(self) -> Expression:
+        return total(self.covers(self.feature) or [Constant(0)])
+
+    @step("cover", "the mean cover of the splits on")
+    def mean_cover(self) -> Expression:
+        return self.total_cover / self.splits if self.splits.value else Constant(0)
+
+    def _share_of(self, name: str) -> Expression:
         each = [
-            FeatureTotals(self.run, self.at._replace(name=name), self.gains).total_gain
-            for name in self.run.data.feature_names
+            getattr(
+                FeatureTotals(self.run, self.at._replace(name=other), self.gains, self.covers), name
+            )
+            for other in self.run.data.feature_names
         ]
-        positive: list[Expression] = [gain for gain in each if gain.value > 0]
-        return self.total_gain / total(positive) if self.total_gain.value > 0 else Constant(0)
+        own, positive = getattr(self, name), [x for x in each if x.value > 0]
+        return own / total(positive) if own.value > 0 else Constant(0)
 
     def recorded(self, name: str) -> Value | None:
         entry = self.run.importance[self.feature]
-        return {"splits": entry.splits, "total_gain": entry.gain, "share": entry.share}[name]
+        return {"splits": entry.splits, "total_gain": entry.gain, "share": entry.share}.get(name)
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} {self.feature}"

@@ -200,7 +200,12 @@ class Trace:
         is_second_order = self.settings.has("lambda")
         return Model(
             Identity(
-                Library("gbexplain", "gbexplain", "hessians" if is_second_order else "row weights"),
+                Library(
+                    "gbexplain",
+                    "gbexplain",
+                    "hessians" if is_second_order else "row weights",
+                    importance="gain" if is_second_order else "tree_gain",
+                ),
                 objective=self.settings.loss,
             ),
             data.features,

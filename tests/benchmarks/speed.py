@@ -188,6 +188,44 @@ class Benchmark:
         words = ["-m", "gbexplain", "split", path, "--model", model, "--iteration"]
         return [seconds(partial(python, *words, iteration)) for iteration in (1, 100)]
 
+    def _model_file(self, trees, depth):
+        """A model on 30 features, and 1,000 rows for it."""
+        model, rows = self.folder / f"{trees}.json", self.folder / "rows.csv"
+        X, y = make_table(max(20_000 // self.shrink, 200), 30)
+        frame = pandas.DataFrame(X).add_prefix("x")
+        if not model.exists():
+            options = {
+                "n_estimators": max(trees // self.shrink, 2),
+                "max_depth": depth,
+                "max_bin": 32,
+            }
+            xgboost.XGBRegressor(learning_rate=0.05, **options).fit(frame, y).save_model(model)
+        frame[:1].to_csv(rows, index=False)
+        return model, rows, frame[:1000]
+
+    def one_row(self, command, trees, depth):
+        model, rows, _ = self._model_file(trees, depth)
+        script = (
+            f"import pandas, xgboost; m = xgboost.Booster({{'nthread': 1}}, "
+            f"model_file={str(model)!r}); X = pandas.read_csv({str(rows)!r}); "
+        )
+        script += {
+            "predict": "m.inplace_predict(X)",
+            "shap": "import shap; shap.TreeExplainer(m).shap_values(X)",
+        }[command]
+        ours = partial(python, "-m", "gbexplain", command, "--model", model, "--rows", rows)
+        return side_by_side(ours, partial(python, "-c", script), 3)[2:]
+
+    def many_shap_rows(self):
+        path, _, frame = self._model_file(500, 6)
+        ours, theirs = gbexplain.load(path), xgboost.Booster({"nthread": 1}, model_file=path)
+        theirs.set_param("nthread", 1)
+        return side_by_side(
+            lambda: ours.shap(frame).to_json(),
+            lambda: theirs.predict(xgboost.DMatrix(frame), pred_contribs=True),
+            3,
+        )[2:]
+
     def plan(self):
         """Each measurement's name, what it is divided by, its target, and how to take it."""
         exact, hist, sklearn = PEERS
@@ -222,6 +260,19 @@ class Benchmark:
             ("The same as a DataFrame", "(seconds)", None, partial(self.candidate_table, True)),
             ("--json --all, closed by head", "(seconds)", 2, self.first_output),
             ("split --model, first and last of 100 trees", "(seconds)", 5, self.saved_model),
+            (
+                "predict, one row of 1,000 trees",
+                "an XGBoost script",
+                1,
+                partial(self.one_row, "predict", 1000, 8),
+            ),
+            (
+                "shap, one row of 500 trees",
+                "a shap script",
+                0.5,
+                partial(self.one_row, "shap", 500, 6),
+            ),
+            ("shap, 1,000 rows of 500 trees", "pred_contribs", 1, self.many_shap_rows),
         ]
 
 

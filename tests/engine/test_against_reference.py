@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import gbexplain
-from gbexplain.problem.options import LOSSES
 from tests.reference import Reference
-from tests.tables import random_problem
+from tests.tables import SHARED_LOSSES, random_problem
 
 SUMS = ("n", "G", "H", "similarity", "sse", "weight")
 
@@ -56,7 +55,7 @@ def test_every_candidate_of_every_node(seed, fractions):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_children_sum_to_the_parent_and_every_leaf_has_a_reason(seed):
-    columns, options = random_problem(seed, LOSSES)
+    columns, options = random_problem(seed, SHARED_LOSSES)
     for node in all_nodes(gbexplain.run(columns, **options)):
         assert node.stop or len(node.children) == 2
         for c in node.candidates:
@@ -67,7 +66,7 @@ def test_children_sum_to_the_parent_and_every_leaf_has_a_reason(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_row_order_changes_nothing(seed):
-    columns, options = random_problem(seed, LOSSES)
+    columns, options = random_problem(seed, SHARED_LOSSES)
     order = np.random.RandomState(seed).permutation(len(columns["y"]))
     shuffled = {name: [values[i] for i in order] for name, values in columns.items()}
     one, other = gbexplain.run(columns, **options), gbexplain.run(shuffled, **options)

@@ -57,7 +57,7 @@ def shown(capsys, report, format="text", **view):
 
 @pytest.mark.parametrize("seed", range(120))
 def test_random_runs(seed, capsys):
-    columns, options = random_problem(seed, LOSSES, most_rows=16)
+    columns, options = random_problem(seed, LOSSES, most_rows=16, limits=seed % 2)
     format = ["text", "markdown", "latex"][seed % 3]
     page = shown(
         capsys,

@@ -98,7 +98,7 @@ def test_the_contracts_example():
 
 @pytest.mark.parametrize("seed", range(80))
 def test_every_expression_gives_what_the_kernels_gave(seed):
-    columns, options = random_problem(seed, LOSSES)
+    columns, options = random_problem(seed, LOSSES, limits=seed % 2)
     steps = Steps(gbexplain.run(columns, **options).trace)
     checked = [entry.quantity for entry in catalogue(steps) if isinstance(entry.quantity, Step)]
     assert len(checked) > 20
@@ -110,7 +110,7 @@ def test_every_expression_gives_what_the_kernels_gave(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_json_leads_to_the_data(seed):
-    columns, options = random_problem(seed, LOSSES)
+    columns, options = random_problem(seed, LOSSES, limits=seed % 2)
     options |= {"holdout": 0.2} if seed % 4 == 0 and options["loss"] != "softmax" else {}
     run = start(columns, parse_options(options))
     key = f"iteration{options['iterations']}.{'held_out_' if 'holdout' in options else ''}mean_loss"

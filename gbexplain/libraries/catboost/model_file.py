@@ -108,10 +108,21 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     if "binclass_probability_threshold" in about:
         raise InputError(f"{where} has a probability threshold of its own, which is not explained.")
     rate = parameters.get("boosting_options", {}).get("learning_rate")
+    is_ranker = objective.startswith(
+        ("Yeti", "Pair", "Query", "Lambda", "Stochastic")
+    )  # its default needs data
+    library = replace(
+        LIBRARY,
+        importance=None
+        if is_ranker
+        else "change"
+        if "oblivious_trees" in document
+        else "change_of_means",
+    )
     hash_of = hashing(document, {hashed for each in hashes.values() for hashed in each})
     features = features_named([feature["name"] for feature in given], len(given), levels)
     return Model(
-        Identity(LIBRARY, version[1] if version else "", objective),
+        Identity(library, version[1] if version else "", objective),
         [replace(f, remark=ANY_TEXT) if i in hashes else f for i, f in enumerate(features)],
         np.repeat(base, n_outputs) if len(base) == 1 else base,
         forest,

@@ -133,7 +133,7 @@ def read_statistics(
         found.append(
             Statistic(
                 f"s{number}({', '.join(words)})",
-                tuple(dict.fromkeys(names)),
+                names,
                 meanings[kind],
                 _Counts(ctr, document["ctr_data"][ctr["identifier"]], list(parts)),
                 *(

@@ -214,6 +214,8 @@ def read_estimator(estimator: Any, where: str) -> Model:
     """As its `predict` does, the text stops at any best iteration."""
     booster = estimator.booster_ if hasattr(estimator, "get_params") else estimator
     model = read_model(read_text(booster.model_to_string()), where)
+    if getattr(estimator, "importance_type", None) == "gain":
+        model = model.with_importance("total_gain")
     if model.classes and hasattr(estimator, "classes_"):
         return replace(model, classes=tuple(map(label, estimator.classes_)), has_class_names=True)
     if hasattr(estimator, "classes_"):

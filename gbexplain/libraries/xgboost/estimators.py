@@ -19,7 +19,7 @@ def read_estimator(estimator: Any, where: str) -> Model:
     model = replace(model, training=replace(model.training, known=known | model.training.known))
     if booster is estimator:
         return model
-    missing = estimator.missing
+    missing, model = estimator.missing, model.with_importance(estimator.importance_type or "gain")
     return replace(
         model,
         used=model.best_iteration,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
-from gbexplain.narrate.lessons import classification, second_order, trees
+from gbexplain.narrate.lessons import classification, explaining, second_order, trees
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import Blocks, capitalised, table
 from gbexplain.problem.errors import InputError, nearest, quoted
@@ -80,6 +80,12 @@ TOPICS = {
     "gb-vs-xgb": Topic("Gradient boosting against XGBoost", trees.gb_vs_xgb,
                        "compare house --vary algo=gb,xgb", "house --algo xgb",
                        "second-order lambda", "xgboost xgb gb parallel"),
+    "shap": Topic("SHAP values", explaining.shap,
+                  "shap house --id 3 --depth 2 -n 1 --fractions --force '1.L:Beds<2.5'",
+                  "house --ask shap.3.iteration1.Size", "importance leaf-weight", "shap-values"),
+    "importance": Topic("Feature importance", explaining.importance, "importance iris --depth 2",
+                        "house --ask importance.Size.total_gain", "shap gain",
+                        "feature-importance"),
 }
 
 # Other words for what a topic teaches: the topic, and how the word relates to it.

@@ -311,7 +311,7 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
             )
             said.setdefault(
                 (comparison.split, went),
-                f"{name} {gap}, so at {comparison.split} in tree {step.iteration} it goes {went}: "
+                f"{name} {gap}, so at {comparison.split} it goes {went} in tree {step.iteration}: "
                 f"{why}.",
             )
     yield from (Paragraph(sentence) for sentence in list(said.values())[:8])

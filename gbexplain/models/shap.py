@@ -1,0 +1,74 @@
+"""SHAP by its definition, for one row and one tree. `fast_shap.py` gives the same numbers.
+
+With only some features known, a tree is expected to add what the row's own way gives at splits on
+those features, and the cover-weighted mean of both sides at the others. A feature's SHAP value is
+how much knowing it moves that expectation, averaged over every order of learning the features.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations
+from math import factorial
+
+import numpy as np
+
+from gbexplain.engine.formulas import Number
+from gbexplain.models.forest import Forest
+from gbexplain.models.model import Model
+from gbexplain.problem import InputError
+from gbexplain.problem.dataset import Array
+
+
+def check_defined(model: Model) -> None:
+    if model.forest.linear:
+        raise InputError(
+            "SHAP values are not defined for linear leaves, which have no one value to average. "
+            "predict works them out."
+        )
+    if model.statistics:
+        raise InputError(
+            "SHAP values are not given for CatBoost's target statistics, whose covers belong to "
+            "no one feature. predict gives totals by statistic."
+        )
+
+
+def own_side(forest: Forest, node: int, x: Array) -> int:
+    """The child that the row x goes to."""
+    goes_left = forest.goes_left(np.array([node]), forest.held(x[[forest.feature[node]]]))[0]
+    return int(forest.left[node] if goes_left else forest.right[node])
+
+
+def features_of(forest: Forest, tree: int) -> list[int]:
+    return sorted({int(forest.feature[i]) for _, i in forest.nodes(tree) if not forest.is_leaf[i]})
+
+
+def expected(forest: Forest, node: int, x: Array, known: Collection[int]) -> Number:
+    if forest.is_leaf[node]:
+        return forest.value[node]
+    if forest.feature[node] in known:
+        return expected(forest, own_side(forest, node, x), x, known)
+    sides = forest.left[node], forest.right[node]
+    return sum(forest.share[side] * expected(forest, side, x, known) for side in sides)
+
+
+def subsets(features: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    for size in range(len(features) + 1):
+        yield from combinations(features, size)
+
+
+def shapley_weight(n_known: int, n_features: int) -> Fraction:
+    """The share of all orders in which a feature comes just after one given set of others.
+
+    >>> [str(shapley_weight(size, 3)) for size in range(3)]
+    ['1/3', '1/6', '1/3']
+    """
+    return Fraction(factorial(n_known) * factorial(n_features - n_known - 1), factorial(n_features))
+
+
+def shap_value(forest: Forest, tree: int, x: Array, feature: int) -> Number:
+    root, others = forest.roots[tree], [f for f in features_of(forest, tree) if f != feature]
+    return sum(
+        shapley_weight(len(known), len(others) + 1)
+        * (expected(forest, root, x, {*known, feature}) - expected(forest, root, x, known))
+        for known in subsets(others)
+    )

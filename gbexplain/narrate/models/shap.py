@@ -1,0 +1,237 @@
+"""`shap`: what each feature added to a prediction, and how one of those numbers is reached."""
+
+from dataclasses import dataclass
+from math import factorial
+
+import numpy as np
+
+from gbexplain.document import Chart, Code, Equations, Heading, Panel, Paragraph, Series, Text
+from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
+from gbexplain.models import shap
+from gbexplain.narrate.models import saved
+from gbexplain.narrate.models.predict import to_prediction
+from gbexplain.narrate.models.stored import picture, tree_name
+from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
+from gbexplain.narrate.run.introduction import cell_text
+from gbexplain.narrate.worked_line import calculated, worked
+from gbexplain.problem import View
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
+from gbexplain.steps.step import Given, Step
+
+_FEATURES, _LEAVES, _BAR = 12, 8, 10
+
+
+def bars(values: list[float]) -> list[str]:
+    largest = max(map(abs, values), default=0) or 1
+    lengths = (round(_BAR * abs(float(value / largest))) for value in values)
+    return [
+        ("−" if value < 0 else "+") + "█" * length if length else ""
+        for value, length in zip(values, lengths, strict=True)
+    ]
+
+
+@dataclass
+class ShapPage:
+    row: Explained
+    k: int  # the output
+    figures: Figures
+    view: View
+    pictures: bool
+
+    @property
+    def most(self) -> int:
+        return EVERYTHING if self.view.all or self.view.detail == "full" else 0
+
+    def line(self, step: Step) -> Expression:
+        return worked(self.figures, step, step.symbol)
+
+    def answer(self) -> Blocks:
+        row, figures, model = self.row, self.figures, self.row.model
+        steps = {i: row.whole(self.k, i).shap for i in range(len(row.names))}
+        ranked = sorted(steps, key=lambda i: -abs(steps[i].value))
+        shown = ranked if len(ranked) <= _FEATURES + 1 else ranked[: self.most or _FEATURES]
+        cells, base = row.rows.cells[row.row], row.whole(self.k).shap_base
+        names, parts = (
+            [f"{row.names[i]} = {cell_text(cells.get(row.names[i]))}" for i in shown],
+            list[Step | Given](steps[i] for i in shown),
+        )
+        if rest := ranked[len(shown) :]:
+            names.append(f"{len(rest)} others (--all)")
+            parts.append(Given("", "", sum(steps[i].value for i in rest), style="fixed"))
+        margin, values = row.rows.margins[self.k].tolist()[row.row], [part.value for part in parts]
+        of = f" for {model.output_names[self.k]}" if len(model.base) > 1 else ""
+        yield Paragraph(
+            f"The base is the model's average raw score{of}. Each feature's SHAP value φ is its "
+            "part in the gap between that and this row's raw score F."
+        )
+        yield table(
+            [
+                ("", "l", ["Base", *names, "Sum, F"]),
+                (Symbol("φ"), "r", figures.column([base, *parts, margin], True)),
+                ("", "l", ["", *bars(values), ""]),
+            ]
+        )
+        if self.pictures:
+            ends = np.cumsum([base.value, *values]).astype(float).tolist()
+            steps_down = Series("", ends[1:], range(len(values)), "waterfall", ends[:-1])
+            yield Chart(
+                "From the base to this row's raw score.",
+                [Panel("Raw score F", "", [steps_down], names)],
+            )
+        yield from to_prediction(row.rows, row.row, figures)
+
+    def working(self, tree: int, feature: int) -> Blocks:
+        row, name = self.row, self.row.names[feature]
+        own = InTree(row, tree, feature)
+        yield Heading(f"{name} in the tree of {tree_name(row.model, tree)}", 2)
+        leaf = int(row.forest.reach(row.x[:, None], row.forest.roots[[tree]])[0, 0])
+        levels = self.most or (4 if len(own.features) <= MOST_LISTED else 2)
+        yield picture(row.model, tree, self.figures, levels, frozenset(row.forest.way_to(leaf)[1:]))
+        if feature not in own.features:
+            yield Paragraph(f"This tree does not split on {name}, so it gives {name} nothing.")
+        elif len(own.features) <= MOST_LISTED:
+            yield from self._by_subsets(own, name)
+        else:
+            yield from self._by_leaves(own, name)
+        whole = row.whole(self.k, feature).shap
+        if len(row.trees(self.k)) > 1:
+            yield Paragraph(
+                f"{name}'s SHAP value adds up its values in the trees that split on it."
+            )
+            yield Equations([("", self.line(whole))])
+        yield Paragraph(
+            (Code("--feature"), " and ", Code("--iteration"), " choose what is worked out."),
+            "aside",
+        )
+
+    def _by_subsets(self, own: InTree, name: str) -> Blocks:
+        row, count = self.row, len(own.features)
+        yield Paragraph(
+            "Suppose that only some of the row's features are known. At a split on a known "
+            "feature, follow the row. "
+            "At any other, take each side by its share of the cover, which adds up the "
+            f"{row.model.identity.library.cover} in training. "
+            "That gives the tree's expected output E."
+        )
+        yield Equations(
+            [("", self.line(own.knowing(known).expected)) for known in shap.subsets(own.features)]
+        )
+        marginals = own.marginals()
+        yield Paragraph(
+            f"Learning {name} moves E by its marginal contribution Δ, which depends on what was "
+            "known before."
+        )
+        yield Equations([("", self.line(each.marginal)) for each in marginals])
+        if count > 1:
+            orders = factorial(count)
+            weights = [shap.shapley_weight(len(each.known), count) for each in marginals]
+            yield Paragraph(
+                f"The tree's {count} features can be learnt in {orders} orders. Each Δ is "
+                "weighted by the share of the orders in which it happens."
+            )
+            yield table(
+                [
+                    (
+                        f"Known before {name}",
+                        "l",
+                        [
+                            listing(row.names[i] for i in each.known) or "nothing"
+                            for each in marginals
+                        ],
+                    ),
+                    ("Orders", "r", [f"{weight * orders} of {orders}" for weight in weights]),
+                    ("Weight", "r", list(map(str, weights))),
+                    (
+                        Symbol("Δ"),
+                        "r",
+                        self.figures.column([each.marginal for each in marginals], True),
+                    ),
+                ]
+            )
+        else:
+            yield Paragraph(
+                f"{name} is this tree's only feature, so nothing can be learnt before it, and its "
+                "one Δ is its SHAP value. With more, each Δ is weighted: see gbexplain learn "
+                "shap."
+            )
+        yield Equations([("", self.line(own.tree_shap))])
+
+    def _by_leaves(self, own: InTree, name: str) -> Blocks:
+        figures, parts = self.figures, own.leaf_parts()
+        values = {part: float(evaluate(part.formula(), lambda x: x.value)) for part in parts}
+        parts.sort(key=lambda part: -abs(values[part]))
+        first, shown = parts[0], parts[: self.most or _LEAVES]
+        yield Paragraph(
+            f"This tree uses {len(own.features)} features, too many to list their subsets, so "
+            "take it leaf by leaf. "
+            "An unknown feature passes its splits on the way to a leaf with chance z, their "
+            "share of the cover. "
+            f"Once known, it passes them (o = 1) or not (o = 0). So learning {name} changes the "
+            "leaf's chance by (o − z) × R, "
+            f"where R is the chance of passing the other features' splits. For leaf {first.path}:"
+        )
+        yield table(
+            [
+                ("Feature", "l", [self.row.names[i] for i in first.z]),
+                (Symbol("z"), "r", figures.column(first.z.values())),
+                (Symbol("o"), "r", list(map(str, first.o.values()))),
+            ]
+        )
+        yield Paragraph(
+            "For a subset of the others, multiply o for those in it and z for the rest. R adds "
+            "those products up for 0, 1, 2 and more known, each sum with its Shapley weight."
+        )
+        weights = (shap.shapley_weight(size, len(first.z)) for size in range(len(first.z)))
+        terms: list[Expression] = [
+            Constant(w.numerator) / w.denominator * Given("", "", x, style="short")
+            for w, x in zip(weights, first.by_size(), strict=True)
+        ]
+        lines: list[tuple[Text, Expression]] = [
+            (f"Leaf {first.path}", calculated(figures, Symbol("R"), total(terms)))
+        ]
+        yield Equations(lines)
+        yield Paragraph("Each leaf then gives its output × (o − z) × R.")
+        lines = [
+            (f"Leaf {part.path}", calculated(figures, Symbol("part"), part.formula()))
+            for part in shown
+        ]
+        rest = (
+            [sum(values[part] for part in parts[len(shown) :])] if len(parts) > len(shown) else []
+        )
+        lines += [
+            (
+                counted(len(parts) - len(shown), "other"),
+                calculated(figures, Symbol("part"), Given("", "", x, style="fixed")),
+            )
+            for x in rest
+        ]
+        summed = total(
+            [Given("", "", x, style="fixed") for x in [*(values[part] for part in shown), *rest]]
+        )
+        yield Equations([*lines, ("", calculated(figures, own.tree_shap.symbol, summed))])
+
+
+def over_all_rows(row: Explained, values: Array, figures: Figures, view: View) -> Blocks:
+    """`values` is (K, n_features, n_rows)."""
+    sizes = np.abs(values).mean(axis=2).sum(axis=0)
+    shown = np.argsort(-sizes, kind="stable")[: EVERYTHING if view.all else 2 * _FEATURES].tolist()
+    summed = ", added up over the outputs" if len(values) > 1 else ""
+    yield Heading(f"Over all {values.shape[2]:,} rows")
+    yield Paragraph(f"The mean size of each feature's SHAP values{summed}.")
+    yield table(
+        [
+            ("Feature", "l", [row.names[i] for i in shown]),
+            ("Mean |SHAP|", "r", figures.column(sizes[shown], True)),
+            ("", "l", [bar.lstrip("+") for bar in bars(sizes[shown].tolist())]),
+        ]
+    )
+    yield from left_out(len(shown), len(sizes), "feature", "--json")
+
+
+def about(row: Explained) -> Blocks:
+    if row.model.identity.library.key != "gbexplain":
+        yield Heading("The model")
+        yield saved.identity_table(row.model)

@@ -1,0 +1,267 @@
+"""One row's SHAP values as steps. `models/shap.py` has the definition in plain Python."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
+from gbexplain.models import fast_shap, shap
+from gbexplain.models.rows import Rows
+from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Place, step
+
+MOST_LISTED = 4  # features of a tree whose subsets are listed
+
+
+@dataclass
+class Explained:
+    """A row, and where its model's numbers come from: a run's steps, or the file."""
+
+    rows: Rows
+    row: int
+    cell: int | None = None  # its place in a run's table, which gives its numbers keys
+    text: Callable[[Key], str] | None = None
+    number: Callable[[str, int, int], Expression] | None = (
+        None  # "output", "cover" or "base"; tree; node
+    )
+
+    def __post_init__(self) -> None:
+        shap.check_defined(self.rows.model)
+        self.model, self.forest, self.x = (
+            self.rows.model,
+            self.rows.model.forest,
+            self.rows.X[:, self.row],
+        )
+        self.names = [feature.name for feature in self.model.features]
+        self.is_exact = self.forest.value.dtype == object
+
+    def of_node(self, what: str, node: int) -> Expression:
+        if self.number:
+            return self.number(what, int(self.forest.tree_of[node]), node)
+        values = self.forest.value if what == "output" else self.forest.cover
+        return Given("", what, values[node : node + 1].tolist()[0], style="short")
+
+    def start(self, k: int) -> Expression:
+        if self.number and not self.model.offset:
+            return self.number("base", k, 0)
+        return Given("", "F_0", self.rows.starts[k].tolist()[self.row], style="short")
+
+    def share(self, node: int) -> Expression:
+        above = int(self.forest.parent[node])
+        if not self.forest.cover[above]:
+            return Constant(float(self.forest.share[node]))
+        return self.of_node("cover", node) / self.of_node("cover", above)
+
+    @cached_property
+    def by_tree(self) -> Value:
+        return fast_shap.by_tree(self.model, self.x)
+
+    def trees(self, k: int) -> list[int]:
+        return [t for t in self.model.trees.tolist() if self.forest.outputs[t] == k]
+
+    def whole(self, k: int, feature: int | None = None) -> "Whole":
+        return Whole(self, k, feature)
+
+    def place(self, key: Key) -> Place:
+        """For a key whose name holds its features, as `InTree` writes them."""
+        if key.field in ("shap", "shap_base"):
+            return self.whole(
+                key.tree, self.names.index(key.name or "") if key.field == "shap" else None
+            )
+        tree = next(t for t in self.trees(key.tree) if self.forest.iterations[t] == key.iteration)
+        feature, *known = (
+            None if not x else self.names.index(x) for x in (key.name or "").split("\n")
+        )
+        return InTree(self, tree, feature, [x for x in known if x is not None])
+
+
+class _OfRow(Place):
+    def __init__(self, row: Explained, at: Key):
+        self.row, self.at, self.in_fractions = row, at._replace(cell=row.cell), row.is_exact
+
+    def key(self, name: str) -> str:
+        return self.row.text(self.at._replace(field=name)) if self.row.text else ""
+
+
+class InTree(_OfRow):
+    """One tree, with some features known, and perhaps one more to be learnt."""
+
+    def __init__(self, row: Explained, tree: int, feature: int | None, known: Sequence[int] = ()):
+        self.tree, self.feature, self.known, forest = tree, feature, sorted(known), row.forest
+        names = ["" if feature is None else row.names[feature], *(row.names[i] for i in self.known)]
+        super().__init__(
+            row,
+            Key(
+                "",
+                int(forest.iterations[tree]),
+                int(forest.outputs[tree]),
+                name="\n".join([*names, ""]),
+            ),
+        )
+
+    @cached_property
+    def features(self) -> list[int]:
+        return shap.features_of(self.row.forest, self.tree)
+
+    def check(self) -> None:
+        if self.feature in self.known:
+            raise NoSuchNumber("that feature is known already")
+
+    def knowing(self, known: Sequence[int], feature: int | None = None) -> "InTree":
+        return InTree(self.row, self.tree, feature, known)
+
+    def _below(self, node: int) -> Expression:
+        row, forest = self.row, self.row.forest
+        if forest.is_leaf[node]:
+            return row.of_node("output", node)
+        if forest.feature[node] in self.known:
+            return self._below(shap.own_side(forest, node, row.x))
+        sides = int(forest.left[node]), int(forest.right[node])
+        return total([row.share(side) * self._below(side) for side in sides])
+
+    @step("E", "the expected output", "fixed")
+    def expected(self) -> Expression:
+        return self._below(int(self.row.forest.roots[self.tree]))
+
+    @step("Δ", "the marginal contribution", "fixed")
+    def marginal(self) -> Expression:
+        assert self.feature is not None
+        return (
+            self.knowing([*self.known, self.feature]).expected - self.knowing(self.known).expected
+        )
+
+    @step("φ", "the SHAP value", "fixed")
+    def tree_shap(self) -> Expression:
+        if self.feature not in self.features:
+            return Constant(0)
+        if len(self.features) > MOST_LISTED:
+            return total([part.formula() for part in self.leaf_parts()])
+        weighed = (
+            (shap.shapley_weight(len(each.known), len(self.features)), each)
+            for each in self.marginals()
+        )
+        return total(
+            [
+                each.marginal if w == 1 else Constant(w.numerator) / w.denominator * each.marginal
+                for w, each in weighed
+            ]
+        )
+
+    def marginals(self) -> list["InTree"]:
+        others = [feature for feature in self.features if feature != self.feature]
+        return [self.knowing(known, self.feature) for known in shap.subsets(others)]
+
+    def leaf_parts(self) -> list["LeafPart"]:
+        forest = self.row.forest
+        parts = (
+            LeafPart(self.row, path, i, self.feature)
+            for path, i in forest.nodes(self.tree)
+            if forest.is_leaf[i]
+        )
+        return [part for part in parts if self.feature in part.z]
+
+    def recorded(self, name: str) -> Value | None:
+        if self.row.is_exact or name != "tree_shap":
+            return None
+        value = self.row.by_tree[self.tree, self.feature]
+        return value if abs(value) > 1e-13 * np.abs(self.row.by_tree[self.tree]).max() else 0.0
+
+    def _set(self) -> str:
+        return ", ".join(self.row.names[i] for i in self.known) or "nothing"
+
+    def symbol(self, definition: Definition) -> Expression:
+        own = "" if self.feature is None else self.row.names[self.feature]
+        inside = {"expected": self._set(), "marginal": f"{own} after {self._set()}"}.get(
+            definition.name, own
+        )
+        return apply("Call", Symbol(definition.symbol, self.at.iteration), Words(inside))
+
+    def describe(self, definition: Definition) -> str:
+        of = "" if self.feature is None else f" of {self.row.names[self.feature]}"
+        given = "" if definition.name == "tree_shap" else f", with {self._set()} known"
+        return (
+            f"{definition.words}{of} for {self.row.rows.names[self.row.row]} in the tree of "
+            f"iteration {self.at.iteration}{given}"
+        )
+
+
+class LeafPart:
+    """What one leaf gives one feature, in the terms of `models/fast_shap.py`."""
+
+    def __init__(self, row: Explained, path: str, leaf: int, feature: int | None):
+        self.path, self.feature, self.output = path, feature or 0, row.of_node("output", leaf)
+        self.z: dict[int, float] = {}
+        self.o: dict[int, int] = {}
+        forest = row.forest
+        for node in forest.way_to(leaf)[1:]:
+            above = int(forest.parent[node])
+            own = int(forest.feature[above])
+            self.z[own] = self.z.get(own, 1) * float(forest.share[node])
+            self.o[own] = self.o.get(own, 1) * (shap.own_side(forest, above, row.x) == node)
+
+    @property
+    def others(self) -> list[int]:
+        return [feature for feature in self.z if feature != self.feature]
+
+    @cached_property
+    def reach(self) -> float:
+        """The chance of passing the other features' splits, averaged over the orders."""
+        z, o = (np.array(list(each.values()), dtype=float) for each in (self.z, self.o))
+        return float(fast_shap.subset_weights(z, o)[list(self.z).index(self.feature)].round(15))
+
+    def by_size(self) -> list[float]:
+        """For each number of other features known, that chance summed over all such subsets."""
+        sums = np.ones(1)
+        for feature in self.others:
+            sums = np.convolve(sums, [self.z[feature], self.o[feature]])
+        return list(sums.tolist())
+
+    def formula(self) -> Expression:
+        z, reach = (
+            Given("", *pair, style="short")
+            for pair in (("z", self.z[self.feature]), ("R", self.reach))
+        )
+        return self.output * (Constant(self.o[self.feature], "o") - z) * reach
+
+
+class Whole(_OfRow):
+    """Over all trees of one output."""
+
+    def __init__(self, row: Explained, k: int, feature: int | None):
+        self.feature = feature
+        super().__init__(
+            row, Key("", tree=k, name="base" if feature is None else row.names[feature])
+        )
+
+    @step("φ", "the SHAP base", "fixed")
+    def shap_base(self) -> Expression:
+        means = [InTree(self.row, tree, None).expected for tree in self.row.trees(self.at.tree)]
+        return total([self.row.start(self.at.tree), *means])
+
+    @step("φ", "the SHAP value", "fixed")
+    def shap(self) -> Expression:
+        forest, splits = self.row.forest, self.row.model.splits
+        using = set(forest.tree_of[splits[forest.feature[splits] == self.feature]].tolist())
+        trees = [tree for tree in self.row.trees(self.at.tree) if tree in using]
+        return total(
+            [InTree(self.row, tree, self.feature).tree_shap for tree in trees] or [Constant(0)]
+        )
+
+    def recorded(self, name: str) -> Value | None:
+        row, k = self.row, self.at.tree
+        if name == "shap_base":
+            return row.rows.starts[k, row.row] + row.model.mean_of_trees[k]
+        return None if row.is_exact else row.by_tree[row.trees(k), self.feature].sum()
+
+    def symbol(self, definition: Definition) -> Expression:
+        return (
+            Symbol("φ", 0)
+            if self.feature is None
+            else apply("Call", Symbol("φ"), Words(self.at.name or ""))
+        )
+
+    def describe(self, definition: Definition) -> str:
+        row, output = self.row, self.row.model.output_names[self.at.tree]
+        of = "" if self.feature is None else f" of {self.at.name} for {row.rows.names[row.row]}"
+        return definition.words + of + (f", class {output}" if output else "")
