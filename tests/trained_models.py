@@ -313,7 +313,12 @@ def sklearn_model(seed, folder):
         base = np.broadcast_to(np.ravel(explainer.expected_value), values.shape[:2])
         return np.dstack([values, base])
 
-    has_reference = "town" not in X and (is_hist or (kind != "three" and "init" not in options))
+    # With categories or exponential loss, shap's own values do not add up to the margin.
+    has_reference = (
+        "town" not in X
+        and loss != "exponential"
+        and (is_hist or (kind != "three" and "init" not in options))
+    )
     return Trained(
         f"{name} {loss} {options}",
         model,
@@ -349,13 +354,16 @@ def is_close(ours, theirs):
 
 
 def shap_agrees(case):
-    """None where the library gives no SHAP values to compare with."""
+    """None where the library has no SHAP values, or none that add up to its own margin."""
     if case.shap is None:
         return None
     rows = json.loads(gbexplain.load(case.model).shap(case.rows).to_json())["rows"]
     ours = np.array([[*row["values"].values(), row["base"]] for row in rows])
     with warnings.catch_warnings(action="ignore"):
-        return is_close(ours.reshape(*ours.shape[:2], -1).transpose(0, 2, 1), case.shap())
+        theirs = case.shap()
+    if not np.allclose(theirs.sum(axis=2).ravel(), np.ravel(case.margins), 1e-4, 1e-4):
+        return None
+    return is_close(ours.reshape(*ours.shape[:2], -1).transpose(0, 2, 1), theirs)
 
 
 def outcome(case):

@@ -49,6 +49,7 @@ class Conventions:
     gamma_prunes = True  # γ is applied to the grown tree from the bottom up, not while growing
     rounds_features = False  # to float32, before thresholds are placed between them
     same_value = 0.0  # no threshold goes between values this close
+    starts_by_newton = False  # the base is one Newton step from log-odds of 0
     bounded_alpha = True  # α is taken off the similarity at a bounded weight
     fast = True  # the search in `fast/` finds the same splits under these rules
 
@@ -101,6 +102,10 @@ class Conventions:
 
     def missing_first(self, feature: SortedFeature) -> bool:
         """Whether the split of missing values from all others has them on the left."""
+        return False
+
+    def parts_missing_one_way(self, feature: SortedFeature) -> bool:
+        """Whether a monotone constraint takes missing values for lower than all others."""
         return False
 
     def usual_direction(self, feature: SortedFeature) -> Direction:

@@ -185,7 +185,13 @@ class Candidates:
         blocked = np.zeros(len(n_left), dtype=np.int8)  # positions in BLOCKED
         if way := setup.directions.get(line.feature.index):
             rise = inputs.newton_step(G_right, H_right) - inputs.newton_step(G_left, H_left)
-            blocked[way * rise < 0] = 4
+            # Missing values have no place in the order, so they may be parted off either way.
+            gaps = np.isnan(line.feature.values[line.rows])
+            gap_left, gap_right = gaps[line.cuts - 1], gaps[line.cuts]
+            is_ordered = ~(gap_left | gap_right) | setup.conventions.parts_missing_one_way(
+                line.feature
+            )
+            blocked[(way * np.where(gap_right, -rise, rise) < 0) & is_ordered] = 4
         blocked[lighter <= formulas.FLAT - setup.lam] = 3
         blocked[lighter < setup.min_child_weight * (1 - setup.conventions.tie)] = 2
         blocked[np.minimum(n_left, n_right) < setup.settings.min_leaf] = 1

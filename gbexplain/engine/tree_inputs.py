@@ -91,10 +91,10 @@ class TreeInputs:
 
     def bounds_below(self, feature: int, left: Number, right: Number) -> tuple[Bounds, Bounds]:
         """Given both sides' weights. Under a constraint, neither side may cross their midpoint."""
-        (low, high), way = self.bounds, self.setup.directions.get(feature)
+        (low, high), way = self.bounds, self.setup.directions[feature]
         middle = self.setup.conventions.rounded((left + right) / 2)
         under, over = (low, middle), (middle, high)
-        return {None: (self.bounds, self.bounds), 1: (under, over), -1: (over, under)}[way]
+        return (under, over) if left < right or (left == right and way > 0) else (over, under)
 
     def weight(self, rows: Array, G: Number, split_H: Number) -> Number:
         """The weight of a leaf that holds these rows."""
@@ -121,4 +121,7 @@ class TreeInputs:
         if not setup.conventions.tie:
             return 0
         spread = n_rows * squares / (H + setup.lam + formulas.FLAT)
-        return setup.conventions.tie * (spread + score) + 2 * setup.noise * (H * score) ** 0.5
+        return (
+            setup.conventions.tie * (spread + abs(score))
+            + 2 * setup.noise * (H * abs(score)) ** 0.5
+        )

@@ -154,7 +154,9 @@ class NodeChecker:
             self._note(kind, node, "split", best.text, chosen.text, best.gain, chosen.gain)
         if contest.listed_as is not None:
             ours = node.table.scored.split(contest.listed_as)
-            if ours.threshold is not None and chosen.threshold is not None:
+            # Under a constraint, the library may part off missing values the other way round.
+            is_turned = ours.feature in self.setup.directions and ours.missing != chosen.missing
+            if ours.threshold is not None and chosen.threshold is not None and not is_turned:
                 reach = float(
                     np.nanmax(np.abs(self.trace.data.features[ours.feature].values[node.rows]))
                 )

@@ -31,7 +31,7 @@ def conventions_for(settings: Settings, data: Dataset) -> Conventions:
     if max(map(abs, [*numbers, *(settings.base or ())])) > 1e12:
         raise InputError("XGBoost computes in float32, so its settings must be below 1e12.")
     method = XGBoostHist if settings.like == "xgboost" else XGBoostExact
-    return method(settings.xgboost_version or "3.2")
+    return method(settings.xgboost_version or "3.2", settings.scale_pos_weight not in (None, 1))
 
 
 def check_library_takes(data: Dataset, like: str) -> None:

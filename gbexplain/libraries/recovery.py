@@ -94,6 +94,9 @@ class _Equations:
         )
         eta = _simplest(eta, lambda x: self.misfit(lam, x, alpha) <= 2 * enough)
         alpha = _simplest(alpha, lambda x: self.misfit(lam, eta, x) <= 4 * enough, (0.0,))
+        # One or two splits can be fitted by chance, but then not by round numbers.
+        if len(self.gain) < 3 and any(float(f"{x:.3g}") != x for x in (eta, lam, alpha)):
+            return None
         return {"eta": eta, "lambda": lam, "alpha": alpha}
 
 

@@ -91,7 +91,9 @@ class Base(InRun):
         if run.settings.base:
             return run.setting("base", self.k)
         if not isinstance(loss, losses.Absolute):
-            return run.weighted_sum(self._y, run.all_rows) / run.count(run.all_rows)
+            mean = run.weighted_sum(self._y, run.all_rows) / run.count(run.all_rows)
+            is_step = run.setup.conventions.starts_by_newton
+            return loss.prediction([4 * (mean - HALF)], 0) if is_step else mean
         share = loss.share(run.setting)
         if loss.like_sklearn and not run.data.weights:
             return apply("Percentile", share, Each(self._y, run.all_rows))

@@ -222,7 +222,11 @@ class Trace:
 
     def splits(self, iterations: int) -> Iterator[engine.Node]:
         """The nodes whose splits were kept, in the first trees."""
-        trees = (tree for trees in self.grow(iterations)._trees[:iterations] for tree in trees)
+        trees = (
+            self.stored(Place(m, k)) or tree
+            for m in range(1, iterations + 1)
+            for k, tree in enumerate(self.grown(m))
+        )
         return (node for tree in trees for node in tree.values() if node.split and not node.stop)
 
     def importance(self) -> list[Importance]:

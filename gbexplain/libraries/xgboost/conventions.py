@@ -56,7 +56,8 @@ class XGBoost(Conventions):
     rounds_features = True
     least_gain = single(1e-6)
 
-    def __init__(self, version: str):
+    def __init__(self, version: str, starts_by_newton: bool = False):
+        self.starts_by_newton = starts_by_newton
         self.version, self.bounded_alpha = version, version != "3.2"
 
     def hold(self, values: Array) -> Array:
@@ -75,7 +76,10 @@ class XGBoost(Conventions):
             return list(
                 (np.cumsum(y * weights, axis=1)[:, -1] / f32(weights.sum(dtype=float))).tolist()
             )
-        return [single(mean) for mean in loss.best_constant(y.astype(float), weights.astype(float))]
+        means = np.array(loss.best_constant(y.astype(float), weights.astype(float)))
+        return list(
+            single(loss.predict(4 * (means - 0.5)) if self.starts_by_newton else means).tolist()
+        )
 
     def rounded(self, value: Number) -> Number:
         return single(value)
@@ -104,6 +108,8 @@ class XGBoostExact(XGBoost):
 
     def missing_first(self, feature: SortedFeature) -> bool:
         return len(feature.distinct) == 1
+
+    parts_missing_one_way = missing_first
 
     def usual_direction(self, feature: SortedFeature) -> Direction:
         return "right" if len(feature.missing_rows) else "left"

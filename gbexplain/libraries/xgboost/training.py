@@ -5,9 +5,11 @@ from typing import Any
 
 from gbexplain.engine import losses
 from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries import loading
 from gbexplain.libraries.presets import beyond_histogram
 from gbexplain.libraries.trainer import Trainer, call
+from gbexplain.libraries.xgboost.conventions import XGBoostExact
 from gbexplain.libraries.xgboost.model_file import LOSSES, release
 from gbexplain.models.model import Model
 from gbexplain.problem import InputError, Problem, Settings
@@ -49,6 +51,9 @@ def _parameters(trace: Trace) -> dict[str, Any]:
 
 
 class _Textbook(Conventions):
+    def parts_missing_one_way(self, feature: SortedFeature) -> bool:
+        return XGBoostExact("3.2").parts_missing_one_way(feature)
+
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
         if settings.loss == "softmax":
             return losses.Softmax(n_classes, hessian_scale=2)
@@ -86,7 +91,10 @@ class XGBoostTrainer(Trainer):
         rows = xgboost.DMatrix(data.matrix(), data.y, weight=weights, base_margin=starts)
         parameters = {**_parameters(trace), "nthread": 1}
         booster = xgboost.train(parameters, rows, trace.settings.iterations)
-        return loading.load_model(booster), booster.predict(rows)
+        # Not from `rows`, for which the library would give what it kept while training.
+        return loading.load_model(booster), booster.predict(
+            xgboost.DMatrix(data.matrix(), base_margin=starts)
+        )
 
     def script(self, trace: Trace, table: list[str]) -> list[str] | None:
         parameters = [f"{key!r}: {value!r}" for key, value in _parameters(trace).items()]

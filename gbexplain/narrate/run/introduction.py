@@ -226,6 +226,8 @@ def where_rows_start(page: Page) -> str:
     weighted = "weighted " if page.steps.is_weighted else ""
     if page.settings.base:
         start = "the base given in the settings"
+    elif page.trace.setup.conventions.starts_by_newton:
+        start = "one Newton step from log-odds of 0, as XGBoost does when it scales a class"
     elif page.steps.loss.by_line_search:
         share = page.settings.quantile if page.settings.loss == "quantile" else 0.5
         start = f"the {weighted}{'median' if share == 0.5 else f'{in_full(share)}-quantile'} of y"
