@@ -263,7 +263,6 @@ def catboost_model(seed, folder):
         )
         return values.reshape(len(rows), -1, X.shape[1] + 1)
 
-    has_statistics = "ctrs" in json.loads(Path(path).read_text())["features_info"]
     return Trained(
         f"{objective} {options}",
         path,
@@ -273,7 +272,7 @@ def catboost_model(seed, folder):
         model.predict(rows, "RawFormulaVal"),
         predictions,
         model,
-        None if has_statistics else shap,
+        shap,
     )
 
 

@@ -70,7 +70,7 @@ def _weightiest(
 ) -> tuple[int, int]:
     """The feature that matters most, and the tree that gives it most, unless they are chosen."""
     trees = [t for t in row.trees(k) if iteration in (None, row.forest.iterations[t])]
-    parts = row.by_tree[trees]
+    parts = row.by_tree[trees, : len(row.model.features)]
     feature = int(np.abs(parts.sum(axis=0)).argmax()) if feature is None else feature
     return trees[int(np.abs(parts[:, feature]).argmax())], feature
 

@@ -98,7 +98,9 @@ def without_run(refusal: CannotReplay, source: Source, options: Options) -> Subj
         if fit.can_check(model)
         else told.UNCHECKED
     )
-    return _with_settings(Subject(model, options, source, None, rows, refusal.reason, fit=checked))
+    return _with_settings(
+        Subject(rows.model, options, source, None, rows, refusal.reason, fit=checked)
+    )
 
 
 def _with_settings(subject: Subject) -> Subject:

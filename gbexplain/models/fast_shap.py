@@ -14,7 +14,6 @@ from functools import cache
 
 import numpy as np
 
-from gbexplain.models.forest import Forest
 from gbexplain.models.model import Model
 from gbexplain.problem import limits
 from gbexplain.problem.dataset import Array
@@ -41,14 +40,15 @@ def subset_weights(z: Array, o: Array) -> Array:
 class _Paths:
     """The ways to some leaves. Each distinct feature on a way has a slot."""
 
-    def __init__(self, forest: Forest, leaves: Array):
+    def __init__(self, model: Model, leaves: Array):
+        forest = model.forest
         self.forest, self.leaves, every = forest, leaves, np.arange(len(leaves))
         self.steps: list[tuple[Array, Array, Array]] = []  # which leaves, a node of each, its slot
         features = np.full((max(forest.depth, 1), len(leaves)), -1)
         z, used, nodes = np.ones(features.shape), np.zeros(len(leaves), dtype=int), leaves
         while (has_parent := forest.parent[nodes] >= 0).any():
             every, nodes = every[has_parent], nodes[has_parent]
-            feature = forest.feature[forest.parent[nodes]]
+            feature = model.player_at[forest.parent[nodes]]
             is_same = features[:, every] == feature
             slots = np.where(is_same.any(axis=0), is_same.argmax(axis=0), used[every])
             used[every] = np.maximum(used[every], slots + 1)
@@ -89,13 +89,13 @@ class _Paths:
 def _summed(
     model: Model, X: Array, group: Array, progress: Callable[[int, int], None] | None
 ) -> Array:
-    """(n_groups, n_features, n_rows), where `group` gives each tree's."""
-    forest, n_features, n_rows = model.forest, len(model.features), X.shape[1]
+    """(n_groups, n_players, n_rows), where `group` gives each tree's."""
+    forest, n_features, n_rows = model.forest, len(model.players), X.shape[1]
     sums = np.zeros(((group.max() + 1) * n_features, n_rows))
     size = max(1, min(2000, _NUMBERS // (max(forest.depth, 1) * min(n_rows, _ROWS))))
     X = forest.held(X)
     for start in range(0, len(model.leaves), size):
-        paths = _Paths(forest, model.leaves[start : start + size])
+        paths = _Paths(model, model.leaves[start : start + size])
         places = group[forest.tree_of[paths.leaves]] * n_features + paths.features
         targets, each = np.unique(places.ravel(), return_inverse=True)
         adds_to = (each == np.arange(len(targets))[:, None]).astype(float) if n_rows > 1 else None
@@ -113,10 +113,13 @@ def _summed(
 def shap_values(
     model: Model, X: Array, progress: Callable[[int, int], None] | None = None
 ) -> Array:
-    """(K, n_features, n_rows)."""
-    return _summed(model, X, model.forest.outputs, progress)
+    """(K, n_features, n_rows). A combination's value is shared equally among its features."""
+    values, n_features = _summed(model, X, model.forest.outputs, progress), len(model.features)
+    for i, features in enumerate(model.players[n_features:], start=n_features):
+        values[:, list(features)] += values[:, [i]] / len(features)
+    return values[:, :n_features]
 
 
 def by_tree(model: Model, x: Array) -> Array:
-    """(n_trees, n_features), for one row."""
+    """(n_trees, n_players), for one row."""
     return _summed(model, x[:, None], np.arange(len(model.forest.roots)), None)[:, :, 0]

@@ -130,15 +130,15 @@ class Ledgers:
 
     def _by_feature(self, leaves: Array, row: int) -> ByFeature:
         forest, nodes = self.forest, leaves
-        totals = np.zeros((len(self.model.columns), len(self.model.base)), dtype=forest.mean.dtype)
+        totals = np.zeros((len(self.model.players), len(self.model.base)), dtype=forest.mean.dtype)
         asked = set()
         while len(nodes := nodes[forest.parent[nodes] >= 0]):
             above = forest.parent[nodes]
-            places = forest.feature[above], forest.outputs[forest.tree_of[nodes]]
+            places = self.model.player_at[above], forest.outputs[forest.tree_of[nodes]]
             np.add.at(totals, places, forest.mean[nodes] - forest.mean[above])
             asked |= set(places[0].tolist())
             nodes = above
         average = self.rows.starts[:, row] + self.model.mean_of_trees
         return ByFeature(
-            plain(average), {self.model.columns[i].name: plain(totals[i]) for i in sorted(asked)}
+            plain(average), {self.model.player_names[i]: plain(totals[i]) for i in sorted(asked)}
         )

@@ -65,6 +65,8 @@ class Statistic:
     prior_rows: float
     shift: float
     scale: float
+    borders: tuple[tuple[int, float], ...]  # a number takes part as above a border, or not
+    player: tuple[int, ...]  # the features that take part with all their categories
 
     def formula(self, hits: Any, rows: Any, number: Callable[[float], Any]) -> Any:
         share = (hits + number(self.prior)) / (rows + number(self.prior_rows))
@@ -126,6 +128,24 @@ class Model:
     def columns(self) -> list[Column]:
         """What the trees split on."""
         return [*self.features, *(Column(each.name, np.zeros(0)) for each in self.statistics)]
+
+    @cached_property
+    def players(self) -> list[tuple[int, ...]]:
+        """What shares a prediction: each feature, and each set that a statistic combines."""
+        singly = [(i,) for i in range(len(self.features))]
+        return list(dict.fromkeys([*singly, *(each.player for each in self.statistics)]))
+
+    @cached_property
+    def player_names(self) -> list[str]:
+        return [" with ".join(self.features[i].name for i in each) for each in self.players]
+
+    @cached_property
+    def player_at(self) -> Array:
+        """For each node, the player that its split is on."""
+        of_statistics = [self.players.index(each.player) for each in self.statistics]
+        return np.array([*range(len(self.features)), *of_statistics])[
+            self.forest.feature.clip(0, len(self.columns) - 1)
+        ]
 
     @property
     def inputs(self) -> list[Column]:

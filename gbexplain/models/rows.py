@@ -101,7 +101,9 @@ def _with_hashes_named(model: Model, rows: Sequence[NewRow]) -> Model:
         named = dict(zip(hashes, feature.levels or (), strict=False))
         texts = sorted({_text(row.get(feature.name)) for row in rows})
         named |= {hashed: text for text in texts if (hashed := model.hash_of(text)) in named}
-        levels[index] = list(dict.fromkeys([*named.values(), *texts]))
+        levels[index] = list(
+            dict.fromkeys([*named.values(), *(feature.levels or ())[len(hashes) :], *texts])
+        )
     return model.with_levels(levels)
 
 

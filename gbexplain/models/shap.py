@@ -25,11 +25,6 @@ def check_defined(model: Model) -> None:
             "SHAP values are not defined for linear leaves, which have no one value to average. "
             "predict works them out."
         )
-    if model.statistics:
-        raise InputError(
-            "SHAP values are not given for CatBoost's target statistics, whose covers belong to "
-            "no one feature. predict gives totals by statistic."
-        )
 
 
 def own_side(forest: Forest, node: int, x: Array) -> int:
@@ -38,17 +33,20 @@ def own_side(forest: Forest, node: int, x: Array) -> int:
     return int(forest.left[node] if goes_left else forest.right[node])
 
 
-def features_of(forest: Forest, tree: int) -> list[int]:
-    return sorted({int(forest.feature[i]) for _, i in forest.nodes(tree) if not forest.is_leaf[i]})
+def features_of(model: Model, tree: int) -> list[int]:
+    """As players: CatBoost's combinations of features each count as one."""
+    forest = model.forest
+    return sorted({int(model.player_at[i]) for _, i in forest.nodes(tree) if not forest.is_leaf[i]})
 
 
-def expected(forest: Forest, node: int, x: Array, known: Collection[int]) -> Number:
+def expected(model: Model, node: int, x: Array, known: Collection[int]) -> Number:
+    forest = model.forest
     if forest.is_leaf[node]:
         return forest.value[node]
-    if forest.feature[node] in known:
-        return expected(forest, own_side(forest, node, x), x, known)
+    if model.player_at[node] in known:
+        return expected(model, own_side(forest, node, x), x, known)
     sides = forest.left[node], forest.right[node]
-    return sum(forest.share[side] * expected(forest, side, x, known) for side in sides)
+    return sum(forest.share[side] * expected(model, side, x, known) for side in sides)
 
 
 def subsets(features: Sequence[int]) -> Iterator[tuple[int, ...]]:
@@ -65,10 +63,10 @@ def shapley_weight(n_known: int, n_features: int) -> Fraction:
     return Fraction(factorial(n_known) * factorial(n_features - n_known - 1), factorial(n_features))
 
 
-def shap_value(forest: Forest, tree: int, x: Array, feature: int) -> Number:
-    root, others = forest.roots[tree], [f for f in features_of(forest, tree) if f != feature]
+def shap_value(model: Model, tree: int, x: Array, feature: int) -> Number:
+    root, others = model.forest.roots[tree], [f for f in features_of(model, tree) if f != feature]
     return sum(
         shapley_weight(len(known), len(others) + 1)
-        * (expected(forest, root, x, {*known, feature}) - expected(forest, root, x, known))
+        * (expected(model, root, x, {*known, feature}) - expected(model, root, x, known))
         for known in subsets(others)
     )

@@ -56,6 +56,9 @@ def _edges(model: Model, feature: int) -> list[tuple[float, Edge]]:
             )
         if split.threshold is not None and abs(least) < 1e38:
             edges[least] = Edge(split.threshold, split.operator == "<=")
+    for border in (x for each in model.statistics for i, x in each.borders if i == feature):
+        least = float(np.nextafter(np.float32(border), np.float32(np.inf)))
+        edges[least] = Edge(float(str(np.float32(border))), True)
     if forest.zero_missing[splits].any():
         edges |= {-NEARLY_ZERO: Edge(0, False), float(np.nextafter(NEARLY_ZERO, 1)): Edge(0, True)}
     return sorted(edges.items())
@@ -66,10 +69,6 @@ def pieces_of(model: Model, row: NewRow, feature: int) -> list[Piece]:
     if model.forest.linear:
         raise InputError(
             "With linear leaves the prediction is no step function, so whatif has no answer."
-        )
-    if column.levels is None and any(feature in each.features for each in model.statistics):
-        raise InputError(
-            f"{column.name} is part of a target statistic, so its steps are not the trees' own."
         )
     edges = [] if column.levels is not None else _edges(model, feature)
     examples: list[float | str] = [least for least, _ in edges]

@@ -33,7 +33,7 @@ class Explained:
             self.rows.model.forest,
             self.rows.X[:, self.row],
         )
-        self.names = [feature.name for feature in self.model.features]
+        self.names = self.model.player_names
         self.is_exact = self.forest.value.dtype == object
 
     def of_node(self, what: str, node: int) -> Expression:
@@ -102,7 +102,7 @@ class InTree(_OfRow):
 
     @cached_property
     def features(self) -> list[int]:
-        return shap.features_of(self.row.forest, self.tree)
+        return shap.features_of(self.row.model, self.tree)
 
     def check(self) -> None:
         if self.feature in self.known:
@@ -115,7 +115,7 @@ class InTree(_OfRow):
         row, forest = self.row, self.row.forest
         if forest.is_leaf[node]:
             return row.of_node("output", node)
-        if forest.feature[node] in self.known:
+        if row.model.player_at[node] in self.known:
             return self._below(shap.own_side(forest, node, row.x))
         sides = int(forest.left[node]), int(forest.right[node])
         return total([row.share(side) * self._below(side) for side in sides])
@@ -196,7 +196,7 @@ class LeafPart:
         forest = row.forest
         for node in forest.way_to(leaf)[1:]:
             above = int(forest.parent[node])
-            own = int(forest.feature[above])
+            own = int(row.model.player_at[above])
             self.z[own] = self.z.get(own, 1) * float(forest.share[node])
             self.o[own] = self.o.get(own, 1) * (shap.own_side(forest, above, row.x) == node)
 
@@ -241,18 +241,32 @@ class Whole(_OfRow):
 
     @step("φ", "the SHAP value", "fixed")
     def shap(self) -> Expression:
-        forest, splits = self.row.forest, self.row.model.splits
-        using = set(forest.tree_of[splits[forest.feature[splits] == self.feature]].tolist())
-        trees = [tree for tree in self.row.trees(self.at.tree) if tree in using]
-        return total(
-            [InTree(self.row, tree, self.feature).tree_shap for tree in trees] or [Constant(0)]
-        )
+        row, splits = self.row, self.row.model.splits
+        parts: list[Expression] = []
+        for player, count in self.shares.items():
+            using = set(row.forest.tree_of[splits[row.model.player_at[splits] == player]].tolist())
+            each = [
+                InTree(row, tree, player).tree_shap
+                for tree in row.trees(self.at.tree)
+                if tree in using
+            ]
+            parts += [part / count if count > 1 else part for part in each]
+        return total(parts or [Constant(0)])
+
+    @property
+    def shares(self) -> dict[int, int]:
+        """Each player that the feature is part of, and how many features share it."""
+        return {
+            i: len(each) for i, each in enumerate(self.row.model.players) if self.feature in each
+        }
 
     def recorded(self, name: str) -> Value | None:
         row, k = self.row, self.at.tree
         if name == "shap_base":
             return row.rows.starts[k, row.row] + row.model.mean_of_trees[k]
-        return None if row.is_exact else row.by_tree[row.trees(k), self.feature].sum()
+        if row.is_exact:
+            return None
+        return sum(row.by_tree[row.trees(k), i].sum() / count for i, count in self.shares.items())
 
     def symbol(self, definition: Definition) -> Expression:
         return (

@@ -49,9 +49,9 @@ def test_the_fast_way_is_the_definition(seed):
     model, X = trace.model, trace.data.matrix().T
     plain = np.zeros((len(model.base), len(X)))
     for tree in model.trees:
-        for feature in shap.features_of(model.forest, tree):
+        for feature in shap.features_of(model, tree):
             plain[model.forest.outputs[tree], feature] += shap.shap_value(
-                model.forest, tree, X[:, 1], feature
+                model, tree, X[:, 1], feature
             )
     for rows in (X, X[:, :2]):
         np.testing.assert_allclose(fast_shap.shap_values(model, rows)[:, :, 1], plain, atol=1e-9)

@@ -77,6 +77,21 @@ def test_lightgbm_with_its_table(objective):
     )
 
 
+def test_catboost_with_combinations_of_features():
+    texts = ["town", "side"]
+    model = catboost.CatBoostRegressor(200, cat_features=texts, **QUIET).fit(X, SIGNAL)
+    loaded = gbexplain.load(model)
+    assert any(each.borders for each in loaded._subject.model.statistics)
+    np.testing.assert_allclose(field(loaded.predict(X[:5])), model.predict(X[:5]))
+    theirs = model.get_feature_importance(catboost.Pool(X[:5], cat_features=texts), "ShapValues")
+    ours = [list(values.values()) for values in field(loaded.shap(X[:5]), "values")]
+    np.testing.assert_allclose(ours, theirs[:, :-1], atol=1e-9)
+    for piece in json.loads(loaded.whatif(X[:1], feature="noise").to_json())["features"][0][
+        "pieces"
+    ][:-1]:
+        assert piece["margin"] == pytest.approx(model.predict(X[:1].assign(noise=piece["to"]))[0])
+
+
 def test_an_ordered_category_in_lightgbm():
     table = X.assign(town=X.town.cat.as_ordered())
     model = lightgbm.LGBMRegressor(**SMALL).fit(table, SIGNAL)

@@ -118,17 +118,24 @@ def read_statistics(
     for number, ctr in enumerate(document["features_info"].get("ctrs", ()), start=1):
         kind, border = ctr["ctr_type"], ctr["target_border_idx"]
         meanings = {
-            "Borders": f"those whose target is above its group {border}, of all such rows",
-            "Buckets": f"those whose target is in its group {border}, of all such rows",
-            "Counter": "their number, against the number for the commonest value",
-            "FeatureFreq": "their number, against all rows",
-            "FloatTargetMeanValue": "the sum of their targets, and their number",
-            "BinarizedTargetMeanValue": "the sum of their targets' groups, and their number",
+            "Borders": (
+                f"how many of them have a target above group {border}, and how many there are"
+            ),
+            "Buckets": f"how many of them have a target in group {border}, and how many there are",
+            "Counter": "how many there are, and how many the commonest value has",
+            "FeatureFreq": "how many there are, and the size of the table",
+            "FloatTargetMeanValue": "the sum of their targets, and how many there are",
+            "BinarizedTargetMeanValue": "the sum of their targets' groups, and how many there are",
         }
         if kind not in meanings:
             raise InputError(f"{where} has a target statistic of the unknown kind {quoted(kind)}.")
         names, words, parts = zip(
             *(_part(each, hash_of, numbers, texts) for each in ctr["elements"]), strict=True
+        )
+        elements = list(zip(names, ctr["elements"], strict=True))
+        prior, prior_rows, shift, scale = (
+            float(str(np.float32(ctr[key])))
+            for key in ("prior_numerator", "prior_denomerator", "shift", "scale")
         )
         found.append(
             Statistic(
@@ -136,9 +143,17 @@ def read_statistics(
                 names,
                 meanings[kind],
                 _Counts(ctr, document["ctr_data"][ctr["identifier"]], list(parts)),
-                *(
-                    float(str(np.float32(ctr[key])))
-                    for key in ("prior_numerator", "prior_denomerator", "shift", "scale")
+                prior,
+                prior_rows,
+                shift,
+                scale,
+                tuple((i, float(each["border"])) for i, each in elements if "border" in each),
+                tuple(
+                    sorted(
+                        i
+                        for i, each in elements
+                        if each["combination_element"] == "cat_feature_value"
+                    )
                 ),
             )
         )

@@ -169,6 +169,9 @@ def _worked_out(
         yield Paragraph(f"The last term is {name}'s share of the splits on target statistics.")
         parts.append(sums[index] - each[own].sum())
     formula: Expression = total([_number(x) for x in parts] or [Constant(0)])
+    if definition == "weight":
+        yield Paragraph(f"Each split counts 1, which makes {counted(round(sums[index]), 'split')}.")
+        return
     lines: list[tuple[Text, Expression]] = [
         (
             "Mean" if is_mean else "Total",

@@ -11,18 +11,14 @@ from gbexplain.document import (
 )
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import (
-    Expression,
     Symbol,
     Words,
-    apply,
-    equal,
-    exp,
     total,
 )
-from gbexplain.models import links
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
+from gbexplain.narrate.models.links import margin_name, to_prediction
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -36,7 +32,6 @@ from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.losses import Softmax
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given
 
@@ -101,55 +96,6 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
         yield from to_prediction(ledgers.rows, row, figures)
 
 
-def link_in_symbols(model: Model) -> Expression:
-    letter = "p" if model.link.gives_probabilities else "prediction"
-    if model.link.formula is links.softmax and model.link.divisor == 1:
-        return equal(Symbol(letter, "k"), Softmax().link())
-    if model.link.formula is links.softmax:
-        power = [exp(Symbol("F", index) / model.link.divisor) for index in "kj"]
-        return equal(Symbol(letter, "k"), power[0] / apply("Sum", power[1]))
-    return equal(Symbol(letter), model.link.of([Symbol("F")], 0))
-
-
-def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
-    """From a row's margins, through the link."""
-    model, predictions = rows.model, rows.predictions[:, row].tolist()
-    margins = [Given("", "F", margin, style="short") for margin in rows.margins[:, row].tolist()]
-    k = int(np.argmax(predictions))
-    if len(margins) > 1:
-        yield table(
-            [
-                (
-                    "Class" if model.classes else "Output",
-                    "l",
-                    [name or "" for name in model.output_names],
-                ),
-                (Symbol("F"), "r", figures.column(margins)),
-                (
-                    Symbol("p") if model.link.gives_probabilities else "Prediction",
-                    "r",
-                    figures.column(predictions),
-                ),
-            ]
-        )
-    if not model.link.is_identity:
-        line = calculated(
-            figures, link_in_symbols(model), model.link.of(margins, k), result=predictions[k]
-        )
-        yield Equations([(model.output_names[k] or "", line)])
-    value, predicted = figures.fixed(predictions[k]), rows.classes[row] if rows.classes else None
-    if model.classes is None or not model.link.gives_probabilities:
-        verdict = f"The prediction is {predicted or listing(map(figures.fixed, predictions))}."
-    elif len(margins) > 1:
-        verdict = f"The prediction is {predicted}, with probability {value}."
-    else:
-        share = figures.apart(predictions[0], 0.5)[0].text
-        verdict = (
-            f"The probability of {model.classes[1]} is {share}, so the prediction is {predicted}."
-        )
-    yield Paragraph(verdict, "verdict")
-
-
 def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
     asked = dict.fromkeys(fork.feature for step in ledger.steps for fork in step.comparisons)
     by_name = {each.name: each for each in ledgers.model.statistics}
@@ -175,6 +121,7 @@ def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, mo
     yield Paragraph(
         "The trees split on target statistics. Each takes two counts from the training rows that "
         "have this row's category, adds a prior to both, and scales their ratio. "
+        + "The targets are put in groups from 0, which for two classes are the classes. "
         + " ".join(
             f"For {name} the counts are {meaning}." for meaning, name in reversed(kinds.items())
         )
@@ -314,6 +261,8 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
                 f"{name} {gap}, so at {comparison.split} it goes {went} in tree {step.iteration}: "
                 f"{why}.",
             )
+    if any(" = #" in fork.split for _, fork in forks) and ledgers.model.hashes:
+        yield Paragraph("After # is the hash of a category that the file does not name.", "aside")
     yield from (Paragraph(sentence) for sentence in list(said.values())[:8])
 
 
@@ -348,14 +297,3 @@ def predictions_table(
         columns.append(("Prediction", "l", (rows.classes or [])[:most]))
     yield table(columns)
     yield from left_out(len(shown), len(rows), "row", "--max-rows")
-
-
-def margin_name(model: Model) -> str:
-    link = model.link
-    is_log_odds = (link.formula, link.scale, link.divisor, len(model.base)) == (
-        links.sigmoid,
-        1,
-        1,
-        1,
-    )
-    return "Log-odds" if is_log_odds else "Total"

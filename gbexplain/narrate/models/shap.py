@@ -9,7 +9,7 @@ from gbexplain.document import Chart, Code, Equations, Heading, Panel, Paragraph
 from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
 from gbexplain.models import shap
 from gbexplain.narrate.models import saved
-from gbexplain.narrate.models.predict import to_prediction
+from gbexplain.narrate.models.links import to_prediction
 from gbexplain.narrate.models.stored import picture, tree_name
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
@@ -50,7 +50,7 @@ class ShapPage:
 
     def answer(self) -> Blocks:
         row, figures, model = self.row, self.figures, self.row.model
-        steps = {i: row.whole(self.k, i).shap for i in range(len(row.names))}
+        steps = {i: row.whole(self.k, i).shap for i in range(len(model.features))}
         ranked = sorted(steps, key=lambda i: -abs(steps[i].value))
         shown = ranked if len(ranked) <= _FEATURES + 1 else ranked[: self.most or _FEATURES]
         cells, base = row.rows.cells[row.row], row.whole(self.k).shap_base
@@ -97,9 +97,14 @@ class ShapPage:
         else:
             yield from self._by_leaves(own, name)
         whole = row.whole(self.k, feature).shap
+        shared = (
+            " Features that a statistic combines are learnt as one, and share its value equally."
+            if len(row.names) > len(row.model.features)
+            else ""
+        )
         if len(row.trees(self.k)) > 1:
             yield Paragraph(
-                f"{name}'s SHAP value adds up its values in the trees that split on it."
+                f"{name}'s SHAP value adds up its values in the trees that split on it.{shared}"
             )
             yield Equations([("", self.line(whole))])
         yield Paragraph(
@@ -233,5 +238,4 @@ def over_all_rows(row: Explained, values: Array, figures: Figures, view: View) -
 
 def about(row: Explained) -> Blocks:
     if row.model.identity.library.key != "gbexplain":
-        yield Heading("The model")
         yield saved.identity_table(row.model)

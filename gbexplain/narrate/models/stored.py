@@ -19,7 +19,7 @@ from gbexplain.models.held_out import Losses
 from gbexplain.models.model import Model
 from gbexplain.models.sums import Sums, stored_sums
 from gbexplain.narrate.models import saved
-from gbexplain.narrate.models.predict import link_in_symbols
+from gbexplain.narrate.models.links import link_in_symbols
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, capitalised, left_out, table
 from gbexplain.narrate.run.summary import best_iteration

@@ -116,7 +116,9 @@ class WhatIfPage:
         )
         yield from left_out(len(shown), len(moved), "changed tree", "--detail full")
         if len(found) > 1:
-            others = listing(model.features[change.feature].name for change in found[1:])
+            others = listing(
+                (model.features[change.feature].name for change in found[1:]), last="or"
+            )
             yield Paragraph(
                 f"A change to {others} would do too. Changes are compared as shares of the span "
                 "of each feature's thresholds, and another category counts as the whole span."

@@ -1,0 +1,218 @@
+"""Commands that explain a run or a saved model."""
+
+from typing import Annotated
+
+import typer
+
+from gbexplain.cli.plumbing import Call, command
+from gbexplain.cli.root import (
+    TRAINS,
+    Data,
+    Feature,
+    Ids,
+    MaybeData,
+    RowsFile,
+    TypedRows,
+    with_example,
+)
+from gbexplain.commands.run import RunReport, report_on
+from gbexplain.commands.start import start
+from gbexplain.commands.subject import Asked, open_subject
+from gbexplain.problem.options import parse_value, whole
+
+
+@with_example("run house.csv --algo xgb --lambda 1")
+@command(*TRAINS)
+def run(call: Call, data: MaybeData = None) -> None:
+    """Build a model, or open a saved one, and show every step of every iteration."""
+    result = report_on(data, call.options)
+    if not isinstance(result, RunReport):
+        call.deliver(result)
+        return
+    # A whole trace is written as it is grown. Otherwise any error comes before any output.
+    if not (call.format == "json" and call.options.get("all") and not result.trace.settings.force):
+        result.trace.grow(progress=call.progress)
+    call.deliver(result)
+
+
+@with_example("split --threshold 950")
+@command(*TRAINS)
+def split(
+    call: Call,
+    data: Data = "house",
+    threshold: Annotated[
+        str | None,
+        typer.Option(metavar="T", help="Any number, or '<=T'. Default: the winning split."),
+    ] = None,
+    feature: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The feature, where the threshold fits several."),
+    ] = None,
+    category: Annotated[
+        str | None,
+        typer.Option(metavar="VALUE", help="A text feature's value, in place of a threshold."),
+    ] = None,
+    iteration: Annotated[int, typer.Option(metavar="N", help="Which iteration.")] = 1,
+    class_name: Annotated[
+        str | None,
+        typer.Option(
+            "--class", metavar="NAME", help="Under softmax, whose tree. Default: the first class's."
+        ),
+    ] = None,
+    node: Annotated[
+        str, typer.Option(metavar="PATH", help="root, L, R, LL, LR and so on.")
+    ] = "root",
+) -> None:
+    """Work out one split, and say whether it won. With no DATA, it uses house."""
+    from gbexplain.commands.split import split
+
+    call.deliver(
+        split(
+            start(data, call.options),
+            threshold,
+            feature,
+            category,
+            iteration,
+            class_name,
+            node,
+            call.progress,
+        )
+    )
+
+
+@with_example("predict house.csv --row Size=1000,Beds=3")
+@command(*TRAINS)
+def predict(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+) -> None:
+    """Follow a row through the trees to its prediction."""
+    from gbexplain.commands.predict import predict
+
+    call.deliver(
+        predict(open_subject(data, call.options, call.progress), Asked(row or [], ids or [], rows))
+    )
+
+
+@with_example("shap house --id 3 --depth 2 -n 1 --fractions")
+@command(*TRAINS)
+def shap(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+    feature: Feature = None,
+    iteration: Annotated[
+        int | None, typer.Option(metavar="N", help="The tree to work out. Default: the weightiest.")
+    ] = None,
+    class_name: Annotated[
+        str | None,
+        typer.Option("--class", metavar="NAME", help="Whose raw score. Default: the likeliest's."),
+    ] = None,
+) -> None:
+    """Work out what each feature added to a row's prediction."""
+    from gbexplain.commands.shap import shap
+
+    subject, asked = (
+        open_subject(data, call.options, call.progress),
+        Asked(row or [], ids or [], rows),
+    )
+    call.deliver(shap(subject, asked, iteration, feature, class_name, call.progress))
+
+
+@with_example("importance house --depth 2")
+@command(*TRAINS)
+def importance(call: Call, data: MaybeData = None, feature: Feature = None) -> None:
+    """Rank the features under each definition of importance."""
+    from gbexplain.commands.importance import importance
+
+    call.deliver(importance(open_subject(data, call.options, call.progress), feature))
+
+
+@with_example("whatif house --id 3 --goal 170")
+@command(*TRAINS)
+def whatif(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+    feature: Feature = None,
+    goal: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE", help="A prediction or class to reach. Default: another class."
+        ),
+    ] = None,
+) -> None:
+    """Find the smallest change to a row that changes its prediction."""
+    from gbexplain.commands.whatif import whatif
+
+    subject = open_subject(data, call.options, call.progress)
+    call.deliver(whatif(subject, Asked(row or [], ids or [], rows), goal, feature))
+
+
+@with_example("compare iq.yaml --vary lambda=0,1,10")
+@command(*TRAINS)
+def compare(
+    call: Call,
+    data: Data,
+    vary: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME=A,B,C",
+            help="A setting and its values. 'none' leaves it unset.",
+            show_default=False,
+        ),
+    ],
+) -> None:
+    """Set runs side by side, and find where they part."""
+    from gbexplain.commands.compare import compare
+
+    call.deliver(compare(data, call.options, vary, call.progress))
+
+
+@with_example("derive house.csv L.weight")
+@command(*TRAINS)
+def derive(
+    call: Call,
+    data: Data,
+    key: Annotated[
+        str,
+        typer.Argument(metavar="KEY", help="Such as iteration2.root.gain. run --keys prints them."),
+    ],
+    levels: Annotated[
+        str | None, typer.Option(metavar="N", help="How many levels of inputs. Default: 2.")
+    ] = None,
+) -> None:
+    """Show where a number comes from, input by input."""
+    from gbexplain.commands.derive import derive
+
+    depth = None if levels is None else parse_value(whole(0), levels, "--levels")
+    call.deliver(derive(start(data, call.options), key, depth, call.progress))
+
+
+@with_example("why house.csv --got 981.17")
+@command(*TRAINS)
+def why(
+    call: Call,
+    data: Data,
+    got: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="The number you got. Without it, --key is derived."),
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(
+            "--key", metavar="KEY", help="What it should be, such as iteration1.L.weight."
+        ),
+    ] = None,
+) -> None:
+    """Find the step, convention or slip that gives your number."""
+    from gbexplain.commands.why import why
+
+    call.deliver(why(start(data, call.options), got, key, call.progress))

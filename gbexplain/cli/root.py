@@ -1,0 +1,60 @@
+"""The program itself, and the arguments that its commands share."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from gbexplain.cli.plumbing import GroupedHelp
+
+TRAINS = ("Model", "Data", "View")
+DATA_HELP = (
+    "A CSV, TSV, YAML or xlsx file, a trace, a bundled example such as house, or - for standard "
+    "input."
+)
+Data = Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
+
+MaybeData = Annotated[
+    str | None, typer.Argument(metavar="DATA", help=f"{DATA_HELP} Not needed with --model.")
+]
+TypedRows = Annotated[
+    list[str] | None, typer.Option("--row", metavar="A=1,B=2", help="A new row. Repeatable.")
+]
+Ids = Annotated[
+    list[str] | None, typer.Option("--id", metavar="ID", help="A row of the table. Repeatable.")
+]
+RowsFile = Annotated[
+    str | None, typer.Option("--rows", metavar="FILE", help="A table of new rows.")
+]
+
+Feature = Annotated[str | None, typer.Option(metavar="NAME", help="The feature to work out.")]
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+def with_example(line: str) -> Callable[[Any], Any]:
+    """Register a command, with an example at the foot of its help."""
+    return app.command(cls=GroupedHelp, epilog=f"\b\nExample: gbexplain {line}")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"gbexplain {version('gbexplain')}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Start with: gbexplain run house.csv")
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Gradient boosting and XGBoost, one checkable step at a time."""
