@@ -6,7 +6,7 @@ from typing import Any
 from gbexplain.commands.given_model import read_data
 from gbexplain.commands.model import ModelReport
 from gbexplain.commands.report import Report, notify
-from gbexplain.commands.start import Run, start_from
+from gbexplain.commands.start import Run, notify_of_misfit, start_from
 from gbexplain.commands.subject import open_subject, without_run
 from gbexplain.libraries.replay import CannotReplay
 from gbexplain.narrate.page import Page
@@ -30,6 +30,7 @@ class RunReport(Report):
 
         written = TraceJson(self.trace, view)
         notify(written.notices)
+        notify_of_misfit(self.trace)
         return written
 
 

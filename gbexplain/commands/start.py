@@ -10,6 +10,7 @@ from gbexplain.libraries import alignment, replay
 from gbexplain.libraries.presets import conventions_for
 from gbexplain.models.model import Model
 from gbexplain.models.rows import as_named_in
+from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find, listing
 from gbexplain.problem.options import OPTIONS, Options
@@ -133,7 +134,14 @@ class Run:
 def start(data: Any, options: Options) -> Run:
     """A run whose trees are grown only as they are needed."""
     source, model = read_data(data, options)
-    return start_from(source, options, model)
+    run = start_from(source, options, model)
+    notify_of_misfit(run.trace)
+    return run
+
+
+def notify_of_misfit(trace: Trace) -> None:
+    if isinstance(trace, replay.Replay) and trace.mismatches:
+        notify([fit_of_replay(trace).text])
 
 
 def start_from(source: Source, options: Options, model: Model | None) -> Run:

@@ -239,6 +239,19 @@ def _notices(subject: Subject, rows: Rows, n_typed: int) -> list[str]:
             f"No value is given for {listing(absent)}, which the model uses. It is taken as "
             f"missing.{apart}"
         )
+    for i, feature in enumerate(model.features):
+        if feature.levels is not None and feature in used and i not in model.coded:
+            cells = [row.get(feature.name) for row in rows.cells]
+            strangers = {
+                str(cell)
+                for cell, code in zip(cells, rows.X[i], strict=True)
+                if cell is not None and not code >= 0
+            }
+            notices += (
+                [f"No training row has {feature.name} = {listing(sorted(strangers), 4, 'or')}."]
+                if strangers
+                else []
+            )
     if guessed := [
         f.name
         for i, f in enumerate(model.features)

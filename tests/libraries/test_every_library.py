@@ -92,6 +92,11 @@ def test_catboost_with_combinations_of_features():
         assert piece["margin"] == pytest.approx(model.predict(X[:1].assign(noise=piece["to"]))[0])
 
 
+def test_a_mistyped_category_gets_a_notice():
+    lightgbm.LGBMRegressor(**SMALL).fit(X, SIGNAL).booster_.save_model("m.txt")
+    assert "No training row has town = Aire" in attempt("shap --model m.txt --row town=Aire").err
+
+
 def test_an_ordered_category_in_lightgbm():
     table = X.assign(town=X.town.cat.as_ordered())
     model = lightgbm.LGBMRegressor(**SMALL).fit(table, SIGNAL)
@@ -184,7 +189,8 @@ def test_a_base_margin():
     model.fit(NUMBERS, SIGNAL, base_margin=X.noise * 3).save_model("m.json")
     NUMBERS.assign(start=X.noise * 3, y=SIGNAL).to_csv("train.csv", index=False)
     line = "predict train.csv --model m.json --target y --id 1"
-    assert "--base-margin" in attempt(line).err
+    for command in (line, "why train.csv --model m.json --target y --got 1"):
+        assert "--base-margin" in attempt(command).err
     found = as_json(f"{line} --base-margin start")["rows"][0]["prediction"]
     assert found == pytest.approx(model.predict(NUMBERS, base_margin=X.noise * 3)[0], 1e-5)
 

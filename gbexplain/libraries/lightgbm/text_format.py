@@ -53,7 +53,9 @@ def _tree(number: int, n_outputs: int, nodes: dict[str, Any]) -> Tree:
 
 
 def _fields(block: str) -> dict[str, str]:
-    return {key: value for key, _, value in (line.partition("=") for line in block.split("\n"))}
+    return {
+        key: value for key, _, value in (line.strip().partition("=") for line in block.split("\n"))
+    }
 
 
 def read_text(text: str) -> Contents:
@@ -61,7 +63,7 @@ def read_text(text: str) -> Contents:
     head, *blocks = map(_fields, body.split("\nTree="))
     if not found_end or len(blocks) != len(head.get("tree_sizes", "").split() or blocks):
         raise Damaged("it is cut short, or miscounts its trees")
-    n_outputs, lines = int(head["num_tree_per_iteration"]), foot.split("\n")
+    n_outputs, lines = int(head["num_tree_per_iteration"]), list(map(str.strip, foot.split("\n")))
     names = [line.partition(":")[2] for line in lines if line.startswith("pandas_categorical:")]
     if "parameters:" in lines and "end of parameters" not in lines:
         raise Damaged("it is cut short")

@@ -12,6 +12,7 @@ from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem import View
+from gbexplain.problem.dataset import ANY_TEXT
 from gbexplain.problem.errors import listing
 
 _FEATURES, _PIECES, _TREES = 5, 12, 5
@@ -62,6 +63,12 @@ class WhatIfPage:
             "change the real outcome.",
             "aside",
         )
+        if open_ended := [f.name for f in self.rows.model.features if f.remark == ANY_TEXT]:
+            yield Paragraph(
+                f"The model does not list every category of {listing(open_ended)}. Only those "
+                "that it names, or that the table has, are tried.",
+                "aside",
+            )
         first = [change.feature for change in found or ()]
         moving = [i for i, each in pieces.items() if len(each) > 1 and i not in first]
         moving.sort(key=lambda i: -np.ptp([float(piece.prediction[self.k]) for piece in pieces[i]]))
@@ -81,8 +88,7 @@ class WhatIfPage:
         ]
         if names:
             yield Paragraph(
-                "For this row, every value listed in the model gives one prediction for "
-                f"{listing(names)}."
+                f"For this row, every value tried gives the same prediction for {listing(names)}."
             )
 
     def _smallest(self, goal: str, found: list[Change]) -> Blocks:
