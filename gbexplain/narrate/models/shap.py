@@ -78,7 +78,8 @@ class ShapPage:
             ends = np.cumsum([base.value, *values]).astype(float).tolist()
             steps_down = Series("", ends[1:], range(len(values)), "waterfall", ends[:-1])
             yield Chart(
-                "From the base to this row's raw score.",
+                "From the base, at the top, to this row's raw score. Each bar starts where the "
+                "one above ends.",
                 [Panel("Raw score F", "", [steps_down], names)],
             )
         yield from to_prediction(row.rows, row.row, figures)

@@ -58,6 +58,8 @@ def picture(
         if forest.is_leaf[node]:
             return Branch(f"adds {figures.fixed(forest.value[node])}", details, edge)
         split = forest.split(node, model.columns)
+        if split.threshold is not None:  # LightGBM stores 6.5 as 6.500000000000001
+            split = split._replace(threshold=float(f"{split.threshold:.15g}"))
         gain = [] if forest.gain is None else [f"gain {figures.fixed(forest.gain[node])}"]
         gaps = (
             [f"missing {split.missing}"]
