@@ -241,17 +241,11 @@ def _notices(subject: Subject, rows: Rows, n_typed: int) -> list[str]:
         )
     for i, feature in enumerate(model.features):
         if feature.levels is not None and feature in used and i not in model.coded:
-            cells = [row.get(feature.name) for row in rows.cells]
-            strangers = {
-                str(cell)
-                for cell, code in zip(cells, rows.X[i], strict=True)
-                if cell is not None and not code >= 0
-            }
-            notices += (
-                [f"No training row has {feature.name} = {listing(sorted(strangers), 4, 'or')}."]
-                if strangers
-                else []
-            )
+            cells = (rows.cells[row].get(feature.name) for row in np.flatnonzero(~(rows.X[i] >= 0)))
+            if strangers := sorted({str(cell) for cell in cells if cell is not None}):
+                notices.append(
+                    f"No training row has {feature.name} = {listing(strangers, 4, 'or')}."
+                )
     if guessed := [
         f.name
         for i, f in enumerate(model.features)

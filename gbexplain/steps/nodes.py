@@ -179,7 +179,7 @@ class Group(OfNode):
     @step("w", "the weight", "fixed")
     def weight(self) -> Expression:
         if self.is_stored:
-            return self.output / self.run.setting("eta")
+            return self.output.expression / self.run.setting("eta")
         if isinstance(self.run.loss, losses.Huber):
             return self.median + self.correction
         if self.run.loss.by_line_search:

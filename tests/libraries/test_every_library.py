@@ -93,7 +93,8 @@ def test_catboost_with_combinations_of_features():
 
 
 def test_a_mistyped_category_gets_a_notice():
-    lightgbm.LGBMRegressor(**SMALL).fit(X, SIGNAL).booster_.save_model("m.txt")
+    model = lightgbm.LGBMRegressor(min_data_per_group=5, **SMALL).fit(X[["town"]], SIGNAL)
+    model.booster_.save_model("m.txt")
     assert "No training row has town = Aire" in attempt("shap --model m.txt --row town=Aire").err
 
 

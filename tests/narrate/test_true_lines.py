@@ -182,3 +182,12 @@ def test_a_classification_ends_with_each_row_and_the_accuracy():
     ending = prose("run dosage-class").partition("Final predictions")[2]
     assert "1 −0.6 0.3543 0 0 2 0.6 0.6457 1 1" in ending  # 0.3 × ∓2, and its sigmoid
     assert "Accuracy = 4 / 4 = 1.0000" in ending
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_pages_that_explain_a_model(seed, capsys):
+    columns, options = random_problem(seed, LOSSES, most_rows=40, limits=seed % 2)
+    result = gbexplain.run(columns, **options | {"depth": 6})
+    reports = result.shap(id=2), result.importance(), result.predict(id=1)
+    pages = "".join(shown(capsys, report, "latex") for report in reports)
+    assert calculator.check(calculator.lines_of_latex(pages))[0] == []
