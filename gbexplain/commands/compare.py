@@ -8,7 +8,7 @@ import numpy as np
 
 from gbexplain.commands.compare_models import Disagreement, side_by_side, table_rows
 from gbexplain.commands.given_model import inputs_of, read_data
-from gbexplain.commands.report import Report, notify
+from gbexplain.commands.report import Report, notify, notify_of_no_keys
 from gbexplain.commands.start import prepare
 from gbexplain.commands.subject import open_subject, warnings_of
 from gbexplain.document import Document
@@ -59,6 +59,7 @@ class CompareJson(Shape):
 
 
 def compare(data: Any, options: Options, vary: str, progress: Progress | None = None) -> Report:
+    notify_of_no_keys(options, "compare")
     typed, _, listed = vary.partition("=")
     values = list(dict.fromkeys(value.strip() for value in listed.split(",") if value.strip()))
     if not 2 <= len(values) <= _MOST_RUNS:

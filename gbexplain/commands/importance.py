@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from gbexplain.commands.report import Report, notify
+from gbexplain.commands.report import Report, notify, notify_of_no_keys
 from gbexplain.commands.subject import Subject, warnings_of
 from gbexplain.models.importance import FeatureImportance, importances
 from gbexplain.narrate.models.importance import explain_importance
@@ -17,6 +17,7 @@ class ImportanceJson(Shape):
 
 
 def importance(subject: Subject, feature: str | None = None) -> Report:
+    notify_of_no_keys(subject.options, "importance")
     model = subject.model
     if "iterations" not in subject.options:  # the libraries count the trees after the best too
         model = replace(model, used=None)

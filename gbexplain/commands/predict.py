@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gbexplain.commands.report import Report
+from gbexplain.commands.report import Report, notify_of_no_keys
 from gbexplain.commands.subject import Asked, Subject, rows_asked
 from gbexplain.models.ledger import Ledger, Ledgers
 from gbexplain.narrate.models.predict import explain_predictions
@@ -17,6 +17,7 @@ class PredictJson(Shape):
 
 
 def predict(subject: Subject, asked: Asked) -> Report:
+    notify_of_no_keys(subject.options, "predict")
     rows = rows_asked(subject, asked)
     ledgers, _ = Ledgers(rows), rows.predictions  # any error comes before any output
     return Report(

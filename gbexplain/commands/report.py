@@ -38,6 +38,11 @@ def notify(notices: Iterable[str]) -> None:
         logging.getLogger("gbexplain").warning(visible(notice))
 
 
+def notify_of_no_keys(options: Options, command: str) -> None:
+    if options.get("keys"):
+        notify([f"{command} prints no keys. run, split and shap do, given the same settings."])
+
+
 def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
     """A list of blocks may be seen to have no chart, and then HTML needs no extra."""
     blocks = document.blocks

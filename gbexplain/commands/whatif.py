@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gbexplain.commands.report import Report
+from gbexplain.commands.report import Report, notify_of_no_keys
 from gbexplain.commands.subject import Asked, Subject, rows_asked
 from gbexplain.document import Document
 from gbexplain.engine.losses import likeliest
@@ -75,6 +75,7 @@ def _goal(rows: Rows, typed: str | None, k: int) -> tuple[str, Callable[[Array],
 def whatif(
     subject: Subject, asked: Asked, goal: str | None = None, feature: str | None = None
 ) -> Report:
+    notify_of_no_keys(subject.options, "whatif")
     rows = rows_asked(subject, asked, "change")
     if len(rows) != 1:
         raise InputError(f"whatif takes one row, not {len(rows):,}.")

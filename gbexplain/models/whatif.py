@@ -55,7 +55,12 @@ def _edges(model: Model, feature: int) -> list[tuple[float, Edge]]:
                 rounded if float(rounded) >= least else np.nextafter(rounded, np.float32(np.inf))
             )
         if split.threshold is not None and abs(least) < 1e38:
-            edges[least] = Edge(split.threshold, split.operator == "<=")
+            edges[least] = Edge(
+                split.threshold,
+                bool(
+                    split._replace(zero_is_missing=False).goes_left(np.array([split.threshold]))[0]
+                ),
+            )
     for border in (x for each in model.statistics for i, x in each.borders if i == feature):
         least = float(np.nextafter(np.float32(border), np.float32(np.inf)))
         edges[least] = Edge(float(str(np.float32(border))), True)

@@ -31,6 +31,7 @@ def test_the_house_by_hand():
 
 
 def test_its_numbers_have_keys():
+    assert "predict prints no keys" in attempt("predict house --id 3 --keys").err
     assert "shap.3.iteration1.expected[Size]" in output(f"shap {TWO_FEATURES} --id 3 --keys")
     assert "shap.3.iteration1.marginal[Size|Beds]" in output(
         f"derive {TWO_FEATURES} shap.3.Size --json"
@@ -99,7 +100,7 @@ def test_whatif_agrees_with_predict_on_the_threshold_itself(library, seed):
         name = each["feature"].replace("_", " ")
         for piece in each["pieces"]:
             ends = [piece[end] for end in ("from", "to") if piece[f"includes_{end}"]]
-            for value in ends if library != "scikit-learn" else ():
+            for value in ends:
                 row = json.loads(model.predict(case.rows[25:26].assign(**{name: value})).to_json())
                 assert row["rows"][0]["margin"] == piece["margin"]
         assert each["pieces"][0]["from"] is each["pieces"][-1]["to"] is None

@@ -5,7 +5,7 @@ import pytest
 from gbexplain.commands.start import start
 from gbexplain.libraries.verify import verify
 from gbexplain.problem.options import parse_options
-from tests.shell import as_json, refusal, write
+from tests.shell import as_json, output, refusal, write
 from tests.tables import random_problem
 
 
@@ -38,3 +38,11 @@ def test_poisson_by_hand():
 )
 def test_settings_that_do_not_fit(flags, cause):
     assert cause in refusal(f"run house {flags}")
+
+
+def test_a_split_is_scored_before_it_sets_limits():
+    scoring, _, leaves = output("split house --monotone Size=+1").partition("A leaf's weight")
+    assert "min(" not in scoring
+    assert "high_L = (−15.50 + 20.67) / 2 = 2.58" in leaves.replace("20.667", "20.67").replace(
+        "15.500", "15.50"
+    )

@@ -20,12 +20,12 @@ from gbexplain.narrate.page import (
     Page,
     table,
 )
-from gbexplain.narrate.worked_line import sum_line, symbols_of, worked
+from gbexplain.narrate.worked_line import Line, sum_line, symbols_of, worked
 from gbexplain.problem.errors import listing
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Key
+from gbexplain.steps.step import Key, Step
 from gbexplain.trace.nodes import Node
 
 Lines = list[tuple[Text, Expression]]
@@ -288,10 +288,18 @@ class SecondOrder(Narrator):
             ("Similarity", "similarity"),
         ):
             if split.left.has(name):
-                each = [page.line(getattr(group, name)) for group in groups]
+                each = [self._side_line(split, getattr(group, name), group) for group in groups]
                 lines += zip((label, "", ""), each, strict=True)
         before = [symbols_of(split.gain)] if page.first("gain in symbols") else []
         yield Equations([*lines, ("Gain", worked(page.figures, split.gain, *before))])
+
+    def _side_line(self, split: Division, step: Step, group: Group) -> Expression:
+        """While a split is scored, its sides have the parent's limits. Their own come from it."""
+        if step.name != "bounded_weight" or group.why_no_weight:
+            return self.page.line(step)
+        formula = split.parent.bounded(group.free_weight)
+        line = Line(self.page.figures, formula, step.value, step.value_of, step.style)
+        return line.write(step, [step.symbol])
 
     def other_forms(self, split: Division) -> Blocks:
         line = self.page.line(split.paper_gain)
