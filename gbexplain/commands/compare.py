@@ -20,8 +20,8 @@ from gbexplain.narrate.page import Page
 from gbexplain.narrate.run import compare as comparing
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
+from gbexplain.problem.methods import choose_algorithm, lacks
 from gbexplain.problem.options import Options, find_option, parse_options
-from gbexplain.problem.settings import choose_algorithm, lacks
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
 from gbexplain.trace.json_shapes import StoredSettings

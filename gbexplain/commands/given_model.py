@@ -10,8 +10,8 @@ from gbexplain.models.model import Model
 from gbexplain.models.rows import as_named_in
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import quoted, require
+from gbexplain.problem.methods import choose_algorithm
 from gbexplain.problem.options import OPTIONS, Options, flag
-from gbexplain.problem.settings import choose_algorithm
 from gbexplain.readers import read_source
 from gbexplain.readers.table import Source
 
@@ -20,6 +20,7 @@ _BESIDE_A_MODEL = (
     *("model", "jobs", "iterations", "like", "eta", "lambda", "alpha", "min_child_weight"),
     *("max_delta_step", "monotone", "scale_pos_weight"),
 )
+_BESIDE_A_MODEL_OF = {"xgboost": ("subsample", "colsample", "max_bin"), "sklearn": ("subsample",)}
 
 
 def given_model(flags: Options, source: Source | None = None) -> Model | None:
@@ -35,8 +36,9 @@ def given_model(flags: Options, source: Source | None = None) -> Model | None:
     most = int(model.forest.iterations.max())
     if flags.get("iterations", 0) > most:
         raise InputError(f"--iterations {flags['iterations']}: the model has {most}.")
-    if flags.get("iterations", most) < most and model.link.divisor > 1:
-        model = replace(model, link=replace(model.link, divisor=flags["iterations"]))
+    if flags.get("iterations", most) < most and (model.alphas or model.link.divisor > 1):
+        divisor = sum(model.alphas[: flags["iterations"]]) or flags["iterations"]
+        model = replace(model, link=replace(model.link, divisor=divisor))
     model = replace(
         model,
         used=flags.get("iterations", model.used),
@@ -81,11 +83,12 @@ def check_beside_model(flags: Options, model: Model) -> None:
     implied = replay.model_options(model)
     implied["algo"] = choose_algorithm(implied, {})[0]
     for name, value in flags.items():
-        is_open = name in _BESIDE_A_MODEL and (
-            name != "like" or value.startswith(model.identity.library.key)
+        key = model.identity.library.key
+        is_open = name in (*_BESIDE_A_MODEL, *_BESIDE_A_MODEL_OF.get(key, ())) and (
+            name != "like" or (value.startswith(key) and key != "lightgbm")
         )
         if (
-            (OPTIONS[name].group == "Model" or name == "fractions")
+            (OPTIONS[name].group == "Model" or name in ("fractions", "gradients", "hessians"))
             and not is_open
             and implied.get(name) != value
         ):

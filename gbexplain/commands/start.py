@@ -22,7 +22,7 @@ from gbexplain.trace import Trace
 
 
 def trace_of(problem: Problem) -> Trace:
-    return Trace(problem, conventions_for(problem.settings, problem.data))
+    return Trace(problem, conventions_for(problem.settings, problem.data)).until_it_stops()
 
 
 def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace:
@@ -87,7 +87,6 @@ def _problem(source: Source, flags: Options, model: Model | None = None) -> Prob
     if "holdout" in options:
         training, held_out = data.hold_out(options["holdout"], options.get("seed", 0))
     others = [name for name in source.table.names if name not in data.feature_names]
-    inputs = [*data.features, *filter(None, [data.offset])]
     return Problem(
         training,
         make_settings(options, loss, training),
@@ -95,7 +94,9 @@ def _problem(source: Source, flags: Options, model: Model | None = None) -> Prob
         held_out,
         source.ask,
         {
-            name: read_row(cells, inputs, others, options, f"{source.table.where}, new row {name}")
+            name: read_row(
+                cells, data.inputs, others, options, f"{source.table.where}, new row {name}"
+            )
             for name, cells in source.new_rows.items()
         },
         source.tolerance,

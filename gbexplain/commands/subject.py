@@ -117,7 +117,8 @@ def _with_settings(subject: Subject) -> Subject:
         found = {
             name: value for name, value in (recover(model, {}) or {}).items() if name not in known
         }
-    return replace(subject, model=replace(model, eta=(found | known).get("eta")), recovered=found)
+    eta = None if model.alphas else (found | known).get("eta")
+    return replace(subject, model=replace(model, eta=eta), recovered=found)
 
 
 def rows_in(table: Table, model: Model, options: Options) -> tuple[Model, dict[str, NewRow]]:
@@ -216,9 +217,8 @@ def _by_id(subject: Subject, name: str) -> tuple[str, NewRow]:
     held = problem.held_out if problem.settings.holdout else None
     part = held if held and name in held.ids else problem.data
     position = require(name, part.ids, "row", "--id")
-    columns = [*part.features, *filter(None, [part.offset])]
     return f"{part.label_name or 'ID'} {part.ids[position]}", {
-        c.name: c.cell(position) for c in columns
+        c.name: c.cell(position) for c in part.inputs
     }
 
 

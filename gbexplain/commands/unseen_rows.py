@@ -49,7 +49,7 @@ def read_test_rows(data: Dataset, options: Options, model: Model | None) -> Data
     """The rows, coded as the training table is."""
     table, target = table_to_test(options, model), replace(data.target, levels=data.classes)
     weights = data.weights if data.weights and data.weights.name in table.names else None
-    wanted = [*data.features, *filter(None, [data.offset, weights]), target]
+    wanted = [*data.inputs, *filter(None, [weights]), target]
     rows = read_rows_table(table, wanted, reading_options(options))
     cells = list(rows.values())
     columns = {c.name: replace(c, values=encode(c, [row[c.name] for row in cells])) for c in wanted}

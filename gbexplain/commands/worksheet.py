@@ -81,21 +81,27 @@ def problem_yaml(problem: Problem) -> str:
         for name in ("ID", "row_id", "label_id", "sheet_id")
         if name.casefold() not in {c.name.casefold() for c in data.columns}
     )
+    is_given = settings["loss"] == "given"
+    has_positive = settings["loss"] != "softmax" and len(data.classes or ()) == 2
     roles = {
         "features": data.feature_names,
         "categorical": tuple(column.name for column in data.columns if column.levels),
         "weight": data.weights and data.weights.name,
-        "positive": data.classes[1] if data.classes and settings["loss"] == "logistic" else None,
+        "base_margin": data.offset and data.offset.name,
+        "gradients": data.target.name if is_given else None,
+        "hessians": data.hessians and data.hessians.name,
+        "positive": data.classes[1] if data.classes and has_positive else None,
+        "seed": problem.settings.seed if problem.settings.is_sampled else None,
     }
     fields = {
         "title": problem.origin.title,
         "source": problem.origin.source,
-        "target": data.target.name,
+        "target": None if is_given else data.target.name,
         "data": {
             label: [int(i) if re.fullmatch(r"[1-9]\d{0,14}", i) else i for i in data.ids],
             **{c.name: c.cells() for c in data.columns},
         },
-        "settings": {**settings, "seed": None, **roles},
+        "settings": {**settings, **roles},
         "ask": problem.ask,
         "new_rows": problem.new_rows,
         "tolerance": problem.tolerance,
@@ -123,8 +129,6 @@ def write_worksheets(
     progress: Progress | None,
 ) -> str:
     """Returns a sentence on what was written."""
-    if original.data.offset or original.settings.loss == "poisson":
-        raise InputError("A worksheet takes neither --base-margin nor poisson loss.")
     if original.problem.held_out or "model" in original.stored_settings():
         raise InputError(
             "A worksheet is worked from its whole table, so it takes neither --holdout nor --model."

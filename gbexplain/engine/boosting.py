@@ -1,4 +1,4 @@
-"""The boosting loop, the same for gradient boosting and XGBoost. Next: `growth.py`.
+"""The boosting loop, the same for every algorithm. Next: `growth.py`.
 
 Start every row from one constant. Then, again and again: work out how each row's prediction
 should move to lower the loss, fit a small tree to those moves, and add a share η of it.
@@ -9,49 +9,42 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbexplain.engine.algorithms import ALGORITHMS, State
 from gbexplain.engine.fast import search_for
 from gbexplain.engine.growth import grow_tree
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Place, Tree
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.tree import Tree, add_leaves
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 
 
-class Round(NamedTuple):
+class Grown(NamedTuple):
     trees: list[Tree]  # one, or one for each class
-    before: Array  # (K, n_rows) margins
-    after: Array
+    before: State
+    after: State
 
 
-def boost(setup: Setup, overrides: Overrides) -> Iterator[Round]:
-    margins, search = setup.starts(setup.data), search_for(setup)
+def boost(setup: Setup, overrides: Overrides) -> Iterator[Grown]:
+    algorithm, search = ALGORITHMS[setup.settings.algo], search_for(setup)
+    after = algorithm.start(setup)
     for iteration in range(1, setup.settings.iterations + 1):
-        before = overrides.margins(iteration, margins)
+        before = overridden(after, overrides, iteration)
         grown = [
             grow_tree(inputs, search, overrides)
-            for inputs in inputs_for(setup, overrides, iteration, before)
+            for inputs in algorithm.inputs(setup, overrides, iteration, before)
         ]
-        margins = before + np.array([outputs for _, outputs in grown])
+        trees = [tree for tree, _ in grown]
+        margins = add_leaves(before.margins, (leaf for _, leaves in grown for leaf in leaves))
         _check_converging(setup, margins, iteration)
-        yield Round([tree for tree, _ in grown], before, margins)
+        after = State(margins, algorithm.reweigh(setup, before.weights, trees))
+        yield Grown(trees, before, after)
 
 
-def inputs_for(
-    setup: Setup, overrides: Overrides, iteration: int, margins: Array
-) -> list[TreeInputs]:
-    """The residuals and hessians for each tree of an iteration, all from the same margins."""
-    predictions = setup.predictions(margins)
-    loss = setup.loss.for_iteration(setup.y, predictions, setup.weights)
-    residuals = loss.residuals(setup.y, predictions)
-    hessians = loss.hessians(setup.y, predictions)
-    each = []
-    for k in range(len(margins)):
-        place = Place(iteration, k)
-        derivatives = overrides.derivatives(place, residuals[k], hessians[k])
-        each.append(TreeInputs(setup, place, loss, predictions[k], *derivatives, setup.bounds))
-    return each
+def overridden(state: State, overrides: Overrides, iteration: int) -> State:
+    return State(
+        overrides.margins(iteration, state.margins), overrides.row_weights(iteration, state.weights)
+    )
 
 
 def _check_converging(setup: Setup, margins: Array, iteration: int) -> None:

@@ -3,6 +3,7 @@
 `Conventions` itself is the textbook. Each folder of `gbexplain.libraries` has its library's.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from gbexplain.engine import formulas, losses
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.lines import Line, number_lines, text_lines
+from gbexplain.engine.sampling import Sampler
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem import Settings, Split
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.splits import Direction, Operator
 
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # the ones that a float holds exactly
@@ -36,6 +39,24 @@ def midpoints(low: Array, high: Array) -> Array:
     return np.where(middle <= low, high, middle)  # neighbouring floats have nothing between them
 
 
+def equal_bins(values: Array, n_bins: int) -> Array:
+    """The edges of bins with equal numbers of rows, as nearly as equal values allow.
+
+    >>> equal_bins(np.array([1.0, 2, 3, 4, 5, 6]), 3).tolist()
+    [2.5, 4.5]
+    """
+    in_order = np.sort(values)
+    in_order = in_order[: in_order.searchsorted(np.nan)]
+    gaps = np.flatnonzero(in_order[1:] > in_order[:-1]) + 1  # the number of rows below each
+    if len(gaps) >= n_bins:
+        # Each edge goes in the gap nearest to its share of the rows, or the lower of two.
+        wanted = np.arange(1, n_bins) * len(in_order) / n_bins
+        above = gaps.searchsorted(wanted).clip(1, len(gaps) - 1)
+        is_lower = wanted - gaps[above - 1] <= gaps[above] - wanted
+        gaps = distinct(gaps[above - is_lower])
+    return midpoints(in_order[gaps - 1], in_order[gaps])
+
+
 class Conventions:
     """The textbook's conventions, in float64."""
 
@@ -51,6 +72,10 @@ class Conventions:
     same_value = 0.0  # no threshold goes between values this close
     starts_by_newton = False  # the base is one Newton step from log-odds of 0
     bounded_alpha = True  # α is taken off the similarity at a bounded weight
+    centres_scores = True  # the classes' starting scores have their mean taken off
+    weighs_lone_root = True  # a tree that makes no split still adds its root's weight
+    drops_features = False  # a feature with no split that gains is not tried further down
+    sampler = Sampler
     fast = True  # the search in `fast/` finds the same splits under these rules
 
     def hold(self, values: Array) -> Array:
@@ -69,6 +94,8 @@ class Conventions:
             "absolute": losses.Absolute(),
             "huber": losses.Huber(settings.quantile),
             "quantile": losses.Quantile(settings.quantile),
+            "exponential": losses.Exponential(n_classes, 1 if settings.vote == "half" else 0.5),
+            "given": losses.Given(),
         }[settings.loss]
 
     def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
@@ -90,6 +117,25 @@ class Conventions:
     ) -> Number:
         return formulas.leaf_weight(G, H, lam, alpha)
 
+    def edges(self, feature: SortedFeature, settings: Settings) -> Array | None:
+        """Those between a number feature's bins, or None if every gap is searched."""
+        return equal_bins(feature.values, settings.max_bin) if settings.max_bin else None
+
+    def lines(self, feature: SortedFeature, rows: Array, g: Array, h: Array) -> Iterator[Line]:
+        """A node's candidates on one feature. Its rows are in the feature's order."""
+        if feature.is_text:
+            return text_lines(feature, rows)
+        first = self.missing_first(feature, feature.values[rows[0]])
+        return number_lines(feature, rows, self.same_value, first)
+
+    def counts(self, line: Line, h: Array) -> tuple[Array, Array]:
+        """The rows on each side of each cut, as the least size of a leaf is held against them."""
+        return line.cuts, len(line.rows) - line.cuts
+
+    def smoothing(self, feature: SortedFeature) -> float:
+        """What is added to λ on both sides of a split on this feature."""
+        return 0
+
     def thresholds(
         self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
     ) -> Array:
@@ -98,9 +144,12 @@ class Conventions:
         `missing` is where missing values go, or None if the node has none. One neighbour is NaN
         for the split of all values from the missing ones, and so is that split's threshold.
         """
-        return midpoints(low, high)
+        if feature.edges is None:
+            return midpoints(low, high)
+        above_low = np.append(feature.edges, np.nan)[feature.edges.searchsorted(low, side="right")]
+        return np.where(np.isnan(high), np.nan, above_low)
 
-    def missing_first(self, feature: SortedFeature) -> bool:
+    def missing_first(self, feature: SortedFeature, lowest: float) -> bool:
         """Whether the split of missing values from all others has them on the left."""
         return False
 

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.lines import Line, line_for
 from gbexplain.engine.overrides import Overrides
-from gbexplain.engine.search import Found, Level, Search
-from gbexplain.engine.setup import Bounds
-from gbexplain.engine.tree import Node, Stop, Tree
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.search import Candidates, Found, Level, Search
+from gbexplain.engine.tree import Inherited, Node, Stop, Tree, leaves_reached
+from gbexplain.engine.tree_inputs import Leaf, Pair, Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child, depth_of
+
+_NO_LEAF = Leaf(None, None, 0)
 
 
 class Plan(NamedTuple):
@@ -30,8 +32,10 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
     return (gain < needed - tolerance) & (needed > 0)
 
 
-def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[Tree, Array]:
-    """The tree, and the (n_rows,) output that it gives each training row."""
+Leaves = list[tuple[Node, Array]]  # each with the training rows that reach it
+
+
+def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[Tree, Leaves]:
     return _Grower(inputs, search, overrides).grow()
 
 
@@ -39,14 +43,14 @@ class _Grower:
     def __init__(self, inputs: TreeInputs, search: Search, overrides: Overrides):
         self.inputs, self.setup, self.search = inputs, inputs.setup, search
         self.overrides = overrides
-        self.sums: dict[str, tuple[Array, Number, Number]] = {}  # each node's rows, G and H
+        self.sums: dict[str, Sums] = {}
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
-        self.bounds = {ROOT: inputs.bounds}
+        self.inherited = {ROOT: inputs.inherited}
 
-    def grow(self) -> tuple[Tree, Array]:
+    def grow(self) -> tuple[Tree, Leaves]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan([ROOT], self.level([ROOT], [np.arange(self.setup.data.n_rows)]))
+        waiting = self.plan([ROOT], self.level([ROOT], [self.inputs.rows]))
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -77,14 +81,14 @@ class _Grower:
             h,
             inputs.tidy(sums(g), sizes),
             sizes * 1.0 if h is None else sums(h),
-            [self.bounds[path] for path in paths],
+            [self.inherited[path] for path in paths],
         )
 
     def plan(self, paths: list[str], level: Level) -> list[Plan]:
         """Find a split for each of these nodes, or the reason why it stays a leaf."""
         setup, stops = self.setup, self.stops
         groups = [level.rows[start:end] for start, end in pairwise(level.bounds)]
-        sums = zip(groups, level.G.tolist(), level.H.tolist(), strict=True)
+        sums = map(Sums, groups, level.G.tolist(), level.H.tolist(), level.inherited)
         self.sums.update(zip(paths, sums, strict=True))
         at_bottom = depth_of(paths[0]) >= setup.settings.depth
         best: list[Found | None] = []  # for all the nodes at once, as soon as one needs it
@@ -97,7 +101,7 @@ class _Grower:
                 stops[path] = "model"
             elif at_bottom:
                 stops[path] = "max_depth"
-            elif len(rows) == 1:
+            elif len(rows) <= 1:
                 stops[path] = "one_row"
             else:
                 best = best or self.search(self.inputs, level)
@@ -111,32 +115,38 @@ class _Grower:
                     self.plans[path], stops[path] = Plan(path, rows, found, None), "gamma"
         return plans
 
-    def side_sums(self, rows: Array, split: Split) -> list[Number]:
-        """G and H on the left, and then on the right."""
-        left = split.goes_left(self.setup.features[split.feature].values.take(rows))
-        g, h = self.inputs.g.take(rows), self.inputs.split_h.take(rows)
-        return [values.compress(side).sum() for side in (left, ~left) for values in (g, h)]
+    def side_sums(self, rows: Array, split: Split) -> tuple[Line, Pair, Pair]:
+        """The split as a line, its two G and its two H."""
+        line = line_for(self.setup.features[split.feature], rows, split)
+        left, right = line.rows[: line.cuts[0]], line.rows[line.cuts[0] :]
+        g, h = self.inputs.g, self.inputs.split_h
+        return line, (g[left].sum(), g[right].sum()), (h[left].sum(), h[right].sum())
 
     def score(self, path: str, rows: Array, split: Split) -> Found:
-        gain = self.inputs.within(self.bounds[path]).gain(*self.side_sums(rows, split))
+        gain = self.inputs.within(self.inherited[path]).gain_of(*self.side_sums(rows, split))
         return Found(split, gain, self.setup.conventions.tie * abs(gain))
 
     def divide(self, plans: list[Plan]) -> list[Plan]:
         """Make these splits, all of one level, and plan the children's."""
         self.plans.update((plan.path, plan) for plan in plans)
         paths = [child(plan.path, side) for plan in plans for side in "LR"]
-        below = [bounds for plan in plans for bounds in self.bounds_below(plan)]
-        self.bounds.update(zip(paths, below, strict=True))
+        below = [each for plan in plans for each in self.passed_down(plan)]
+        self.inherited.update(zip(paths, below, strict=True))
         groups = [rows for plan in plans for rows in self.sides(plan)]
         return self.plan(paths, self.level(paths, groups))
 
-    def bounds_below(self, plan: Plan) -> tuple[Bounds, Bounds]:
-        bounds, split = self.bounds[plan.path], plan.found.split
-        if split.feature not in self.setup.directions:
-            return bounds, bounds
-        inputs, sums = self.inputs.within(bounds), self.side_sums(plan.rows, split)
-        left, right = inputs.newton_step(*sums[:2]), inputs.newton_step(*sums[2:])
-        return inputs.bounds_below(split.feature, left, right)
+    def passed_down(self, plan: Plan) -> tuple[Inherited, Inherited]:
+        setup, split, own = self.setup, plan.found.split, self.inherited[plan.path]
+        inputs, dropped = self.inputs.within(own), own.dropped
+        if setup.conventions.drops_features:
+            useful = Candidates.of_node(inputs, plan.rows).features_that_gain(setup.needed_gain)
+            dropped = frozenset(range(len(setup.features))) - useful
+        bounds = own.bounds, own.bounds
+        if split.feature in setup.directions:
+            _, G, H = self.side_sums(plan.rows, split)
+            bounds = inputs.bounds_below(split.feature, *map(inputs.newton_step, G, H))
+        smoothing = setup.conventions.smoothing(setup.features[split.feature])
+        return Inherited(bounds[0], dropped, smoothing), Inherited(bounds[1], dropped, smoothing)
 
     def sides(self, plan: Plan) -> tuple[Array, Array]:
         split = plan.found.split
@@ -157,26 +167,20 @@ class _Grower:
             ):
                 self.stops[path] = "pruned"
 
-    def weigh(self) -> tuple[Tree, Array]:
-        inputs, setup = self.inputs, self.setup
-        tree: Tree = {}
-        outputs = np.empty(setup.data.n_rows, dtype=setup.y.dtype)
+    def weigh(self) -> tuple[Tree, Leaves]:
+        inputs, tree, reached = self.inputs, Tree(), Leaves()
+        leaves = inputs.leaves({path: self.sums[path] for path in self.stops})
         # Children come first, so a pruned node's output replaces those of the nodes below it.
-        for path, (rows, G, H) in reversed(self.sums.items()):
-            stop, plan = self.stops.get(path), self.plans.get(path)
-            weight = output = None
+        for path, (rows, G, H, inherited) in reversed(self.sums.items()):
+            plan, stop = self.plans.get(path), self.stops.get(path)
+            split, gain, by = (plan.found.split, plan.found.gain, plan.by) if plan else (None,) * 3
+            leaf = self.overrides.leaf(inputs.place, path, leaves[path]) if stop else _NO_LEAF
+            tree[path] = Node(len(rows), G, H, stop, split, gain, by, *leaf, inherited)
             if stop:
-                weight = inputs.within(self.bounds[path]).weight(rows, G, H)
-                output = setup.conventions.rounded(setup.eta * weight)
-                weight, output = self.overrides.leaf(inputs.place, path, weight, output)
-                outputs[rows] = output
-            split, gain, by = (
-                (plan.found.split, plan.found.gain, plan.by) if plan else (None, None, None)
-            )
-            tree[path] = Node(
-                len(rows), G, H, stop, split, gain, by, weight, output, self.bounds[path]
-            )
-        return tree, outputs
+                reached.append((tree[path], rows))
+        if inputs.draw.rows is not None:  # a row that was left out still gets its update
+            reached = leaves_reached(tree, [feature.values for feature in self.setup.features])
+        return tree, reached
 
 
 def _most_urgent(plans: list[Plan]) -> int:

@@ -24,7 +24,7 @@ class Loss:
     @property
     def has_link(self) -> bool:
         """Whether a prediction is anything but the margin itself."""
-        return isinstance(self, Logistic | Poisson)
+        return isinstance(self, Logistic | Poisson | Exponential)
 
     @property
     def step_scale(self) -> Number:
@@ -80,6 +80,7 @@ class Softmax(Logistic):
 
     n_classes: int
     hessian_scale: float = 1  # XGBoost doubles the hessian
+    is_centred: bool = True
 
     @property
     def step_scale(self) -> Number:
@@ -88,6 +89,8 @@ class Softmax(Logistic):
     def margins_for(self, predictions: Sequence[Number]) -> list[Number]:
         """Adding a constant to every margin changes no probability, so they are centred on 0."""
         logs = np.log(np.array(predictions, dtype=float))
+        if not self.is_centred:
+            return list(logs.tolist())
         return list((logs - logs[0] - (logs - logs[0]).mean()).tolist())
 
     def predict(self, margins: Array) -> Array:
@@ -120,6 +123,52 @@ class Poisson(Loss):
     def values(self, y: Array, margins: Array) -> Array:
         log_y = np.log(np.where(y > 0, y, 1).astype(float))
         return (np.exp(margins) - y + y * (log_y - margins))[..., 0, :]
+
+
+@dataclass(frozen=True)
+class Exponential(Loss):
+    """AdaBoost's: e to the power of the votes against a row's class, less those for it.
+
+    With two classes there is one margin, whose sign is the prediction. With more, each class has
+    the total of the votes for it.
+    """
+
+    n_classes: int
+    scale: float  # ½ where α lacks its own ½, and so is twice as large
+
+    def best_constant(self, y: Array, weights: Array) -> list[Number]:
+        return [0.0] * len(y)
+
+    def predict(self, margins: Array) -> Array:
+        return np.sign(margins.astype(float)) if self.n_classes == 2 else margins
+
+    def values(self, y: Array, margins: Array) -> Array:
+        lead = (margins * (2 * y - 1)).sum(axis=-2).astype(float)
+        return np.exp(np.minimum(-self.scale * lead, 600))
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Loss):
+    """All that given gradients say of a loss: a step w changes it by about g × w + ½ h × w².
+
+    The target holds each row's g.
+    """
+
+    h: Number = 1
+    start: Number = 0  # each row's margin before the step
+
+    def best_constant(self, y: Array, weights: Array) -> list[Number]:
+        return [0.0]
+
+    def residuals(self, y: Array, predictions: Array) -> Array:
+        return 0 - y
+
+    def hessians(self, y: Array, predictions: Array) -> Array:
+        return self.h + 0 * y
+
+    def values(self, y: Array, margins: Array) -> Array:
+        w = margins - self.start
+        return (y * w + self.h * w * w / 2)[..., 0, :]
 
 
 @dataclass(frozen=True)

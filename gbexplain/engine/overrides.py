@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.tree import Place
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 
@@ -29,6 +29,10 @@ class Overrides:
         """The (K, n_rows) margins that an iteration starts from."""
         return margins
 
+    def row_weights(self, iteration: int, weights: Array) -> Array:
+        """The (n_rows,) weights that it starts from."""
+        return weights
+
     def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
         """Each row's −g and h, before its weight is applied."""
         return residuals, hessians
@@ -37,8 +41,5 @@ class Overrides:
         """None leaves the node to the search."""
         return None
 
-    def leaf(
-        self, place: Place, path: str, weight: Number, output: Number
-    ) -> tuple[Number, Number]:
-        """A leaf's weight, and its output of η × weight."""
-        return weight, output
+    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
+        return leaf

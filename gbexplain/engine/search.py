@@ -1,106 +1,43 @@
 """Every candidate split of one node, and the best of them. Next: `conventions.py`.
 
-Line the node's rows up by a feature's value. Each gap between two different values is a
-candidate: the rows before it go left. Running sums along the line give G and H for both sides of
-every gap at once. Missing values are tried at the front of the line, and again at the back.
+`lines.py` lines the node's rows up by each feature. Running sums along a line give G and H for both
+sides of every cut at once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from gbexplain.engine import formulas
-from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.setup import Bounds
-from gbexplain.engine.sorting import SortedFeature
+from gbexplain.engine.lines import Line, line_for
+from gbexplain.engine.tree import Inherited
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
 
-PURE = 2.0**-52  # a variance that counts as none
-
-Blocked = Literal["min_leaf", "min_child_weight", "zero_hessian", "monotone"]
-BLOCKED: tuple[Blocked | None, ...] = (
-    None,
+Blocked = Literal[
     "min_leaf",
     "min_child_weight",
     "zero_hessian",
     "monotone",
-)
-
-
-class Line(NamedTuple):
-    """A node's rows in some order, and the places where the line may be cut."""
-
-    feature: SortedFeature
-    rows: Array
-    cuts: Array  # how many rows each candidate sends left
-    missing: Direction | None  # None if the node has no missing values
-    split: Split | None = None  # for a line with one cut that no threshold describes
-
-    def sums(self, values: Array) -> tuple[Array, Array]:
-        """The sum of `values` to the left of each cut, and to the right."""
-        lined_up = values.take(self.rows)
-        from_right = np.cumsum(lined_up[::-1])[::-1]
-        return np.cumsum(lined_up).take(self.cuts - 1), from_right.take(self.cuts)
-
-    def thresholds(self, conventions: Conventions) -> Array:
-        low, high = (self.feature.values.take(self.rows.take(self.cuts + i)) for i in (-1, 0))
-        return conventions.thresholds(self.feature, low, high, self.missing)
+    "min_data_per_group",
+    "dropped",  # see `Conventions.drops_features`
+    "not_drawn",  # this and the next are never listed, and can only be typed
+    "inside_bin",
+]
+BLOCKED: tuple[Blocked | None, ...] = (None, *get_args(Blocked))
 
 
 class Found(NamedTuple):
     split: Split
     gain: Number
     tolerance: Number
-
-
-def _line_for(feature: SortedFeature, rows: Array, split: Split) -> Line:
-    values = feature.values[rows]
-    left = split.goes_left(values)
-    missing = split.missing if np.isnan(values).any() else None
-    in_order = np.concatenate([rows[left], rows[~left]])
-    return Line(feature, in_order, np.array([left.sum()]), missing, split)
-
-
-def _lines(
-    feature: SortedFeature, in_node: Array | None, conventions: Conventions
-) -> Iterator[Line]:
-    rows = feature.order if in_node is None else feature.order.compress(in_node.take(feature.order))
-    values = feature.values.take(rows)
-    n_present = int(np.searchsorted(values, np.nan))
-    has_missing = 0 < n_present < len(rows)
-    present = values[:n_present]
-    cuts = np.flatnonzero(present[1:] > present[:-1] + conventions.same_value) + 1
-    if feature.is_text:
-        # With two values, "is the first" and "is the second" are the same split.
-        codes = present[np.r_[0, cuts]] if len(cuts) > 1 else present[: len(cuts)]
-        directions: list[Direction] = ["left", "right"] if has_missing else ["left"]
-        for code in codes:
-            for missing in directions:
-                yield _line_for(
-                    feature, rows, Split(feature.index, "in", None, (int(code),), missing)
-                )
-        if has_missing:
-            yield _line_for(feature, rows, Split(feature.index, "present", missing="right"))
-    elif has_missing:
-        # One more cut parts the missing values from all the others.
-        n_missing, first = len(rows) - n_present, conventions.missing_first(feature)
-        yield Line(
-            feature,
-            np.roll(rows, n_missing),
-            n_missing + (np.r_[0, cuts] if first else cuts),
-            "left",
-        )
-        yield Line(feature, rows, cuts if first else np.r_[cuts, n_present], "right")
-    else:
-        yield Line(feature, rows, cuts, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +49,16 @@ class Candidates:
     lines: list[Line]
 
     @classmethod
-    def of_node(cls, inputs: TreeInputs, rows: Array) -> "Candidates":
-        setup, in_node = inputs.setup, None
-        if len(rows) < setup.data.n_rows:
-            in_node = np.zeros(setup.data.n_rows, dtype=bool)
-            in_node[rows] = True
-        lines = (line for f in setup.features for line in _lines(f, in_node, setup.conventions))
+    def of_node(cls, inputs: TreeInputs, rows: Array, with_bins: bool = True) -> "Candidates":
+        setup, lines = inputs.setup, list[Line]()
+        in_node = np.zeros(setup.data.n_rows, dtype=bool)
+        in_node[rows] = True
+        for feature in inputs.features if len(rows) else ():
+            order = feature.order
+            if len(rows) < len(order):
+                order = order.compress(in_node.take(order))
+            searched = feature if with_bins else feature.unbinned
+            lines += setup.conventions.lines(searched, order, inputs.g, inputs.h)
         return cls(inputs, rows, [line for line in lines if len(line.cuts)])
 
     @classmethod
@@ -128,7 +69,7 @@ class Candidates:
         """
         feature = inputs.setup.features[split.feature]
         directions: list[Direction] = [split.missing] if split.missing else ["left", "right"]
-        lines = [_line_for(feature, rows, split._replace(missing=way)) for way in directions]
+        lines = [line_for(feature, rows, split._replace(missing=way)) for way in directions]
         lines = lines[:1] if lines[0].missing is None else lines
         return cls(inputs, rows, [line for line in lines if 0 < line.cuts[0] < len(rows)])
 
@@ -149,7 +90,8 @@ class Candidates:
         if line.split:
             return line.split
         conventions = self.inputs.setup.conventions
-        threshold = line._replace(cuts=np.array([cut])).thresholds(conventions).item()
+        low, high = line._replace(cuts=np.array([cut])).neighbours()
+        threshold = conventions.thresholds(line.feature, low, high, line.missing).item()
         return conventions.split(line.feature, threshold, line.missing)
 
     def listed(self, indices: Array) -> Array:
@@ -167,7 +109,8 @@ class Candidates:
         """
         inputs = self.inputs
         setup = inputs.setup
-        if setup.lam or setup.alpha or setup.settings.bounds_weights or not setup.conventions.tie:
+        is_penalised = setup.lam or setup.alpha or setup.settings.cat_l2
+        if is_penalised or setup.settings.bounds_weights or not setup.conventions.tie:
             return inputs.g
         step = formulas.leaf_weight(inputs.g[self.rows].sum(), inputs.split_h[self.rows].sum())
         centred = np.empty_like(inputs.g)
@@ -176,26 +119,38 @@ class Candidates:
 
     def _score(self, line: Line) -> tuple[Array, Array]:
         inputs, setup = self.inputs, self.inputs.setup
-        n_left, n_right = line.cuts, len(line.rows) - line.cuts
-        G_left, G_right = line.sums(self._g)
-        H_left, H_right = (
-            (n_left * 1.0, n_right * 1.0) if inputs.counts_rows else line.sums(inputs.split_h)
-        )
-        lighter = np.minimum(H_left, H_right)
-        blocked = np.zeros(len(n_left), dtype=np.int8)  # positions in BLOCKED
-        if way := setup.directions.get(line.feature.index):
-            rise = inputs.newton_step(G_right, H_right) - inputs.newton_step(G_left, H_left)
-            # Missing values have no place in the order, so they may be parted off either way.
-            gaps = np.isnan(line.feature.values[line.rows])
-            gap_left, gap_right = gaps[line.cuts - 1], gaps[line.cuts]
-            is_ordered = ~(gap_left | gap_right) | setup.conventions.parts_missing_one_way(
-                line.feature
-            )
-            blocked[(way * np.where(gap_right, -rise, rise) < 0) & is_ordered] = 4
-        blocked[lighter <= formulas.FLAT - setup.lam] = 3
-        blocked[lighter < setup.min_child_weight * (1 - setup.conventions.tie)] = 2
-        blocked[np.minimum(n_left, n_right) < setup.settings.min_leaf] = 1
-        return inputs.gain(G_left, H_left, G_right, H_right), blocked
+        G = line.sums(self._g)
+        if inputs.counts_rows:
+            H = line.cuts * 1.0, (len(line.rows) - line.cuts) * 1.0
+        else:
+            H = line.sums(inputs.split_h)
+        lighter, feature = np.minimum(*H), line.feature.index
+        fewer = np.minimum(*setup.conventions.counts(line, inputs.h))
+        # Where several rules block a candidate, the last of them is the one named.
+        rules: dict[Blocked, Any] = {
+            "min_data_per_group": line.is_small_group,
+            "monotone": feature in setup.directions and self._goes_the_wrong_way(line, G, H),
+            "zero_hessian": lighter <= formulas.FLAT - setup.lam,
+            "min_child_weight": lighter < setup.min_child_weight * (1 - setup.conventions.tie),
+            "min_leaf": fewer < setup.settings.min_leaf,
+            "dropped": feature in inputs.inherited.dropped,
+            "inside_bin": line.cuts_a_bin,
+            "not_drawn": feature not in (inputs.draw.features or [feature]),
+        }
+        blocked = np.zeros(len(line.cuts), dtype=np.int8)  # positions in BLOCKED
+        for rule, applies in rules.items():
+            if applies is not False:
+                blocked[applies] = BLOCKED.index(rule)
+        return inputs.gain(line, G, H), blocked
+
+    def _goes_the_wrong_way(self, line: Line, G: Sequence[Array], H: Sequence[Array]) -> Array:
+        inputs, setup = self.inputs, self.inputs.setup
+        rise = inputs.newton_step(G[1], H[1]) - inputs.newton_step(G[0], H[0])
+        # Missing values have no place in the order, so they may be parted off either way.
+        gap_left, gap_right = map(np.isnan, line.neighbours())
+        is_ordered = ~(gap_left | gap_right) | setup.conventions.parts_missing_one_way(line.feature)
+        way = setup.directions[line.feature.index]
+        return (way * np.where(gap_right, -rise, rise) < 0) & is_ordered
 
     @cached_property
     def _scores(self) -> list[Array]:
@@ -237,15 +192,19 @@ class Candidates:
 
     def worth_making(self) -> Found | None:
         """The best candidate, if it gains anything."""
-        conventions = self.inputs.setup.conventions
         if self.best is None:
             return None
-        if conventions.splits_without_gain:
-            is_worth_it = self.inputs.residuals[self.rows].var() > PURE
-        else:
-            is_worth_it = self.allowed_gains.max() > max(self.tolerance, conventions.least_gain)
-        found = Found(self.split(self.best), self.gains[self.best], self.tolerance)
-        return found if is_worth_it else None
+        gains = self.allowed_gains.max() > max(
+            self.tolerance, self.inputs.setup.conventions.least_gain
+        )
+        if not gains and not self.inputs.splits_without_gain(self.rows):
+            return None
+        return Found(self.split(self.best), self.gains[self.best], self.tolerance)
+
+    def features_that_gain(self, needed: Number) -> set[int]:
+        gains = (self.gains > needed + self.tolerance) & (self.blocked == 0)
+        spans = zip(self.lines, pairwise(self.starts), strict=True)
+        return {line.feature.index for line, (start, end) in spans if gains[start:end].any()}
 
 
 class Level(NamedTuple):
@@ -257,7 +216,7 @@ class Level(NamedTuple):
     h: Array | None  # None where it is 1 for every row
     G: Array
     H: Array
-    weight_bounds: list[Bounds]
+    inherited: list[Inherited]
 
 
 Search = Callable[[TreeInputs, Level], list[Found | None]]
@@ -267,6 +226,6 @@ def plain_search(inputs: TreeInputs, level: Level) -> list[Found | None]:
     """The split for each node, by scoring every candidate. None where nothing gains."""
     nodes = (level.rows[start:end] for start, end in pairwise(level.bounds))
     return [
-        Candidates.of_node(inputs.within(bounds), rows).worth_making() if len(rows) > 1 else None
-        for rows, bounds in zip(nodes, level.weight_bounds, strict=True)
+        Candidates.of_node(inputs.within(limits), rows).worth_making() if len(rows) > 1 else None
+        for rows, limits in zip(nodes, level.inherited, strict=True)
     ]

@@ -1,19 +1,18 @@
 """What all trees of a run share: the data and the settings, ready to compute with."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from gbexplain.engine.algorithms import ALGORITHMS
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import Loss
+from gbexplain.engine.losses import Exponential, Given, Loss
+from gbexplain.engine.sampling import Draw
 from gbexplain.engine.sorting import SortedFeature
+from gbexplain.engine.tree import Bounds, Place
 from gbexplain.problem import Dataset, Settings
 from gbexplain.problem.dataset import Array
-
-Bounds = tuple[Number, Number]  # the least and the most that a weight may be; None for no limit
 
 
 class Setup:
@@ -28,14 +27,15 @@ class Setup:
     ):
         """`own_base` may replace the starting margins."""
         self.data, self.settings, self.conventions = data, settings, conventions
-        self.algorithm = ALGORITHMS[settings.algo]
         self.loss = conventions.loss(settings, len(data.classes or ()))
-        self.features = [
-            SortedFeature(index, conventions.hold_feature(column.values), column.levels is not None)
-            for index, column in enumerate(data.features)
-        ]
+        if isinstance(self.loss, Given):
+            h, start = (x and conventions.hold(x.values) for x in (data.hessians, data.offset))
+            self.loss = Given(1 if h is None else h, 0 if start is None else start)
+        self.features = [self._feature(index) for index in range(len(data.features))]
         self.y, self.weights = self.targets(data), self.row_weights(data)
         self.weighted = bool((self.weights != 1).any())
+        self.n_trees = len(self.y) if settings.loss == "softmax" else 1  # in an iteration
+        self.sampler = conventions.sampler(settings, data.n_rows, len(self.features), self.n_trees)
         penalties = [settings.reg_lambda, settings.alpha, settings.gamma, settings.min_child_weight]
         held = conventions.hold(np.array([settings.eta, *penalties])).tolist()
         self.eta, self.lam, self.alpha, self.gamma, self.min_child_weight = held
@@ -59,9 +59,23 @@ class Setup:
 
         # How far rounding may have moved each prediction, any residual, and a sum of gradients.
         self.row_noise = conventions.noise * np.maximum(np.abs(self.y), abs(self.base[0]))
-        follows_target = settings.loss in ("squared", "huber")
+        follows_target = settings.loss in ("squared", "huber", "given")
         self.noise = float(self.row_noise.max() if follows_target else conventions.noise)
         self.noise_per_row = self.noise * float(self.weights.mean()) if conventions.tidy else 0.0
+
+    def _feature(self, index: int) -> SortedFeature:
+        column = self.data.features[index]
+        values = self.conventions.hold_feature(column.values)
+        edges = partial(self.conventions.edges, settings=self.settings)
+        return SortedFeature(index, values, column.levels is not None, edges)
+
+    @property
+    def has_base(self) -> bool:
+        """Whether all rows start from one number that is worked out or chosen."""
+        return not self.data.offset and not isinstance(self.loss, Exponential | Given)
+
+    def draw(self, place: Place) -> Draw:
+        return self.sampler.draw(place) if self.settings.is_sampled else Draw()
 
     def leftover(self, weight: float) -> float:
         """The most that rounding each prediction can leave of a sum of gradients that is 0.
@@ -77,7 +91,7 @@ class Setup:
 
     def targets(self, data: Dataset) -> Array:
         """Shape (K, n_rows), as `losses.py` describes."""
-        if self.settings.loss == "softmax":
+        if self.settings.loss == "softmax" or len(data.classes or ()) > 2:
             classes = np.arange(len(data.classes or ()))
             return self.conventions.hold((data.y == classes[:, None]).astype(float))
         return self.conventions.hold(data.y[None, :])
@@ -104,7 +118,7 @@ class Setup:
 
     def predictions(self, margins: Array) -> Array:
         predictions = self.loss.predict(margins)
-        if self.conventions.tidy and not self.loss.has_link:
+        if self.conventions.tidy and not self.loss.has_link and self.settings.loss != "given":
             # A row that is fitted exactly has a residual of 0, whose sign must not be noise.
             return np.where(np.abs(self.y - predictions) <= self.row_noise, self.y, predictions)
         return predictions

@@ -1,6 +1,7 @@
 """Each feature is sorted once. Every node of every tree then reuses that order."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,22 @@ class SortedFeature:
     index: int
     values: Array  # (n_rows,) NaN where missing; a text feature holds positions in its levels
     is_text: bool
+    find_edges: Callable[["SortedFeature"], Array | None] | None = None
+
+    @cached_property
+    def edges(self) -> Array | None:
+        """Those between its bins, if only they are searched."""
+        return self.find_edges(self) if self.find_edges and not self.is_text else None
+
+    def bins_of(self, values: Array) -> Array:
+        """Each value's bin, from 0, or NaN. Without bins, every value is a bin of its own."""
+        if self.edges is None:
+            return values
+        return np.where(np.isnan(values), np.nan, self.edges.searchsorted(values, side="right"))
+
+    @cached_property
+    def unbinned(self) -> "SortedFeature":
+        return self if self.edges is None else replace(self, find_edges=None)
 
     @cached_property
     def missing_rows(self) -> Array:
@@ -22,6 +39,12 @@ class SortedFeature:
     def distinct(self) -> Array:
         """The values that occur, in order."""
         return distinct(self.values)
+
+    @cached_property
+    def counts(self) -> Array:
+        """How many rows have each of those."""
+        in_order = np.sort(self.values)
+        return np.diff(in_order.searchsorted(self.distinct, side="right"), prepend=0)
 
     def has_at_most(self, n_values: int) -> bool:
         # A glance at the first rows spares a continuous feature the full count.

@@ -1,6 +1,6 @@
 """A finished tree, and how a row finds its leaf."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +23,17 @@ Stop = Literal[
 ]
 
 
+Bounds = tuple[Number, Number]  # the least and the most that a weight may be; None for no limit
+
+
+class Inherited(NamedTuple):
+    """What the splits above a node pass down to it."""
+
+    bounds: Bounds = (None, None)  # on its weight, and on those of its candidates' sides
+    dropped: frozenset[int] = frozenset()  # features that are no longer tried
+    smoothing: float = 0  # added to λ in its weight
+
+
 class Node(NamedTuple):
     n_rows: int
     G: Number
@@ -33,17 +44,25 @@ class Node(NamedTuple):
     by: str | None = None  # the override that chose the split
     weight: Number = None  # leaves only
     output: Number = None  # η × weight
-    bounds: tuple[Number, Number] = (None, None)  # on its weight
+    adds_to: int = 0  # which of a row's margins
+    inherited: Inherited = Inherited()
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.inherited.bounds
 
 
 Tree = dict[str, Node]  # by path; nodes below a pruned split are kept
 
 
 def walk(
-    tree: Tree, features: Sequence[Array], pruned: bool = False
+    tree: Tree, features: Sequence[Array], pruned: bool = False, start: Array | None = None
 ) -> Iterator[tuple[str, Array]]:
-    """Each node and the rows that reach it, parents first. `pruned` goes on below pruned splits."""
-    waiting = [(ROOT, np.arange(len(features[0])))]
+    """Each node and the rows that reach it, parents first. `pruned` goes on below pruned splits.
+
+    All rows take part, unless `start` lists some.
+    """
+    waiting = [(ROOT, np.arange(len(features[0])) if start is None else start)]
     for path, rows in waiting:
         yield path, rows
         node = tree[path]
@@ -53,13 +72,21 @@ def walk(
             waiting.append((child(path, "R"), rows.compress(~left)))
 
 
-def add_tree(margins: Array, tree: Tree, features: Sequence[Array]) -> Array:
-    """The (n_rows,) margins after each row has had its leaf's output added."""
-    outputs = np.empty_like(margins)
-    for path, rows in walk(tree, features):
-        if tree[path].stop:
-            outputs[rows] = tree[path].output
+def leaves_reached(tree: Tree, features: Sequence[Array]) -> list[tuple[Node, Array]]:
+    return [(tree[path], rows) for path, rows in walk(tree, features) if tree[path].stop]
+
+
+def add_leaves(margins: Array, leaves: Iterable[tuple[Node, Array]]) -> Array:
+    """The (K, n_rows) margins after the rows of each leaf have had its output added."""
+    outputs = np.zeros_like(margins)
+    for leaf, rows in leaves:
+        outputs[leaf.adds_to][rows] = leaf.output
     return margins + outputs
+
+
+def add_trees(margins: Array, trees: Sequence[Tree], features: Sequence[Array]) -> Array:
+    """The same, for one iteration's trees and any rows."""
+    return add_leaves(margins, (x for tree in trees for x in leaves_reached(tree, features)))
 
 
 class Place(NamedTuple):

@@ -1,21 +1,46 @@
 """What one tree is fitted to, and how its splits and leaves are scored. Next: `growth.py`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gbexplain.engine import formulas
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.lines import Line
 from gbexplain.engine.losses import Huber, Loss, Robust
-from gbexplain.engine.setup import Bounds, Setup
-from gbexplain.engine.tree import Place
+from gbexplain.engine.sampling import Draw
+from gbexplain.engine.setup import Setup
+from gbexplain.engine.sorting import SortedFeature
+from gbexplain.engine.tree import Bounds, Inherited, Place
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import ROOT
+
+PURE = 2.0**-52  # a variance that counts as none
+
+
+Pair = tuple[Number, Number]  # for the left side of a split, and for the right
+
+
+class Sums(NamedTuple):
+    """A node, while its tree is being grown."""
+
+    rows: Array
+    G: Number
+    H: Number
+    inherited: Inherited
+
+
+class Leaf(NamedTuple):
+    weight: Number
+    output: Number
+    adds_to: int
 
 
 @dataclass(frozen=True, eq=False)
 class TreeInputs:
-    """One tree's rows. Every array has shape (n_rows,)."""
+    """One tree's rows, scored as XGBoost does. Every array has shape (n_rows,)."""
 
     setup: Setup
     place: Place
@@ -23,10 +48,31 @@ class TreeInputs:
     predictions: Array  # before this tree
     residuals: Array
     row_hessians: Array
-    bounds: Bounds = (None, None)  # on the weights of one node, and of its candidates' sides
+    inherited: Inherited = field(default_factory=Inherited)  # by one node
+    draw: Draw = field(default_factory=Draw)
 
-    def within(self, bounds: Bounds) -> "TreeInputs":
-        return self if bounds == self.bounds else replace(self, bounds=bounds)
+    def within(self, inherited: Inherited) -> "TreeInputs":
+        return self if inherited == self.inherited else replace(self, inherited=inherited)
+
+    def for_sides(self, feature: int) -> "TreeInputs":
+        """What scores and weighs the two sides of a split on a feature."""
+        smoothing = self.setup.conventions.smoothing(self.setup.features[feature])
+        return self.within(self.inherited._replace(smoothing=smoothing))
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.inherited.bounds
+
+    @property
+    def rows(self) -> Array:
+        """Those that the tree is grown from."""
+        return np.arange(len(self.residuals)) if self.draw.rows is None else self.draw.rows
+
+    @property
+    def features(self) -> list[SortedFeature]:
+        """Those that it may split on."""
+        drawn, features = self.draw.features, self.setup.features
+        return features if drawn is None else [features[index] for index in drawn]
 
     def _weighted(self, values: Array) -> Array:
         values = values * self.setup.weights if self.setup.weighted else values
@@ -43,7 +89,7 @@ class TreeInputs:
     @cached_property
     def split_h(self) -> Array:
         """The h that scores splits."""
-        return self.setup.algorithm.split_hessians(self.h, self.setup.weights)
+        return self.h
 
     @property
     def scores_by_hessians(self) -> bool:
@@ -70,23 +116,36 @@ class TreeInputs:
     def delta(self) -> float | None:
         return self.loss.delta if isinstance(self.loss, Huber) else None
 
-    def similarity(self, G: Number, H: Number) -> Number:
+    def similarity(self, G: Number, H: Number, smoothing: float = 0) -> Number:
         setup, conventions = self.setup, self.setup.conventions
+        lam = setup.lam + smoothing
         if not setup.settings.bounds_weights:
-            return conventions.similarity(G, H, setup.lam, setup.alpha)
+            return conventions.similarity(G, H, lam, setup.alpha)
         alpha = setup.alpha if conventions.bounded_alpha else 0
-        return conventions.similarity_at(self.newton_step(G, H), G, H, setup.lam, alpha)
+        return conventions.similarity_at(self._step(G, H, lam), G, H, lam, alpha)
 
-    def gain(self, G_left: Number, H_left: Number, G_right: Number, H_right: Number) -> Number:
-        rounded = self.setup.conventions.rounded
-        left, right = self.similarity(G_left, H_left), self.similarity(G_right, H_right)
-        parent = self.similarity(G_left + G_right, H_left + H_right)
-        return rounded(formulas.gain(rounded(left + right), 0, parent))
+    def gain(self, line: Line, G: Pair, H: Pair) -> Number:
+        """For each cut of a line, given the sums on its left and on its right."""
+        conventions = self.setup.conventions
+        smoothing = conventions.smoothing(line.feature)
+        left, right = (self.similarity(*side, smoothing) for side in zip(G, H, strict=True))
+        parent = self.similarity(G[0] + G[1], H[0] + H[1])
+        return conventions.rounded(formulas.gain(conventions.rounded(left + right), 0, parent))
+
+    def gain_of(self, line: Line, G: Pair, H: Pair) -> Number:
+        """The same for a line with one cut, which may leave a side empty."""
+        return self.gain(line, G, H)
+
+    def splits_without_gain(self, rows: Array) -> bool:
+        """Whether a node makes its best split even if that gains nothing."""
+        return self.setup.conventions.splits_without_gain and self.residuals[rows].var() > PURE
 
     def newton_step(self, G: Number, H: Number) -> Number:
+        return self._step(G, H, self.setup.lam + self.inherited.smoothing)
+
+    def _step(self, G: Number, H: Number, lam: Number) -> Number:
         setup = self.setup
-        step = setup.conventions.leaf_weight(G, H, setup.lam, setup.alpha, setup.min_child_weight)
-        step = setup.algorithm.leaf_weight(step, self.loss)
+        step = setup.conventions.leaf_weight(G, H, lam, setup.alpha, setup.min_child_weight)
         return step if self.bounds == (None, None) else np.clip(step, *self.bounds)
 
     def bounds_below(self, feature: int, left: Number, right: Number) -> tuple[Bounds, Bounds]:
@@ -101,6 +160,17 @@ class TreeInputs:
         if isinstance(self.loss, Robust) and len(rows):
             return self.loss.line_search(self.errors[rows], self.setup.weights[rows])
         return self.newton_step(G, split_H if self.scores_by_hessians else self.h[rows].sum())
+
+    def leaves(self, sums: dict[str, Sums]) -> dict[str, Leaf]:
+        """A `Leaf` for each node that stopped."""
+        setup, found = self.setup, {}
+        for path, (rows, G, H, inherited) in sums.items():
+            weight = self.within(inherited).weight(rows, G, H)
+            if path == ROOT and not setup.conventions.weighs_lone_root:
+                weight = 0.0
+            output = setup.conventions.rounded(setup.eta * weight)
+            found[path] = Leaf(weight, output, self.place.tree)
+        return found
 
     def tidy(self, G: Number, n_rows: Number) -> Number:
         """A sum of gradients, or 0 if it is nothing but rounding noise."""
@@ -125,3 +195,14 @@ class TreeInputs:
             setup.conventions.tie * (spread + abs(score))
             + 2 * setup.noise * (H * abs(score)) ** 0.5
         )
+
+
+class LeastSquaresInputs(TreeInputs):
+    """Friedman (2001): fit a tree to the residuals by least squares, which is h = 1."""
+
+    @cached_property
+    def split_h(self) -> Array:
+        return self.setup.weights
+
+    def _step(self, G: Number, H: Number, lam: Number) -> Number:
+        return super()._step(G, H, lam) * self.loss.step_scale

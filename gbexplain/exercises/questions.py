@@ -13,9 +13,15 @@ _ASKED_CANDIDATES = 10
 def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, float]:
     """The steps of the worked example, and the points for each."""
     algorithm, points = steps.algorithm, dict[Key, float]()
-    score, of_rows = algorithm.division.score_name, [algorithm.of_rows, "predictions"]
-    of_rows += ["hessians"] if steps.data.classes else []
-    of_splits = ["split", score, "pruned"] if steps.settings.gamma else ["split", score]
+    score, of_rows = algorithm.division.score_name, list(algorithm.of_rows)
+    if steps.data.classes and steps.row(number, 0, None).has("hessians"):
+        of_rows.append("hessians")
+    if steps.settings.loss == "given":  # the table has them already
+        of_rows = [name for name in of_rows if name != "gradients"]
+    # A stump's weighted error is asked for as ε.
+    of_splits = ["split"] if steps.settings.stump == "error" else ["split", score]
+    of_splits += ["pruned"] if steps.settings.gamma else []
+    points |= {Key(name, number, ALL_TREES): 1 for name in algorithm.of_rounds}
     for k in range(steps.n_trees):
         at, tree = Key("", number, k), steps.tree(number, k)
         points |= {at._replace(field=name): 1 for name in of_rows}
@@ -25,7 +31,7 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
         for node in tree.nodes:
             fields = of_splits if node.children else []
             if node.kind == "leaf":
-                fields = [*fields, *algorithm.of_leaves, "weight"]
+                fields = [*fields, *algorithm.of_leaves]
             for name in fields:
                 points[Key(name, number, k, node.path)] = 0.5 if name in ("G", "H") else 1
     return points
@@ -33,17 +39,24 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
 
 def for_a_worksheet(trace: Trace) -> dict[str, float]:
     """Every iteration. The candidates are asked at the first root only."""
-    steps, points = Steps(trace), {Key("base"): 1.0}
+    steps, last = Steps(trace), trace.settings.iterations
+    points = {Key("base"): 1.0} if trace.setup.has_base else {}
     for number in range(1, trace.settings.iterations + 1):
         points |= of_iteration(steps, number, with_candidates=number == 1)
+    if steps.algorithm.of_rounds:
+        points[Key("bound", last, ALL_TREES)] = 1
+        points |= {Key("predict_margin", name=name): 1 for name in trace.problem.new_rows}
     points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
     return {steps.text(key): points[key] for key in sorted(points, key=order)}
 
 
 def for_practice(steps: Steps, number: int) -> list[Key]:
     """One iteration, with the steps between a worksheet's questions too."""
-    keys = [Key("base")] if number == 1 else []
-    keys += [*of_iteration(steps, number, with_candidates=True), Key("loss", number, ALL_TREES)]
+    keys = [Key("base")] if number == 1 and steps.setup.has_base else []
+    keys += of_iteration(steps, number, with_candidates=True)
+    if steps.algorithm.of_rounds:
+        return [*keys, Key("bound", number, ALL_TREES)]
+    keys.append(Key("loss", number, ALL_TREES))
     for k in range(steps.n_trees):
         keys += [Key("margins", number, k)] if steps.loss.has_link else []
         for node in steps.tree(number, k).nodes:

@@ -13,6 +13,7 @@ from gbexplain.grading.marking import Exam
 from gbexplain.grading.number_check import Judge
 from gbexplain.problem import Column, Dataset, InputError, Problem
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.methods import ROBUST_LOSSES
 from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
@@ -29,7 +30,10 @@ def _is_close_call(node: Node) -> bool:
     gains, setup = np.sort(node.table.scored.allowed_gains.astype(float)), node.tree.inputs.setup
     rivals = [setup.needed_gain] if setup.needed_gain else []
     rivals += [*gains[-2:-1]] if node.chosen_by is None else []
-    least = max(NEAR_TIE * (node.grown.gain or 0), 0.02 if setup.data.classes else 0.2)
+    least = max(
+        NEAR_TIE * (node.grown.gain or 0),
+        0.2 if setup.settings.loss in ("squared", *ROBUST_LOSSES) else 0.02,
+    )
     return any(abs(node.grown.gain - rival) < least for rival in rivals)
 
 
@@ -64,7 +68,8 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
             shown |= {slip.code for slip in differs}
             possible |= {slip.code for slip in direct}
             lucky += len(direct - differs)
-    possible |= {"forgot-eta", "forgot-parent"} if trace.settings.has("gamma") else {"forgot-eta"}
+    possible |= set() if trace.settings.vote else {"forgot-eta"}
+    possible |= {"forgot-parent"} if trace.settings.has("gamma") else set()
     possible -= {"count-as-hessian"} if not trace.data.classes else set()
     possible -= {"stale-residuals"} if max(asked) < 2 else set()
     return Variant(exam, _has_close_call(trace, asked), sorted(possible - shown), lucky)
@@ -104,6 +109,7 @@ class Maker:
         if not keeps_force:
             self.problem = replace(self.problem, settings=replace(self.problem.settings, force=()))
         self.sizes = [len(shape) for shape in _shape(original, self.asked)]
+        self.ending = original.ending
         names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
         self.keeps_features = bool(self.problem.settings.force) or names_splits
 
@@ -116,6 +122,8 @@ class Maker:
         for attempt in range(_TRIES):
             try:
                 trace = self.tracer(replace(self.problem, data=self._drawn(draw, attempt))).grow()
+                if trace.settings.iterations < self.asked[-1] or trace.ending != self.ending:
+                    continue  # AdaBoost stopped where the original does not
                 # Trees of the same size make the same questions, worth the same points.
                 resized = [len(shape) for shape in _shape(trace, self.asked)] != self.sizes
                 if resized or _has_close_call(trace, self.asked):
@@ -144,7 +152,7 @@ class Maker:
         if data.classes:
             order = np.argsort([draw() for _ in range(data.n_rows)])
             return replace(data, y=data.y[order], target=data.target.take(order))
-        y = _pleasant_targets(data.y, draw)
+        y = _NEW_TARGETS.get(self.problem.settings.loss, _pleasant_targets)(data.y, draw)
         return replace(data, y=y, target=Column(data.target.name, y))
 
 
@@ -169,6 +177,21 @@ def _pleasant_targets(y: Array, draw: Callable[[], float]) -> Array:
     while drawn.sum() % len(y):
         drawn[row] += step if math.gcd(int(step), len(y)) == 1 else 1
     return drawn
+
+
+def _counts(y: Array, draw: Callable[[], float]) -> Array:
+    return np.abs(_jittered(y, _grid(y, 16), 3, draw)) + (np.arange(len(y)) == 0)
+
+
+def _gradients(g: Array, draw: Callable[[], float]) -> Array:
+    """With no more decimals than the original ones, and within the same largest size."""
+    decimals = next((d for d in range(4) if np.array_equal(g.round(d), g)), 4)
+    largest = max(float(np.abs(g).max()), 5 * 10.0**-decimals)
+    moved = g + [(draw() - 0.5) * largest for _ in g]
+    return moved.clip(-largest, largest).round(decimals) + 0.0
+
+
+_NEW_TARGETS = {"poisson": _counts, "given": _gradients}
 
 
 def _moved(feature: Column, draw: Callable[[], float]) -> Column:

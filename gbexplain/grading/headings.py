@@ -23,6 +23,10 @@ _LABELS = {
     "similarity": "similarity( score)?",
     "sse": "sse",
     "weight": "weight",
+    "error": "(weighted )?error|ε|epsilon",
+    "alpha": "(tree's )?(say )?(α|alpha)|say",
+    "Z": "z|normali[sz]er",
+    "weights": "new w|(new )?weights",
     "output": "η × w|output",
     "loss": "(training )?loss",
 }

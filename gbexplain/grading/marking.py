@@ -19,9 +19,10 @@ from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written, readings
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Submission
-from gbexplain.problem.errors import quoted
+from gbexplain.problem.errors import find, quoted
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.keys import Keys, order
+from gbexplain.steps.losses import Logistic
 from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
@@ -196,7 +197,7 @@ class _Marker:
         item.expected = _finite(targets[expected]) if isinstance(expected, Step) else None
         if item.given is None:
             return item
-        item.verdict, options = "wrong", readings(item.given)
+        item.verdict, options = "wrong", readings(self._as_vote(key, item.given))
         if item.given == WRONG_LENGTH or not options:
             item.is_unreadable = True
             item.remark = (
@@ -219,6 +220,17 @@ class _Marker:
             self._diagnose(item, options, own)
         item.working = self._following().working().as_it_stands()
         return item
+
+    def _as_vote(self, key: Key, given: str) -> str:
+        """Where AdaBoost's answer is +1 or −1, the class's name will do."""
+        trace = self.exam.trace
+        is_sign = key.field in ("vote", "predictions") or (
+            key.field == "predict" and not trace.settings.like
+        )
+        if is_sign and trace.settings.vote and not trace.margin_classes:
+            position = find(given, trace.data.classes or ())
+            return given if position is None else str(2 * position - 1)
+        return given
 
     def _following(self) -> Paper:
         """The student's paper, or the key's while the two cannot differ."""
@@ -256,7 +268,7 @@ class _Marker:
         for step, written in taken:
             last_digit = written.last_digit if written.last_digit < 1 else 0
             self.paper.adopt(step, written.value, last_digit)
-        if key.field == "predictions" and self.exam.trace.data.classes:
+        if key.field == "predictions" and isinstance(self.paper.steps.loss, Logistic):
             confused = any(i.slip and i.slip.code == "margin-as-probability" for i in items)
             if not confused and key._replace(field="margins") not in self.given:
                 self.bare_probabilities = key.iteration
@@ -266,9 +278,13 @@ class _Marker:
         key, values = items[0].at, [item.written.value for item in items if item.written]
         if all(item.verdict != "wrong" for item in items) or key.field == "base":
             return False
-        if key.field == "predictions":
+        if key.field == "predictions" and not self.exam.trace.settings.vote:
             return values == self.exam.trace.setup.y[key.tree].tolist()
-        flat = key.field in ("residuals", "gradients") and len(values) > 1 and len(set(values)) == 1
+        flat = (
+            key.field in ("residuals", "gradients", "weights")
+            and len(values) > 1
+            and len(set(values)) == 1
+        )
         return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
 
     def _charge(self, item: Item, is_asked: bool) -> Item:

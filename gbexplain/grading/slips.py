@@ -31,6 +31,7 @@ class Slip:
     is_convention: bool = False
     spreads: bool = True  # to the steps after it; a way of writing a number does not
     charged_once: bool = True
+    is_for_votes: bool = False  # made in AdaBoost, and not in gradient boosting
     both: tuple["Slip", ...] = ()  # if it is two slips at once
 
     @cached_property
@@ -72,6 +73,32 @@ def _negated(at: Any, right: Expression) -> Expression:
 
 def _in_base_ten(at: Any, right: Expression) -> Expression:
     return right / ln(10)
+
+
+def _has_half(at: Any) -> bool:
+    return bool(at.run.settings.vote == "half")
+
+
+def _wrong_share(at: Any) -> Expression:
+    return Constant(len(at.wrong_rows)) / at.run.data.n_rows
+
+
+def _other_alpha(vote: str, formula: str, message: str) -> Slip:
+    """Its update goes with it, so the weights come out the same."""
+    has_half = vote != "half"
+    return Slip(
+        "other-alpha",
+        formula,
+        message,
+        {
+            "alpha": lambda at: at.alpha_formula(has_half),
+            "scaled": lambda at: at.scaled_by(at.round.alpha, has_half),
+            "bound": lambda at: at.bound_formula(has_half),
+        },
+        applies=lambda s: s.vote == vote,
+        is_convention=True,
+        is_for_votes=True,
+    )
 
 
 # fmt: off
@@ -157,8 +184,17 @@ SLIPS = (
     Slip("forgot-log", "the odds", "the log-odds are their logarithm",
          {"base": lambda at: at.base_probability / (1 - at.base_probability)},
          applies=lambda s: s.loss == "logistic"),
+    _other_alpha("half", "α without its ½", "the α here has it, and the weights are the same"),
+    _other_alpha("full", "α with a ½", "the α here has none, and the weights are the same"),
+    Slip("not-normalised", "the weights before they are divided by Z", "they must add up to 1",
+         {"weights": lambda at: at.scaled}, is_for_votes=True),
+    Slip("update-sign", "the update with its sign reversed", "it is the wrong rows that gain weight",
+         {"scaled": lambda at: at.scaled_by(-at.round.alpha, _has_half(at))}, is_for_votes=True),
+    Slip("unweighted-error", "the share of the rows that are wrong", "add up their weights",
+         {"error": _wrong_share, "missed": _wrong_share}, is_for_votes=True),
+    Slip("log-base-ten", "log₁₀ in place of ln", "boosting uses the natural logarithm",
+         then={"alpha": _in_base_ten}, is_for_votes=True),
 )
-
 # What comes of reading a library's output with the textbook's formulas. Only `why` tries these.
 MISREADINGS = (
     Slip("eta-in-gain", "η² × gain",
@@ -187,8 +223,9 @@ def _on_predictions(formulas: dict[str, Formula]) -> dict[str, Formula]:
 
 @cache
 def slips_for(settings: Settings, known: tuple[Slip, ...] = SLIPS) -> tuple[Slip, ...]:
-    slips = tuple(slip for slip in known if slip.applies(settings))
-    if _classifies(settings):
+    votes = settings.vote is not None
+    slips = tuple(x for x in known if x.is_for_votes == votes and x.applies(settings))
+    if _classifies(settings) or votes:
         return slips
     return tuple(
         replace(slip, instead=_on_predictions(slip.instead), then=_on_predictions(slip.then))

@@ -26,6 +26,11 @@ YES_NO = {
     **dict.fromkeys(["false", "no", "n", "0", "kept", "keep", "not pruned"], False),
 }
 _RIVALS = 30
+_NEVER_TRIED = {
+    "not_drawn": "is on a feature that this tree did not draw",
+    "inside_bin": "divides a bin, and only the edges between bins are candidates",
+    "dropped": "is on a feature that is no longer tried in this node",
+}
 
 
 class Choices:
@@ -189,12 +194,12 @@ class Choices:
         ):
             item.remark = "is not the split that the problem tells you to use"
         elif own.blocked:
-            item.remark = f"is not allowed by {own.blocked}"
+            item.remark = _NEVER_TRIED.get(own.blocked, f"is not allowed by {own.blocked}")
         elif in_key and in_key.rank == 1:
             item.verdict = "tied"
         elif (
             self.carries
-            and own.gain > 0
+            and (own.gain > 0 or node.inputs.splits_without_gain(node.rows))
             and (own.rank == 1 or self._wins(self.paper.working(), at, node, own.rule))
         ):
             item.verdict = "tied" if in_key and not self.paper.adopted else "carried"

@@ -24,6 +24,7 @@ from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given, Step
+from gbexplain.steps.votes import vote_row
 from gbexplain.trace import Trace
 
 _NEVER = 10**9  # the iteration from which a working with no slip departs from the trace
@@ -32,6 +33,8 @@ _NEVER = 10**9  # the iteration from which a working with no slip departs from t
 def decimals_to_carry(trace: Trace) -> int:
     """Two, or more where the residuals are so small that two would lose them."""
     setup = trace.setup
+    if trace.settings.vote:  # a row's weight is about 1/n
+        return max(3, 2 + math.ceil(math.log10(trace.data.n_rows / 3)))
     size = float(np.abs(setup.y - setup.loss.predict(setup.base_margins(1))).max())
     return max(2, 1 - math.floor(math.log10(size))) if size else 2
 
@@ -43,6 +46,10 @@ class Paper(Overrides):
         self.key, self.splits, self._is_key = key, splits or {}, splits is None
         self.adopted: Adopted = {}
         self.decimals = decimals_to_carry(key)
+        # What a sheet asks for. Probabilities and weights are marked more kindly than that.
+        self.advised_decimals = self.decimals + (
+            1 if key.settings.vote else 2 if key.data.classes else 0
+        )
         self.is_by_hand = key.data.n_rows <= BY_HAND_ROWS
         self.slips = slips_for(key.settings)
         self._workings: dict[Hashable, Working] = {}
@@ -135,6 +142,12 @@ class Paper(Overrides):
         for k in range(len(own)):
             own[k] = self.working().exact(self.steps.row(iteration - 1, k, None).margin)
         return own
+
+    def row_weights(self, iteration: int, weights: Array) -> Array:
+        if not self.adopted or not self.key.settings.vote:
+            return weights
+        own = np.abs(self.working().exact(vote_row(self.steps, iteration - 1, None).weights))
+        return own / own.sum() if 0 < own.sum() < math.inf else weights
 
     def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
         if not self.adopted:

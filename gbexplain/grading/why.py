@@ -30,6 +30,7 @@ _SLIPPED_STEPS, _RERUN_ROWS = 1_500, 5_000
 _SLIPPED_FIELDS = (
     *("base", "residuals", "gradients", "hessians", "G", "H", "similarity", "sse", "split_sse"),
     *("gain", "weight", "output", "margins", "predictions", "loss", "predict"),
+    *("error", "alpha", "Z", "scaled", "weights", "bound", "split_impurity"),
 )
 
 Rerun = Callable[[Options], Trace]
@@ -57,6 +58,10 @@ class Match:
 
 def _usual_settings(settings: Settings) -> Iterator[Options]:
     """What lessons commonly assume, fewest changes first."""
+    if settings.vote:
+        others = (stump for stump in ("error", "gini", "entropy") if stump != settings.stump)
+        yield from ({"stump": stump} for stump in others)
+        return
     bases = {"logistic": [(0.5,)], "softmax": []}.get(settings.loss, [(0.0,), (0.5,)])
     lambdas = (0.0, 1.0) if settings.has("lambda") else ()
     choices: dict[str, list[Any]] = {

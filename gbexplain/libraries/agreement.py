@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.engine import tree as engine
-from gbexplain.engine.search import PURE
+from gbexplain.engine.tree_inputs import PURE
 from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -22,7 +22,7 @@ NO_SPLIT = "no split"
 @dataclass(frozen=True)
 class Finding:
     kind: Kind
-    what: str  # base, split, threshold, gain, cover, leaf or prediction
+    what: str  # base, split, threshold, gain, cover, leaf, vote, alpha or prediction
     iteration: int | None
     class_name: str | None
     node: str | None
@@ -39,6 +39,8 @@ class NodeChecker:
         self.checked: Counter[str] = Counter()
         is_float32 = saved.base.dtype == np.float32
         self.digit, self.least_gain = (2.0**-23, 1e-6) if is_float32 else (2.0**-46, 0.0)
+        if trace.settings.like == "lightgbm":  # its sums are float64, but g and h are float32
+            self.digit, self.least_gain = 2.0**-23, 1e-12
         # Our own sum of leaves, and how far the library's rounding can have moved it.
         self.margins = self.setup.starts(trace.data).astype(float)
         self.drift = np.zeros_like(self.margins)
@@ -96,6 +98,7 @@ class NodeChecker:
         )
 
     def check_tree(self, tree: Tree, theirs: engine.Tree) -> None:
+        reached = dict(engine.walk(theirs, [feature.values for feature in self.setup.features]))
         for path, stored in theirs.items():
             node = tree.by_path[path]
             dH, dw, _ = self._blur(node, node.sums)
@@ -103,14 +106,15 @@ class NodeChecker:
                 self._check_split(node, stored, theirs)
             elif node.kind == "split":
                 self._explain_leaf(node)
-            self._number(node, "cover", node.grown.H, stored.H, dH)
+            is_idle = len(theirs) == 1 and not self.setup.conventions.weighs_lone_root
+            if not is_idle:
+                self._number(node, "cover", node.grown.H, stored.H, dH)
             if stored.stop:
-                output = self.setup.eta * (node.sums.weight or 0)
+                output = 0 if is_idle else self.setup.eta * (node.sums.weight or 0)
+                rows = reached[path]
                 self._number(node, "leaf", output, stored.output or 0, self.setup.eta * dw)
-                self.margins[tree.index, node.rows] += output
-                self.drift[tree.index, node.rows] += self.setup.eta * dw + 32 * self.digit * abs(
-                    output
-                )
+                self.margins[tree.index, rows] += output
+                self.drift[tree.index, rows] += self.setup.eta * dw + 32 * self.digit * abs(output)
         if self.trace.settings.max_leaves:
             self._check_best_first(tree)
 
@@ -160,7 +164,15 @@ class NodeChecker:
                 reach = float(
                     np.nanmax(np.abs(self.trace.data.features[ours.feature].values[node.rows]))
                 )
-                self._number(node, "threshold", ours.threshold, chosen.threshold, 2.0**-22 * reach)
+                if self.trace.settings.like == "lightgbm" and not np.isclose(
+                    ours.threshold, chosen.threshold, 1e-9, 0
+                ):
+                    # Both are edges with only empty bins between them, and so they tie.
+                    self._note("tie", node, "threshold", ours.threshold, chosen.threshold)
+                else:
+                    self._number(
+                        node, "threshold", ours.threshold, chosen.threshold, 2.0**-22 * reach
+                    )
         self._number(node, "gain", chosen.gain, stored.gain or 0, blur)
 
     def _barely_blocked(self, node: Node, candidate: Candidate) -> bool:
@@ -240,6 +252,9 @@ class NodeChecker:
             self.size + np.abs(self.margins).max()
         )
         slack = slack * (np.maximum(ours, 1) if self.setup.loss.has_link else 1)
+        return self._compare_predictions(ours, theirs, slack)
+
+    def _compare_predictions(self, ours: Array, theirs: Array, slack: Array) -> float:
         theirs = theirs.reshape(ours.T.shape).T
         gaps = np.abs(ours - theirs)
         self.checked["prediction"] += gaps.shape[1]

@@ -54,6 +54,7 @@ _NOT_READ = {
 _OBJECTS: dict[str, Callable[[Any, str], Model]] = {
     "sklearn.BaseGradientBoosting": sklearn.read_estimator,
     "sklearn.BaseHistGradientBoosting": sklearn.read_histogram_estimator,
+    "sklearn.BaseWeightBoosting": sklearn.read_adaboost,
     "xgboost.XGBModel": xgboost_objects.read_estimator,
     "xgboost.Booster": xgboost_objects.read_estimator,
     "lightgbm.LGBMModel": lightgbm.read_estimator,
@@ -144,7 +145,8 @@ def _from_object(model: Any) -> Model:
     if read is None:
         raise InputError(
             "model must be a path, a fitted estimator or booster of XGBoost, LightGBM or CatBoost, "
-            "scikit-learn's GradientBoosting or HistGradientBoosting, or a Pipeline that ends in "
+            "scikit-learn's GradientBoosting, HistGradientBoosting or AdaBoostClassifier, or a "
+            "Pipeline that ends in "
             f"one. {where} is none of those."
         )
     if not _is_fitted(model):

@@ -1,7 +1,6 @@
 """`--model`: a saved model's splits and leaves as overrides. The engine supplies the rest."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,8 @@ from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.tree import Place
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.tree_inputs import Leaf, TreeInputs
+from gbexplain.engine.voting import leaf_for
 from gbexplain.libraries import alignment
 from gbexplain.libraries.class_order import likeliest_order, renumbered
 from gbexplain.libraries.float32 import single
@@ -20,10 +20,11 @@ from gbexplain.libraries.histograms import Histograms
 from gbexplain.libraries.presets import conventions_for
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.stored import store
-from gbexplain.libraries.xgboost.model_file import rounding_version
+from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.models.fit import AGREES, Mismatch, with_categories_named
 from gbexplain.models.model import Model
 from gbexplain.models.rows import encode
+from gbexplain.models.voting import voted
 from gbexplain.problem import Column, Dataset, InputError, Problem, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
@@ -65,10 +66,17 @@ class Follow(Overrides):
 
     def tree(self, place: Place) -> engine.Tree:
         if place not in self._trees:
-            self._trees[place] = self.saved.forest.engine_tree(
-                self.number(place), self.features, self.eta
-            )
+            tree = self.saved.forest.engine_tree(self.number(place), self.features, self.eta)
+            self._trees[place] = self._with_votes(tree, place) if self.saved.alphas else tree
         return self._trees[place]
+
+    def _with_votes(self, tree: engine.Tree, place: Place) -> engine.Tree:
+        saved, alpha = self.saved, self.saved.alphas[place.iteration - 1]
+        for path, i in saved.forest.nodes(self.number(place)):
+            if tree[path].stop:
+                leaf = leaf_for(voted(saved, i), len(saved.classes or ()), alpha)
+                tree[path] = tree[path]._replace(**leaf._asdict())
+        return tree
 
     def base(self, margins: list[Number]) -> list[Number]:
         return list(self.saved.base.tolist())
@@ -76,11 +84,9 @@ class Follow(Overrides):
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
         return Choice(self.tree(inputs.place)[path].split, "model")
 
-    def leaf(
-        self, place: Place, path: str, weight: Number, output: Number
-    ) -> tuple[Number, Number]:
+    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
         node = self.tree(place)[path]
-        return node.weight, node.output
+        return Leaf(node.weight, node.output, node.adds_to)
 
 
 class Replay(Trace):
@@ -88,7 +94,7 @@ class Replay(Trace):
         self.saved, self.recovered, settings = saved, recovered, problem.settings
         self.follow = Follow(saved, problem.data.features, settings.eta)
         conventions = (
-            conventions_for(settings, problem.data)
+            conventions_for(settings, problem.data, saved.forest)
             if settings.like
             else Histograms(saved.training.hessian_scale)
         )
@@ -107,8 +113,8 @@ class Replay(Trace):
             saved,
             features=data.features,
             classes=data.classes,
-            link=replace(saved.link, kernel=self.setup.loss.predict),
-            eta=self.settings.eta,
+            link=replace(saved.link, kernel=None if saved.alphas else self.setup.loss.predict),
+            eta=None if saved.alphas else self.settings.eta,
             used=self.settings.iterations,
             has_names=True,
             offset=data.offset.name if data.offset else None,
@@ -124,13 +130,24 @@ class Replay(Trace):
             for mismatch in self._check(Place(iteration, k), tree)
         ]
 
+    @property
+    def first_stray(self) -> tuple[Place, int] | None:
+        """A tree that splits on a feature which the seed does not draw for it, and that feature."""
+        for m, k in np.ndindex(self.settings.iterations, self.setup.n_trees):
+            place = Place(m + 1, k)
+            drawn = self.setup.draw(place).features
+            for node in self.stored(place).values() if drawn else ():
+                if node.split and node.split.feature not in (drawn or ()):
+                    return place, node.split.feature
+        return None
+
     def _check(self, place: Place, tree: engine.Tree) -> list[Mismatch]:
         setup, forest, found = self.setup, self.saved.forest, []
         # A gradient is good to float32's last digit of the prediction, however small it is itself.
         blur = 4e-7 * (1 if self.data.classes else self._scale) * float(setup.weights.mean())
         for path, i in forest.nodes(self.follow.number(place)):
             node, stored = tree[path], self.stored(place)[path]
-            inputs = self._scorer.within(node.bounds)
+            inputs = self._scorer.within(node.inherited)
             size = node.n_rows if forest.H is None else node.H
             pairs = [("cover", stored.H, size, blur * node.n_rows if setup.loss.has_link else 0)]
             if stored.split and not forest.odd[i]:
@@ -175,12 +192,12 @@ def model_options(saved: Model) -> Options:
         "iterations": saved.n_iterations,
         "depth": max(forest.depth, 1),
     }
-    if saved.has_class_names and saved.classes and saved.training.loss == "logistic":
+    if saved.has_class_names and saved.classes and len(saved.base) == 1:
         options["positive"] = saved.classes[1]
     if key == "xgboost":
         below_roots = forest.H[np.concatenate([*forest.levels[1:], np.zeros(0, int)])]
         options["min_child_weight"] = float(below_roots.min(initial=1) >= 1)
-        options["xgboost_version"] = rounding_version(saved.identity.version)
+        options["xgboost_version"] = followed_version(saved.identity.version)
     preset = {"like": key} if key in ("xgboost", "sklearn") else {"algo": "xgb"}
     return options | preset | saved.training.known
 
@@ -218,11 +235,13 @@ def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) 
         and "like" not in given
         and not _cuts_at_values(saved, problem.data)
     ):
-        problem = replace(problem, settings=replace(settings, like="xgboost-exact"))
+        problem = replace(problem, settings=replace(settings, like="xgboost-exact", max_bin=None))
     if saved.classes and saved.has_class_names and len(saved.base) > 1:
         problem = replace(problem, data=_in_class_order(saved, problem.data))
     elif data.target.levels and not saved.has_class_names and "positive" not in given:
         problem = _with_classes_numbered(problem, saved, given)
+    if settings.is_sampled and not given.keys() & {"subsample", "colsample"}:
+        problem = _without_wrong_draws(problem, saved)
     if saved.training.start_in_first_trees:
         saved = _with_start_found(problem, saved, given)
     found = _with_settings_recovered(problem, saved, given)
@@ -249,17 +268,22 @@ def _first_iteration(problem: Problem) -> Problem:
     return replace(problem, settings=replace(problem.settings, iterations=1))
 
 
+def _without_wrong_draws(problem: Problem, saved: Model) -> Problem:
+    """An estimator knows its seed, but on another platform that may have drawn other rows."""
+    first = Replay(_first_iteration(problem), saved)
+    if first.first_stray or any(mismatch.what == "cover" for mismatch in first.mismatches):
+        return replace(problem, settings=replace(problem.settings, subsample=None, colsample=None))
+    return problem
+
+
 def _with_start_found(problem: Problem, saved: Model, given: Options) -> Model:
     """First leaves that include the start give it only roughly. The table gives it exactly."""
-    data, forest = problem.data, saved.forest
+    data = problem.data
     unscaled = replace(problem.settings, scale_pos_weight=None)
     usual = Trace(replace(problem, settings=unscaled), Histograms(1)).setup
     start = np.log(usual.start) if len(saved.base) > 1 else np.array(usual.base)
-    first = forest.iterations[forest.tree_of] == 1
     for base in (np.zeros(len(start)),) if data.offset else (start, np.zeros(len(start))):
-        moved, shift = copy(forest), (saved.base - base)[forest.outputs[forest.tree_of]] * first
-        moved.value = forest.value + np.where(forest.is_leaf, shift, shift / problem.settings.eta)
-        trial = replace(saved, base=base, forest=moved)
+        trial = saved.starting_from(base, problem.settings.eta)
         if (
             data.offset
             or not _with_settings_recovered(_first_iteration(problem), trial, given).mismatches

@@ -19,6 +19,7 @@ from gbexplain.models.model import (
     features_named,
     numbered_classes,
 )
+from gbexplain.models.voting import probabilities
 from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_options
 from gbexplain.problem.splits import ROOT, Direction, child
@@ -53,7 +54,9 @@ SavedTree = dict[str, SavedNode]
 class SavedModel:
     library: Literal["xgboost", "sklearn", "lightgbm", "sklearn-hist"]
     version: str
-    loss: Literal["squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson"]
+    loss: Literal[
+        "squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson", "exponential"
+    ]
     n_features: int
     names: tuple[str, ...] | None
     base: tuple[float, ...]  # margins
@@ -68,6 +71,7 @@ class SavedModel:
     hessian_scale: float = 1.0
     remarks: tuple[str, ...] = ()
     missing_value: float | None = None
+    alphas: tuple[float, ...] = ()  # AdaBoost's
 
 
 def store(model: Model) -> SavedModel:
@@ -101,6 +105,7 @@ def store(model: Model) -> SavedModel:
         float(training.hessian_scale),
         training.remarks,
         model.missing_value,
+        model.alphas,
     )
 
 
@@ -142,7 +147,8 @@ def _restore(saved: SavedModel) -> Model:
     if (
         not saved.trees
         or any(len(trees) != len(saved.base) for trees in saved.trees)
-        or (len(saved.base) > 1) != (saved.loss == "softmax")
+        or len(saved.alphas) != (len(saved.trees) if saved.loss == "exponential" else 0)
+        or (not saved.alphas and (len(saved.base) > 1) != (saved.loss == "softmax"))
     ):
         raise Damaged("its trees do not fit together")
     trees = [
@@ -154,6 +160,12 @@ def _restore(saved: SavedModel) -> Model:
     levels = {i: names or codes_used(forest, i) for i, names in saved.categories.items()}
     coded = frozenset(i for i, names in saved.categories.items() if not names)
     scale = {"scale_pos_weight": saved.scale_pos_weight} if saved.scale_pos_weight != 1 else {}
+    link = links.Link(links.OF_LOSS.get(saved.loss, links.identity))
+    if saved.alphas:
+        library, link = (
+            sklearn.ADABOOST_LIBRARY,
+            probabilities(max(len(saved.base), 2), saved.alphas),
+        )
     is_xgboost = library is xgboost.LIBRARY
     training = Training(
         saved.loss,
@@ -166,11 +178,12 @@ def _restore(saved: SavedModel) -> Model:
         features_named(saved.names or (), saved.n_features, levels),
         np.array(saved.base, dtype=np.float32 if is_xgboost else float),
         forest,
-        links.Link(links.OF_LOSS.get(saved.loss, links.identity)),
+        link,
         saved.classes or numbered_classes(len(saved.base))
-        if saved.loss in ("logistic", "softmax")
+        if saved.loss in ("logistic", "softmax", "exponential")
         else None,
         training,
+        alphas=saved.alphas,
         best_iteration=saved.best_iteration,
         has_names=bool(saved.names),
         has_class_names=bool(saved.classes),

@@ -5,25 +5,30 @@ from abc import ABC, abstractmethod
 
 from gbexplain.engine.conventions import Conventions
 from gbexplain.models.model import Model
-from gbexplain.problem import Problem
+from gbexplain.problem import Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
 
 
 class Trainer(ABC):
     preset: str  # the --like that is nearest to the textbook
+    takes_text = False  # as categories; otherwise it is given a 0/1 column for each value
+
+    def nearest(self, settings: Settings) -> tuple[Settings, list[str]]:
+        """The settings that the library can follow, and the names of the changes to them."""
+        return settings, []
 
     @abstractmethod
     def refusal(self, problem: Problem) -> str | None:
         """Why the library cannot repeat this run, if it cannot."""
 
-    @abstractmethod
     def textbook(self) -> Conventions:
         """The textbook's conventions, but for those in which the library's losses differ."""
+        return Conventions()
 
-    @abstractmethod
     def departures(self, loss: str) -> list[str]:
         """The names of those differences, under one loss."""
+        return []
 
     @abstractmethod
     def train(self, trace: Trace) -> tuple[Model, Array]:

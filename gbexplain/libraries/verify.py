@@ -6,20 +6,24 @@ broken the other way does not hide the rest.
 """
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
+from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.overrides import Choice, Overrides
+from gbexplain.engine.overrides import Choice
 from gbexplain.engine.tree import Place
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.libraries import presets
 from gbexplain.libraries.agreement import Finding, NodeChecker
 from gbexplain.libraries.float32 import single
+from gbexplain.libraries.lightgbm.training import LightGBMTrainer
 from gbexplain.libraries.replay import Follow
-from gbexplain.libraries.sklearn.training import SklearnTrainer
+from gbexplain.libraries.sklearn.training import AdaBoostTrainer, SklearnTrainer
 from gbexplain.libraries.trainer import Trainer
-from gbexplain.libraries.xgboost.model_file import rounding_version
+from gbexplain.libraries.vote_agreement import VoteChecker
+from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.libraries.xgboost.training import XGBoostTrainer
 from gbexplain.models.model import Model
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
@@ -43,11 +47,11 @@ class Verdict:
         return [finding for finding in self.findings if finding.kind == "difference"]
 
 
-_TRAINERS = {"gb": SklearnTrainer(), "xgb": XGBoostTrainer()}
+_TRAINERS = {"gb": SklearnTrainer(), "xgb": XGBoostTrainer(), "adaboost": AdaBoostTrainer()}
 
 
 def trainer_for(settings: Settings) -> Trainer:
-    return _TRAINERS[settings.algo]
+    return LightGBMTrainer() if settings.like == "lightgbm" else _TRAINERS[settings.algo]
 
 
 class _Shadow(Follow):
@@ -55,7 +59,7 @@ class _Shadow(Follow):
 
     def __init__(self, saved: Model, data: Dataset, settings: Settings):
         super().__init__(saved, data.features, settings.eta)
-        self.searches_leaves = not settings.max_leaves
+        self.searches_leaves = not settings.max_leaves and not saved.alphas
         starts = (
             data.offset.values[None, :]
             if data.offset
@@ -80,7 +84,14 @@ class _Shadow(Follow):
             else None
         )
 
-    leaf = Overrides.leaf
+    def tree(self, place: Place) -> engine.Tree:
+        """Empty after the library has stopped."""
+        return super().tree(place) if place.iteration <= self.saved.n_iterations else {}
+
+    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
+        """A vote is a choice, like a split, and so it is followed too."""
+        is_vote = self.saved.alphas and path in self.tree(place)
+        return super().leaf(place, path, leaf) if is_vote else leaf
 
 
 def one_hot(data: Dataset) -> Dataset:
@@ -98,6 +109,8 @@ def one_hot(data: Dataset) -> Dataset:
 def _refusal(problem: Problem) -> str | None:
     if problem.settings.force:
         return "No library takes a forced split. Leave it out, or add --no-force."
+    if problem.settings.loss == "given":
+        return "The libraries work their gradients out from a target. Leave out --gradients."
     if problem.settings.fractions:
         return "No library computes in fractions. Leave out --fractions."
     return trainer_for(problem.settings).refusal(problem)
@@ -106,18 +119,19 @@ def _refusal(problem: Problem) -> str | None:
 def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
     if refusal := _refusal(problem):
         raise InputError(f"verify cannot compare this run. {refusal}")
-    settings, trainer = problem.settings, trainer_for(problem.settings)
+    trainer = trainer_for(problem.settings)
+    settings, changes = trainer.nearest(problem.settings)
     presets.check_library_takes(problem.data, trainer.preset)
-    has_text = any(feature.levels for feature in problem.data.features)
-    problem = replace(problem, data=one_hot(problem.data), held_out=None)
+    problem = replace(problem, settings=settings, held_out=None)
+    if any(feature.levels for feature in problem.data.features) and not trainer.takes_text:
+        problem, changes = replace(problem, data=one_hot(problem.data)), [*changes, "one_hot"]
     conventions = presets.conventions_for(settings, problem.data)
     saved, predictions = trainer.train(Trace(problem, conventions))
     if settings.xgboost_version:
-        installed = replace(settings, xgboost_version=rounding_version(saved.identity.version))
+        installed = replace(settings, xgboost_version=followed_version(saved.identity.version))
         problem = replace(problem, settings=installed)
     verdict = compare(problem, saved, predictions, progress)
-    if has_text:
-        verdict.departures.append("one_hot")
+    verdict.departures.extend(changes)
     return verdict
 
 
@@ -137,13 +151,15 @@ def compare(
         if (
             settings.bounds_weights
             and settings.alpha
-            and rounding_version(saved.identity.version) == "3.2"
+            and followed_version(saved.identity.version) != "3.4"
         ):
             conventions.bounded_alpha = False
             departures.append("bounded_alpha")
     shadow = _Shadow(saved, data, settings)
-    checker = NodeChecker(Trace(problem, conventions, shadow), saved)
-    for iteration in checker.trace.iterations:
+    checker = (VoteChecker if saved.alphas else NodeChecker)(
+        Trace(problem, conventions, shadow), saved
+    )
+    for iteration in islice(checker.trace.iterations, saved.n_iterations + 1):
         for k, tree in enumerate(iteration.trees):
             checker.check_tree(tree, shadow.tree(Place(iteration.iteration, k)))
         if progress:

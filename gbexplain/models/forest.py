@@ -270,10 +270,11 @@ class Forest:
     def engine_tree(self, tree: int, columns: Sequence[Column], eta: float) -> engine.Tree:
         """A tree in the engine's form. G is not stored, and is given as 0."""
         sizes, found = self.count if self.H is None else self.H, {}
+        k = int(self.outputs[tree])
         for path, i in self.nodes(tree):
             size, value = float(sizes[i]), float(self.value[i])
             found[path] = (
-                engine.Node(0, 0, size, "model", weight=value / eta, output=value)
+                engine.Node(0, 0, size, "model", weight=value / eta, output=value, adds_to=k)
                 if self.is_leaf[i]
                 else engine.Node(
                     0, 0, size, None, self.split(i, columns), float(self.gain[i]), "model"

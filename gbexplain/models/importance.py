@@ -26,8 +26,12 @@ def _change(model: Model, pairs_leaves: bool) -> Array:
 
     In a symmetric tree it is summed over the pairs of leaves that differ only at the split.
     """
-    forest, owner = model.forest, np.arange(len(model.splits))
-    one, other, change = forest.left[model.splits], forest.right[model.splits], np.zeros(len(owner))
+    forest, owner = model.forest, np.arange(len(model.own_splits))
+    one, other, change = (
+        forest.left[model.own_splits],
+        forest.right[model.own_splits],
+        np.zeros(len(owner)),
+    )
     while len(owner):
         done = forest.is_leaf[one] | (not pairs_leaves)
         W1, W2 = forest.cover[one[done]], forest.cover[other[done]]
@@ -40,7 +44,7 @@ def _change(model: Model, pairs_leaves: bool) -> Array:
 
 def of_each_split(model: Model, definition: str) -> Array | None:
     """What each split adds to its feature's total."""
-    forest, splits = model.forest, model.splits
+    forest, splits = model.forest, model.own_splits
     if definition.startswith("change"):
         return _change(model, pairs_leaves=definition == "change")
     if definition == "weight":
@@ -49,6 +53,13 @@ def of_each_split(model: Model, definition: str) -> Array | None:
     if figures is None:
         return None
     each = figures[splits].astype(float)
+    if definition == "votes":
+        trees = forest.tree_of[splits]
+        in_tree = np.bincount(trees, each)[trees]
+        shares = np.divide(each, in_tree, out=np.ones(len(each)), where=in_tree != 0)
+        if model.identity.library.key != "gbexplain":  # which gives a tree that gains nothing none
+            shares *= in_tree > 0
+        return shares * np.array(model.alphas)[forest.iterations[trees] - 1]
     return (
         each / forest.cover[forest.roots[forest.tree_of[splits]]].astype(float)
         if definition == "tree_gain"
@@ -61,7 +72,9 @@ def by_feature(model: Model, definition: str) -> Array | None:
     each, n_features = of_each_split(model, definition), len(model.features)
     if each is None:
         return None
-    sums = np.bincount(model.forest.feature[model.splits], each, len(model.columns)).astype(float)
+    sums = np.bincount(model.forest.feature[model.own_splits], each, len(model.columns)).astype(
+        float
+    )
     for statistic, amount in zip(model.statistics, sums[n_features:], strict=True):
         np.add.at(
             sums,
@@ -73,11 +86,16 @@ def by_feature(model: Model, definition: str) -> Array | None:
     return sums if counts is None else sums / np.maximum(counts, 1)
 
 
+def whole_of(model: Model, sums: Array) -> float:
+    """What the library's own figures are divided by."""
+    return float(sum(model.alphas[: model.n_iterations]) or sums.sum())
+
+
 def importances(model: Model) -> list[FeatureImportance]:
     library = model.identity.library
     own = by_feature(model, library.importance) if library.importance else None
     if own is not None and library.scales_importance_to and own.sum():
-        own = own / own.sum() * library.scales_importance_to
+        own = own / whole_of(model, own) * library.scales_importance_to
     columns = [
         *(
             by_feature(model, name)

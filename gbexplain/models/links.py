@@ -35,6 +35,10 @@ def signed_square(margins: Margins, k: int) -> Expression:
     return sign(margins[k]) * margins[k] ** 2
 
 
+def sign_of(margins: Margins, k: int) -> Expression:
+    return sign(margins[k])
+
+
 def above_zero(margins: Margins, k: int) -> Expression:
     return apply("Max", sign(margins[k]), 0)
 
@@ -47,7 +51,7 @@ OF_LOSS: dict[str, Formula] = {"logistic": sigmoid, "softmax": softmax, "poisson
 class Link:
     formula: Formula = identity
     scale: float = 1  # the margin is first multiplied by this
-    divisor: int = 1  # and divided by this, in a forest that takes the mean of its trees
+    divisor: float = 1  # and divided by this, in a model that takes the mean of its trees
     kernel: Callable[[Array], Array] | None = None  # a run's own, with its rounding
 
     @property

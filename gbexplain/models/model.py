@@ -1,6 +1,7 @@
 """A finished model, from any library or from a run here. It holds nothing of any file format."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -90,6 +91,7 @@ class Model:
     training: Training = field(default_factory=Training)
     eta: Number | None = None
     leaf_weights: Sequence[Number] | None = None  # by node, where they are not just output / η
+    alphas: tuple[float, ...] = ()  # AdaBoost's, by iteration
     used: int | None = None  # how many iterations count, if not all
     best_iteration: int | None = None
     has_names: bool = True  # for its features
@@ -116,6 +118,12 @@ class Model:
     @cached_property
     def splits(self) -> Array:
         return self._counted(self.forest.splits)
+
+    @cached_property
+    def own_splits(self) -> Array:
+        """Without those in the copies of a tree that AdaBoost has for each further class."""
+        is_copy = self.forest.outputs[self.forest.tree_of[self.splits]] > 0
+        return self.splits[~is_copy] if self.alphas else self.splits
 
     @cached_property
     def leaves(self) -> Array:
@@ -181,6 +189,14 @@ class Model:
         return replace(
             self, features=features, coded=self.coded - named, unnamed=self.unnamed - named
         )
+
+    def starting_from(self, base: Array, eta: float) -> "Model":
+        """The same predictions from another base, with the difference in the first trees."""
+        forest, moved = self.forest, copy(self.forest)
+        is_first = forest.iterations[forest.tree_of] == 1
+        shift = (self.base - base)[forest.outputs[forest.tree_of]] * is_first
+        moved.value = forest.value + np.where(forest.is_leaf, shift, shift / eta)
+        return replace(self, base=base, forest=moved)
 
     def in_batches(self, n_rows: int) -> Iterator[slice]:
         size = max(1, _CELLS // len(self.trees))

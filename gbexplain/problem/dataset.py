@@ -69,6 +69,7 @@ class Dataset:
     left_out: tuple[tuple[str, str], ...] = ()  # (column, reason)
     positions: Array | None = None  # where these rows stood before some were held out
     offset: Column | None = None  # the margin that each row starts from
+    hessians: Column | None = None  # with given gradients, which then stand as the target
 
     @property
     def n_rows(self) -> int:
@@ -80,7 +81,16 @@ class Dataset:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return (*self.features, *filter(None, [self.weights, self.offset]), self.target)
+        return (
+            *self.features,
+            *filter(None, [self.weights, self.offset, self.hessians]),
+            self.target,
+        )
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        """What it takes to predict a row."""
+        return (*self.features, self.offset) if self.offset else self.features
 
     def matrix(self) -> Array:
         """(n_rows, n_features), as a library takes it."""
@@ -106,6 +116,7 @@ class Dataset:
             weights=self.weights.take(rows) if self.weights else None,
             positions=rows,
             offset=self.offset.take(rows) if self.offset else None,
+            hessians=self.hessians.take(rows) if self.hessians else None,
         )
 
     def hold_out(self, share: float, seed: int) -> tuple["Dataset", "Dataset"]:

@@ -16,10 +16,12 @@ CLASSES = 100
 TEXT_VALUES = 2_000
 ITERATIONS = 10_000
 DEPTH = 32
+BINS = 65_536
 MODEL_DEPTH = 200  # of a saved model; its losing candidates are shown up to DEPTH
 MODEL_CATEGORIES = 1_000_000
 FRACTION_ROWS = 200
 FRACTION_ITERATIONS = 30
+FRACTION_ROUNDS = 10  # of AdaBoost, whose exact weights double in length each round
 STUDENTS = 5_000
 WORKSHEET_ROWS = 30
 

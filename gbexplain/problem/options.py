@@ -3,6 +3,7 @@
 To add one, give it a row here and, if it shapes the model or the page, a field in `settings.py`.
 """
 
+import math
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -23,15 +24,25 @@ def number(low: float = 0, high: float = limits.LARGEST, ends: bool = True) -> P
 
     def parse(value: Any) -> float:
         found = typed_number(str(value))
-        if found is None or abs(found) > limits.LARGEST:
+        if found is None or not math.isfinite(found):
             raise ValueError("a finite number, such as 0.5")
         if low < found < high or (ends and found in (low, high)):
             return found
+        if abs(found) >= limits.LARGEST and (found > 0 or low < 0) and high == limits.LARGEST:
+            raise ValueError(f"within the limit of {limits.LARGEST:g}")
         if high < limits.LARGEST:
             raise ValueError(f"between {written(low)} and {written(high)}")
         raise ValueError(f"{written(low)} or more" if ends else f"more than {written(low)}")
 
     return parse
+
+
+def share(value: Any) -> float:
+    """More than none of something, and up to all of it."""
+    found = typed_number(str(value))
+    if found is None or not 0 < found <= 1:
+        raise ValueError("more than 0 and at most 1, such as 0.8")
+    return found
 
 
 def whole(low: int, high: int = 10**9) -> Parser:
@@ -133,26 +144,28 @@ def _directions(value: Any) -> tuple[str, ...]:
 
 
 LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson")
-PRESETS = ("xgboost", "xgboost-exact", "sklearn")
+IMPLIED_LOSSES = ("exponential", "given")  # by AdaBoost, and by --gradients
+PRESETS = ("xgboost", "xgboost-exact", "sklearn", "lightgbm")
 FORMATS = ("text", "json", "markdown", "latex", "html")
 
 # fmt: off
 _TABLE = (
-    Option("Model", "--algo", choice("gb", "xgb", xgboost="xgb"), "gb|xgb",
-           "gb fits residuals by lowest SSE; xgb uses G, H and gain. Default: xgb."),
+    Option("Model", "--algo", choice("gb", "xgb", "adaboost", xgboost="xgb", ada="adaboost"),
+           "NAME", "gb fits residuals by lowest SSE; xgb uses G, H and gain; adaboost reweighs "
+           "the rows. Default: xgb."),
     Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
            "Boosting iterations. Default: 3."),
     Option("Model", "--depth --max-depth", whole(1, limits.DEPTH), "N",
            "Levels of splits in a tree. Default: 1, a stump."),
     Option("Model", "--eta --learning-rate", number(ends=False), "X",
-           "The learning rate. Default: 0.1 for gb, 1 for xgb."),
-    Option("Model", "--lambda --reg-lambda", number(), "X",
+           "The learning rate. Default: 0.1 for gb, and otherwise 1."),
+    Option("Model", "--lambda --reg-lambda --lambda-l2", number(), "X",
            "xgb: L2 penalty on leaf weights. Default: 1."),
-    Option("Model", "--gamma", number(), "X",
+    Option("Model", "--gamma --min-gain-to-split", number(), "X",
            "xgb: the gain a split needs to survive pruning. Default: 0."),
-    Option("Model", "--alpha --reg-alpha", number(), "X",
+    Option("Model", "--alpha --reg-alpha --lambda-l1", number(), "X",
            "xgb: L1 penalty on leaf weights. Default: 0."),
-    Option("Model", "--min-child-weight", number(), "X",
+    Option("Model", "--min-child-weight --min-sum-hessian-in-leaf", number(), "X",
            "xgb: the least H on each side of a split. Default: 0."),
     Option("Model", "--max-delta-step", number(), "X",
            "xgb: the largest size of a leaf's weight. Default: 0, which is no limit."),
@@ -165,23 +178,43 @@ _TABLE = (
     Option("Model", "--base --base-score", _base, "X",
            "The starting prediction: a number, a probability, or one probability per class. "
            "Default: the best constant."),
-    Option("Model", "--min-leaf", whole(1), "N", "The fewest rows in a leaf. Default: 1."),
-    Option("Model", "--max-leaves", whole(2), "N",
+    Option("Model", "--min-leaf --min-data-in-leaf", whole(1), "N",
+           "The fewest rows in a leaf. Default: 1."),
+    Option("Model", "--max-leaves --num-leaves", whole(2), "N",
            "Grow best first, up to this many leaves. Lifts the default depth."),
-    Option("Model", "--loss", choice(*LOSSES), "NAME",
+    Option("Model", "--loss", choice(*LOSSES, *IMPLIED_LOSSES), "NAME",
            "squared, logistic or softmax; for gb also absolute, huber or quantile; for xgb, "
            "poisson. "
            "Default: chosen from the target."),
     Option("Model", "--quantile", number(0, 1, ends=False), "Q",
            "The quantile for quantile and huber loss. Default: 0.9."),
+    Option("Model", "--stump", choice("error", "gini", "entropy"), "NAME",
+           "adaboost: what a split minimises: error, gini or entropy. Default: error."),
+    Option("Model", "--vote", choice("half", "full"), "half|full",
+           "adaboost: whether alpha has the factor of a half. Default: half, for two classes."),
+    Option("Model", "--subsample", share, "SHARE",
+           "The share of the rows that each tree sees, drawn from --seed. Default: 1."),
+    Option("Model", "--colsample --colsample-bytree", share, "SHARE",
+           "The share of the features that each tree sees, drawn from --seed. Default: 1."),
+    Option("Model", "--max-bin", whole(2, limits.BINS), "N",
+           "Search only the edges of this many bins of each feature. Default: every gap."),
+    Option("Model", "--min-data-in-bin", whole(1), "N",
+           "lightgbm: the fewest rows in a bin. Default: 3."),
+    Option("Model", "--min-data-per-group", whole(1), "N",
+           "lightgbm: the fewest rows in a group of categories. Default: 100."),
+    Option("Model", "--cat-smooth", number(), "X",
+           "lightgbm: added to H when categories are sorted. Default: 10."),
+    Option("Model", "--cat-l2", number(), "X",
+           "lightgbm: added to lambda at a split among many categories. Default: 10."),
     Option("Model", "--force", texts, "SPLIT",
            "Use this split: 'Size<950' at the first root, '2.L:Size<950' at iteration 2's node L. "
            "Repeatable."),
     Option("Model", "--no-force", switch, "", "Drop the forced splits of a problem file."),
     Option("Model", "--like", choice(*PRESETS), "NAME",
-           "Follow a library's conventions and defaults: xgboost, xgboost-exact or sklearn."),
-    Option("Model", "--xgboost-version", choice("3.2", "3.4"), "3.2|3.4",
-           "Whose float32 rounding --like follows. Default: 3.2."),
+           "Follow a library's conventions and defaults: xgboost, xgboost-exact, sklearn or "
+           "lightgbm."),
+    Option("Model", "--xgboost-version", choice("3.2", "3.3", "3.4"), "VERSION",
+           "Whose rounding and random draws --like follows: 3.2, 3.3 or 3.4. Default: 3.2."),
     Option("Model", "--model", lambda model: model, "FILE",
            "Explain this saved XGBoost, LightGBM or CatBoost model instead of training one."),
     Option("Model", "--jobs", whole(1, 256), "N",
@@ -193,6 +226,9 @@ _TABLE = (
     Option("Data", "--weight", text, "COLUMN", "The column of row weights."),
     Option("Data", "--base-margin", text, "COLUMN",
            "The column that each row's raw score starts from, in place of a base."),
+    Option("Data", "--gradients", text, "COLUMN",
+           "Grow one tree from the g in this column. No target is needed."),
+    Option("Data", "--hessians", text, "COLUMN", "xgb: the h to go with --gradients. Default: 1."),
     Option("Data", "--categories", texts, "NAME=A,B",
            "A feature's categories in the order of their codes, where a saved model does not "
            "name them. Repeatable."),
@@ -203,7 +239,7 @@ _TABLE = (
     Option("Data", "--test", lambda table: table, "FILE",
            "Rows that the model has not seen. Their loss is shown by iteration."),
     Option("Data", "--seed", whole(0, 2**32 - 1), "N",
-           "Seed for held-out rows and worksheet variants. Default: 0."),
+           "Seed for sampling, held-out rows and worksheet variants. Default: 0."),
     Option("Data", "--delimiter", _delimiter, "CHAR", "What separates cells. Default: found."),
     Option("Data", "--decimal", choice(".", ",", point=".", dot=".", comma=","), "NAME",
            "The decimal mark: point or comma. Default: found."),

@@ -2,45 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
 from gbexplain.problem import limits
 from gbexplain.problem.dataset import Column, Dataset
 from gbexplain.problem.errors import InputError, counted, listing, require
+from gbexplain.problem.methods import ALGORITHMS, PRESETS, choose_algorithm, lacks
 from gbexplain.problem.options import Options, flag
-
-ROBUST_LOSSES = ("absolute", "huber", "quantile")
-
-
-class AlgorithmSettings(NamedTuple):
-    defaults: Options
-    own: tuple[str, ...] = ()  # the settings that no other algorithm has
-    refused_losses: tuple[str, ...] = ()
-
-
-_ALGORITHMS = {
-    "gb": AlgorithmSettings({"eta": 0.1}, refused_losses=("poisson",)),
-    "xgb": AlgorithmSettings(
-        {"eta": 1.0, "lambda": 1.0},
-        own=(
-            "lambda",
-            "gamma",
-            "alpha",
-            "min_child_weight",
-            "gain",
-            "max_delta_step",
-            "monotone",
-            "scale_pos_weight",
-        ),
-        refused_losses=ROBUST_LOSSES,
-    ),
-}
-_XGBOOST_DEFAULTS = {"eta": 0.3, "depth": 6, "min_child_weight": 1.0, "xgboost_version": "3.2"}
-_PRESETS: dict[str, Options] = {
-    "xgboost": {"algo": "xgb", **_XGBOOST_DEFAULTS},
-    "xgboost-exact": {"algo": "xgb", **_XGBOOST_DEFAULTS},
-    "sklearn": {"algo": "gb", "eta": 0.1, "depth": 3},
-}
 
 
 @dataclass(frozen=True)
@@ -69,6 +37,15 @@ class Settings:
     max_delta_step: float | None = None
     monotone: tuple[str, ...] | None = None  # each as NAME=+1 or NAME=-1
     scale_pos_weight: float | None = None
+    stump: str | None = None
+    vote: str | None = None
+    subsample: float | None = None
+    colsample: float | None = None
+    max_bin: int | None = None
+    min_data_in_bin: int | None = None
+    min_data_per_group: int | None = None
+    cat_smooth: float | None = None
+    cat_l2: float | None = None
     fractions: bool = False
     jobs: int = 1
 
@@ -84,7 +61,11 @@ class Settings:
     @property
     def presets(self) -> list[str]:
         """The values of --like that have this algorithm."""
-        return [name for name, preset in _PRESETS.items() if preset["algo"] == self.algo]
+        return [name for name, preset in PRESETS.items() if self.algo in preset.defaults]
+
+    @property
+    def is_sampled(self) -> bool:
+        return min(self.subsample or 1, self.colsample or 1) < 1
 
     def has(self, name: str) -> bool:
         """Whether a setting has a place in this run."""
@@ -124,41 +105,6 @@ def _option_name(field: str) -> str:
     return "lambda" if field == "reg_lambda" else field
 
 
-def lacks(name: str, value: Any, algo: str, like: str | None, loss: str | None) -> str | None:
-    """Why a setting has no place in this run, if it has none."""
-    for owner, its in _ALGORITHMS.items():
-        if name in its.own and owner != algo:
-            return f"belongs to {owner}, and this run uses {algo}"
-    if name == "loss" and value in _ALGORITHMS[algo].refused_losses:
-        if value not in ROBUST_LOSSES:
-            return f"{value} needs --algo xgb"
-        return f"{value} needs --algo gb, because {algo} needs a hessian that is not 0"
-    if name == "quantile" and loss not in ("huber", "quantile"):
-        return "needs --loss quantile or --loss huber"
-    if name in ("positive", "scale_pos_weight") and loss not in (None, "logistic"):
-        return f"needs logistic loss, and this run uses {loss}"
-    if name == "xgboost_version" and not (like or "").startswith("xgboost"):
-        return "needs --like xgboost or --like xgboost-exact"
-    if name == "min_leaf" and value != 1 and (like or "").startswith("xgboost"):
-        return "is not a setting of XGBoost, which has --min-child-weight instead"
-    if name == "max_leaves" and like == "xgboost-exact":
-        return "is ignored by XGBoost's exact method; use --like xgboost"
-    return None
-
-
-def choose_algorithm(flags: Options, from_file: Options) -> tuple[str, str | None]:
-    """The algorithm, and the preset if there is one."""
-    algo, like = flags.get("algo"), flags.get("like")
-    if like and algo and algo != _PRESETS[like]["algo"]:
-        raise InputError(
-            f"--like {like} is {_PRESETS[like]['algo']}, so it cannot be --algo {algo}."
-        )
-    inherited = from_file.get("like")
-    if not like and inherited and algo in (None, _PRESETS[inherited]["algo"]):
-        like = inherited
-    return _PRESETS[like]["algo"] if like else algo or from_file.get("algo", "xgb"), like
-
-
 def merge_options(flags: Options, from_file: Options, notices: list[str]) -> Options:
     """Flags over the file's settings, less the file's settings that do not apply."""
     algo, like = choose_algorithm(flags, from_file)
@@ -167,22 +113,33 @@ def merge_options(flags: Options, from_file: Options, notices: list[str]) -> Opt
         notices.append(f"The file's like: {from_file['like']} is dropped, as this run uses {algo}.")
     if flags.get("no_force"):
         merged["force"] = flags.get("force", ())
+    if "gradients" in merged and not lacks("gradients", None, algo, like, None):
+        if flags.get("loss", "given") != "given":
+            raise InputError("--gradients takes the place of --loss, so give only one of them.")
+        merged["loss"] = "given"
+    elif merged.get("loss") == "given":
+        raise InputError("--loss given needs --gradients COLUMN, with gb or xgb.")
     for name in sorted(merged, key=lambda name: name != "loss"):
         if reason := lacks(name, merged[name], algo, like, merged.get("loss")):
             if name in flags:
                 raise InputError(f"{flag(name)} {reason}.")
             notices.append(f"The file's {name} is dropped: it {reason}.")
             del merged[name]
-    return merged
+    return {"like": None, **merged}
 
 
 def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Settings:
     """Fill in the defaults, and check the settings against the data."""
-    values = {**_ALGORITHMS[options["algo"]].defaults, **_PRESETS.get(options["like"], {})}
-    if "max_leaves" in options and not options["like"]:
+    algo, like = options["algo"], options["like"]
+    values = ALGORITHMS[algo].defaults | (PRESETS[like].defaults[algo] if like else {})
+    if "max_leaves" in options and not like:
         values["depth"] = limits.DEPTH
-    if loss == "poisson" and options["like"]:
+    if loss == "poisson" and "xgboost_version" in values:
         values["max_delta_step"] = 0.7
+    if "vote" in values and len(data.classes or ()) > 2:
+        values["vote"] = "full"
+    if loss == "given":
+        values["iterations"] = 1
     values |= {**options, "loss": loss}
     if "monotone" in options:
         values["monotone"] = _by_name(options["monotone"], data.features) or None
@@ -198,13 +155,31 @@ def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Setti
     settings = Settings(**{field: values[name] for field, name in names.items() if name in values})
     if settings.base:
         _check_base(settings.base, loss, data)
+    if settings.vote == "half" and len(data.classes or ()) > 2:
+        raise InputError("--vote half is for two classes. Three or more use SAMME, which has no ½.")
+    if loss == "given" and settings.iterations > 1:
+        raise InputError(
+            "--gradients gives one tree, since the next one's gradients would need the loss. To go "
+            "on from current predictions, use --base-margin with a target."
+        )
     if settings.fractions:
-        if loss != "squared" or settings.like:
-            raise InputError("--fractions needs squared loss, and neither --like nor --model.")
-        limits.check_count(data.n_rows, limits.FRACTION_ROWS, "rows", "--fractions")
-        most = limits.FRACTION_ITERATIONS
-        limits.check_count(settings.iterations, most, "iterations", "--fractions")
+        _check_fractions(settings, data)
     return settings
+
+
+def _check_fractions(settings: Settings, data: Dataset) -> None:
+    if settings.loss not in ("squared", "exponential", "given") or settings.like:
+        raise InputError(
+            "--fractions needs squared loss, AdaBoost or --gradients, and neither --like nor "
+            "--model."
+        )
+    if settings.stump and (settings.eta != 1 or settings.stump == "entropy"):
+        raise InputError(
+            "AdaBoost's numbers are fractions only with --eta 1, and --stump error or gini."
+        )
+    limits.check_count(data.n_rows, limits.FRACTION_ROWS, "rows", "--fractions")
+    most = limits.FRACTION_ROUNDS if settings.stump else limits.FRACTION_ITERATIONS
+    limits.check_count(settings.iterations, most, "iterations", "--fractions")
 
 
 def _by_name(directions: tuple[str, ...], features: Sequence[Column]) -> tuple[str, ...]:

@@ -45,6 +45,9 @@ class Roles:
         self.wanted = self._named("features")
         self.weight = next(iter(self._named("weight")), None)
         self.offset = next(iter(self._named("base_margin")), None)
+        self.gradients = next(iter(self._named("gradients")), None)
+        self.hessians = next(iter(self._named("hessians")), None)
+        self.extras = [self.weight, self.offset, self.hessians]  # neither target nor feature
         self.identifiers = [i for i in range(len(self.names)) if self._is_identifier(i)]
 
     def _named(self, option: str) -> list[int]:
@@ -61,17 +64,20 @@ class Roles:
 
     def spare_columns(self) -> list[int]:
         """The columns that could be the target."""
-        taken = {*self.left_out, *self.identifiers, *self.wanted, self.weight, self.offset}
+        taken = {*self.left_out, *self.identifiers, *self.wanted, *self.extras}
         return [i for i in range(len(self.names)) if i not in taken]
 
     def _target(self) -> int:
         spare = [i for i in self.spare_columns() if not all(map(is_missing, self.table.columns[i]))]
         target = next(iter(self._named("target") or spare[-1:]), None)
+        if self.gradients is not None:  # they stand in for the target
+            self.left_out |= dict.fromkeys(self._named("target"), "not needed with --gradients")
+            target = self.gradients
         if target is None:
             raise InputError(
                 f"{self.table.where}: no column is left to be the target. Give --target."
             )
-        if target in self.wanted or target in (self.weight, self.offset):
+        if target in self.wanted or target in self.extras:
             raise InputError(
                 f"{quoted(self.names[target])} is the target, so it cannot also be an input."
             )
@@ -91,14 +97,20 @@ class Roles:
         """The dataset, and the loss that goes with its target."""
         target_index = self._target()
         target = self.column(target_index)
-        others = [
-            i for i in range(len(self.names)) if i not in (target_index, self.weight, self.offset)
-        ]
+        others = [i for i in range(len(self.names)) if i not in (target_index, *self.extras)]
         features = self._features(others)
         weights = None if self.weight is None else self._weights(self.weight)
         label_index, labels = self._labels(others)
         kept = self._usable_rows(target, weights, list(features.values()), labels)
-        offset = None if self.offset is None else self._offset(self.offset, kept)
+        offset = self._in_every_row(self.offset, kept, "a base margin", -1e12)
+        hessians = self._in_every_row(self.hessians, kept, "a hessian", 0)
+        self._in_every_row(self.gradients, np.ones_like(kept), "a gradient", -1e12)
+        is_chosen = self.options.keys() & {"target", "features", "ignore"} or self.table.curated
+        if self.gradients is not None and len(features) > 1 and not is_chosen:
+            self.notices.append(
+                "With --gradients there is no target, so the features are "
+                f"{listing(x.name for x in features.values())}. --ignore leaves a column out."
+            )
         if not kept.all():
             rows = np.flatnonzero(kept)
             features = {
@@ -121,6 +133,7 @@ class Roles:
                 (self.names[i], why) for i, why in sorted(self.left_out.items()) if i != label_index
             ),
             offset=offset,
+            hessians=hessians,
         ), loss
 
     def _features(self, others: list[int]) -> dict[int, Column]:
@@ -196,14 +209,19 @@ class Roles:
             )
         return weights
 
-    def _offset(self, index: int, kept: Array) -> Column:
-        offset = self.column(index)
-        if (bad := kept & (~(np.abs(offset.values) < 1e12) | bool(offset.levels))).any():
+    def _in_every_row(
+        self, index: int | None, kept: Array, what: str, least: float
+    ) -> Column | None:
+        if index is None:
+            return None
+        column = self.column(index)
+        is_fine = (column.values >= least) & (np.abs(column.values) < 1e12) & (not column.levels)
+        if (bad := kept & ~is_fine).any():
             raise InputError(
-                f"{self.table.place(int(bad.argmax()), index)}: a base margin must be a number "
-                "below 1e12."
+                f"{self.table.place(int(bad.argmax()), index)}: {what} must be a number "
+                f"{'' if least else 'of 0 or more, and '}below 1e12."
             )
-        return offset.take(np.flatnonzero(kept))
+        return column.take(np.flatnonzero(kept))
 
     def _usable_rows(
         self, target: Column, weights: Column | None, features: list[Column], labels: Array

@@ -46,9 +46,9 @@ def check_format(tree: dict[str, Any], name: str, newest: int, where: str) -> No
 def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
     data, settings = tree["data"], dict(tree["settings"])
     model = settings.pop("model", None)
-    roles = {role: data.get(role) for role in ("weight", "base_margin")} | {
-        "target": data["target"]
-    }
+    roles = {
+        role: data.get(role) for role in ("weight", "base_margin", "gradients", "hessians")
+    } | {"target": data["target"]}
     names = list(dict.fromkeys([*data["features"], *filter(None, roles.values())]))
     columns = {ID_COLUMN: data["ids"], **{name: data["columns"][name] for name in names}}
     if held := data.get("held_out"):
@@ -61,7 +61,8 @@ def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
             ]
             rows = range(len(values) + len(positions))
             columns[name] = [next(parts[row in positions], None) for row in rows]
-    roles["positive"] = data["classes"][1] if settings.get("loss") == "logistic" else None
+    has_positive = settings.get("loss") != "softmax" and len(data.get("classes") or ()) == 2
+    roles["positive"] = data["classes"][1] if has_positive else None
     table = read_frame(columns, where, curated=True)
     return with_exercise(
         Source(table, origin, read_settings(settings | roles, where), model=model), tree, where

@@ -5,6 +5,7 @@ import numpy as np
 from gbexplain.problem import Column, InputError, limits
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import quoted, require
+from gbexplain.problem.methods import REGRESSION
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import DATES
@@ -19,6 +20,8 @@ def read_target(
     name, loss, positive = quoted(target.name), options.get("loss"), options.get("positive")
     if target.remark == DATES:
         raise InputError(f"{where}: the target {name} holds dates. Choose another with --target.")
+    if options.get("algo") == "adaboost":
+        return "exponential", *_classes_to_vote_on(target, options, where, notices)
     # Three values are enough to show that numbers are no classes, so a long column is not sorted.
     is_number = not (target.levels or positive is not None or loss in ("logistic", "softmax"))
     values = distinct(target.values[:1000])
@@ -74,6 +77,22 @@ def read_target(
         chosen = int(classes[0].casefold() not in _POSITIVE or target.levels is None)
     negative = classes[1 - chosen] if len(classes) == 2 else f"not {classes[chosen]}"
     return loss, (codes == chosen).astype(float), (negative, classes[chosen])
+
+
+def _classes_to_vote_on(
+    target: Column, options: Options, where: str, notices: list[str]
+) -> tuple[Array, tuple[str, ...] | None]:
+    """Numbers are taken for classes if there are two, or a few whole ones that recur."""
+    values, name = distinct(target.values), quoted(target.name)
+    if len(values) > 2 and not (target.levels or options.keys() & {"loss", "positive"}):
+        if len(values) > min(10, len(target.values) / 2) or (values % 1).any():
+            raise InputError(
+                f"{where}: the target {name} holds {len(values):,} different numbers, and adaboost "
+                f"predicts classes. {REGRESSION}. If they are classes, add --categorical {name}."
+            )
+        notices.append(f"The {len(values)} numbers in {target.name} are taken as classes.")
+    loss = "softmax" if len(values) > 2 and "positive" not in options else "logistic"
+    return read_target(target, options | {"algo": None, "loss": loss}, where, notices)[1:]
 
 
 def _check_scale(values: Array, subject: str, notices: list[str]) -> None:

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from gbexplain.expression import Constant, Expression, total
 from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
+from gbexplain.steps.totals import NewRow, Totals
+from gbexplain.steps.votes import Round, VoteDivision, VoteNewRow, VoteRow, VoteTotals
 
 
 class LeastSquaresGroup(Group):
@@ -42,13 +45,21 @@ class SecondOrderGroup(Group):
     """XGBoost works from G and H, with its penalties."""
 
     @property
+    def cover(self) -> Expression:
+        return self.H
+
+    @property
     def T(self) -> Expression:
         """G, moved towards 0 by any L1 penalty."""
         return self.shrunk if self.run.settings.alpha else self.G
 
     @property
     def curvature(self) -> Expression:
-        return self.H + self.run.setting("lambda")
+        return self._curvature(self.smooths_score)
+
+    def _curvature(self, is_smoothed: bool) -> Expression:
+        curvature = self.H + self.run.setting("lambda")
+        return curvature + self.run.setting("cat_l2") if is_smoothed else curvature
 
     def similarity_formula(self) -> Expression:
         """Twice what the best weight for these rows takes off the loss (equation 6)."""
@@ -61,7 +72,7 @@ class SecondOrderGroup(Group):
 
     def weight_formula(self) -> Expression:
         """Equation 5, before the learning rate is applied."""
-        return -self.T / self.curvature
+        return -self.T / self._curvature(self.smooths_weight)
 
 
 class SecondOrderDivision(Division):
@@ -77,12 +88,33 @@ class SecondOrderDivision(Division):
 
 class AlgorithmSteps(NamedTuple):
     division: type[Division]
-    of_rows: str  # what its trees are fitted to
-    of_leaves: tuple[str, ...]  # the sums that a worksheet asks of a leaf, beside its weight
+    of_rows: tuple[str, ...]  # what a worksheet asks of each row
+    of_leaves: tuple[str, ...]  # and of each leaf
     of_nodes: tuple[str, ...]  # the steps from a node's rows to its score
+    of_rounds: tuple[str, ...] = ()  # what it asks once in an iteration
+    row: type[Row] = Row
+    totals: type[Totals] = Totals
+    new_row: type[NewRow] = NewRow
 
 
 ALGORITHMS = {
-    "gb": AlgorithmSteps(LeastSquaresDivision, "residuals", (), ("mean", "sse")),
-    "xgb": AlgorithmSteps(SecondOrderDivision, "gradients", ("G", "H"), ("G", "H", "similarity")),
+    "gb": AlgorithmSteps(
+        LeastSquaresDivision, ("residuals", "predictions"), ("weight",), ("mean", "sse")
+    ),
+    "xgb": AlgorithmSteps(
+        SecondOrderDivision,
+        ("gradients", "predictions"),
+        ("G", "H", "weight"),
+        ("G", "H", "similarity"),
+    ),
+    "adaboost": AlgorithmSteps(
+        VoteDivision,
+        ("weights",),
+        (),
+        (),
+        tuple(Round.definitions()),
+        VoteRow,
+        VoteTotals,
+        VoteNewRow,
+    ),
 }

@@ -10,7 +10,7 @@ from gbexplain.engine.tree import Place as TreePlace
 from gbexplain.expression import Expression, Value, apply
 from gbexplain.problem import Dataset
 from gbexplain.problem.splits import ROOT
-from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Style
+from gbexplain.steps.step import Bins, Given, Key, NoSuchNumber, Place, Style
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node, Tree
 from gbexplain.trace.run import Importance
@@ -27,11 +27,14 @@ _SYMBOLS = {
     "quantile": "q",
     "base": "F",
     "max_delta_step": "Δ",
+    "cat_l2": "λ_c",
+    "cat_smooth": "s",
 }
 
 # Keys that name no iteration. A class, under softmax, comes last in them.
 OF_THE_BASE = ("base_probability", "base_log", "base")
 OF_SHAP = ("expected", "marginal", "tree_shap", "shap_base", "shap")
+OF_NO_CLASS = ("losses", "scaled", "weights")  # of a row
 OF_A_NEW_ROW = ("predict_margin", "predict")
 
 
@@ -42,10 +45,10 @@ def node_name(path: str) -> str:
 class Givens:
     def __init__(self, trace: Trace):
         self.trace, self.data, self.settings = trace, trace.data, trace.settings
-        self.setup, self.classes = trace.setup, trace.tree_classes
+        self.setup, self.classes = trace.setup, trace.margin_classes
         self.is_weighted = trace.setup.weighted
         self.has_saved_model = bool(trace.stored(TreePlace(1)))
-        self.n_trees = len(self.classes) or 1
+        self.n_margins, self.n_trees = len(self.classes) or 1, trace.setup.n_trees
         self._iterations: dict[int, list[Tree]] = {}
         self._made: dict[Hashable, Any] = {}
 
@@ -66,7 +69,7 @@ class Givens:
                 for tree in trees:
                     tree.latest.clear()
             kept[iteration] = self.trace.iteration(iteration).trees
-        return kept[iteration][k]
+        return kept[iteration][k if self.n_trees > 1 else 0]
 
     def node(self, iteration: int, k: int, path: str) -> Node:
         nodes = self.tree(iteration, k).by_path
@@ -167,11 +170,12 @@ class Givens:
         elif key.name:
             parts = ["importance", key.name, key.field]
         else:
-            has_class = self.classes and key.tree >= 0
             parts = [
                 f"iteration{key.iteration}",
-                f"class[{self.classes[key.tree]}]" if has_class else None,
+                f"class[{self.classes[key.tree]}]" if self.names_class(key) else None,
                 key.path,
+                key.bins
+                and f"bin[{self.data.features[key.bins.feature].name},{self.bins_text(key.bins)}]",
             ]
             if key.candidate:
                 feature = self.data.features[key.candidate.feature]
@@ -181,7 +185,20 @@ class Givens:
                 parts += [f"candidate[{written}]", key.side]
             rows = self.trace.problem.held_out if key.field.startswith("held_out") else self.data
             parts += [key.field, rows.row_id(key.cell) if rows and key.cell is not None else None]
+            parts += [] if key.label is None else [(self.data.classes or ())[key.label]]
         return ".".join(part for part in parts if part)
+
+    def names_class(self, key: Key) -> bool:
+        """Under AdaBoost each class has a margin, but they share one tree."""
+        is_shared = key.field in OF_NO_CLASS or (self.n_trees == 1 and key.path is not None)
+        return bool(self.classes) and key.tree >= 0 and not is_shared
+
+    def bins_text(self, bins: Bins) -> str:
+        if bins.first is None or bins.last is None:
+            return "missing"
+        if levels := self.data.features[bins.feature].levels:
+            return levels[bins.first]
+        return f"{bins.first + 1}" + (f"-{bins.last + 1}" if bins.last > bins.first else "")
 
 
 ALL_TREES = -1  # in place of a key's tree, for a number that belongs to no one class
@@ -194,8 +211,13 @@ class InRun(Place):
     def key(self, name: str) -> str:
         return self.run.text(self.at._replace(field=name))
 
-    def when(self, word: str = "in") -> str:
+    def when(self, word: str = "in", field: str = "") -> str:
         """Which tree, as the end of a description."""
         iteration, k = self.at.iteration, self.at.tree
-        of_class = f", class {self.run.classes[k]}" if self.run.classes and k >= 0 else ""
-        return (f"{word} iteration {iteration}" if iteration else "at the base") + of_class
+        start = "base" if self.run.setup.has_base or self.run.data.offset else "start"
+        of_class = (
+            f", class {self.run.classes[k]}"
+            if self.run.names_class(self.at._replace(field=field))
+            else ""
+        )
+        return (f"{word} iteration {iteration}" if iteration else f"at the {start}") + of_class

@@ -7,20 +7,30 @@ from collections.abc import Iterator, Sequence
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.splits import ROOT, depth_of, node_path, parse_split
-from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
-from gbexplain.steps.nodes import Group, Member
+from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_NO_CLASS, OF_SHAP, OF_THE_BASE
+from gbexplain.steps.nodes import Member
 from gbexplain.steps.rows import BEFORE_TREE, Clipping, Row
 from gbexplain.steps.run import Steps
-from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
-from gbexplain.steps.totals import FeatureTotals, HeldOutRow, Totals
+from gbexplain.steps.step import Bins, Given, Key, NoSuchNumber, Step
+from gbexplain.steps.totals import FeatureTotals, HeldOutRow
+from gbexplain.steps.votes import Round, VoteDivision, VoteGroup, VoteRow, VoteTotals
 
-OF_ROWS = tuple(Row.definitions())
+OF_ROWS = tuple(VoteRow.definitions())
 OF_MEMBERS = tuple(Member.definitions())
-OF_GROUPS = tuple(Group.definitions())
-OF_SPLITS = tuple(Division.definitions())
-OF_LEAVES = OF_GROUPS[OF_GROUPS.index("median") :]
-_OF_ALL_TREES = (*Clipping.definitions(), "losses", "held_out_losses", *Totals.definitions())
+OF_GROUPS = ("class_weight", *VoteGroup.definitions())
+OF_SPLITS = tuple(VoteDivision.definitions())
+OF_LEAVES = ("median", "correction", "weight", "vote", "output")
+_OF_ALL_TREES = (
+    *Clipping.definitions(),
+    *Round.definitions(),
+    *OF_NO_CLASS,
+    "held_out_losses",
+    *VoteTotals.definitions(),
+)
+_SCORES = {
+    "sse": "split_sse",
+    **dict.fromkeys(["error", "gini", "entropy", "impurity"], "split_impurity"),
+}
 _SIDES = {"left": "L", "right": "R"}
 _BEFORE_SSE = OF_GROUPS.index("sse")
 _IN_A_NODE = (*OF_GROUPS[:_BEFORE_SSE], *OF_MEMBERS, *OF_GROUPS[_BEFORE_SSE:], "split", *OF_SPLITS)
@@ -28,9 +38,10 @@ _IN_AN_ITERATION = (
     *Clipping.definitions(),
     *BEFORE_TREE,
     "tree",
-    *OF_ROWS[len(BEFORE_TREE) :],
+    *("error", "alpha", "scaled", "Z", "weights"),
+    *tuple(Row.definitions())[len(BEFORE_TREE) :],
     *HeldOutRow.definitions(),
-    *Totals.definitions(),
+    *VoteTotals.definitions(),
 )
 _AT_THE_END = (*OF_A_NEW_ROW, *FeatureTotals.definitions(), *OF_SHAP)
 
@@ -55,7 +66,7 @@ def order(key: Key) -> tuple[object, ...]:
         stage = 1, 0, 0
     else:
         stage = 0, depth, 2 if key.field == "split" else 0
-    position = _IN_A_NODE.index(key.field)
+    position = (OF_LEAVES if key.field in OF_LEAVES else _IN_A_NODE).index(key.field)
     return key.iteration, _IN_AN_ITERATION.index("tree"), key.tree, *stage, key.path, position
 
 
@@ -196,16 +207,20 @@ class Keys:
 
     def _in_iteration(self, iteration: int, rest: str, text: str) -> Key:
         tree = 0
-        if rest.partition(".")[0].lower() in _OF_ALL_TREES:
+        first = rest.partition(".")[0]
+        if find(first, _OF_ALL_TREES) is not None:
             tree = ALL_TREES
-        elif self.classes:
+        elif self.classes and (
+            self.steps.n_trees > 1 or not node_path(_SIDES.get(first.lower(), first))
+        ):
             named = re.fullmatch(r"(class\[.*?\])\.(.*)", rest, re.IGNORECASE)
             if named is None:
                 raise _Unknown
             tree, rest = self._class(named[1], text), named[2]
         head, _, rest = rest.partition(".")
-        key = Key(head.lower(), iteration, tree)
+        key = Key("Z" if head.lower() == "z" else head.lower(), iteration, tree)
         if key.field in OF_ROWS:
+            key = key._replace(tree=0) if key.field in ("scaled", "weights") else key
             return key._replace(cell=require(rest, self.data.ids, "row", text) if rest else None)
         if key.field in HeldOutRow.definitions() and (held := self.trace.problem.held_out):
             return key._replace(cell=require(rest, held.ids, "held-out row", text))
@@ -221,15 +236,34 @@ class Keys:
         if named := re.fullmatch(r"(?i)candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(.+)", rest):
             side = named[2] and _SIDES.get(named[2].lower(), named[2].upper())
             key = key._replace(candidate=parse_split(named[1], self.data.features, text), side=side)
-            rest = "split_sse" if named[3].lower() == "sse" and not side else named[3]
-            fields = (*OF_GROUPS, *OF_MEMBERS) if side else OF_SPLITS[: OF_SPLITS.index("pruned")]
+            rest = named[3] if side else _SCORES.get(named[3].lower(), named[3])
+            of_candidates = tuple(name for name in OF_SPLITS if name != "pruned")
+            fields = (*OF_GROUPS, *OF_MEMBERS) if side else of_candidates
+        elif named := re.fullmatch(r"(?i)bin\[(.*)\]\.(.+)", rest):
+            key, rest = key._replace(bins=self._bins(named[1], text)), named[2]
+            fields = ("n", "W", "G", "H", "residual_sum", "ratio")
         field, _, row = rest.partition(".")
         key = key._replace(field=_one_of(field, fields))
         if key.field in OF_MEMBERS:
             return key._replace(cell=require(row, self.data.ids, "row", text))
+        if key.field == "class_weight":
+            return key._replace(label=require(row, self.data.classes or (), "class", text))
         if row:
             raise _Unknown
         return key
+
+    def _bins(self, inner: str, text: str) -> Bins:
+        index, which = _starts_with(inner, self.data.feature_names, ",")
+        levels, which = self.data.features[index].levels or (), which.strip()
+        if which.lower() == "missing" and which not in levels:
+            return Bins(index, None, None)
+        if levels:
+            code = require(which, levels, "value", text)
+            return Bins(index, code, code)
+        span = re.fullmatch(r"([1-9]\d{0,8})(?:[-–]([1-9]\d{0,8}))?", which)
+        if span is None:
+            raise _Unknown
+        return Bins(index, int(span[1]) - 1, int(span[2] or span[1]) - 1)
 
     def _class(self, label: str, text: str) -> int:
         if not self.classes:
@@ -251,14 +285,20 @@ class Keys:
 
     def _usual(self, iteration: int) -> Iterator[str]:
         keys = [Key("base"), *(Key(field, iteration, ALL_TREES) for field in ("loss", "mean_loss"))]
+        keys += [Key(field, iteration, ALL_TREES) for field in self.steps.algorithm.of_rounds]
         keys += [Key("predict", name=name) for name in self.trace.problem.new_rows]
         keys += [Key("total_gain", name=name) for name in self.data.feature_names[:20]]
         for k, tree in enumerate(self.trace.grown(iteration)[:5]):
-            keys += [Key(field, iteration, k) for field in OF_ROWS[:-2]]
+            row = self.steps.row(iteration, k, None)
+            of_rows = (*BEFORE_TREE, "margins", "predictions", "weights")
+            keys += [row.at._replace(field=x) for x in of_rows if x == "margins" or row.has(x)]
             for path in sorted(tree, key=depth_of)[:7]:
-                fields = ["G", "residual_sum", "H", "mean", "similarity", "sse", "weight", "output"]
+                at = Key("", iteration, k, path)
+                usual = ["G", "residual_sum", "H", "mean", "similarity", "sse", "weight", "vote"]
+                fields = [x for x in (*usual, "output") if self.steps.group(at).has(x)]
                 if tree[path].split:
-                    fields += ["split", "threshold", "gain", "split_sse", "pruned"]
+                    usual = ["threshold", "gain", "split_sse", "split_impurity", "pruned"]
+                    fields += ["split", *filter(self.steps.division(at).has, usual)]
                 keys += [Key(field, iteration, k, path) for field in fields]
         yield from map(self.text, keys)
         yield from (f"data.{c.name}.{self.data.row_id(0)}" for c in self.data.columns[-20:])
@@ -273,9 +313,9 @@ def _one_of(text: str, fields: Sequence[str]) -> str:
     return fields[position]
 
 
-def _starts_with(text: str, names: Sequence[str]) -> tuple[int, str]:
+def _starts_with(text: str, names: Sequence[str], mark: str = ".") -> tuple[int, str]:
     """Which name the text opens with, and what follows its dot. A name may hold dots itself."""
-    ends = [len(text), *(dot.start() for dot in reversed(list(re.finditer(r"\.", text[:500]))))]
+    ends = [len(text), *(i for i in reversed(range(min(len(text), 500))) if text[i] == mark)]
     for end in ends:
         if (position := find(text[:end], names)) is not None:
             return position, text[end + 1 :]

@@ -18,11 +18,13 @@ from gbexplain.expression import (
     ln,
     phrase,
     sign,
+    total,
 )
 from gbexplain.models import links
 
 Y, F, P = Symbol("y"), Symbol("F"), Symbol("p")
 Named = Callable[[str], Expression]  # gives "quantile" or "delta", for the losses that have them
+ByClass = Sequence[Expression]  # one number, or one for each class
 
 
 class Squared:
@@ -39,6 +41,10 @@ class Squared:
         """One row's loss as it is reported, which leaves out the ½."""
         return error**2
 
+    def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
+        """A row's loss, from its targets, margins and predictions."""
+        return self.value(y[0] - p[0], named)
+
     def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
         return margins[k]
 
@@ -54,10 +60,6 @@ class Linked(Squared):
 
     has_link, letter = True, "p"
 
-    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
-        """A row's loss."""
-        raise NotImplementedError
-
     def margin(self, p: Expression) -> Expression:
         raise NotImplementedError
 
@@ -72,7 +74,7 @@ class Logistic(Linked):
     def definition(self, named: Named) -> Expression:
         return -Y * ln(P) - (1 - Y) * ln(1 - P)
 
-    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+    def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
         """−ln of the probability that the row's own class is given."""
         return apply("If", y[0], -ln(p[0]), -ln(1 - p[0]))
 
@@ -93,11 +95,11 @@ class Softmax(Logistic):
     def definition(self, named: Named) -> Expression:
         return -ln(phrase(P, "of the true class"))
 
-    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+    def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
         return (
             -ln(p[0])
             if len(p) == 1
-            else apply("If", y[0], -ln(p[0]), self.of_predictions(y[1:], p[1:]))
+            else apply("If", y[0], -ln(p[0]), self.of_row(y[1:], F[1:], p[1:], named))
         )
 
     def margin(self, p: Expression) -> Expression:
@@ -126,7 +128,7 @@ class Poisson(Linked):
         mu = Symbol(self.letter)
         return mu - Y + Y * ln(Y / mu)
 
-    def of_predictions(self, y: Sequence[Expression], p: Sequence[Expression]) -> Expression:
+    def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
         return apply("If", y[0], p[0] - y[0] + y[0] * ln(y[0] / p[0]), p[0])
 
     def margin(self, p: Expression) -> Expression:
@@ -139,6 +141,37 @@ class Poisson(Linked):
         if self.hessian_scale == 1:
             return prediction
         return prediction * exp(round(math.log(self.hessian_scale), 7))
+
+
+class Exponential(Linked):
+    """AdaBoost's. Without the ½ in α every margin is twice as large, so it is halved here."""
+
+    total_name, mean_name = "exponential loss", "mean exponential loss"
+    letter = "ŷ"
+
+    def __init__(self, has_half: bool):
+        self.has_half = has_half
+
+    def of_lead(self, behind: Expression) -> Expression:
+        return exp(behind if self.has_half else behind / 2)
+
+    def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
+        if len(F) == 1:
+            return apply("If", y[0], self.of_lead(-F[0]), self.of_lead(F[0]))
+        each = [self.of_lead(total([x for x in F if x is not own]) - own) for own in F]
+        found = each[-1]
+        for is_own, loss in zip(y[:-1], each, strict=False):
+            found = apply("If", is_own, loss, found)
+        return found
+
+    def prediction(self, margins: Sequence[Expression], k: int) -> Expression:
+        return sign(margins[k]) if len(margins) == 1 else margins[k]
+
+
+class Expansion(Squared):
+    """Given gradients say only how a step would change the loss, to second order."""
+
+    total_name, mean_name = "change in loss", "mean change in loss"
 
 
 class Absolute(Squared):
@@ -205,6 +238,8 @@ def formulas_for(name: str, kernel: object) -> Squared:
         "logistic": Logistic(),
         "softmax": Softmax(getattr(kernel, "hessian_scale", 1)),
         "poisson": Poisson(getattr(kernel, "hessian_scale", 1)),
+        "exponential": Exponential(getattr(kernel, "scale", 1) == 1),
+        "given": Expansion(),
         "absolute": Absolute(like_sklearn),
         "quantile": Quantile(like_sklearn),
         "huber": Huber(like_sklearn),

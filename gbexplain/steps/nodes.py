@@ -28,7 +28,10 @@ _FOLLOW_FROM_G = ("G", "residual_sum", "mean", "similarity")
 
 
 class Parted(Protocol):
-    """A split, as one of its sides sees it."""
+    """A split, as one of its sides sees it; or a histogram, as some of its bins do."""
+
+    @property
+    def smoothing(self) -> float: ...
 
     def side_rows(self, letter: str) -> Value: ...
     def side_sums(self, letter: str) -> Side: ...
@@ -68,7 +71,17 @@ class Group(OfNode):
 
     @cached_property
     def identity(self) -> Hashable:
-        return self.at.iteration, self.at.tree, self.rows.tobytes()
+        smoothing = self.smooths_score, self.smooths_weight
+        return self.at.iteration, self.at.tree, self.rows.tobytes(), *smoothing
+
+    @property
+    def smooths_score(self) -> bool:
+        """Whether it is a side of a split at which LightGBM adds to λ."""
+        return bool(self.split and self.split.smoothing)
+
+    @property
+    def smooths_weight(self) -> bool:
+        return self.smooths_score if self.split else bool(self.grown.inherited.smoothing)
 
     def check(self) -> None:
         if not len(self.rows):
@@ -96,6 +109,10 @@ class Group(OfNode):
         """A row of weight 2 counts as two rows."""
         return self.W if self.run.is_weighted else self.n
 
+    @property
+    def cover(self) -> Expression:
+        return self.size
+
     @step("G", "G")
     def G(self) -> Expression:
         return self.sum_of(lambda row: row.gradients)
@@ -111,6 +128,10 @@ class Group(OfNode):
     @step("mean", "the mean residual")
     def mean(self) -> Expression:
         return self.residual_sum / self.size
+
+    @step("ratio", "the ratio by which categories are sorted", "fixed")
+    def ratio(self) -> Expression:
+        return self.G / (self.H + self.run.setting("cat_smooth"))
 
     @step("T(G)", "G shrunk by α")
     def shrunk(self) -> Expression:
@@ -194,6 +215,10 @@ class Group(OfNode):
             return self.run.stored(self.at._replace(field="leaf"))
         return self.run.setting("eta") * self.weight
 
+    def added_to(self, k: int) -> Expression:
+        """What it adds to one of a row's margins, as a leaf."""
+        return self.output
+
     def similarity_formula(self) -> Expression:
         raise NotImplementedError
 
@@ -209,8 +234,14 @@ class Group(OfNode):
     def why_no_weight(self) -> str | None:
         if self.is_flat:
             return "because there is no curvature to divide by"
-        settings = self.run.settings
-        if settings.like and settings.min_child_weight > self.sums.H and not self.sums.weight:
+        settings, is_lone = self.run.settings, not self.split and self.path == ROOT
+        if is_lone and self.grown.stop and not self.run.setup.conventions.weighs_lone_root:
+            return "because LightGBM adds nothing where a tree has no split"
+        if (
+            settings.xgboost_version
+            and settings.min_child_weight > self.sums.H
+            and not self.sums.weight
+        ):
             return "because H is below the minimum child weight" if self.sums.G else None
         return None
 
@@ -239,6 +270,7 @@ class Group(OfNode):
             "free_weight": self.run.settings.bounds_weights,
             "bounded_weight": self.run.settings.bounds_weights,
             "W": self.run.is_weighted,
+            "ratio": bool(self.at.bins) and self.run.settings.cat_smooth is not None,
             "shrunk": bool(self.run.settings.alpha),
             "median": isinstance(self.run.loss, losses.Huber),
             "correction": isinstance(self.run.loss, losses.Huber),
@@ -274,6 +306,8 @@ class Group(OfNode):
     def where(self) -> str:
         if self.split is None:
             return f"{node_name(self.path)} {self.when()}"
+        if self.at.bins:
+            return self.split.where()
         return f"the {'right' if self.at.side == 'R' else 'left'} side of {self.split.where()}"
 
     def describe(self, definition: Definition) -> str:

@@ -27,6 +27,8 @@ Term = Callable[[int | None], Expression]
 
 
 class RowSteps(Givens):
+    row_kind: type["Row"]
+
     def __init__(self, trace: Trace):
         super().__init__(trace)
         self.loss = losses.formulas_for(self.settings.loss, self.setup.loss)
@@ -36,7 +38,9 @@ class RowSteps(Givens):
         return self.once(at, lambda: Base(self, at))
 
     def row(self, iteration: int, k: int, row: int | None) -> "Row":
-        return self.once((iteration, k, row), lambda: Row(self, Key("", iteration, k, cell=row)))
+        return self.once(
+            (iteration, k, row), lambda: self.row_kind(self, Key("", iteration, k, cell=row))
+        )
 
     def added(self, iteration: int, k: int, row: int | None) -> Expression:
         """What a tree adds to a row: the output of its leaf."""
@@ -110,19 +114,21 @@ class Base(InRun):
     @step("F", "the base")
     def base(self) -> Expression:
         run = self.run
-        if run.data.offset:
+        if not run.setup.has_base:
             return Constant(0)
         if run.has_saved_model:
             return run.stored(self.base.at)
+        if run.classes and not run.setup.conventions.centres_scores:
+            return ln(self.base_probability)
         if run.classes:
-            logs: list[Expression] = [run.base(k).base_log for k in range(run.n_trees)]
+            logs: list[Expression] = [run.base(k).base_log for k in range(run.n_margins)]
             return self.base_log - total(logs) / Constant(len(logs), "K")
         if isinstance(run.loss, losses.Linked):
             return run.loss.margin(self.base_probability)
         return self._best_constant()
 
     def has(self, name: str) -> bool:
-        if name == "base" or self.run.has_saved_model or self.run.data.offset:
+        if name == "base" or self.run.has_saved_model or not self.run.setup.has_base:
             return name == "base"
         return bool(self.run.classes if name == "base_log" else self.run.loss.has_link)
 
@@ -186,7 +192,7 @@ class Row(InRun):
 
     @property
     def of_each_class(self) -> list["Row"]:
-        return [self.run.row(self.at.iteration, k, self.at.cell) for k in range(self.run.n_trees)]
+        return [self.run.row(self.at.iteration, k, self.at.cell) for k in range(self.run.n_margins)]
 
     @property
     def y(self) -> Given:
@@ -248,7 +254,9 @@ class Row(InRun):
     def losses(self) -> Expression:
         loss, rows = self.run.loss, self.of_each_class
         if isinstance(loss, losses.Linked):
-            return loss.of_predictions([row.y for row in rows], [row.prediction for row in rows])
+            y, F = [row.y for row in rows], [row.margin for row in rows]
+            p = [row.prediction for row in rows]
+            return loss.of_row(y, F, p, self.run.named(self.at.iteration))
         return loss.value(self.errors, self.run.named(self.at.iteration))
 
     def has(self, name: str) -> bool:
@@ -269,10 +277,6 @@ class Row(InRun):
             column = getattr(tree.rows, name if iteration else f"{name}_before")
         return column if row is None else column[row]
 
-    def key(self, name: str) -> str:
-        tree = ALL_TREES if name == "losses" else self.at.tree
-        return self.run.text(self.at._replace(field=name, tree=tree))
-
     def symbol(self, definition: Definition) -> Expression:
         has_link = self.run.loss.has_link
         if definition.name == "margins" or (definition.name == "predictions" and not has_link):
@@ -285,5 +289,34 @@ class Row(InRun):
 
     def describe(self, definition: Definition) -> str:
         row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
-        when = self.when("in" if definition.name in BEFORE_TREE else "after")
+        when = self.when("in" if definition.name in BEFORE_TREE else "after", definition.name)
         return f"{definition.words} of {row} {when}"
+
+
+class GivenRow(Row):
+    """Its gradient and hessian are in the table."""
+
+    @step("r", "the residual")
+    def residuals(self) -> Expression:
+        return -self.gradients
+
+    @step("g", "the gradient", is_rounded=False)
+    def gradients(self) -> Expression:
+        data = self.run.data
+        return self.run.cell(data, data.target.name, data.y, self.at.cell, "g")
+
+    @step("h", "the hessian", is_rounded=False)
+    def hessians(self) -> Expression:
+        data, column = self.run.data, self.run.data.hessians
+        if column is None:
+            return Constant(1)
+        return self.run.cell(data, column.name, column.values, self.at.cell, "h")
+
+    @step("ΔL", "the change in the loss")
+    def losses(self) -> Expression:
+        if not self.at.iteration:
+            return Constant(0)
+        return self.gradients * self.added + HALF * self.hessians * self.added**2
+
+    def has(self, name: str) -> bool:
+        return name != "errors" and super().has(name)

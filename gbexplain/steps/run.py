@@ -6,13 +6,15 @@ from gbexplain.expression import Constant, Expression, Value, apply
 from gbexplain.models.rows import Rows, encode
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.algorithms import ALGORITHMS
+from gbexplain.steps.bins import Binned
 from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
 from gbexplain.steps.nodes import Group, Member
-from gbexplain.steps.rows import Clipping, Row, RowSteps
+from gbexplain.steps.rows import Clipping, GivenRow, Row, RowSteps
 from gbexplain.steps.shap import Explained
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Step
 from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
+from gbexplain.steps.votes import OfClass, Round, VoteDivision, VoteGroup, VoteTotals, round_at
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
@@ -33,12 +35,14 @@ class Steps(RowSteps):
     def __init__(self, trace: Trace):
         super().__init__(trace)
         self.algorithm = ALGORITHMS[self.settings.algo]
+        self.row_kind = GivenRow if self.settings.loss == "given" else self.algorithm.row
 
     def group(self, at: Key | Node) -> Group:
         place = key_of(at) if isinstance(at, Node) else at
         letter = "" if place.path == ROOT else place.path or ""
         kind = self.algorithm.division.group_kind
-        return self.once((Group, place), lambda: kind(self, place, letter))
+        bins = Binned(self, place) if place.bins else None
+        return self.once((Group, place), lambda: kind(self, place, letter, bins))
 
     def division(self, at: Key | Node, record: Candidate | None = None) -> Division:
         """A node's own split, or else the candidate in the key or the record."""
@@ -47,7 +51,7 @@ class Steps(RowSteps):
         return own.other(record) if record else own
 
     def totals(self, iteration: int) -> Totals:
-        return Totals(self, Key("", iteration, ALL_TREES), self._reach)
+        return self.algorithm.totals(self, Key("", iteration, ALL_TREES), self._reach)
 
     def feature_totals(self, feature: str) -> FeatureTotals:
         return FeatureTotals(self, Key("", name=feature), self._gains, self._covers)
@@ -57,7 +61,7 @@ class Steps(RowSteps):
             encode(f, [self.trace.problem.new_rows[name].get(f.name)]) for f in self.data.features
         ]
         at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
-        return NewRow(self, at, values, self._reach)
+        return self.algorithm.new_row(self, at, values, self._reach)
 
     def explained(self, row: int) -> Explained:
         """A training row, for its SHAP values."""
@@ -73,9 +77,10 @@ class Steps(RowSteps):
         if what == "base":
             return self.base(tree).base
         forest = self.trace.model.forest
-        at = Key("", int(forest.iterations[tree]), int(forest.outputs[tree]), forest.path(node))
+        k = int(forest.outputs[tree])
+        at = Key("", int(forest.iterations[tree]), k if self.n_trees > 1 else 0, forest.path(node))
         if what == "output":
-            return self.group(at).output
+            return self.group(at).added_to(k)
         if self.has_saved_model:
             is_rows = forest.count is not None
             return (
@@ -83,12 +88,12 @@ class Steps(RowSteps):
                 if is_rows
                 else self.stored(at._replace(field="cover"))
             )
-        return self.group(at).H if self.settings.has("lambda") else self.group(at).size
+        return self.group(at).cover
 
     def _covers(self, feature: str) -> list[Expression]:
         model = self.trace.model
-        splits = model.splits[
-            model.forest.feature[model.splits] == self.data.feature_names.index(feature)
+        splits = model.own_splits[
+            model.forest.feature[model.own_splits] == self.data.feature_names.index(feature)
         ]
         return [self._of_model("cover", model.forest.tree_of[i], i) for i in splits.tolist()]
 
@@ -109,11 +114,12 @@ class Steps(RowSteps):
 
     def _reach(self, iteration: int, k: int, values: Sequence[Value]) -> Expression:
         """The output of the leaf that these rows reach. A student may have pruned above it."""
-        tree = self.trace.grown(iteration)[k]
+        number = k if self.n_trees > 1 else 0
+        tree = self.trace.grown(iteration)[number]
 
         def below(path: str) -> Expression:
-            at, split = Key("", iteration, k, path), tree[path].split
-            output = self.group(at).output
+            at, split = Key("", iteration, number, path), tree[path].split
+            output = self.group(at).added_to(k)
             if split is None or child(path, "L") not in tree:
                 return output
             left = split.goes_left(values[split.feature])
@@ -136,7 +142,9 @@ class Steps(RowSteps):
             return self.explained(key.cell or 0).place(key)
         if key.name:
             return self.feature_totals(key.name)
-        if field in Totals.definitions():
+        if field in Round.definitions():
+            return round_at(self, key.iteration)
+        if field in VoteTotals.definitions():
             return self.totals(key.iteration)
         if field in Clipping.definitions():
             if self.settings.loss != "huber" or not key.iteration:
@@ -146,15 +154,19 @@ class Steps(RowSteps):
             return HeldOutRow(self, at._replace(tree=max(key.tree, 0)), self._reach)
         if key.path is None:
             return self.row(key.iteration, max(key.tree, 0), key.cell)
-        node = at._replace(side=None, cell=None)
-        if not key.side and field in (*Division.definitions(), "split"):
+        node = at._replace(side=None, cell=None, label=None)
+        if not key.side and field in (*VoteDivision.definitions(), "split"):
             return self.division(node)
         if key.side:
             group = self.division(node).right if key.side == "R" else self.division(node).left
         else:
             group = self.group(node)
+        if key.label is not None and isinstance(group, VoteGroup):
+            return OfClass(group, key.label)
         if field not in Member.definitions():
             return group
+        if not group.has("sse"):
+            raise NoSuchNumber("this run has no residuals")
         if key.cell not in group.rows:
             raise NoSuchNumber("that row is not among its rows")
         return group.member(key.cell)

@@ -58,8 +58,14 @@ class Division(OfNode):
         self.left.check()
         self.right.check()
 
+    @property
+    def smoothing(self) -> float:
+        setup = self.run.setup
+        return setup.conventions.smoothing(setup.features[self.split.feature])
+
     def _side(self, letter: str) -> Group:
-        if self.at.candidate is None and self.grown.stop in (None, "pruned"):
+        is_own = self.at.candidate is None and self.grown.stop in (None, "pruned")
+        if is_own and not self.smoothing:
             return self.group_kind(
                 self.run, self.at._replace(path=child(self.path, letter)), letter
             )
@@ -108,12 +114,19 @@ class Division(OfNode):
                 )
         if len(edges) == 2:
             options.append((edges[0] + edges[1]) / 2)
+        if self.run.settings.max_bin:  # an edge lies between two values of the whole column
+            whole = split._replace(missing="left").goes_left(feature.values)
+            below = np.where(whole & ~np.isnan(feature.values), feature.values, -np.inf).argmax()
+            above = np.where(whole, np.inf, feature.values).argmin()
+            low = self.run.feature(split.feature, int(below), "x_low")
+            options.append((low + self.run.feature(split.feature, int(above), "x_high")) / 2)
         if self.run.settings.like:
             gaps = np.nan_to_num(np.abs(feature.values - split.threshold), nan=np.inf)
             nearest_value = self.run.feature(split.feature, int(gaps.argmin()))
             options += [nearest_value, nearest_value + (abs(nearest_value) + 1e-5)]
             options += [x + (abs(x) + 1e-6) for x in edges] + [x - (abs(x) + 1e-6) for x in edges]
         gaps = np.array([abs(evaluate(x, lambda x: x.value) - split.threshold) for x in options])
+        gaps = np.nan_to_num(gaps, nan=np.inf)
         noise = 3e-7 if self.run.settings.like else 1e-14
         if len(gaps) and gaps.min() <= noise * abs(split.threshold):
             return options[
@@ -136,6 +149,10 @@ class Division(OfNode):
     def shortfall(self) -> Expression:
         best = self.other(self.node.contest(self.record).best or self.record)
         return self.lead(best.score, self.score)
+
+    @step("lost", "the gain that is lost to the bins", "fixed")
+    def lost_gain(self) -> Expression:
+        return self.other(self.node.best_of_every_gap or self.record).gain - self.gain
 
     def lead(self, ahead: Expression, behind: Expression) -> Expression:
         raise NotImplementedError
@@ -172,6 +189,9 @@ class Division(OfNode):
     def has(self, name: str) -> bool:
         if name == "threshold":
             return self.split.threshold is not None
+        if name == "lost_gain":
+            is_binned = any(feature.edges is not None for feature in self.run.setup.features)
+            return is_binned and self.at.candidate is None
         if name in ("half_gain", "paper_gain"):
             return self.run.settings.has("gamma")
         return self.at.candidate is None if name == "pruned" else super().has(name)

@@ -23,6 +23,14 @@ from gbexplain.problem import Split
 Style = Literal["fixed", "short", "whole"]
 
 
+class Bins(NamedTuple):
+    """A run of one feature's bins, from 0. A text feature has a bin for each value."""
+
+    feature: int
+    first: int | None  # None for the missing values
+    last: int | None
+
+
 class Key(NamedTuple):
     field: str
     iteration: int = 0
@@ -32,6 +40,8 @@ class Key(NamedTuple):
     side: str | None = None  # of the candidate
     name: str | None = None  # of a new row or a feature
     cell: int | None = None  # a row; or for the base and a new row under softmax, a class
+    label: int | None = None  # the class whose weight it is, in a node of AdaBoost's
+    bins: Bins | None = None
 
 
 class NoSuchNumber(Exception):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, total
 from gbexplain.problem import Dataset
-from gbexplain.steps import losses
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.rows import RowSteps
 from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
@@ -37,7 +36,7 @@ class NewRow(Unseen):
 
     def of_class(self, k: int) -> "NewRow":
         at = self.at._replace(cell=k) if self.run.classes else self.at
-        return NewRow(self.run, at, self.values, self.reach)
+        return type(self)(self.run, at, self.values, self.reach)
 
     def _start(self, k: int) -> Expression:
         if offset := self.run.data.offset:
@@ -54,7 +53,7 @@ class NewRow(Unseen):
     def predict(self) -> Expression:
         if not self.run.loss.has_link:
             return self.predict_margin.expression
-        margins = [self.of_class(k).predict_margin for k in range(self.run.n_trees)]
+        margins = [self.of_class(k).predict_margin for k in range(self.run.n_margins)]
         return self.run.loss.prediction(margins, self.k)
 
     def describe(self, definition: Definition) -> str:
@@ -80,17 +79,16 @@ class HeldOutRow(Unseen):
 
     @step("p", "the prediction", "fixed")
     def held_out_predictions(self) -> Expression:
-        margins = [self.of_class(k).held_out_margins for k in range(self.run.n_trees)]
+        margins = [self.of_class(k).held_out_margins for k in range(self.run.n_margins)]
         return self.run.loss.prediction(margins, self.at.tree)
 
     @step("L", "the loss")
     def held_out_losses(self) -> Expression:
-        run, classes = self.run, range(self.run.n_trees)
+        run, classes = self.run, range(self.run.n_margins)
         y = [run.y(self.data, k, self.at.cell) for k in classes]
-        if isinstance(run.loss, losses.Linked):
-            p = [self.of_class(k).held_out_predictions for k in classes]
-            return run.loss.of_predictions(y, p)
-        return run.loss.value(y[0] - self.held_out_margins, run.named(self.at.iteration))
+        F = [self.of_class(k).held_out_margins for k in classes]
+        p = [self.of_class(k).held_out_predictions for k in classes] if run.loss.has_link else F
+        return run.loss.of_row(y, F, p, run.named(self.at.iteration))
 
     def key(self, name: str) -> str:
         tree = ALL_TREES if name == "held_out_losses" else self.at.tree
@@ -150,7 +148,7 @@ class Totals(InRun):
 
     def recorded(self, name: str) -> Value | None:
         score = self.run.trace.score(self.at.iteration)
-        return dict(zip(self.definitions(), score, strict=False)).get(name)
+        return dict(zip(Totals.definitions(), score, strict=False)).get(name)
 
     def symbol(self, definition: Definition) -> Expression:
         loss = self.run.loss

@@ -92,6 +92,8 @@ class TraceJson:
             _cells(data),
             held_out,
             data.offset.name if data.offset else None,
+            data.target.name if problem.settings.loss == "given" else None,
+            data.hessians.name if data.hessians else None,
         )
         whole = shapes.WholeTrace(
             self._complete(),
@@ -108,18 +110,37 @@ class TraceJson:
             lambda: trace.predictions,
             lambda: trace.best_iteration,
             trace.importance,
+            trace.ending,
+            {
+                data.features[feature.index].name: feature.edges.tolist()
+                for feature in trace.setup.features
+                if feature.edges is not None
+            }
+            or None,
         )
         return envelope("trace", whole)
 
     def _iteration(self, number: int) -> shapes.IterationJson:
         iteration = self.trace.iteration(number)
-        return shapes.IterationJson(number, *iteration.score, map(self._tree, iteration.trees))
+        written = shapes.IterationJson(number, *iteration.score, map(self._tree, iteration.trees))
+        if vote := iteration.trees[0].vote:
+            written.error, written.alpha, written.Z = vote.error, vote.alpha, vote.Z
+            written.weights = vote.weights[: self.max_rows]
+        return written
 
     def _tree(self, tree: Tree) -> shapes.TreeJson:
         names = [field.name for field in fields(shapes.RowsJson)]
         rows = shapes.RowsJson(*(getattr(tree.rows, name)[: self.max_rows] for name in names))
+        if self.trace.margin_classes and tree.class_name is None:
+            rows.margins = rows.predictions = tree.after.T[: self.max_rows].tolist()
+        drawn, features = tree.inputs.draw, self.trace.data.feature_names
         return shapes.TreeJson(
-            tree.class_name, tree.inputs.delta, rows, map(self._node, tree.nodes)
+            tree.class_name,
+            tree.inputs.delta,
+            rows,
+            map(self._node, tree.nodes),
+            drawn.rows,
+            None if drawn.features is None else [features[i] for i in drawn.features],
         )
 
     def _node(self, node: Node) -> shapes.NodeJson:

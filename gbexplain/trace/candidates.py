@@ -8,8 +8,10 @@ from typing import Any, overload
 import numpy as np
 
 from gbexplain.engine import formulas
+from gbexplain.engine.lines import Line
 from gbexplain.engine.losses import Robust
-from gbexplain.engine.search import BLOCKED, Blocked, Candidates, Line
+from gbexplain.engine.search import BLOCKED, Blocked, Candidates
+from gbexplain.engine.voting import VoteInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction, Operator
@@ -20,7 +22,11 @@ _CHUNK = 20_000
 
 @dataclass(frozen=True)
 class Side:
-    """The rows on one side of a split. Under --fractions the numbers are `Fraction`s."""
+    """The rows on one side of a split. Under --fractions the numbers are `Fraction`s.
+
+    Under AdaBoost, H and W are the rows' weight, sse is their part of the split's score, similarity
+    is its negative, weight is their vote, and G is the weight of the wrong rows less the right.
+    """
 
     n: int
     G: float
@@ -54,9 +60,16 @@ class Candidate:
 _SIDE_FIELDS = [field.name for field in fields(Side)]
 
 
-def side_columns(table: Candidates, line: Line) -> list[dict[str, Array]]:
-    """Every field of the left and the right `Side`, for each cut of a line."""
+def side_columns(table: Candidates, line: Line, is_split: bool = True) -> list[dict[str, Array]]:
+    """Every field of the left and the right `Side`, for each cut of a line.
+
+    Unless it `is_split`, the left side is a node, which is scored by itself.
+    """
     inputs, weights = table.inputs, table.inputs.setup.weights
+    if isinstance(inputs, VoteInputs):
+        return _vote_columns(inputs, line, is_split)
+    inputs = inputs.for_sides(line.feature.index) if is_split else inputs
+    smoothing = inputs.inherited.smoothing if is_split else 0
     counts = line.cuts, len(line.rows) - line.cuts
     totals = (
         line.sums(weights) if inputs.setup.weighted else [n.astype(weights.dtype) for n in counts]
@@ -77,7 +90,7 @@ def side_columns(table: Candidates, line: Line) -> list[dict[str, Array]]:
         else:
             weight = np.full(len(n), None)
         sse = formulas.running_sse(residuals[::way], row_weights[::way]).take(n - 1)
-        similarity = inputs.similarity(G, H if inputs.scores_by_hessians else W)
+        similarity = inputs.similarity(G, H if inputs.scores_by_hessians else W, smoothing)
         values = (
             n,
             G,
@@ -88,6 +101,20 @@ def side_columns(table: Candidates, line: Line) -> list[dict[str, Array]]:
             W,
             formulas.leaf_weight(G, W),
         )
+        sides.append(dict(zip(_SIDE_FIELDS, values, strict=True)))
+    return sides
+
+
+def _vote_columns(inputs: VoteInputs, line: Line, is_split: bool) -> list[dict[str, Array]]:
+    class_weights, sides = line.sums(inputs.by_class), []
+    votes = (
+        inputs.classes_voted(*class_weights) if is_split else map(inputs.majority, class_weights)
+    )
+    counts = line.cuts, len(line.rows) - line.cuts
+    for n, weights, voted in zip(counts, class_weights, votes, strict=True):
+        W, missed = weights.sum(axis=0), inputs.missed(weights, voted)
+        G = W - 2 * weights[voted, np.arange(len(voted))]
+        values = n, G, W, 0 - missed, missed, inputs.vote_for(voted), W, formulas.leaf_weight(G, W)
         sides.append(dict(zip(_SIDE_FIELDS, values, strict=True)))
     return sides
 
@@ -175,7 +202,9 @@ class CandidateTable(Sequence[Candidate]):
     def _thresholds(self, line: Line) -> Array:
         if line.split:
             return np.array([np.nan if line.split.threshold is None else line.split.threshold])
-        return line.thresholds(self.inputs.setup.conventions)
+        return self.inputs.setup.conventions.thresholds(
+            line.feature, *line.neighbours(), line.missing
+        )
 
     def records(self, indices: Array) -> list[Candidate]:
         setup, found = self.inputs.setup, {}

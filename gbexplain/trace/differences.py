@@ -1,6 +1,6 @@
 """Runs side by side: the first decision at which two of them part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -25,7 +25,8 @@ def _at_node(one: Node, other: Node) -> Parting | None:
     if one.kind != other.kind:
         return Parting("stop", (one, other))
     if one.kind == "split" and one.grown.split and other.grown.split:
-        if not np.array_equal(one.sides(one.grown.split)[0], other.sides(other.grown.split)[0]):
+        seen = replace(other, rows=one.rows)  # two trees may have drawn different rows
+        if not np.array_equal(one.sides(one.grown.split)[0], seen.sides(other.grown.split)[0]):
             return Parting("split", (one, other))
         first, second = one.grown.split, other.grown.split
         if first.feature != second.feature or _differ(first.threshold or 0, second.threshold or 0):
@@ -35,7 +36,8 @@ def _at_node(one: Node, other: Node) -> Parting | None:
 
 def partings(one: Trace, other: Trace) -> list[Parting]:
     """The first difference and then, if that was only a number, the first in a tree's shape."""
-    if len(one.base) != len(other.base) or not np.array_equal(one.data.labels, other.data.labels):
+    sizes = [(len(trace.base), trace.setup.n_trees) for trace in (one, other)]
+    if sizes[0] != sizes[1] or not np.array_equal(one.data.labels, other.data.labels):
         return [Parting("base")]
     bases_differ = any(_differ(a, b) for a, b in zip(one.base, other.base, strict=True))
     found = [Parting("base")] if bases_differ else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gbexplain.engine.tree import Stop
+from gbexplain.engine.voting import Ending
 from gbexplain.problem import NewRow
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.json_text import Later, Predictions, Shape
@@ -50,14 +51,17 @@ class NodeJson(Shape):
 
 @dataclass
 class RowsJson(Shape):
-    """In the order of data.ids. Margins and predictions are those after the update."""
+    """In the order of data.ids. Margins and predictions are those after the update.
+
+    Under AdaBoost with three or more classes, each row has a list of them, in class order.
+    """
 
     residuals: Iterable[float]
     gradients: Iterable[float]
     hessians: Iterable[float]
     leaves: Iterable[str]
-    margins: Iterable[float]
-    predictions: Iterable[float]
+    margins: Predictions
+    predictions: Predictions
 
 
 @dataclass
@@ -66,6 +70,8 @@ class TreeJson(Shape):
     delta: float | None
     rows: RowsJson
     nodes: Iterable[NodeJson]
+    drawn_rows: Iterable[int] | None = None  # positions in data.ids, under subsample
+    drawn_features: list[str] | None = None  # under colsample
 
 
 @dataclass
@@ -77,6 +83,11 @@ class IterationJson(Shape):
     mean_loss: float
     held_out_mean_loss: float | None
     trees: Iterable[TreeJson]
+    # The rest is AdaBoost's. The weights are those after the update.
+    error: float | None = None
+    alpha: float | None = None
+    Z: float | None = None
+    weights: Iterable[float] | None = None
 
 
 @dataclass
@@ -99,6 +110,8 @@ class Data(Shape):
     columns: Cells
     held_out: HeldOut | None
     base_margin: str | None = None
+    gradients: str | None = None
+    hessians: str | None = None
 
 
 @dataclass
@@ -117,3 +130,5 @@ class WholeTrace(Shape):
     predictions: Later[Predictions]
     best_iteration: Later[int | None]
     importance: Later[list[Importance]]
+    stopped: Ending | None = None  # why AdaBoost's last iteration was its last
+    bins: dict[str, list[float]] | None = None  # the edges of each feature that has bins

@@ -10,9 +10,11 @@ from gbexplain.engine import formulas
 from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
+from gbexplain.engine.lines import Line
 from gbexplain.engine.losses import likeliest
-from gbexplain.engine.search import Candidates, Line
+from gbexplain.engine.search import Candidates
 from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.voting import Round, VoteInputs, round_of
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
@@ -45,7 +47,7 @@ class Node:
 
     @cached_property
     def inputs(self) -> TreeInputs:
-        return self.tree.inputs.within(self.grown.bounds)
+        return self.tree.inputs.within(self.grown.inherited)
 
     @property
     def stored(self) -> engine.Node | None:
@@ -64,7 +66,7 @@ class Node:
         # The node is the left side of a cut after its last row. One row stands in on the right.
         rows = np.append(self.rows, self.rows[0])
         line = Line(inputs.setup.features[0], rows, np.array([self.n]), None)
-        left = side_columns(Candidates(inputs, rows, [line]), line)[0]
+        left = side_columns(Candidates(inputs, rows, [line]), line, is_split=False)[0]
         return Side(*(column.item() for column in left.values()))
 
     @property
@@ -94,12 +96,12 @@ class Node:
 
     @property
     def output(self) -> Number:
+        if self.grown.output is not None:
+            return self.grown.output
+        if vote := self.tree.vote:
+            return vote.alpha * self.weight if len(self.tree.before) == 1 else vote.alpha
         setup = self.inputs.setup
-        return (
-            setup.conventions.rounded(setup.eta * self.weight)
-            if self.grown.output is None
-            else self.grown.output
-        )
+        return setup.conventions.rounded(setup.eta * self.weight)
 
     @cached_property
     def stop(self) -> engine.Stop | None:
@@ -133,6 +135,13 @@ class Node:
             self.tree.latest.clear()
             self.tree.latest[self.path] = CandidateTable(Candidates.of_node(self.inputs, self.rows))
         return self.tree.latest[self.path]
+
+    @cached_property
+    def best_of_every_gap(self) -> Candidate | None:
+        """The split that the search would find if there were no bins."""
+        table = CandidateTable(Candidates.of_node(self.inputs, self.rows, with_bins=False))
+        best = table.scored.best
+        return None if best is None else table.records(np.array([best]))[0]
 
     def evaluate(self, split: Split) -> Candidate | None:
         """Any split, ranked among the candidates. None if it leaves one side empty."""
@@ -204,8 +213,8 @@ class Node:
                 n.grown.gain for n in self.tree.nodes if n.grown.split and n.is_under(self.path)
             ]
             return {"gamma": max(below) * setup.gamma / setup.needed_gain}
-        if not len(scored):
-            return {}
+        if not len(scored) or self.tree.vote:
+            return self._finer_bins()
         # The candidate to clear the way for: the best, or else the best with no penalties.
         columns, wanted = self.candidates.columns(), {}
         key = "H" if inputs.scores_by_hessians else "W"
@@ -221,13 +230,26 @@ class Node:
         best = int(np.argmax(gains))
         if gains[best] <= max(scored.tolerance, setup.conventions.least_gain):
             return {}
-        if (
-            fewest := min(columns["left_n"][best], columns["right_n"][best])
-        ) < setup.settings.min_leaf:
-            wanted["min_leaf"] = int(fewest)
+        line, cut = scored.locate(int(self.candidates.order[best]))
+        counts = setup.conventions.counts(line._replace(cuts=np.array([cut])), inputs.h)
+        if (fewest := max(1, int(min(counts)[0]))) < setup.settings.min_leaf:
+            wanted["min_leaf"] = fewest
+        if line.is_small_group:
+            wanted["min_data_per_group"] = 1
         if (lightest := min(H[best] for _, H in sums)) < setup.min_child_weight:
             wanted["min_child_weight"] = lightest
         return wanted
+
+    def _finer_bins(self) -> dict[str, Number]:
+        """What LightGBM's defaults keep a small table from: any candidate at all."""
+        settings = self.inputs.setup.settings
+        if settings.like != "lightgbm" or self.n < 2:
+            return {}
+        lowest = {"min_leaf": 1, "min_data_in_bin": 1}
+        if any(feature.is_text for feature in self.inputs.features):
+            lowest |= {"min_data_per_group": 1, "cat_smooth": 0}
+        wanted = {name: x for name, x in lowest.items() if getattr(settings, name) > x}
+        return wanted if wanted.keys() - {"min_leaf"} else {}
 
     def is_under(self, path: str) -> bool:
         return path == ROOT or (self.path != ROOT and self.path.startswith(path))
@@ -277,7 +299,7 @@ class Tree:
     def by_path(self) -> dict[str, Node]:
         nodes: dict[str, Node] = {}
         values = [feature.values for feature in self.inputs.setup.features]
-        for path, rows in engine.walk(self.grown, values, pruned=True):
+        for path, rows in engine.walk(self.grown, values, True, self.inputs.rows):
             kind: Kind = "leaf" if self.grown[path].stop else "split"
             if path != ROOT and nodes[path[:-1] or ROOT].kind != "split":
                 kind = "removed"
@@ -313,6 +335,19 @@ class Tree:
             )
         return self.by_path[path]
 
+    @property
+    def splits_in_order(self) -> list[Node]:
+        """As they were made. `grown` lists the newest nodes first."""
+        lefts = (path for path in reversed(self.grown) if path.endswith("L"))
+        return [self.by_path[path[:-1] or ROOT] for path in lefts]
+
+    @cached_property
+    def vote(self) -> Round | None:
+        """Under AdaBoost: the tree's error, its α, and the row weights that it leaves."""
+        if not isinstance(self.inputs, VoteInputs):
+            return None
+        return round_of(self.inputs.setup, self.inputs.h, self.grown)
+
     @cached_property
     def losses_before(self) -> Array:
         return self.inputs.setup.row_losses(self.inputs.loss, self.before)
@@ -329,8 +364,9 @@ class Tree:
     def rows(self) -> RowColumns:
         inputs, k, leaves = self.inputs, self.inputs.place.tree, self.leaves
         leaf = np.empty(len(inputs.g), dtype=int)
-        for number, node in enumerate(leaves):
-            leaf[node.rows] = number
+        numbers = {node.path: number for number, node in enumerate(leaves)}
+        for path, rows in engine.walk(self.grown, [x.values for x in inputs.setup.features]):
+            leaf[rows] = numbers.get(path, 0)  # a split's rows are overwritten by its children
         after = inputs.setup.predictions(self.after)[k]
         return RowColumns(
             inputs.residuals + 0,

@@ -1,23 +1,24 @@
 """A whole run."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
-import numpy as np
-
 from gbexplain.engine import tree as engine
-from gbexplain.engine.boosting import boost, inputs_for
+from gbexplain.engine.algorithms import ALGORITHMS, State
+from gbexplain.engine.boosting import boost, overridden
 from gbexplain.engine.conventions import Conventions, Fractions
 from gbexplain.engine.forced_splits import ForcedSplits
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.tree import Place
+from gbexplain.engine.voting import Ending, round_of
 from gbexplain.models import links
 from gbexplain.models.forest import Comparing, Forest, from_engine, kept_paths
 from gbexplain.models.model import Identity, Library, Model
+from gbexplain.models.voting import Voter, voting_model
 from gbexplain.problem import Dataset, InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
@@ -65,10 +66,23 @@ class Trace:
         self.setup = Setup(problem.data, problem.settings, conventions, self.overrides.base)
         self._rounds = boost(self.setup, self.overrides)
         self._trees: list[list[engine.Tree]] = []
-        self._last = self.setup.starts(self.data)
-        self._cursor = 1, self._last  # an iteration, and the margins that the one before it left
-        self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last
-        self._scores = [self._score(self._last, self._last)]
+        self._algorithm = ALGORITHMS[problem.settings.algo]
+        self._last = self._algorithm.start(self.setup)
+        self._cursor = 1, self._last  # an iteration, and the state that the one before it left
+        self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last.margins
+        self._scores = [self._score(self._last.margins, self._last.margins)]
+        self.ending: Ending | None = None  # why AdaBoost stopped
+
+    def until_it_stops(self) -> "Trace":
+        """AdaBoost may stop early, so its rounds are run at once to know how many there are."""
+        while self.settings.stump and len(self._trees) < self.settings.iterations:
+            weights = self._last.weights
+            (tree,) = self.grown(len(self._trees) + 1)
+            if ending := round_of(self.setup, weights, tree).ending:
+                self.ending = ending
+                self.settings = replace(self.settings, iterations=len(self._trees))
+                self.problem = replace(self.problem, settings=self.settings)
+        return self
 
     @property
     def iterations(self) -> Sequence[Iteration]:
@@ -87,6 +101,11 @@ class Trace:
         """The class of each of an iteration's trees, if there is a tree for each."""
         return self.data.classes if self.data.classes and self.settings.loss == "softmax" else ()
 
+    @property
+    def margin_classes(self) -> tuple[str, ...]:
+        """The class of each of a row's margins, if it has one for each."""
+        return self.data.classes if self.data.classes and len(self.base) > 1 else ()
+
     def grow(self, iterations: int | None = None, progress: Progress | None = None) -> "Trace":
         wanted = self.settings.iterations if iterations is None else iterations
         while len(self._trees) < wanted:
@@ -95,7 +114,7 @@ class Trace:
             self.forced.check_made(len(self._trees), trees)
             if self.problem.held_out:
                 self._held = self._add(self._held, trees, self.problem.held_out)
-            self._scores.append(self._score(before, self._last))
+            self._scores.append(self._score(before.margins, self._last.margins))
             if progress:
                 progress(len(self._trees), wanted)
         return self
@@ -104,7 +123,7 @@ class Trace:
         return self.grow(iteration)._trees[iteration - 1]
 
     def _add(self, margins: Array, trees: list[engine.Tree], data: Dataset) -> Array:
-        return _added(margins, trees, [column.values for column in data.features])
+        return engine.add_trees(margins, trees, [column.values for column in data.features])
 
     def _score(self, before: Array, after: Array) -> Score:
         setup, held = self.setup, self.problem.held_out
@@ -129,21 +148,25 @@ class Trace:
         if not 1 <= number <= self.settings.iterations:
             raise InputError(
                 f"There is no iteration {number}: this run has {self.settings.iterations}. "
-                "--iterations sets how many."
+                + ("AdaBoost stopped there." if self.ending else "--iterations sets how many.")
             )
-        at, after = self._cursor if self._cursor[0] <= number else (1, self.setup.starts(self.data))
+        setup, algorithm = self.setup, self._algorithm
+        at, after = self._cursor if self._cursor[0] <= number else (1, algorithm.start(setup))
         for step in range(at, number + 1):
-            before = self.overrides.margins(step, after)
-            trees = self.grown(step)
-            after = self._last if step == len(self._trees) else self._add(before, trees, self.data)
+            before, trees = overridden(after, self.overrides, step), self.grown(step)
+            if step == len(self._trees):
+                after = self._last
+            else:
+                margins = self._add(before.margins, trees, self.data)
+                after = State(margins, algorithm.reweigh(setup, before.weights, trees))
         self._cursor = number + 1, after
         names = self.tree_classes or (None,)
         return Iteration(
             number,
             [
-                Tree(inputs, grown, self.stored(inputs.place), before, after, name)
+                Tree(inputs, grown, self.stored(inputs.place), before.margins, after.margins, name)
                 for inputs, grown, name in zip(
-                    inputs_for(self.setup, self.overrides, number, before),
+                    algorithm.inputs(setup, self.overrides, number, before),
                     trees,
                     names,
                     strict=True,
@@ -166,7 +189,7 @@ class Trace:
         """(K, n_rows) predictions for any rows, from the first trees."""
         margins = self.setup.base_margins(len(features[0]))
         for trees in self.grow(iterations)._trees[:iterations]:
-            margins = _added(margins, trees, features)
+            margins = engine.add_trees(margins, trees, features)
         return self.setup.loss.predict(margins)
 
     def score(self, iteration: int) -> Score:
@@ -186,8 +209,9 @@ class Trace:
     @property
     def predictions(self) -> Array:
         """On the target's scale: (n_rows,), or (n_rows, n_classes) under softmax."""
-        predictions = self.setup.predictions(self.grow()._last)
-        return predictions.T if self.tree_classes else predictions[0]
+        margins = self.grow()._last.margins
+        predict = self.model.link.predict if self.settings.stump else self.setup.predictions
+        return predict(margins).T if self.margin_classes else predict(margins)[0]
 
     @cached_property
     def model(self) -> Model:
@@ -197,6 +221,19 @@ class Trace:
             for m, trees in enumerate(self.grow()._trees, start=1)
             for k, tree in enumerate(trees)
         ]
+        if self.settings.stump:
+            trees = [from_engine(*each) for each in placed]
+            votes = [[tree[path].weight for path in kept_paths(tree)] for tree, _, _ in placed]
+            alphas = [abs(next(x.output for x in tree.values() if x.stop)) for tree, _, _ in placed]
+            library = Library("gbexplain", "gbexplain", "row weights", importance="votes")
+            return voting_model(
+                Identity(library, objective=self.settings.loss),
+                data.features,
+                data.classes or (),
+                list(map(Voter, trees, votes, alphas)),
+                Comparing(float32=conventions.float32),
+                gives_probabilities=bool(self.settings.like),
+            )
         is_second_order = self.settings.has("lambda")
         return Model(
             Identity(
@@ -241,10 +278,6 @@ class Trace:
             for name, each in gains.items()
         ]
         return sorted(found, key=lambda entry: -entry.gain)
-
-
-def _added(margins: Array, trees: Sequence[engine.Tree], features: Sequence[Array]) -> Array:
-    return np.array([engine.add_tree(*pair, features) for pair in zip(margins, trees, strict=True)])
 
 
 class _Iterations(Sequence[Iteration]):

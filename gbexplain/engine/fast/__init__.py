@@ -8,8 +8,11 @@ All nodes of a level are searched at once, in one of two ways:
 Each offers only candidates close to a node's best, and `shortlist.py` applies the tie rule.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
+from gbexplain.engine.fast.bins import as_bins
 from gbexplain.engine.fast.bounds import Binned
 from gbexplain.engine.fast.scans import Scanned
 from gbexplain.engine.fast.shortlist import Shortlist
@@ -23,19 +26,25 @@ ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many
 
 def search_for(setup: Setup) -> Search:
     """The tuned search, unless the rules break ties or round in a way of their own."""
-    if not setup.conventions.fast or setup.settings.bounds_weights:
+    if not setup.conventions.fast or setup.settings.bounds_weights or setup.settings.stump:
         return plain_search
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.
     np.empty(8_000_000, dtype=np.uint8)
-    texts = Binned(setup, [feature for feature in setup.features if feature.is_text])
-    numbers = [feature for feature in setup.features if not feature.is_text]
-    binned, scanned = Binned(setup, numbers), Scanned(setup, numbers)
+    by_bins = {x.index: as_bins(x) for x in setup.features if x.edges is not None}
+
+    @lru_cache(maxsize=1)
+    def searches(drawn: tuple[int, ...] | None) -> tuple[Binned, Binned, Scanned]:
+        features = [by_bins.get(i, setup.features[i]) for i in drawn or range(len(setup.features))]
+        texts = [feature for feature in features if feature.is_text]
+        numbers = [feature for feature in features if not feature.is_text]
+        return Binned(setup, texts), Binned(setup, numbers), Scanned(setup, numbers)
 
     def search(inputs: TreeInputs, level: Level) -> list[Found | None]:
         # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
         if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
             return plain_search(inputs, level)
+        texts, binned, scanned = searches(inputs.draw.features)
         n_cells = len(level.G) * binned.n_bins
         is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
         shortlist = Shortlist(inputs, level)

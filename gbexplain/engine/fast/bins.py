@@ -43,6 +43,11 @@ def _positions(values: Array, distinct: Array) -> Array:
     return positions
 
 
+def as_bins(feature: SortedFeature) -> SortedFeature:
+    """Under `--max-bin`, a feature is searched as one whose values are its bins' numbers."""
+    return SortedFeature(feature.index, feature.bins_of(feature.values), False)
+
+
 class FeatureBlock:
     """Features with about as many bins as each other. Arrays have a line for each."""
 

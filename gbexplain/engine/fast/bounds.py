@@ -242,7 +242,7 @@ class Binned:
     def __init__(self, setup: Setup, features: list[SortedFeature]):
         self.setup, self.features = setup, features
         # More bins take longer to bound, and fewer take longer to open.
-        self.n_bins = max(2, int(0.8 * setup.data.n_rows**0.5))
+        self.n_bins = setup.settings.max_bin or max(2, int(0.8 * setup.data.n_rows**0.5))
 
     @cached_property
     def _groups(self) -> list[FeatureBlock]:

@@ -99,6 +99,8 @@ class Shortlist:
         setup = self.inputs.setup
         for (i, won), threshold in zip(first.items(), midpoints(low, high).tolist(), strict=True):
             feature = setup.features[won.feature]
+            if feature.edges is not None and threshold == threshold:
+                threshold = float(feature.edges[int(won.low)])
             split = setup.conventions.split(
                 feature, threshold, "right" if won.missing_right else "left"
             )

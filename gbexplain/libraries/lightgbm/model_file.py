@@ -1,6 +1,5 @@
 """What a LightGBM file means: its link, its categories and how it was trained."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.labels import label
+from gbexplain.libraries.lightgbm.conventions import hessian_scale
 from gbexplain.libraries.lightgbm.text_format import Contents, read_text
 from gbexplain.models import links
 from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest
@@ -29,7 +29,7 @@ from gbexplain.problem.options import Options
 LIBRARY = Library("lightgbm", "LightGBM", "rows", "missing", "weight", None)
 COMPARING = Comparing(inclusive=True)
 
-_LOSSES = {
+LOSSES = {
     "regression": "squared",
     "binary": "logistic",
     "multiclass": "softmax",
@@ -114,7 +114,7 @@ def _take_out_start(file: Contents) -> Any:
 
 
 def _training(file: Contents, link: links.Link) -> Training:
-    given, loss = file.parameters, _LOSSES.get(file.objective[0])
+    given, loss = file.parameters, LOSSES.get(file.objective[0])
     known: Options = {
         ours: float(given[theirs]) for theirs, ours in _SETTINGS.items() if theirs in given
     }
@@ -147,15 +147,12 @@ def _training(file: Contents, link: links.Link) -> Training:
         "use_quantized_grad": "0",
     }
     used = [name for name, usual in others.items() if given.get(name, usual) != usual]
-    scales = {
-        "softmax": file.n_outputs / max(file.n_outputs - 1, 1),
-        "poisson": math.exp(float(given.get("poisson_max_delta_step", 0.7))),
-    }
+    poisson_step = float(given.get("poisson_max_delta_step", 0.7))
     return Training(
         loss,
         known,
         obstacle,
-        scales.get(loss or "", 1),
+        hessian_scale(loss or "", file.n_outputs, poisson_step),
         start_in_first_trees=True,
         is_newton=not obstacle,
         remarks=(f"It was trained with {listing(used)}, which the working here leaves out.",)

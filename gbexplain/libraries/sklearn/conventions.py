@@ -1,5 +1,6 @@
 """How scikit-learn's GradientBoosting places thresholds and takes medians."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,27 @@ import numpy as np
 from gbexplain.engine import losses
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.sampling import OneStream
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem import Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
+
+
+class SklearnSampler(OneStream):
+    """One draw of rows serves all the trees of an iteration."""
+
+    def stream(self) -> Iterator[tuple[Array, None]]:
+        random = np.random.RandomState(self.seed)
+        while True:
+            wanted, is_drawn = max(1, int(self.subsample * self.n_rows)), []
+            # Each row is taken with the chance that the rows still wanted have among those left.
+            for i, chance in enumerate(random.uniform(size=self.n_rows).tolist()):
+                is_drawn.append(chance * (self.n_rows - i) < wanted)
+                wanted -= is_drawn[-1]
+            for _ in range(self.n_trees):
+                random.randint(0, 2**31 - 1)  # each tree's own seed
+                yield np.array(is_drawn), None
 
 
 class Sklearn(Conventions):
@@ -20,6 +38,7 @@ class Sklearn(Conventions):
     rounds_features = True
     splits_without_gain = True
     same_value = 1e-7
+    sampler = SklearnSampler
 
     def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
         loss = super().loss(settings, n_classes)

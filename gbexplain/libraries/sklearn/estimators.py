@@ -1,5 +1,6 @@
 """Reading a fitted scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from gbexplain.libraries.sklearn.conventions import Sklearn
 from gbexplain.models import links
 from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
 from gbexplain.models.model import Identity, Library, Model, Training, features_named
+from gbexplain.models.voting import Voter, voting_model
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.errors import import_extra
+from gbexplain.problem.methods import REGRESSION
 from gbexplain.problem.options import Options
 
 LIBRARY = Library(
     "sklearn", "scikit-learn", "row weights", importance="tree_gain", has_penalties=False
 )
+ADABOOST_LIBRARY = replace(LIBRARY, importance="votes")
 COMPARING = Comparing(inclusive=True, float32="value")
 HISTOGRAM_LIBRARY = Library("sklearn-hist", "scikit-learn", "rows", "missing")
 HISTOGRAM_COMPARING = Comparing(inclusive=True)
@@ -88,6 +92,8 @@ def read_estimator(estimator: Any, where: str) -> Model:
         known["quantile"] = float(estimator.alpha)
     if isinstance(estimator.min_samples_leaf, int):
         known["min_leaf"] = estimator.min_samples_leaf
+    if estimator.subsample < 1 and isinstance(estimator.random_state, int):
+        known |= {"subsample": float(estimator.subsample), "seed": estimator.random_state}
     trees = [
         _tree(tree.tree_, m + 1, k, eta) for (m, k), tree in np.ndenumerate(estimator.estimators_)
     ]
@@ -109,6 +115,35 @@ def _tree(saved: Any, iteration: int, output: int, eta: float) -> Tree:
         np.where(left == LEAF, eta * values, values),
         H=saved.weighted_n_node_samples,
         gain=np.where(left == LEAF, 0, sse - sse[left] - sse[right]),
+    )
+
+
+def read_adaboost(estimator: Any, where: str) -> Model:
+    if not hasattr(estimator, "classes_"):
+        raise InputError(f"{where} predicts numbers. {REGRESSION}.")
+    first, classes = estimator.estimators_[0], tuple(map(label, estimator.classes_))
+    if not hasattr(first, "tree_"):
+        raise InputError(f"{where} boosts a {type(first).__name__}, and only trees are explained.")
+    if getattr(estimator, "algorithm", None) == "SAMME.R" or len(classes) < 2:
+        raise InputError(f"{where} needs two classes or more, and the algorithm SAMME.")
+    voters = []
+    for m, each in enumerate(estimator.estimators_):
+        voted = each.tree_.value[:, 0].argmax(axis=1)
+        votes = 2 * voted - 1 if len(classes) == 2 else voted
+        voters.append(Voter(_tree(each.tree_, m + 1, 0, 1), votes, estimator.estimator_weights_[m]))
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    version = import_extra("sklearn", "verify", "This model").__version__
+    features = features_named(names, int(estimator.n_features_in_), {})
+    identity = Identity(ADABOOST_LIBRARY, version, "AdaBoost (SAMME)")
+    known: Options = {"algo": "adaboost", "eta": float(estimator.learning_rate)}
+    known["stump"] = "gini" if first.criterion == "gini" else "entropy"
+    if isinstance(first.min_samples_leaf, int):
+        known["min_leaf"] = first.min_samples_leaf
+    obstacle = "its trees weigh the classes as well as the rows" if first.class_weight else None
+    return replace(
+        voting_model(identity, features, classes, voters, COMPARING, gives_probabilities=True),
+        training=Training("exponential", known, obstacle, is_newton=False),
+        has_names=bool(names),
     )
 
 

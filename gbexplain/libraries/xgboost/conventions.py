@@ -11,6 +11,8 @@ from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries.float32 import f32, shortest, single
+from gbexplain.libraries.xgboost.cuts import Cuts
+from gbexplain.libraries.xgboost.sampling import XGBoostSampler
 from gbexplain.problem import Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
@@ -55,10 +57,11 @@ class XGBoost(Conventions):
     tidy = fast = False
     rounds_features = True
     least_gain = single(1e-6)
+    sampler = XGBoostSampler
 
     def __init__(self, version: str, starts_by_newton: bool = False):
         self.starts_by_newton = starts_by_newton
-        self.version, self.bounded_alpha = version, version != "3.2"
+        self.is_new = self.bounded_alpha = version == "3.4"
 
     def hold(self, values: Array) -> Array:
         return values.astype(f32)
@@ -86,7 +89,7 @@ class XGBoost(Conventions):
 
     def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
         """G² / (H + λ), rounded where the library rounds. From 3.4 it is reached through w."""
-        if self.version == "3.2":
+        if not self.is_new:
             return single(
                 single(formulas.shrink(G, alpha) ** 2) / np.maximum(single(H + lam), 1e-30)
             )
@@ -100,16 +103,17 @@ class XGBoost(Conventions):
     ) -> Number:
         weight = single(formulas.leaf_weight(G, H, lam, alpha))
         # Before 3.4, a root lighter than min_child_weight gets no weight at all.
-        return weight * (least_H <= H) if self.version == "3.2" else weight
+        return weight if self.is_new else weight * (least_H <= H)
 
 
 class XGBoostExact(XGBoost):
     """Scans each column downwards, after a scan upwards if it has missing values."""
 
-    def missing_first(self, feature: SortedFeature) -> bool:
-        return len(feature.distinct) == 1
+    def missing_first(self, feature: SortedFeature, lowest: float) -> bool:
+        return self.parts_missing_one_way(feature)
 
-    parts_missing_one_way = missing_first
+    def parts_missing_one_way(self, feature: SortedFeature) -> bool:
+        return len(feature.distinct) == 1
 
     def usual_direction(self, feature: SortedFeature) -> Direction:
         return "right" if len(feature.missing_rows) else "left"
@@ -135,16 +139,24 @@ class XGBoostHist(XGBoost):
 
     gamma_prunes = False
 
+    def __init__(self, version: str, starts_by_newton: bool, cuts: Cuts):
+        super().__init__(version, starts_by_newton)
+        self.cuts = cuts
+
+    def edges(self, feature: SortedFeature, settings: Settings) -> Array | None:
+        return self.cuts.edges.get(feature.index)
+
     def usual_direction(self, feature: SortedFeature) -> Direction:
         return "right"
 
     def thresholds(
         self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None
     ) -> Array:
+        values, top = feature.distinct, feature.distinct[-1]
+        lowest = values if feature.edges is None else np.append(values[0], feature.edges)
         if missing == "left":
-            return shortest(high)
-        top = feature.distinct[-1]
-        cuts = np.append(feature.distinct, top + (abs(top) + 1e-5))
-        return shortest(cuts[feature.distinct.searchsorted(low, side="right")])
+            return shortest(lowest[lowest.searchsorted(high, side="right") - 1])
+        cuts = np.append(lowest, top + (abs(top) + 1e-5))
+        return shortest(cuts[lowest.searchsorted(low, side="right")])
 
     prefer = XGBoostExact.prefer

@@ -5,11 +5,13 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from gbexplain.libraries.xgboost.cuts import USUAL_BINS
 from gbexplain.libraries.xgboost.model_file import read_model
 from gbexplain.models.model import Model
 from gbexplain.problem.options import Options
 
 _DEFAULTS = {"eta": 0.3, "lambda": 1, "alpha": 0, "min_child_weight": 1, "max_delta_step": 0}
+_SHARES = {"subsample": "subsample", "colsample_bytree": "colsample"}
 
 
 def read_estimator(estimator: Any, where: str) -> Model:
@@ -42,6 +44,11 @@ def _settings(config: dict[str, Any], model: Model) -> Options:
     ]
     if rising:
         found["monotone"] = tuple(rising)
+    shares = {name: float(f"{float(given.get(theirs, 1)):.7g}") for theirs, name in _SHARES.items()}
+    if min(shares.values()) < 1:
+        found |= shares | {"seed": int(config["learner"]["generic_param"]["seed"]) % 2**32}
+    if int(given.get("max_bin", USUAL_BINS)) != USUAL_BINS:
+        found["max_bin"] = int(given["max_bin"])
     usual = _DEFAULTS | model.training.known
     if all(value == usual.get(name) for name, value in found.items()):
         return {}

@@ -52,8 +52,9 @@ def release(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in version.split(".")[:2] if part.isdecimal())
 
 
-def rounding_version(version: str) -> str:
-    return "3.4" if release(version) >= (3, 4) else "3.2"
+def followed_version(version: str) -> str:
+    """The nearest of those that `--xgboost-version` takes."""
+    return "{}.{}".format(*min(max(release(version), (3, 2)), (3, 4)))
 
 
 def read_model(document: dict[str, Any], where: str) -> Model:

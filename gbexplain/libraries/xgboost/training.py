@@ -7,7 +7,6 @@ from gbexplain.engine import losses
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries import loading
-from gbexplain.libraries.presets import beyond_histogram
 from gbexplain.libraries.trainer import Trainer, call
 from gbexplain.libraries.xgboost.conventions import XGBoostExact
 from gbexplain.libraries.xgboost.model_file import LOSSES, release
@@ -39,6 +38,11 @@ def _parameters(trace: Trace) -> dict[str, Any]:
     if settings.monotone:
         ways = (settings.directions.get(name, 0) for name in trace.data.feature_names)
         parameters["monotone_constraints"] = f"({','.join(map(str, ways))})"
+    if settings.is_sampled:
+        shares = {"subsample": settings.subsample, "colsample_bytree": settings.colsample}
+        parameters |= {name: x for name, x in shares.items() if x} | {"seed": settings.seed}
+    if settings.max_bin:
+        parameters["max_bin"] = settings.max_bin
     if settings.max_leaves:
         parameters |= {"grow_policy": "lossguide", "max_leaves": settings.max_leaves}
     if not trace.data.offset and (
@@ -71,7 +75,9 @@ class XGBoostTrainer(Trainer):
             return "XGBoost would ignore --min-leaf. It has --min-child-weight instead."
         if settings.max_leaves and settings.like != "xgboost":
             return "XGBoost's exact method would ignore --max-leaves. Add --like xgboost."
-        return beyond_histogram(problem.data, settings)
+        if (settings.is_sampled or settings.max_bin) and not settings.like:
+            return "XGBoost draws samples and makes bins in its own way. Add --like xgboost."
+        return None
 
     def textbook(self) -> Conventions:
         return _Textbook()

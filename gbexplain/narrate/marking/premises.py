@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from gbexplain.document import Paragraph, Table, Text, joined
+from gbexplain.exercises.practice import LONGEST_SUM
 from gbexplain.expression import Expression, Symbol
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run import introduction
+from gbexplain.narrate.run.votes import class_label
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import ROOT
 from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.step import Given, Key, Step
+from gbexplain.steps.votes import round_at, vote_row
 
 Number = Step | Given
 
@@ -75,6 +78,15 @@ class Premises:
         if key.field in OF_A_NEW_ROW:
             row = introduction.row_text(self.page.problem.new_rows[key.name or ""])
             yield Paragraph(f"The row {key.name} has {row}.")
+        if (
+            self.page.settings.vote
+            and key.field in ("error", "Z", "scaled", "weights")
+            and key.iteration
+        ):
+            wrong = round_at(self.steps, key.iteration).wrong_rows
+            yield Paragraph(
+                f"The tree gets {self.page.which_rows(wrong) if len(wrong) else 'no row'} wrong."
+            )
         if key.path:
             counts_rows = key.field in ("H", "n") and not key.candidate
             nodes = [Key("", *key[1:4])] if key.path != ROOT or counts_rows else []
@@ -140,7 +152,15 @@ class Premises:
         rows = sorted({row for column in columns for row in column})
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
         features = data.features if key.field == "split" else ()
-        if key.path and (key.candidate or key.field in ("gain", "split_sse")):
+        if self.page.settings.vote and key.path:  # which rows are wrong is for the learner to see
+            rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
+            shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
+            shown.append(
+                (Symbol("y"), "r", [class_label(self.page, int(data.y[x]), False) for x in rows])
+            )
+            weights = {row: vote_row(self.steps, key.iteration - 1, row).weights for row in rows}
+            columns = [dict(weights)]
+        if key.path and (key.candidate or key.field in ("gain", "split_sse", "split_impurity")):
             place = key._replace(field="", side=None, cell=None)
             features = (data.features[self.steps.division(place).split.feature],)
         shown += [

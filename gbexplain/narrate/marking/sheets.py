@@ -25,8 +25,9 @@ from gbexplain.narrate.page import (
     capitalised,
     table,
 )
-from gbexplain.narrate.run import candidates, introduction, split_arithmetic
+from gbexplain.narrate.run import candidates, histograms, introduction, rows
 from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
 from gbexplain.steps.givens import OF_A_NEW_ROW, node_name
 from gbexplain.steps.keys import order
@@ -38,6 +39,10 @@ _HEADERS: dict[str, Text] = {
     "hessians": ("Hessian ", Symbol("h")),
     "margins": ("New ", Symbol("F")),
     "split": "Split",
+    "weights": ("New ", Symbol("w")),
+    "scaled": Symbol("u"),
+    "vote": "Vote",
+    "split_impurity": "Score",
     "gain": "Gain",
     "split_sse": "SSE of the split",
     "pruned": "Pruned?",
@@ -65,44 +70,43 @@ class Sheet:
 
     def _blocks(self) -> Blocks:
         page, data = self.page, self.page.data
-        decimals = self.exam.paper.decimals + (2 if data.classes else 0)
+        decimals = self.exam.paper.advised_decimals
+        task = "Grow one tree" if page.settings.loss == "given" else f"Predict {data.target.name}"
         how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
         yield Paragraph(
             (
-                f"Predict {data.target.name} with "
-                f"{narrator_of(page).name}. "
+                f"{task} with {narrator_of(page).name}. "
                 f"Work to {decimals} decimal places or more throughout. "
                 f"There are {page.figures.short(round(sum(self.points.values()), 4))} points.",
                 *how,
             )
         )
         yield table([page.id_column(), *introduction.data_columns(page)])
-        yield from introduction.method(page)
+        yield from outline_of(page).method(page)
+        yield from histograms.the_bins(page)
         yield from candidates.introduce_scores(page)
-        yield from split_arithmetic.introduce_weights(page)
+        yield from narrator_of(page).introduce_weights()
         yield Paragraph(self._conventions())
         for section, keys in groupby(self.keys, key=_section):
             yield Heading(section)
-            for (kind, k), group in groupby(keys, key=lambda key: (_kind(key), key.tree)):
-                if page.trace.tree_classes and kind != "single":
-                    yield Heading(f"The tree for {page.trace.tree_classes[k]}", 2)
-                yield from self._table(kind, list(group))
+            for (kind, k), alike in groupby(keys, key=lambda key: (_kind(key), key.tree)):
+                group = list(alike)
+                if page.steps.names_class(group[0]) and kind != "single":
+                    yield Heading(f"The tree for {page.steps.classes[k]}", 2)
+                if kind in ("nodes", "candidates") and page.first(f"draw {section} {k}"):
+                    yield from rows.draw(page, page.steps.tree(group[0].iteration, k))
+                yield from self._table(kind, group)
 
     def _conventions(self) -> str:
         page, settings = self.page, self.page.settings
-        text = f"{introduction.where_rows_start(page)} "
+        text = f"{outline_of(page).where_rows_start(page)} "
         if settings.base:
             scale = ", as a probability" if page.data.classes else ""
             text = f"Start from the base {listing(map(in_full, settings.base))}{scale}. "
         if page.trace.tree_classes:
-            text += f"{introduction.CLASS_SCORES} "
-        where = (
-            "at the next value up"
-            if settings.like == "xgboost"
-            else "halfway between neighbouring values"
-        )
+            text += f"{introduction.class_scores(page)} "
         text += (
-            f"Thresholds lie {where}, and rows that meet the condition go left. "
+            f"{candidates.about_thresholds(page)} Rows that meet the condition go left. "
             "The children of the root are L and R"
         )
         text += ", and those of L are LL and LR." if settings.depth > 1 else "."
@@ -112,7 +116,7 @@ class Sheet:
                 "If your tree has other nodes than those below, add lines for yours."
             )
         if any(feature.levels for feature in page.data.features):
-            text += f" {candidates.ONE_AGAINST_THE_REST}"
+            text += f" {candidates.about_text(page)}"
         if any(feature.n_missing for feature in page.data.features):
             text += (
                 f" {candidates.MISSING_ON_EACH_SIDE} "
@@ -160,7 +164,8 @@ class Sheet:
             header, labels = "Node", [key.path or "" for key in lines]
         else:
             header, labels = page.id_column()[0], [page.data.row_id(key.cell or 0) for key in lines]
-        headers = _HEADERS | {"predictions": ("New ", Symbol("p" if page.data.classes else "F"))}
+        headers = _HEADERS | {"predictions": ("New ", Symbol(page.steps.loss.letter))}
+        headers["split_impurity"] = capitalised(narrator_of(page).score_word)
         if narrator_of(page).tree_letter == "h":  # where h names the tree
             headers["hessians"] = (
                 Symbol("p") * (1 - Symbol("p")) if page.data.classes else "Hessian"
@@ -183,7 +188,7 @@ class Sheet:
         yield table([(header, "l", labels), *columns], for_writing=True)
 
     def _scale(self, key: Key) -> str:
-        if key.field == "predict":
+        if key.field in OF_A_NEW_ROW:
             return f" ({introduction.row_text(self.page.problem.new_rows[key.name or ''])})"
         return ", as the raw score F" if key.field == "base" and self.page.data.classes else ""
 
@@ -232,7 +237,7 @@ def _kind(key: Key) -> str:
     if key.field not in _HEADERS and key.field != "predictions":
         return "single"
     if key.path is None:
-        return "after" if key.field in ("margins", "predictions") else "before"
+        return "after" if key.field in ("margins", "predictions", "scaled", "weights") else "before"
     return "candidates" if key.candidate else "nodes"
 
 
@@ -250,6 +255,8 @@ def hidden_slips_warning(page: Page, hidden: list[str]) -> str:
         causes["forgot-eta"] = "η is 1"
     if not page.settings.reg_lambda:
         causes["forgot-lambda"] = causes["lambda-outside"] = "λ is 0"
+    if len(page.trace.iterations) == 1:
+        causes["unweighted-error"] = "the first weights are equal"
     if not any(page.trace.base):
         causes["forgot-base"] = "the base is 0"
     return (

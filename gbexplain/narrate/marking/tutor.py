@@ -24,9 +24,11 @@ from gbexplain.narrate.page import (
     Page,
     table,
 )
-from gbexplain.narrate.run import candidates, introduction, trees
+from gbexplain.narrate.run import candidates, histograms, introduction, rows, trees
 from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.narrate.worked_line import worked
+from gbexplain.steps.givens import OF_A_NEW_ROW
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.trace.nodes import Node
@@ -76,6 +78,12 @@ _IDEAS = {
     ),
     "output": ("Only a share of each leaf's weight is taken.", "eta"),
     "margins": ("Find the row's leaf, and add its share to the score so far.", "log-odds"),
+    "split_impurity": ("Divide the rows, and weigh up what each side gets wrong.", "adaboost"),
+    "error": ("A tree's error counts each wrong row by its weight.", "adaboost"),
+    "alpha": ("The lower its error, the more say a tree gets. At chance it gets none.", "adaboost"),
+    "Z": ("Scale each row's weight, up if it was wrong, and add them all up.", "adaboost"),
+    "weights": ("Wrong rows gain weight, and all the weights must add up to 1 again.", "adaboost"),
+    "bound": ("Each tree shrinks the bound on the training error by a factor.", "adaboost"),
     "loss": ("Work out each row's loss from its new prediction, and add them up.", "overfitting"),
 }
 _TOPIC_OF_SLIP = {
@@ -109,9 +117,10 @@ class Tutor:
         yield table([page.id_column(), *introduction.data_columns(page)])
         yield from page.rows_left_out()
         yield Paragraph(
-            (introduction.what_is_predicted(page), " ", introduction.settings_sentence(page))
+            (outline_of(page).what_is_predicted(page), " ", introduction.settings_sentence(page))
         )
-        decimals = self.exercise.exam.paper.decimals + (2 if page.data.classes else 0)
+        yield from histograms.the_bins(page)
+        decimals = self.exercise.exam.paper.advised_decimals
         yield Paragraph(
             f"Work to {decimals} decimals or more. Arithmetic such as 7/(2+1) is an answer too."
         )
@@ -119,6 +128,8 @@ class Tutor:
     def _idea_and_topic(self, key: Key) -> tuple[str, str]:
         loss = self.page.settings.loss
         link = {"logistic": "sigmoid", "softmax": "softmax"}.get(loss)
+        if self.page.settings.vote and key.field in ("margins", "predictions", *OF_A_NEW_ROW):
+            return "Each tree votes with the say α, and the total decides.", "adaboost"
         if key.field == "base":
             scale = " The base is on the scale of F." if link else ""
             return introduction.where_rows_start(
@@ -146,6 +157,8 @@ class Tutor:
         return [self.steps.division(node, record) for record in node.table.records(best)]
 
     def question(self, key: Key) -> Blocks:
+        if key.path:
+            yield from rows.draw(self.page, self._node(key).tree)
         if key.field == "split":
             yield from self._which_split(key)
             return

@@ -4,7 +4,7 @@ import numpy as np
 
 from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.expression import Constant, Expression, Symbol, total
-from gbexplain.models.importance import FeatureImportance, by_feature, of_each_split
+from gbexplain.models.importance import FeatureImportance, by_feature, of_each_split, whole_of
 from gbexplain.models.model import Model
 from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures
@@ -29,6 +29,7 @@ _MEANINGS = {
     **{name: f"the {header.lower()}" for name, header in _HEADERS.items()},
     "weight": "the number of splits",
     "tree_gain": "the total gain, each over its tree's root cover",
+    "votes": "each tree's α, shared among its splits by their gain",
     "change": f"{_CHANGE}, for each pair of leaves that differ only there",
     "change_of_means": _CHANGE,
 }
@@ -55,7 +56,7 @@ def _blocks(
     view: View,
 ) -> Blocks:
     yield Paragraph(f"From {subject}.", "aside")
-    if not len(model.splits):
+    if not len(model.own_splits):
         yield Paragraph("No tree makes a split, so no feature plays a part.")
         return
     library = model.identity.library
@@ -75,7 +76,7 @@ def _blocks(
     yield table(columns)
     yield from left_out(len(shown), len(entries), "feature", "--json")
     whose = (
-        {"gain": "XGBoost", "tree_gain": "scikit-learn"}.get(library.importance or "")
+        ("XGBoost" if library.importance == "gain" else "scikit-learn")
         if library.key == "gbexplain"
         else library.name
     )
@@ -145,10 +146,10 @@ def _worked_out(
     each, sums = of_each_split(model, definition), by_feature(model, definition)
     assert each is not None
     assert sums is not None
-    own = np.flatnonzero(forest.feature[model.splits] == index)
+    own = np.flatnonzero(forest.feature[model.own_splits] == index)
     own = own[np.argsort(-each[own], kind="stable")]
     shown = own[: EVERYTHING if view.all or view.detail == "full" else _SPLITS]
-    nodes = model.splits[shown].tolist()
+    nodes = model.own_splits[shown].tolist()
     yield Heading(f"{name}, worked out", 2)
     if len(own):
         yield table(
@@ -185,7 +186,7 @@ def _worked_out(
         and definition == model.identity.library.importance
         and sums.sum()
     ):
-        share = _number(sums[index]) / _number(sums.sum())
+        share = _number(sums[index]) / _number(whole_of(model, sums))
         lines.append(
             (
                 "Over all features'",

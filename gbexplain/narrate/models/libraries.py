@@ -1,26 +1,28 @@
 """What a page says about a library: a preset's departures, a saved model's checks, and `verify`."""
 
 import math
+from importlib.util import find_spec
 
 from gbexplain.document import Document, Heading, Listing, Paragraph
 from gbexplain.libraries.agreement import Finding
-from gbexplain.libraries.presets import beyond_histogram
 from gbexplain.libraries.replay import Replay
 from gbexplain.libraries.trainer import call
 from gbexplain.libraries.verify import Verdict, trainer_for
+from gbexplain.libraries.xgboost.conventions import XGBoostHist
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
-from gbexplain.problem import Dataset, View
+from gbexplain.problem import Dataset, Settings, View
 from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import written
 from gbexplain.steps.run import key_of
 from gbexplain.trace.nodes import Node, Tree
 
-LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn"}
+LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn", "lightgbm": "LightGBM"}
 PRESETS = {
     "xgboost": "XGBoost's default method",
     "xgboost-exact": "XGBoost's exact method",
     "sklearn": "scikit-learn's GradientBoosting",
+    "lightgbm": "LightGBM",
 }
 _DEPARTURES = {
     "float32": (
@@ -37,6 +39,17 @@ _DEPARTURES = {
         "A split is made even if it gains nothing. The library breaks ties between features at "
         "random; here the first feature wins."
     ),
+    "lightgbm": (
+        "It searches by bins, and grows a tree leaf by leaf. A row goes left when its value is <= "
+        "the threshold. The size of a leaf is estimated from its H. Its g and h are float32, so "
+        "its digits differ from about the seventh."
+    ),
+    "lightgbm_softmax": "The softmax hessian is p(1 − p) times K / (K − 1).",
+    "lightgbm_poisson": "The hessian is μ times e to the power of 0.7.",
+    "gini": "Its splits minimise the Gini impurity, and not the weighted error.",
+    "full_vote": "Its α has no ½, which changes neither the weights nor any prediction.",
+    "vote_shares": "Its probabilities come from each class's share of all the votes.",
+    "draws": "The rows and features are the library's own draws from the seed.",
     "softmax_hessian": "The softmax hessian is 2p(1 − p), twice the textbook's.",
     "poisson_hessian": "The hessian is μ times e to the power of any --max-delta-step.",
     "bounded_alpha": "Where weights are limited, α is left out of the similarity.",
@@ -54,26 +67,56 @@ _DEPARTURES = {
 }
 
 
+def method_name(settings: Settings) -> str:
+    if settings.stump:
+        return "scikit-learn's AdaBoostClassifier"
+    return PRESETS[settings.like or trainer_for(settings).preset]
+
+
+def unknown_cuts(page: Page) -> Blocks:
+    conventions = page.trace.setup.conventions
+    if (
+        isinstance(conventions, XGBoostHist)
+        and conventions.cuts.crowded
+        and not conventions.cuts.edges
+    ):
+        names = listing(page.data.feature_names[i] for i in conventions.cuts.crowded)
+        why = "With XGBoost installed (the verify extra), its own cuts are used."
+        if find_spec("xgboost"):
+            why = "The cuts that it makes of this table are not the model's: give any --max-bin."
+        yield Paragraph(
+            f"XGBoost's default method tries at most {conventions.cuts.max_bin} cuts in a column, "
+            f"and there are more values in {names}. "
+            f"Every gap is tried here, so some candidates were never open to it. {why}",
+            "aside" if isinstance(page.trace, Replay) else "warning",
+        )
+
+
 def about_the_model(page: Page) -> Blocks:
     like, loss = page.settings.like, page.settings.loss
     if isinstance(page.trace, Replay):
         yield from _saved_model(page, page.trace)
     elif like:
-        yield Heading(f"Like {PRESETS[like]}")
+        yield Heading(f"Like {method_name(page.settings)}")
         applies = {
             "float32": bool(page.settings.xgboost_version),
             like: True,
             "softmax_hessian": bool(page.settings.xgboost_version) and loss == "softmax",
-            "poisson_hessian": loss == "poisson",
+            "poisson_hessian": bool(page.settings.xgboost_version) and loss == "poisson",
+            "lightgbm_softmax": (like, loss) == ("lightgbm", "softmax"),
+            "lightgbm_poisson": (like, loss) == ("lightgbm", "poisson"),
+            "gini": page.settings.stump == "gini",
+            "full_vote": bool(page.settings.stump),
+            "vote_shares": bool(page.settings.stump),
+            "draws": page.settings.is_sampled,
             "medians": loss in ("absolute", "huber", "quantile"),
-            "one_hot": any(feature.levels for feature in page.data.features),
+            "one_hot": like != "lightgbm" and any(feature.levels for feature in page.data.features),
         }
         yield Paragraph(
             "This run has the library's defaults, and departs from the textbook as it does. "
             + " ".join(_DEPARTURES[name] for name, used in applies.items() if used)
         )
-        if warning := beyond_histogram(page.data, page.settings):
-            yield Paragraph(warning, "warning")
+    yield from unknown_cuts(page)
 
 
 def _saved_model(page: Page, replay: Replay) -> Blocks:
@@ -81,7 +124,7 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
     yield Heading("The saved model")
     yield saved.identity_table(replay.model)
     yield Paragraph(
-        "Its splits and leaves are taken as they are; G, H and the candidates that lost are "
+        "Its splits and leaves are taken as they are; the sums and the candidates that lost are "
         "recomputed from the table. "
         f"{saved.about_settings(replay.saved, replay.recovered or {}, page.problem.chosen)}"
         + (" γ leaves no trace, and is not shown at work." if page.settings.has("gamma") else "")
@@ -152,7 +195,12 @@ def same_model_in_python(page: Page) -> Blocks:
         return
     if not table:
         numbered = f", with {listing(data.classes, 4)} numbered from 0" if data.classes else ""
-        encoded = ", each text as 0/1 columns" if has_text else ""
+        form = (
+            "numbers from 0 in alphabetical order"
+            if trainer_for(settings).takes_text
+            else "0/1 columns"
+        )
+        encoded = f", each text as {form}" if has_text else ""
         weights = " w holds the weights." if data.weights else ""
         weights += " start holds the base margins." if data.offset else ""
         yield Paragraph(
@@ -186,7 +234,7 @@ def explain_verdict(verdict: Verdict, subject: str, view: View) -> Document:
 
 def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
     settings, library = verdict.problem.settings, LIBRARIES[verdict.library]
-    method = PRESETS[settings.like or trainer_for(settings).preset]
+    method = method_name(settings)
     yield Paragraph(f"From {subject}. {method} was trained with the same settings.", "aside")
     if verdict.departures:
         yield Paragraph(
@@ -195,7 +243,17 @@ def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
         )
     kinds = [
         kind
-        for kind in ("base", "split", "threshold", "gain", "cover", "leaf", "prediction")
+        for kind in (
+            "base",
+            "split",
+            "threshold",
+            "gain",
+            "cover",
+            "leaf",
+            "vote",
+            "alpha",
+            "prediction",
+        )
         if kind in verdict.checked
     ]
     counts = {

@@ -18,6 +18,7 @@ from gbexplain.expression import (
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
+from gbexplain.models.voting import voted
 from gbexplain.narrate.models.links import margin_name, to_prediction
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
 from gbexplain.narrate.page import (
@@ -78,6 +79,9 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
     if ledger.name != row_text(ledger.values):
         yield Paragraph(f"{row_text(ledger.values)}.")
     yield from _statistics(ledgers, row, ledger, figures, most)
+    if model.alphas:
+        yield from _votes(ledgers, row, ledger, figures, most)
+        return
     columns = _ledger_columns(ledgers, ledger, figures, most)
     yield table(columns if has_several else columns[1:], keys=2 if has_several else 1)
     yield from _linear_leaves(ledgers, row, figures, most)
@@ -94,6 +98,56 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
         )
     else:
         yield from to_prediction(ledgers.rows, row, figures)
+
+
+def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
+    """AdaBoost's ledger."""
+    model, n_margins = ledgers.model, len(ledgers.model.base)
+    steps, classes = ledger.steps[::n_margins], model.classes or ()
+    votes = [voted(model, leaf) for leaf in ledgers.leaves(row)[::n_margins].tolist()]
+    shown = range(len(steps)) if len(steps) <= most else [*range(most - 1), len(steps) - 1]
+    names = (
+        classes
+        if n_margins > 1 or classes == ("-1", "1")
+        else [f"{sign} ({name})" for sign, name in zip(("−1", "+1"), classes, strict=True)]
+    )
+    trees = [str(i + 1) for i in shown]
+    ways = [", ".join(map(_comparison, steps[i].comparisons)) or "no split" for i in shown]
+    chosen, says = (
+        [names[votes[i]].replace("-1", "−1") if n_margins == 1 else names[votes[i]] for i in shown],
+        list[Text](figures.column((model.alphas[i] for i in shown), True)),
+    )
+    if len(shown) < len(steps):
+        trees[-1], ways[-1], chosen[-1], says[-1] = (
+            f"{most}–{len(steps)}",
+            "together (--detail full)",
+            "",
+            "",
+        )
+    columns: list[Column] = [
+        ("Tree", "r", trees),
+        ("Comparisons", "l", ways),
+        ("Votes for", "l", chosen),
+        (Symbol("α"), "r", says),
+    ]
+    for k, name in enumerate(model.output_names):
+        totals = figures.column((ledger.steps[i * n_margins + k].margin for i in shown), True)
+        columns.append((("Total ", Symbol("F"), f"({name})" if name else ""), "r", totals))
+    yield table(columns)
+    yield from _detours(ledgers, ledger)
+    if model.link.gives_probabilities:
+        yield Paragraph(
+            f"scikit-learn divides by the total of every α, {figures.fixed(model.link.divisor)}, "
+            "for a probability."
+        )
+        yield from to_prediction(ledgers.rows, row, figures)
+    else:
+        rule = "has the highest total" if n_margins > 1 else "the sign of the total vote"
+        yield Paragraph(
+            f"The prediction is {ledger.predicted_class}, "
+            f"{'which ' if n_margins > 1 else 'by '}{rule}.",
+            "verdict",
+        )
 
 
 def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:

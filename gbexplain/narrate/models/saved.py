@@ -85,14 +85,25 @@ def early_stopping(model: Model) -> str | None:
 
 
 def fit_of_replay(replay: Replay) -> Fit:
-    found = replay.mismatches
-    if not found:
+    found, settings = replay.mismatches, replay.settings
+    if stray := replay.first_stray:
         return Fit(
-            True, "Every stored cover and gain agrees with the one recomputed from this table."
+            False,
+            f"The seed {settings.seed} is not the model's. Iteration {stray[0].iteration} splits "
+            "on "
+            f"{replay.data.feature_names[stray[1]]}, which it does not draw. {_OTHER_SEED}",
+        )
+    if not found:
+        seed = f" That confirms the seed {settings.seed}." if (settings.subsample or 1) < 1 else ""
+        return Fit(
+            True,
+            f"Every stored cover and gain agrees with the one recomputed from this table.{seed}",
         )
     covers = [each for each in found if each.what == "cover" and each.place.iteration == 1]
     count = f"; {counted(len(found), 'figure differs', 'figures differ')} in all"
     causes = _other_rows(covers[0], replay.data.matrix()) if covers else _OTHER_SETTINGS
+    if covers and settings.is_sampled:
+        causes = f"The seed {settings.seed} does not draw the rows that it saw. {_OTHER_SEED}"
     ending = "The trees and predictions are the model's own; sums and candidates are this table's."
     if not covers and not replay.data.offset:
         ending = (
@@ -102,6 +113,7 @@ def fit_of_replay(replay: Replay) -> Fit:
     return Fit(False, f"{_differs(found[0])}{count}. {causes} {ending}")
 
 
+_OTHER_SEED = "Try another --seed, and give both --subsample and --colsample if it had both. The rows must be in their training order."
 _OTHER_SETTINGS = (
     "The first trees have the same rows, so it was probably trained with another target, other "
     "weights, or a setting that its file does not hold: --base-margin, --monotone, "
@@ -129,7 +141,8 @@ def _other_rows(first: Mismatch, cells: Array) -> str:
         return (
             f"Its root covers {first.stored / (first.computed or 1):.0%} of this table, so it saw "
             "other rows or weights. "
-            "A train/test split and subsampling look alike."
+            "A train/test split and subsampling look alike: for the latter, give --subsample and "
+            "--seed."
         )
     sentinel = next((x for x in _SENTINELS if np.mean(cells == x) > 0.001), None)
     suspect = (

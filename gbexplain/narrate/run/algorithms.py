@@ -1,6 +1,5 @@
-"""What a page says under one algorithm and not another. Each algorithm has one narrator."""
+"""The narrators of gradient boosting and XGBoost. AdaBoost's is in `votes.py`."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from gbexplain.document import (
@@ -20,81 +19,17 @@ from gbexplain.narrate.page import (
     Page,
     table,
 )
+from gbexplain.narrate.run.narrator import Lines, Narrator
+from gbexplain.narrate.run.votes import Voting
 from gbexplain.narrate.worked_line import Line, sum_line, symbols_of, worked
 from gbexplain.problem.errors import listing
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Key, Step
+from gbexplain.steps.step import Step
 from gbexplain.trace.nodes import Node
 
-Lines = list[tuple[Text, Expression]]
 _G, _H, _R = Symbol("G"), Symbol("H"), Symbol("r")
-
-
-class Narrator(ABC):
-    title: str
-    name: str  # within a sentence
-    tree_letter: str
-    first_step: str  # the heading over the rows that a tree is fitted to
-    about_rows = ""
-    row_weights: str  # completes "Rows are weighted: "
-    score_header: str
-    score_word: str
-    ahead: str  # a winning score is so much ___ than the next
-    gain_axis: str
-
-    def __init__(self, page: Page):
-        self.page, self.steps = page, page.steps
-
-    @property
-    def root(self) -> Group:
-        return self.steps.group(Key("", 1, 0, "root"))
-
-    def tree(self, iteration: int | str) -> Expression:
-        return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
-
-    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
-        """What follows the residual among the definitions."""
-        return []
-
-    def about_settings(self) -> Text:
-        return ""
-
-    def shows_hessians(self, node: Node) -> bool:
-        """Whether a drawn node has its H beside its number of rows."""
-        return False
-
-    @abstractmethod
-    def row_columns(self, rows: list[Row]) -> list[Column]:
-        """What follows the residuals in their table."""
-
-    @abstractmethod
-    def introduce_scores(self) -> Blocks: ...
-
-    @abstractmethod
-    def side_columns(self, splits: list[Division]) -> list[Column]:
-        """What a table of candidates says of their two sides."""
-
-    @abstractmethod
-    def work_out(self, split: Division) -> Blocks: ...
-
-    def scores_alone(self, split: Division) -> Blocks:
-        """The end of that working, for a page that sets two runs side by side."""
-        yield from ()
-
-    def other_forms(self, split: Division) -> Blocks:
-        yield from ()
-
-    @abstractmethod
-    def about_weights(self, formula: Expression) -> Text: ...
-
-    def _column(self, header: Text, groups: list[Group], name: str) -> Column:
-        return self.page.numbers(header, [getattr(group, name) for group in groups])
-
-
-def _sides(splits: list[Division]) -> dict[str, list[Group]]:
-    return {"Left": [split.left for split in splits], "Right": [split.right for split in splits]}
 
 
 class LeastSquares(Narrator):
@@ -121,16 +56,16 @@ class LeastSquares(Narrator):
         )
 
     def side_columns(self, splits: list[Division]) -> list[Column]:
-        page, sides, node = self.page, _sides(splits), splits[0].node
+        page, sides, node = self.page, self.sides(splits), splits[0].node
         columns: list[Column] = []
         for name, groups in sides.items():
             if node.n <= 7 and page.ids(node.rows):
                 columns.append((f"{name} IDs", "l", [page.ids(g.rows, ",") or "" for g in groups]))
             else:
-                columns.append(self._column(groups[0].n.symbol, groups, "n"))
-        columns += [self._column(f"{name} mean", groups, "mean") for name, groups in sides.items()]
+                columns.append(self.column(groups[0].n.symbol, groups, "n"))
+        columns += [self.column(f"{name} mean", groups, "mean") for name, groups in sides.items()]
         return columns + [
-            self._column(f"{name} SSE", groups, "sse") for name, groups in sides.items()
+            self.column(f"{name} SSE", groups, "sse") for name, groups in sides.items()
         ]
 
     def work_out(self, split: Division) -> Blocks:
@@ -254,11 +189,11 @@ class SecondOrder(Narrator):
             yield Paragraph((text, by_residuals, "."), "aside")
 
     def side_columns(self, splits: list[Division]) -> list[Column]:
-        sides = _sides(splits).values()
+        sides = self.sides(splits).values()
         counts_rows = all(abs(g.H.value - g.sums.n) <= 1e-9 for groups in sides for g in groups)
         names = ["G", "H"] if counts_rows else ["n", "G", "H"]
         return [
-            self._column(Symbol(name, groups[0].letter), groups, name)
+            self.column(Symbol(name, groups[0].letter), groups, name)
             for groups in sides
             for name in names
         ]
@@ -313,7 +248,7 @@ class SecondOrder(Narrator):
         )
 
 
-_NARRATORS: dict[str, type[Narrator]] = {"gb": LeastSquares, "xgb": SecondOrder}
+_NARRATORS: dict[str, type[Narrator]] = {"gb": LeastSquares, "xgb": SecondOrder, "adaboost": Voting}
 
 
 def narrator_of(page: Page) -> Narrator:

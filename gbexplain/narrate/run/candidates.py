@@ -34,10 +34,22 @@ from gbexplain.trace.nodes import Contest, Node
 _WHOLE_TABLE, _BEST_FEW, _FEATURES = 24, 5, 12
 _CHUNK = 500  # rows in one table, so that a very long one starts to appear at once
 
-ONE_AGAINST_THE_REST = "A text feature sets one value against the rest."
 MISSING_ON_EACH_SIDE = (
     "Rows with a missing value are tried on each side, and as a side of their own."
 )
+
+
+def about_thresholds(page: Page) -> str:
+    if any(feature.edges is not None for feature in page.trace.setup.features):
+        return "Each gap between two bins that hold rows is a candidate, with an edge as its threshold."
+    where = "at the next value up" if page.settings.like == "xgboost" else "halfway between them"
+    return f"Each gap between neighbouring values of a feature is a candidate, with its threshold {where}."
+
+
+def about_text(page: Page) -> str:
+    if page.settings.like == "lightgbm":
+        return "A text feature with up to three values sets one against the rest. More are sorted and grouped."
+    return "A text feature sets one value against the rest."
 
 
 def introduce_scores(page: Page) -> Blocks:
@@ -48,15 +60,9 @@ def introduce_scores(page: Page) -> Blocks:
 def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
     said = []
     if any(c.threshold is not None for c in shown) and page.first("thresholds"):
-        where = (
-            "at the next value up" if page.settings.like == "xgboost" else "halfway between them"
-        )
-        said.append(
-            "Each gap between neighbouring values of a feature is a candidate, with its "
-            f"threshold {where}."
-        )
+        said.append(about_thresholds(page))
     if any(c.categories for c in shown) and page.first("text"):
-        said.append(ONE_AGAINST_THE_REST)
+        said.append(about_text(page))
     if said and page.first("left"):
         said.append("Rows that meet the condition go left.")
     if any(c.text.endswith(("missing left", "missing right")) for c in shown) and page.first(
@@ -94,7 +100,7 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
             return taken
         if candidate.blocked:
             return "blocked"
-        if candidate.rank != 1 or candidate.gain <= 0:
+        if candidate.rank != 1 or (candidate.gain <= 0 and chosen is None):
             return ""
         return "best" if index == scored.best else "tied"
 
@@ -140,13 +146,26 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
 
 
 def why_blocked(page: Page, rule: str) -> str:
+    is_estimated = page.settings.like == "lightgbm" and (
+        page.steps.loss.has_link or page.steps.is_weighted
+    )
+    rows = counted(page.settings.min_leaf, "row") + (
+        ", going by its share of H" if is_estimated else ""
+    )
     return {
-        "min_leaf": f"a side has fewer than {counted(page.settings.min_leaf, 'row')} (--min-leaf)",
+        "min_leaf": f"a side has fewer than {rows} (--min-leaf)",
         "min_child_weight": (
             f"a side has an H below {in_full(page.settings.min_child_weight)} (--min-child-weight)"
         ),
         "zero_hessian": "a side has H + λ = 0, because its probabilities have reached 0 or 1",
         "monotone": "the two weights go against the feature's constraint (--monotone)",
+        "min_data_per_group": (
+            f"it adds fewer than {counted(page.settings.min_data_per_group or 1, 'row')} to the "
+            "last group that was tried, or leaves fewer on the right (--min-data-per-group)"
+        ),
+        "dropped": "its feature had no split that gains in a node above, and is not tried again",
+        "not_drawn": "its feature was not drawn for this tree (--colsample)",
+        "inside_bin": "its threshold divides the rows of one bin, so it is never tried (--max-bin)",
     }[rule]
 
 
@@ -180,8 +199,10 @@ def _tie_rule(page: Page, winner: Candidate, rival: Candidate) -> str:
         return "the first feature here, and to a random one in scikit-learn"
     if winner.feature != rival.feature:
         return "the first feature"
-    if page.settings.xgboost_version:
-        return "the one that XGBoost scans first"
+    if page.settings.like not in (None, "sklearn"):
+        return (
+            f"the one that {'XGBoost' if page.settings.xgboost_version else 'LightGBM'} scans first"
+        )
     if (winner.threshold, winner.categories, winner.operator) == (
         rival.threshold,
         rival.categories,
@@ -258,6 +279,7 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
         histogram = (
             "its threshold may not have been one of the histogram's cuts, "
             if page.settings.like in ("xgboost", None)
+            and node.inputs.setup.features[best.rule.feature].edges is None
             else ""
         )
         text += (

@@ -11,7 +11,7 @@ from gbexplain.trace.nodes import Node, Tree
 _POINTS, _PANELS = 250, 12
 
 
-def _thinned(count: int) -> Array:
+def thinned(count: int) -> Array:
     return np.unique(np.linspace(0, count - 1, min(count, _POINTS)).astype(int))
 
 
@@ -21,7 +21,7 @@ def gains(page: Page, node: Node) -> Blocks:
     by_feature: dict[str, list[Series]] = {}
     for name, missing, thresholds, values in node.table.curves():
         if len(values):
-            kept = np.union1d(_thinned(len(values)), [values.argmax()])
+            kept = np.union1d(thinned(len(values)), [values.argmax()])
             label, is_second = f"missing {missing}" if missing else "candidates", name in by_feature
             series = Series(
                 label,
@@ -69,7 +69,7 @@ def fit(page: Page, tree: Tree) -> Blocks:
     rows = np.flatnonzero(~np.isnan(x))
     if not len(rows):
         return
-    rows = rows[_thinned(len(rows))]
+    rows = rows[thinned(len(rows))]
     y, predicted = (
         values[rows].astype(float).tolist()
         for values in (page.steps.y(page.data, k, None).value, tree.rows.predictions)
@@ -118,7 +118,7 @@ def losses(page: Page, name: str) -> Blocks:
     if not page.pictures:
         return
     scores, best = page.trace.scores, page.trace.best_iteration
-    shown = _thinned(len(scores)).tolist()
+    shown = thinned(len(scores)).tolist()
     series = [Series("training", shown, [float(scores[i].mean) for i in shown], "line")]
     if best is not None:
         series.append(

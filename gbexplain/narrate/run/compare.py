@@ -13,7 +13,7 @@ from gbexplain.document import (
 from gbexplain.expression import (
     Symbol,
 )
-from gbexplain.narrate.models.libraries import PRESETS
+from gbexplain.narrate.models.libraries import method_name
 from gbexplain.narrate.number_format import column_in_full
 from gbexplain.narrate.page import (
     Blocks,
@@ -23,8 +23,9 @@ from gbexplain.narrate.page import (
     left_out,
     table,
 )
-from gbexplain.narrate.run import candidates, trees
+from gbexplain.narrate.run import candidates, histograms, rows, trees
 from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.steps.votes import round_at
 from gbexplain.trace.differences import Parting, partings
 from gbexplain.trace.nodes import Node
 
@@ -67,6 +68,18 @@ def _first_trees(runs: Runs) -> Blocks:
     largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
     gains = iter(first.figures.column([root.split.gain for root in roots if root.split], True))
     verdicts = ["pruned" if root.stop else "kept" for root in roots]
+    if all(root.tree.vote for root in roots):
+        rounds = [round_at(page.steps, 1) for page in runs.values()]
+        yield table(
+            [
+                ("Run", "l", list(runs)),
+                ("Root's split", "l", [root.split_text or "none" for root in roots]),
+                first.numbers(Symbol("ε"), [each.error.value for each in rounds], True),
+                first.numbers(Symbol("α"), [each.alpha.value for each in rounds], True),
+                first.numbers(Symbol("Z"), [each.Z.value for each in rounds], True),
+            ]
+        )
+        return
     yield table(
         [
             ("Run", "l", list(runs)),
@@ -97,6 +110,9 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         )
         return
     node = parting.nodes[0]
+    if parting.what in ("weight", "output") and any(x.tree.vote for x in parting.nodes):
+        yield from _other_say(parting.nodes, pair)
+        return
     place = trees.place_name(node)
     what = {
         "split": "they choose different splits",
@@ -105,7 +121,7 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
             "they divide the rows alike but write the split differently, so a new row may go "
             "either way"
         ),
-        "weight": "the leaf has the same rows but another weight",
+        "weight": "the same leaf has another weight",
         "output": "the weight is the same, but η takes another share of it",
     }[parting.what]
     yield Paragraph(
@@ -118,6 +134,7 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         pair.items(), parting.nodes, parting.nodes[::-1], strict=True
     ):
         if parting.what in ("weight", "output"):
+            yield from _own_draw(label, page, own)
             lines.append((label, page.line(getattr(page.steps.group(own), parting.what))))
         else:
             yield from _decision(label, page, own, rival, parting.what)
@@ -125,13 +142,28 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         yield Equations(lines)
 
 
+def _other_say(nodes: tuple[Node, Node], pair: Runs) -> Blocks:
+    """For a leaf that two runs share, if one of them is AdaBoost."""
+    place = trees.place_name(nodes[0])
+    yield Paragraph(
+        f"They first part at {place}: the leaf has the same rows, but adds another amount.",
+        "verdict",
+    )
+    lines = []
+    for (label, page), node in zip(pair.items(), nodes, strict=True):
+        say = round_at(page.steps, node.tree.iteration).alpha if node.tree.vote else None
+        lines.append((label, page.line(say or page.steps.group(node).output)))
+    yield Equations(lines)
+
+
 def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blocks:
     split, narrator = node.split, narrator_of(page)
+    yield from _own_draw(label, page, node)
     if split is None:
         yield Paragraph((f"With {label}: ", trees.why_no_split(page, node)))
         return
     if what == "threshold":
-        rule = PRESETS[page.settings.like] if page.settings.like else "the textbook"
+        rule = method_name(page.settings) if page.settings.like else "the textbook"
         yield Paragraph(f"With {label}: {split.text}, as {rule} writes it.")
         return
     text = (
@@ -145,7 +177,14 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
         ending = " here, and is blocked." if other.blocked else " here."
         text = text, f" The other run's {other.text} has {narrator.score_word} ", score, ending
     yield Paragraph((f"With {label}: ", text))
+    yield from histograms.lost_gain(page, node)
     yield from narrator.scores_alone(page.steps.division(node, split))
+
+
+def _own_draw(label: str, page: Page, node: Node) -> Blocks:
+    for said in rows.draw(page, node.tree):
+        assert isinstance(said, Paragraph)
+        yield Paragraph((f"With {label}: ", said.text))
 
 
 def _losses(runs: Runs) -> Blocks:
@@ -218,7 +257,7 @@ def _predictions(runs: Runs, first: Page) -> Blocks:
     alike = all(
         page.data.ids == first.data.ids
         and page.data.target.name == first.data.target.name
-        and not page.trace.tree_classes
+        and not page.trace.margin_classes
         for page in runs.values()
     )
     if alike and (first.is_small or first.max_rows > 5):

@@ -24,14 +24,20 @@ from gbexplain.narrate.page import (
     left_out,
     table,
 )
-from gbexplain.narrate.run.algorithms import Lines, narrator_of
+from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import Lines
 from gbexplain.problem import NewRow, dataset, limits
 from gbexplain.problem.errors import counted, listing
 from gbexplain.steps import losses
 
-CLASS_SCORES = (
-    "A class's score is the logarithm of its probability, less the mean of those logarithms."
-)
+_FEATURES = 15  # in the table of rows
+
+
+def class_scores(page: Page) -> str:
+    less = (
+        ", less the mean of those logarithms" if page.trace.setup.conventions.centres_scores else ""
+    )
+    return f"A class's score is the logarithm of its probability{less}."
 
 
 def cell_text(cell: float | str | None) -> str:
@@ -67,12 +73,18 @@ def the_data(page: Page) -> Blocks:
         last += " with no other use"
     is_default = "target" not in problem.chosen
     choice = (f"{last} (", Code("--target"), " chooses another).") if is_default else (".",)
-    opening = (f"{counted(data.n_rows, 'row')}{held}. The target is {data.target.name}", *choice)
+    opening: tuple[Text, ...] = (
+        f"{counted(data.n_rows, 'row')}{held}. The target is {data.target.name}",
+        *choice,
+    )
+    if is_given := page.settings.loss == "given":
+        opening = (f"{counted(data.n_rows, 'row')}, with gradients in place of a target.",)
     roles = [
         *((c, "feature") for c in data.features),
         (data.weights, "row weight"),
         (data.offset, "base margin"),
-        (data.target, "target"),
+        (data.hessians, "hessians"),
+        (data.target, "gradients" if is_given else "target"),
     ]
     if data.left_out or any(
         _read_as(c) != "numbers" or role in ("row weight", "base margin") for c, role in roles if c
@@ -100,9 +112,12 @@ def the_data(page: Page) -> Blocks:
                 f" {data.label_name} labels the rows." if data.label_name else "",
             )
         )
-    if page.detail != "brief" and (page.view.all or len(data.columns) <= 9):
-        yield table([page.id_column(), *data_columns(page)])
+    if page.detail != "brief":
+        columns = data_columns(page)
+        n_features = len(data.features) if page.view.all else min(len(data.features), _FEATURES)
+        yield table([page.id_column(), *columns[:n_features], *columns[len(data.features) :]])
         yield from page.rows_left_out()
+        yield from left_out(n_features, len(data.features), "feature", "--json")
 
 
 def data_columns(page: Page) -> list[Column]:
@@ -170,6 +185,13 @@ def formulas_of_rows(page: Page) -> Lines:
     ]
 
 
+def _about_sampling(page: Page) -> str:
+    settings = page.settings
+    shares = {"rows": settings.subsample or 1, "features": settings.colsample or 1}
+    drawn = [f"a share {in_full(x)} of the {name}" for name, x in shares.items() if x < 1]
+    return f" Each tree draws {listing(drawn)}, from the seed {settings.seed}." if drawn else ""
+
+
 def settings_sentence(page: Page) -> Text:
     settings = page.settings
     if settings.max_leaves:
@@ -187,6 +209,7 @@ def settings_sentence(page: Page) -> Text:
         f", and each tree {shape}.",
         narrator_of(page).about_settings(),
         f" Each side of a split needs at least {listing(needs)}." if needs else "",
+        _about_sampling(page),
     )
 
 
@@ -224,6 +247,8 @@ def _robust_conventions(page: Page, loss: losses.Absolute) -> str:
 
 def where_rows_start(page: Page) -> str:
     weighted = "weighted " if page.steps.is_weighted else ""
+    if page.data.offset:
+        return f"There is no common base. Each row's raw score starts from its {page.data.offset.name}."
     if page.settings.base:
         start = "the base given in the settings"
     elif page.trace.setup.conventions.starts_by_newton:
@@ -244,20 +269,12 @@ def where_rows_start(page: Page) -> str:
     return f"Every row starts from {start}."
 
 
-def set_up(page: Page) -> Blocks:
-    yield Heading("Set-up")
-    yield from method(page)
-
-
 def base(page: Page) -> Blocks:
     yield Heading("The base prediction", 2)
     names = page.trace.tree_classes or ("",)
     bases = [page.steps.base(k) for k in range(len(names))]
     if page.data.offset:
-        yield Paragraph(
-            "There is no common base. Each row's raw score starts from its "
-            f"{page.data.offset.name}."
-        )
+        yield Paragraph(where_rows_start(page))
         return
     if page.steps.has_saved_model:
         scale = ", as a raw score" if page.steps.loss.has_link else ""
@@ -266,7 +283,7 @@ def base(page: Page) -> Blocks:
         return
     yield Paragraph(where_rows_start(page))
     if page.trace.tree_classes:
-        yield Paragraph(CLASS_SCORES)
+        yield Paragraph(class_scores(page))
         yield table(
             [
                 ("Class", "l", names),

@@ -1,5 +1,7 @@
 """The steps that have a line for each row: the residuals before a tree, and the update after it."""
 
+import numpy as np
+
 from gbexplain.document import (
     Equations,
     Paragraph,
@@ -17,6 +19,7 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.worked_line import symbols_of, worked
+from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.rows import Row
 from gbexplain.trace.nodes import Tree
 
@@ -61,7 +64,7 @@ def residuals(page: Page, tree: Tree) -> Blocks:
     columns.append(page.numbers(header, [row.residuals for row in rows]))
     if page.steps.is_weighted:
         columns.append(page.numbers(("Weight ", Symbol("v")), [row.weight for row in rows]))
-    yield table(columns + narrator.row_columns(rows))
+    yield table(columns + narrator.row_columns(rows) + _drawn(page, tree))
     yield from page.rows_left_out()
 
 
@@ -69,6 +72,8 @@ def update(page: Page, tree: Tree) -> Blocks:
     rows = shown_rows(page, tree.iteration, tree.index)
     if page.first("update"):
         yield from _first_update(page, tree, rows[0])
+    if tree.inputs.draw.rows is not None:
+        yield from _left_out(page, tree)
     leaves = [page.steps.group(tree.by_path[tree.rows.leaves[row]]) for row in page.shown_rows]
     columns = [
         page.id_column(),
@@ -80,8 +85,45 @@ def update(page: Page, tree: Tree) -> Blocks:
     ]
     if page.steps.loss.has_link:
         columns.append(page.numbers(rows[0].prediction.symbol, [row.prediction for row in rows]))
-    columns.append(page.numbers(Symbol("y"), [row.y for row in rows]))
-    yield table([*columns, page.numbers(rows[0].errors.symbol, [row.errors for row in rows])])
+    if rows[0].has("errors"):
+        columns.append(page.numbers(Symbol("y"), [row.y for row in rows]))
+        columns.append(page.numbers(rows[0].errors.symbol, [row.errors for row in rows]))
+    yield table(columns + _drawn(page, tree))
+
+
+def _drawn(page: Page, tree: Tree) -> list[Column]:
+    drawn = tree.inputs.draw.rows
+    if drawn is None:
+        return []
+    return [("Drawn", "l", ["yes" if x else "no" for x in np.isin(page.shown_rows, drawn)])]
+
+
+def draw(page: Page, tree: Tree) -> Blocks:
+    rows, features = tree.inputs.draw
+    seen = []
+    if rows is not None:
+        ids = f" ({page.which_rows(rows)})" if len(rows) and page.ids(rows) else ""
+        seen.append(f"{len(rows):,} of the {counted(page.data.n_rows, 'row')}{ids}")
+    if features is not None:
+        names = listing(page.data.feature_names[i] for i in features)
+        seen.append(
+            f"{len(features)} of the {counted(len(page.data.features), 'feature')} ({names})"
+        )
+    if seen:
+        yield Paragraph(f"This tree draws {listing(seen)}, and is grown from those alone.")
+
+
+def _left_out(page: Page, tree: Tree) -> Blocks:
+    others = np.setdiff1d(page.steps.all_rows, tree.inputs.rows)
+    if len(others) and page.first("left out"):
+        row = page.steps.row(tree.iteration, tree.index, int(others[0]))
+        yield Paragraph(
+            f"Row {page.data.row_id(int(others[0]))} was not drawn, so it had no part in the "
+            "splits "
+            f"or the weights. It still follows the splits, to leaf {tree.rows.leaves[others[0]]}, "
+            "and gets that leaf's update:"
+        )
+        yield Equations([("", page.line(row.margin))])
 
 
 def _first_update(page: Page, tree: Tree, row: Row) -> Blocks:

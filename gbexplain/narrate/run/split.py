@@ -14,7 +14,7 @@ from gbexplain.narrate.page import (
     Page,
     command,
 )
-from gbexplain.narrate.run import candidates, split_arithmetic, trees
+from gbexplain.narrate.run import candidates, histograms, rows, trees
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem.splits import ROOT
@@ -34,6 +34,7 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     node, candidate = inquiry.node, inquiry.candidate
     yield Paragraph(f"From {page.subject()}.", "aside")
     yield from libraries.warn_of_mismatch(page, node.tree)
+    yield from rows.draw(page, node.tree)
     if candidate is None:
         yield Paragraph(trees.why_no_split(page, node), "verdict")
         return
@@ -42,11 +43,14 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     yield from _one_reading(page, node, candidate)
     split = page.steps.division(node, candidate)
     yield from narrator_of(page).other_forms(split)
-    yield from split_arithmetic.introduce_weights(page)
+    yield from narrator_of(page).introduce_weights()
     sides = split.left, split.right
-    yield Equations([line for side in sides for line in split_arithmetic.weight_lines(page, side)])
+    if lines := [line for side in sides for line in narrator_of(page).weight_lines(side)]:
+        yield Equations(lines)
     yield Heading("Did it win?", 2)
     yield from _standing(page, node, candidate)
+    if candidate is node.split:
+        yield from histograms.lost_gain(page, node)
     if inquiry.other_reading:
         other = inquiry.other_reading
         yield Heading(f"The other reading: {other.text}", 2)
@@ -59,7 +63,7 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
 
 
 def _one_reading(page: Page, node: Node, candidate: Candidate) -> Blocks:
-    yield from split_arithmetic.split_worked_out(page, page.steps.division(node, candidate))
+    yield from narrator_of(page).split_worked_out(page.steps.division(node, candidate))
     yield from candidates.missing_direction(page, node, candidate)
 
 

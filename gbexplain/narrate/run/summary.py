@@ -57,11 +57,15 @@ def best_iteration(best: int, last: int) -> Paragraph:
     return Paragraph(f"The held-out loss is lowest {where}. {after}", "verdict")
 
 
+def iterations_listed(page: Page) -> list[int]:
+    last, most = page.settings.iterations, EVERYTHING if page.detail == "full" else _LOSS_ROWS
+    stride = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last // step < most)
+    return sorted({*range(0, last, stride), 1, last, page.trace.best_iteration or 0})
+
+
 def losses(page: Page) -> Blocks:
     loss, best, last = page.steps.loss, page.trace.best_iteration, page.settings.iterations
-    most = EVERYTHING if page.detail == "full" else _LOSS_ROWS
-    stride = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last // step < most)
-    shown = sorted({*range(0, last, stride), 1, last, best or 0})
+    shown = iterations_listed(page)
     totals = list(map(page.steps.totals, shown))
     columns: list[Column] = [
         ("Iteration", "r", [str(i) if i else "base" for i in shown]),
@@ -175,13 +179,15 @@ def importance(page: Page) -> Blocks:
     )
 
 
-def ending(page: Page) -> Blocks:
-    yield Heading("The result")
+def result(page: Page) -> Blocks:
     yield from losses(page)
     yield from model(page)
     yield from final_classes(page)
     yield from importance(page)
+
+
+def new_rows(page: Page) -> Blocks:
     if page.problem.new_rows:
         yield Heading("New rows", 2)
-        new_rows = Rows(page.trace.model, page.problem.new_rows)
-        yield from predictions_table(new_rows, page.figures, page.max_rows, page.steps)
+        given = Rows(page.trace.model, page.problem.new_rows)
+        yield from predictions_table(given, page.figures, page.max_rows, page.steps)

@@ -21,7 +21,6 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.candidates import why_blocked
-from gbexplain.narrate.run.split_arithmetic import introduce_weights, weight_lines
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
@@ -110,6 +109,13 @@ def _at_most(value: float) -> float:
     return float(Context(prec=4, rounding=ROUND_FLOOR).plus(Decimal(f"{float(value):.10g}")))
 
 
+def _why_no_candidates(node: Node) -> str:
+    drawn = " that was drawn" if node.inputs.draw.features else ""
+    if node.inputs.setup.settings.max_bin and node.best_of_every_gap:
+        return f"no edge of a bin, and no group of categories, divides the rows on a feature{drawn}"
+    return f"the rows are alike in every feature{drawn}"
+
+
 def why_no_split(page: Page, node: Node) -> Text:
     """Why a node is a leaf, and which setting would change that."""
     opening = "This tree makes no split" if node.path == ROOT else f"Node {node.path} stays a leaf"
@@ -122,7 +128,7 @@ def why_no_split(page: Page, node: Node) -> Text:
         causes = listing((why_blocked(page, rule) for rule in rules if rule), last="or")
         reason = f"every candidate is blocked, because {causes}"
     elif node.stop == "no_gain" and not node.sse:
-        reason = "its residuals are all the same, so there is nothing to separate"
+        reason = f"{narrator_of(page).nothing_to_separate}, so there is nothing to separate"
     elif node.stop == "no_gain" and best:
         gain = page.figures.of(page.steps.division(node, best).gain)
         reason = (
@@ -131,14 +137,15 @@ def why_no_split(page: Page, node: Node) -> Text:
         )
     else:
         reason = {
-            "one_row": "there is only one row",
+            "one_row": "there is only one row" if node.n else "no row was drawn for it",
             "max_depth": f"it is at the depth limit of {page.settings.depth}",
             "max_leaves": (
                 f"the tree's {page.settings.max_leaves} leaves went to splits that gain more"
             ),
             "model": "the model has a leaf here",
-        }.get(node.stop or "", "the rows are alike in every feature")
-    remedies = node.remedies() if node.stop in ("pruned", "gamma", "blocked", "no_gain") else {}
+        }.get(node.stop or "", _why_no_candidates(node))
+    is_open = node.stop in ("pruned", "gamma", "blocked", "no_gain", "no_candidates")
+    remedies = node.remedies() if is_open else {}
     if remedies:
         flags = " ".join(as_flags({name: _at_most(value) for name, value in remedies.items()}))
         is_first = node.path == ROOT and node.tree.iteration == 1
@@ -157,11 +164,10 @@ def why_no_split(page: Page, node: Node) -> Text:
 
 def leaf_weights(page: Page, tree: Tree) -> Blocks:
     leaves = [leaf for leaf in _shown(page, tree.leaves) if leaf.n]
-    yield from introduce_weights(page)
-    if leaves:
-        yield Equations(
-            [line for leaf in leaves for line in weight_lines(page, page.steps.group(leaf))]
-        )
+    yield from narrator_of(page).introduce_weights()
+    narrator = narrator_of(page)
+    if lines := [x for leaf in leaves for x in narrator.weight_lines(page.steps.group(leaf))]:
+        yield Equations(lines)
     yield from left_out(len(leaves), len(tree.leaves), "leaf", "--detail full")
 
 
@@ -169,10 +175,10 @@ def picture(page: Page, tree: Tree) -> Block:
     """A stump is a formula, and anything more is drawn."""
     root = tree.root
     if tree.depth == 1 and root.grown.split and not root.stop and not page.pictures:
-        left, right = (page.figures.of(page.steps.group(leaf).weight) for leaf in root.children)
-        condition = _condition(page, root)
-        name = narrator_of(page).tree(tree.iteration)
-        return Cases(name, [(left, ("if ", condition)), (right, "otherwise")])
+        narrator, whens = narrator_of(page), [("if ", _condition(page, root)), "otherwise"]
+        values = [narrator.leaf_value(page.steps.group(leaf)) for leaf in root.children]
+        cases = [(x, (when, note)) for (x, note), when in zip(values, whens, strict=True)]
+        return Cases(narrator.tree(tree.iteration), cases)
     return _branch(page, root, "", EVERYTHING if page.detail == "full" else _LEVELS)
 
 
@@ -184,13 +190,9 @@ def _condition(page: Page, node: Node) -> Text:
 def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     """A node's weight, and its size."""
     group, figures = page.steps.group(node), page.figures
-    weight: list[Text] = []
-    if node.stop:
-        weight.append(("w = ", figures.of(group.weight)))
-    if node.stop and page.settings.eta != 1:
-        weight.append(("η × w = ", figures.of(group.output)))
+    weight = narrator_of(page).leaf_details(group) if node.stop else []
     size: list[Text] = [("n = ", page.count(group.n))]
-    if node.stored and node.n != node.stored.H:
+    if node.stored and node.n != node.stored.H and not node.tree.vote:
         size.append(("cover ", figures.of(page.steps.stored(group.at._replace(field="cover")))))
     elif not node.stored and narrator_of(page).shows_hessians(node):
         size.append(("H = ", figures.of(group.H)))
@@ -203,8 +205,7 @@ def _branch(page: Page, node: Node, edge: str, levels: int) -> Branch:
         stop = _STOPS.get(node.stop or "") if not is_gone and node.path != ROOT else None
         details = [*weight, *size, stop] if stop else [*weight, *size]
         return Branch(_leaf_name(node.path), details, edge, muted=is_gone)
-    label, gain = _condition(page, node), page.steps.division(node).gain
-    score = "gain ", page.figures.of(page.steps.stored(gain.at) if node.stored else gain)
+    label, score = _condition(page, node), narrator_of(page).split_detail(page.steps.division(node))
     details = [score, *size]
     if node.stop:
         label, details = (

@@ -14,10 +14,11 @@ from gbexplain.narrate.page import (
     Blocks,
     Page,
 )
-from gbexplain.narrate.run import candidates, charts, introduction, rows, split_arithmetic, trees
+from gbexplain.narrate.run import candidates, charts, histograms, introduction, rows, summary, trees
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.keyed import with_keys
-from gbexplain.narrate.run.summary import ending, loss_change
+from gbexplain.narrate.run.leaf_queue import leaf_queue
+from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import counted
 from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
@@ -36,8 +37,11 @@ def explain_run(page: Page) -> Document:
 def _blocks(page: Page, shown: list[int]) -> Blocks:
     yield from introduction.the_data(page)
     yield from libraries.about_the_model(page)
-    yield from introduction.set_up(page)
-    yield from introduction.base(page)
+    outline = outline_of(page)
+    yield Heading("Set-up")
+    yield from outline.method(page)
+    yield from outline.start(page)
+    yield from histograms.the_bins(page)
     n_worked, n_shown = _how_many(page)
     for position, number in enumerate(shown[:n_shown]):
         yield from iteration(page, number, position < n_worked)
@@ -57,7 +61,9 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
             ),
             "aside",
         )
-    yield from ending(page)
+    yield Heading("The result")
+    yield from outline.result(page)
+    yield from summary.new_rows(page)
     yield from libraries.same_model_in_python(page)
 
 
@@ -87,7 +93,7 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
         else:
             yield from _summary(page, tree)
         if k == 0 or everything:
-            yield from charts.fit(page, tree)
+            yield from outline_of(page).picture(page, tree)
     if len(shown) < len(grown):
         yield Paragraph(
             (
@@ -98,15 +104,17 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
             ),
             "aside",
         )
-    yield loss_change(page, number)
+    yield outline_of(page).progress(page, number)
 
 
 def _summary(page: Page, tree: Tree) -> Blocks:
+    yield from rows.draw(page, tree)
     if tree.root.split:
         yield candidates.verdict(page, tree.root)
     if tree.root.stop:
         yield Paragraph(trees.why_no_split(page, tree.root), "verdict")
     yield trees.picture(page, tree)
+    yield from outline_of(page).in_brief(page, tree)
 
 
 def _steps(page: Page, tree: Tree) -> Blocks:
@@ -116,7 +124,8 @@ def _steps(page: Page, tree: Tree) -> Blocks:
         return Heading(f"Step {next(numbers)}. {title}", 2)
 
     yield step(narrator_of(page).first_step)
-    yield from rows.residuals(page, tree)
+    yield from outline_of(page).before_tree(page, tree)
+    yield from rows.draw(page, tree)
     searched = [
         node
         for node in tree.nodes
@@ -132,10 +141,9 @@ def _steps(page: Page, tree: Tree) -> Blocks:
         yield from _candidates(page, node)
         if node.split:
             yield step(f"The {'chosen split' if node.chosen_by else 'winner'}{at}, worked out")
-            yield from split_arithmetic.split_worked_out(
-                page, page.steps.division(node, node.split)
-            )
+            yield from narrator_of(page).split_worked_out(page.steps.division(node, node.split))
             yield from libraries.confirm(page, node)
+            yield from histograms.by_subtraction(page, node)
     if len(searched) > most:
         example = f"split --node {searched[most].path}"
         if tree.iteration > 1:
@@ -150,21 +158,26 @@ def _steps(page: Page, tree: Tree) -> Blocks:
             ),
             "aside",
         )
+    if page.settings.max_leaves and tree.root.children and not tree.stored:
+        yield step("The order of the splits")
+        yield from leaf_queue(page, tree)
     if page.settings.gamma and tree.root.grown.split:
         yield step("Pruning")
     yield from trees.pruning(page, tree)
     if tree.root.stop and (tree.root.grown.split or tree.root not in searched):
         yield Paragraph(trees.why_no_split(page, tree.root), "verdict")
-    yield step("Leaf weights, and the tree")
+    yield step(narrator_of(page).leaf_step)
     yield from trees.leaf_weights(page, tree)
     yield trees.picture(page, tree)
-    yield step("The update")
-    yield from rows.update(page, tree)
+    for title, section in outline_of(page).after_tree:
+        yield step(title)
+        yield from section(page, tree)
 
 
 def _candidates(page: Page, node: Node) -> Blocks:
     if node is not node.tree.root:
         yield Paragraph(f"This node has {page.which_rows(node.rows)}.")
+    yield from histograms.histogram(page, node)
     yield from candidates.candidate_tables(page, node)
     if node is node.tree.root:
         yield from charts.gains(page, node)
@@ -173,5 +186,6 @@ def _candidates(page: Page, node: Node) -> Blocks:
         if node.chosen_by:
             yield from candidates.listed_otherwise(page, node, node.split)
         yield from candidates.missing_direction(page, node, node.split)
+        yield from histograms.lost_gain(page, node)
     if node.stop and not node.children and (node.stop != "gamma"):
         yield Paragraph(trees.why_no_split(page, node), "verdict")

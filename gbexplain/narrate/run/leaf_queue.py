@@ -1,0 +1,55 @@
+"""Leaf-wise growth: which leaves were waiting at each step, and which was split."""
+
+from gbexplain.document import Paragraph, Text, joined
+from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
+from gbexplain.problem.splits import ROOT
+from gbexplain.steps.splits import Division
+from gbexplain.trace.nodes import Node, Tree
+
+_STEPS, _WAITING = 10, 4
+
+
+def _offer(page: Page, node: Node) -> Division | None:
+    """The split that a leaf would make, if it has one."""
+    if node.grown.stop == "max_leaves":
+        return page.steps.division(node, node.table.records(node.table.top(1))[0])
+    return page.steps.division(node) if node.children else None
+
+
+def leaf_queue(page: Page, tree: Tree) -> Blocks:
+    if page.first("queue"):
+        yield Paragraph(
+            "Every leaf offers its best split, and waits in a queue. At each step the leaf with "
+            "the "
+            "highest gain is split, however deep it lies, and its two children join the queue."
+        )
+    made, is_whole = tree.splits_in_order, page.detail == "full"
+    shown = made[: EVERYTHING if is_whole else _STEPS]
+    waiting, queues = {ROOT: page.steps.division(tree.root)}, list[Text]()
+
+    def queue() -> Text:
+        ranked = sorted(waiting.items(), key=lambda entry: -entry[1].gain.value)
+        first = ranked[: EVERYTHING if is_whole else _WAITING]
+        entries: list[Text] = [(f"{path}: ", page.figures.of(x.gain)) for path, x in first]
+        return joined(
+            [*entries, f"{len(ranked) - len(first)} more"] if len(first) < len(ranked) else entries
+        )
+
+    for node in shown:
+        queues.append(queue())
+        del waiting[node.path]
+        waiting |= {x.path: offer for x in node.children if (offer := _offer(page, x))}
+    yield table(
+        [
+            ("Step", "r", [str(i + 1) for i in range(len(shown))]),
+            ("The queue, by gain", "l", queues),
+            ("Leaf", "l", [node.path for node in shown]),
+            ("Its split", "l", [node.split_text or "" for node in shown]),
+        ]
+    )
+    yield from left_out(len(shown), len(made), "step", "--detail full")
+    if len(shown) == len(made) and waiting:
+        full = f"The tree has its {page.settings.max_leaves} leaves. Still waiting: "
+        yield Paragraph((full, queue(), "."))
+    elif len(shown) == len(made):
+        yield Paragraph("No leaf has a split left to offer, so the queue is empty.")

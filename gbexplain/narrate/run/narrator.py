@@ -1,0 +1,159 @@
+"""What a page says of splits and leaves under one algorithm, and not under another."""
+
+from abc import ABC, abstractmethod
+
+from gbexplain.document import Paragraph, Text
+from gbexplain.expression import (
+    Expression,
+    Numeral,
+    Symbol,
+    apply,
+    equal,
+    in_symbols,
+    leaves,
+    phrase,
+)
+from gbexplain.narrate.number_format import in_full
+from gbexplain.narrate.page import Blocks, Column, Page
+from gbexplain.steps import losses
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Key, Step
+from gbexplain.trace.nodes import Node
+
+Lines = list[tuple[Text, Expression]]
+
+
+class Narrator(ABC):
+    title: str
+    name: str  # within a sentence
+    tree_letter: str
+    first_step: str  # the heading over the rows that a tree is fitted to
+    leaf_step = "Leaf weights, and the tree"
+    nothing_to_separate = "its residuals are all the same"
+    about_rows = ""
+    row_weights: str  # completes "Rows are weighted: "
+    score_header: str
+    score_word: str
+    ahead: str  # a winning score is so much ___ than the next
+    gain_axis: str
+
+    def __init__(self, page: Page):
+        self.page, self.steps = page, page.steps
+
+    @property
+    def root(self) -> Group:
+        return self.steps.group(Key("", 1, 0, "root"))
+
+    def tree(self, iteration: int | str) -> Expression:
+        return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
+
+    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
+        """What follows the residual among the definitions."""
+        return []
+
+    def about_settings(self) -> Text:
+        return ""
+
+    def shows_hessians(self, node: Node) -> bool:
+        """Whether a drawn node has its H beside its number of rows."""
+        return False
+
+    def row_columns(self, rows: list[Row]) -> list[Column]:
+        """What follows the residuals in their table."""
+        return []
+
+    @abstractmethod
+    def introduce_scores(self) -> Blocks: ...
+
+    @abstractmethod
+    def side_columns(self, splits: list[Division]) -> list[Column]:
+        """What a table of candidates says of their two sides."""
+
+    @abstractmethod
+    def work_out(self, split: Division) -> Blocks: ...
+
+    def split_worked_out(self, split: Division) -> Blocks:
+        page = self.page
+        left, right = (
+            f"{page.which_rows(rows)} {'goes' if len(rows) == 1 else 'go'}" for rows in split.sides
+        )
+        yield Paragraph(("Under ", page.split_text(split), f", {left} left and {right} right."))
+        yield from self.work_out(split)
+
+    def scores_alone(self, split: Division) -> Blocks:
+        """The end of that working, for a page that sets two runs side by side."""
+        yield from ()
+
+    def other_forms(self, split: Division) -> Blocks:
+        yield from ()
+
+    def about_weights(self, formula: Expression) -> Text:
+        return "A leaf's weight is ", formula, "."
+
+    def introduce_weights(self) -> Blocks:
+        page = self.page
+        if not page.first("weights"):
+            return
+        loss = page.steps.loss
+        if not isinstance(loss, losses.Absolute):
+            formula = in_symbols(self.root.weight_formula())
+            yield Paragraph(self.about_weights(equal(Symbol("w"), formula)))
+            return
+        rule = {
+            "absolute": "their median",
+            "quantile": f"their {in_full(page.settings.quantile)}-quantile",
+            "huber": "their median, plus the mean of their distances from it, each clipped to ±δ",
+        }[page.settings.loss]
+        yield Paragraph(
+            "The residuals only choose the splits. A leaf's weight comes from a line search, for "
+            f"a step that lowers its rows' loss. Of their errors y − F, it takes {rule}."
+        )
+
+    def weight_lines(self, group: Group) -> Lines:
+        """A leaf's weight, after whatever it needs that working out the split did not show."""
+        page = self.page
+        lines: list[Expression]
+        if not group.is_stored and not page.steps.loss.by_line_search and group.why_no_weight:
+            lines = [equal(group.weight.symbol, phrase(Numeral("0"), group.why_no_weight))]
+        else:
+            inputs = [
+                step
+                for step in leaves(group.weight.expression)
+                if isinstance(step, Step) and step.name != "n" and step.place is group
+            ]
+            if any(step.name == "shrunk" for step in inputs):
+                inputs.insert(0, group.G)
+            inputs = [
+                step
+                for step in inputs
+                if page.settings.monotone or step.name not in ("low", "high")
+            ]
+            lines = [page.line(step) for step in inputs if not page.has_worked(step)]
+            lines.append(page.line(group.weight))
+        label = (group.letter or group.path, ", n = ", page.count(group.n))
+        return [(label, lines[0]), *(("", line) for line in lines[1:])]
+
+    def leaf_value(self, leaf: Group) -> tuple[Expression, Text]:
+        """As a stump's formula gives it, and anything to be said after it."""
+        return self.page.figures.of(leaf.weight), ""
+
+    def leaf_details(self, leaf: Group) -> list[Text]:
+        """In a drawn tree."""
+        figures = self.page.figures
+        details: list[Text] = [("w = ", figures.of(leaf.weight))]
+        if self.page.settings.eta != 1:
+            details.append(("η × w = ", figures.of(leaf.output)))
+        return details
+
+    def split_detail(self, split: Division) -> Text:
+        gain = split.gain
+        shown = self.steps.stored(gain.at) if split.node.stored else gain
+        return "gain ", self.page.figures.of(shown)
+
+    def sides(self, splits: list[Division]) -> dict[str, list[Group]]:
+        return {"Left": [x.left for x in splits], "Right": [x.right for x in splits]}
+
+    def column(self, header: Text, groups: list[Group], name: str) -> Column:
+        return self.page.numbers(header, [getattr(group, name) for group in groups])

@@ -1,0 +1,61 @@
+"""The parts of a worked example that surround its trees, for each way of making them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gbexplain.document import Paragraph
+from gbexplain.narrate.page import Blocks, Page
+from gbexplain.narrate.run import adaboost, charts, given_gradients, introduction, rows, summary
+from gbexplain.trace.nodes import Tree
+
+OfPage = Callable[[Page], Blocks]
+OfTree = Callable[[Page, Tree], Blocks]
+
+
+def _nothing(page: Page, tree: Tree) -> Blocks:
+    yield from ()
+
+
+class Outline(NamedTuple):
+    """As it stands, gradient boosting from a target and a loss."""
+
+    what_is_predicted: Callable[[Page], str] = introduction.what_is_predicted
+    method: OfPage = introduction.method
+    where_rows_start: Callable[[Page], str] = introduction.where_rows_start
+    start: OfPage = introduction.base
+    before_tree: OfTree = rows.residuals
+    after_tree: tuple[tuple[str, OfTree], ...] = (("The update", rows.update),)  # with headings
+    in_brief: OfTree = _nothing  # in place of those
+    picture: OfTree = charts.fit
+    progress: Callable[[Page, int], Paragraph] = summary.loss_change
+    result: OfPage = summary.result
+
+
+_BY_LOSS = {
+    "exponential": Outline(
+        adaboost.what_is_predicted,
+        adaboost.method,
+        adaboost.where_rows_start,
+        adaboost.start,
+        adaboost.before_tree,
+        (("The tree's error, and its say", adaboost.say), ("The new weights", adaboost.update)),
+        adaboost.in_brief,
+        adaboost.picture,
+        adaboost.progress,
+        adaboost.result,
+    ),
+    "given": Outline(
+        given_gradients.what_is_predicted,
+        given_gradients.method,
+        given_gradients.where_rows_start,
+        given_gradients.start,
+        given_gradients.before_tree,
+        picture=_nothing,
+        progress=given_gradients.progress,
+        result=given_gradients.result,
+    ),
+}
+
+
+def outline_of(page: Page) -> Outline:
+    return _BY_LOSS.get(page.settings.loss, Outline())

@@ -1,0 +1,125 @@
+"""AdaBoost's narrator: what a page says of its splits and leaves."""
+
+from gbexplain.document import Equations, Paragraph, Text
+from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
+from gbexplain.narrate.page import Blocks, Column, Page, capitalised
+from gbexplain.narrate.run.narrator import Lines, Narrator
+from gbexplain.narrate.worked_line import symbols_of, worked
+from gbexplain.problem.errors import listing
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.splits import Division
+from gbexplain.steps.votes import VoteDivision, VoteGroup
+
+SIGNS = ("−1", "+1")
+
+
+def class_label(page: Page, k: int, with_name: bool = True) -> str:
+    """Two classes go by their signs, and by their names too if those are different."""
+    classes = page.data.classes or ()
+    if len(classes) > 2:
+        return classes[k]
+    return f"{SIGNS[k]} ({classes[k]})" if with_name and classes != ("-1", "1") else SIGNS[k]
+
+
+def _of_votes(group: Group) -> VoteGroup:
+    assert isinstance(group, VoteGroup)
+    return group
+
+
+class Voting(Narrator):
+    title = name = "AdaBoost"
+    tree_letter, first_step, leaf_step = "h", "The row weights", "The votes, and the tree"
+    nothing_to_separate = "no split could get more of its rows right"
+    row_weights = "they start in proportion to the table's weights v"
+    ahead = "less"
+
+    def __init__(self, page: Page):
+        super().__init__(page)
+        self.by_error, self.has_signs = page.settings.stump == "error", not page.steps.classes
+        measure = "Gini" if page.settings.stump == "gini" else page.settings.stump
+        self.score_header, self.score_word = capitalised(measure or ""), f"weighted {measure}"
+        self.gain_axis = f"Drop in {measure}"
+
+    def introduce_scores(self) -> Blocks:
+        if self.by_error:
+            is_two_way = self.has_signs and self.page.settings.depth == 1
+            rule = (
+                "The two sides of a stump vote opposite ways, whichever way round is better."
+                if is_two_way
+                else "Each side votes for its heaviest class."
+            )
+            yield Paragraph(
+                f"{rule} The error is the weight of the rows that it gets wrong. The lowest wins."
+            )
+            return
+        yield Paragraph(
+            "A side is pure when one class has all its weight. With p as each class's share of "
+            f"the side's weight W, the lowest {self.score_word} wins."
+        )
+        p, name = Symbol("p"), self.score_header
+        one = 1 - apply("Sum", p**2) if name == "Gini" else -apply("Sum", p * ln(p)) / ln(2)
+        left, right = (Symbol("W", side) * Symbol(name, side) for side in "LR")
+        yield Equations(
+            [
+                ("One side", equal(Symbol(name), one)),
+                ("The split", equal(Symbol(name), left + right)),
+            ]
+        )
+
+    def side_columns(self, splits: list[Division]) -> list[Column]:
+        columns: list[Column] = []
+        for name, each in self.sides(splits).items():
+            groups = list(map(_of_votes, each))
+            votes = [class_label(self.page, group.voted, with_name=False) for group in groups]
+            columns.append((f"{name} votes", "r" if self.has_signs else "l", votes))
+            for step in ("missed",) if self.by_error else ("W", "impurity"):
+                columns.append(self.column(getattr(groups[0], step).symbol, each, step))
+        return columns
+
+    def work_out(self, split: Division) -> Blocks:
+        assert isinstance(split, VoteDivision)
+        page, lines = self.page, Lines()
+        sides = dict(zip(("Left", "Right"), split.groups, strict=False))
+        if not self.has_signs and page.first("class numbers"):
+            numbered = (f"{k} is {name}" for k, name in enumerate(page.steps.classes, start=1))
+            yield Paragraph(f"In the subscripts, class {listing(numbered)}.", "aside")
+        for name, group in sides.items():
+            steps = [x for x in group.by_class if self.has_signs or x.value > 0]
+            steps += [] if self.by_error else [group.W, group.impurity]
+            lines += [("" if i else name, page.line(step)) for i, step in enumerate(steps)]
+        if self.by_error:
+            for name, group in sides.items():
+                label = f"{name} votes {class_label(page, group.voted, with_name=False)}"
+                lines.append((label, page.line(group.missed)))
+        yield Equations(
+            [
+                *lines,
+                (
+                    "Split",
+                    worked(page.figures, split.score, split.score.symbol, symbols_of(split.score)),
+                ),
+            ]
+        )
+
+    def introduce_weights(self) -> Blocks:
+        yield from ()
+
+    def weight_lines(self, group: Group) -> Lines:
+        """The weight of each class, where working out the split has not shown it."""
+        own = _of_votes(group)
+        steps = [x for x in own.by_class if x.value > 0 and not self.page.has_worked(x)]
+        label = f"{own.letter or own.path} votes {class_label(self.page, own.voted)}"
+        return [("" if i else label, self.page.line(step)) for i, step in enumerate(steps)]
+
+    def leaf_value(self, leaf: Group) -> tuple[Expression, Text]:
+        own = _of_votes(leaf)
+        name = (self.page.data.classes or ())[own.voted]
+        if not self.has_signs:
+            return Numeral(str(own.voted + 1)), f" ({name})"
+        return self.page.figures.of(own.vote), class_label(self.page, own.voted)[2:]
+
+    def leaf_details(self, leaf: Group) -> list[Text]:
+        return [f"votes {class_label(self.page, _of_votes(leaf).voted)}"]
+
+    def split_detail(self, split: Division) -> Text:
+        return f"{self.score_word} ", self.page.figures.of(split.score)
