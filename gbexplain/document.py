@@ -106,9 +106,22 @@ class Series:
     x: Sequence[float]
     y: Sequence[float]
     style: Literal[
-        "line", "dashed", "steps", "points", "rings", "star", "stems", "cycle", "waterfall"
-    ]  # cycle: the next line style
+        "line",
+        "dashed",
+        "cycle",  # the next line style
+        "steps",
+        "points",
+        "rings",
+        "star",
+        "sized",  # points whose areas are `sizes`, in the next colour and shape
+        "stems",
+        "bars",  # from 0 up to y
+        "waterfall",
+        "rule",  # down the whole panel, at x[0]
+        "level",  # across the whole panel, at y[0]
+    ]
     start: Sequence[float] = ()  # where stems begin
+    sizes: Sequence[float] = ()  # shares, which add up to 1 over the panel
 
 
 @dataclass(frozen=True)
