@@ -65,6 +65,7 @@ class NewPage:
 class Paragraph:
     text: Text
     tone: Literal["plain", "aside", "verdict", "warning"] = "plain"
+    ends_sequence: bool = False  # it says why a series of steps stops short
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Table:
     is_alarm: bool = False  # those rows are wrong, and not the best
     keys: int = 1  # the first columns, repeated if the table has to be shown in parts
     for_writing: bool = False  # empty cells are to be filled in by hand
+    answers: int = 0  # the last columns, which come first if a phone has to show it in parts
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Branch:
     edge: str = ""  # on the line from its parent
     children: Sequence["Branch"] = ()
     muted: bool = False
+    is_cut_off: bool = False  # it has children, which are not drawn
 
 
 @dataclass(frozen=True)

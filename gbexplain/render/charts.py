@@ -2,8 +2,12 @@
 
 import html
 import io
+import math
 import re
+import textwrap
 import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,15 +18,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
 from gbexplain.document import Chart, Panel
 from gbexplain.render.safe_text import visible
 
+_WIDTH, _HEIGHT, _LINE = 4.4, 2.7, 0.21  # inches
+_LEGEND_WIDTH, _KEY_WIDTH = 54, 7  # characters: a whole row, and the sample beside a label
+_LARGEST = 1e100
 _INK, _FIRST, _SECOND = "#010101", "#020202", "#030303"
 _VARIABLES = {_INK: "currentColor", _FIRST: "var(--accent)", _SECOND: "var(--contrast)"}
 _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
-    "svg.hashsalt": "gbexplain",
     "text.parse_math": False,
     "text.usetex": False,
     "font.size": 10,
@@ -57,38 +64,26 @@ _CYCLE: list[dict[str, Any]] = [
 ]
 
 
-def chart_svgs(chart: Chart) -> list[str]:
-    heights = [y for panel in chart.panels for series in panel.series for y in series.y]
-    reach = [0, min(heights), max(heights)] if chart.same_scale else []
-    return [_panel_svg(panel, reach) for panel in chart.panels]
+def chart_svgs(chart: Chart, numbers: Iterator[int]) -> list[str]:
+    """Each panel takes the next of `numbers`, which keeps its ids apart from the others'."""
+    heights = _heights(chart.panels) if chart.same_scale else []
+    reach = [0, min(heights), max(heights)] if heights else []
+    return [_panel_svg(panel, reach, next(numbers)) for panel in chart.panels]
 
 
-def _panel_svg(panel: Panel, reach: list[float]) -> str:
+def _heights(panels: Sequence[Panel]) -> list[float]:
+    return [y for panel in panels for series in panel.series for y in series.y if math.isfinite(y)]
+
+
+def _panel_svg(panel: Panel, reach: list[float], number: int) -> str:
     """`reach` has heights that the y axis must cover."""
+    drawn = io.StringIO()
     # The browser draws the text, so a glyph that matplotlib's font lacks does not matter.
     with (
-        matplotlib.rc_context(_SETTINGS),
+        matplotlib.rc_context(_SETTINGS | {"svg.hashsalt": str(number)}),
         warnings.catch_warnings(action="ignore", category=UserWarning),
     ):
-        figure = Figure(figsize=(4.4, 3))
-        axes = figure.add_axes((0.18, 0.17, 0.78, 0.7))
-        handles = [_draw(axes, panel, i) for i in range(len(panel.series))]
-        axes.update_datalim([(0, y) for y in reach], updatex=False)
-        whole = all(float(x).is_integer() for series in panel.series for x in series.x)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
-        axes.set(xlabel=_short(panel.x_label), ylabel=_short(panel.y_label))
-        if named := [handle for handle in handles if not str(handle.get_label()).startswith("_")]:
-            axes.legend(
-                handles=named,
-                loc="lower center",
-                bbox_to_anchor=(0.45, 1),
-                ncols=3,
-                frameon=False,
-                columnspacing=1,
-                handlelength=1.5,
-            )
-        drawn = io.StringIO()
-        figure.savefig(
+        _figure(*_in_range(panel, reach)).savefig(
             drawn,
             format="svg",
             transparent=True,
@@ -108,6 +103,84 @@ def _panel_svg(panel: Panel, reach: list[float]) -> str:
     return re.sub(r"\s*\n\s*", " ", svg).replace(
         "<svg", f'<svg class="chart" role="img" aria-label="{label}"', 1
     )
+
+
+def _unit(values: Iterable[float]) -> float:
+    """What an axis counts in: 1, unless matplotlib's arithmetic on these values would overflow.
+
+    >>> _unit([2e5, math.inf]), _unit([1, -3e307])
+    (1.0, 1e+307)
+    """
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    return 10.0 ** math.floor(math.log10(largest)) if largest > _LARGEST else 1.0
+
+
+def _in_range(panel: Panel, reach: list[float]) -> tuple[Panel, list[float]]:
+    """The same panel in units that can be drawn, which its titles then name."""
+    across = [x for series in panel.series for x in series.x]
+    up = [*reach, *_heights([panel])]
+    for series in panel.series:
+        (across if series.style == "waterfall" else up).extend(series.start)
+    x_unit, y_unit = _unit(across), _unit(up)
+
+    def counted(values: Sequence[float], unit: float) -> list[float]:
+        return [value / unit if math.isfinite(value) else math.nan for value in values]
+
+    def title(label: str, unit: float) -> str:
+        return label if unit == 1 else f"{label} (× {unit:.0e})".replace("e+", "e")
+
+    scaled = [
+        replace(
+            series,
+            x=counted(series.x, x_unit),
+            y=counted(series.y, y_unit),
+            start=counted(series.start, x_unit if series.style == "waterfall" else y_unit),
+        )
+        for series in panel.series
+    ]
+    titles = title(panel.x_label, x_unit), title(panel.y_label, y_unit)
+    return Panel(*titles, scaled, panel.row_labels), counted(reach, y_unit)
+
+
+def _figure(panel: Panel, reach: list[float]) -> Figure:
+    """The plot gives way to its titles and ticks, and the figure grows to hold its legend."""
+    figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
+    axes = figure.add_subplot()
+    handles = [_draw(axes, panel, i) for i in range(len(panel.series))]
+    axes.update_datalim([(0, y) for y in reach], updatex=False)
+    across = [x for series in panel.series for x in series.x]
+    n_gaps = 4 if panel.row_labels or any(abs(x) >= 1000 for x in across) else 5
+    whole = all(x.is_integer() for x in across)
+    axes.xaxis.set_major_locator(MaxNLocator(n_gaps, integer=whole, steps=[1, 2, 5, 10]))
+    axes.set_xlabel(_wrapped(panel.x_label, 20 if panel.row_labels else 34))
+    axes.set_ylabel(_wrapped(panel.y_label, 26))
+    labels = {
+        handle: _wrapped(series.label, _LEGEND_WIDTH - _KEY_WIDTH)
+        for handle, series in zip(handles, panel.series, strict=True)
+        if series.label
+    }
+    n_lines = _legend(figure, labels) if labels else 0
+    figure.set_figheight(max(_HEIGHT, _LINE * (len(panel.row_labels) + 3)) + _LINE * n_lines)
+    return figure
+
+
+def _legend(figure: Figure, labels: dict[Artist, str]) -> int:
+    """Above the plot, in as many columns as fit. Returns its height in lines."""
+    lines = [line for label in labels.values() for line in label.splitlines()]
+    in_one_row = sum(cell_len(line) + _KEY_WIDTH for line in lines) <= _LEGEND_WIDTH
+    widest = max(map(cell_len, lines), default=0) + _KEY_WIDTH
+    n_columns = len(labels) if in_one_row else max(1, _LEGEND_WIDTH // widest)
+    figure.legend(
+        list(labels),
+        [f" {label}" for label in labels.values()],  # one that starts with _ would be left out
+        loc="outside upper center",
+        ncols=n_columns,
+        frameon=False,
+        columnspacing=1,
+        handlelength=2.4,
+        handletextpad=0.3,
+    )
+    return math.ceil(len(lines) / n_columns)
 
 
 def _draw(axes: Axes, panel: Panel, index: int) -> Artist:
@@ -137,10 +210,8 @@ def _draw(axes: Axes, panel: Panel, index: int) -> Artist:
             rises = [end - start for start, end in zip(series.start, series.x, strict=True)]
             colours = [_SECOND if rise < 0 else _FIRST for rise in rises]
             axes.barh(series.y, rises, 0.7, series.start, color=colours)
-            axes.set_yticks(
-                series.y, [x if len(x) <= 24 else f"{x[:23]}…" for x in panel.row_labels]
-            )
-            axes.set_position((0.45, 0.17, 0.52, 0.8))
+            names = map(visible, panel.row_labels)
+            axes.set_yticks(series.y, [x if len(x) <= 24 else f"{x[:23]}…" for x in names])
             axes.invert_yaxis()
             drawn = Patch(color=_FIRST)
         case _:
@@ -148,9 +219,11 @@ def _draw(axes: Axes, panel: Panel, index: int) -> Artist:
             if len(series.x) <= 30 and series.style in ("line", "dashed"):
                 style = {**style, "marker": "o", "markersize": 3}
             (drawn,) = axes.plot(series.x, series.y, **style)
-    drawn.set_label(series.label or "_")
     return drawn
 
 
-def _short(label: str) -> str:
-    return visible(label if len(label) <= 40 else label[:39] + "…")
+def _wrapped(label: str, width: int) -> str:
+    """In at most four lines. A wide character counts as two."""
+    text = visible(label)
+    letters = width * len(text) // max(cell_len(text), 1)
+    return textwrap.fill(text, max(letters, 2), max_lines=4, placeholder="…")

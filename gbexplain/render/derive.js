@@ -3,10 +3,9 @@
   const stored = document.getElementById("derivations");
   if (!stored) return;
   const { command } = stored.dataset;
-  const parsed = Object.assign(document.createElement("div"), { innerHTML: stored.textContent });
+  const parsed = make("div", { innerHTML: stored.textContent });
   const lines = new Map([...parsed.children].map((line) => [line.dataset.for, line.content]));
   const panels = new Map();
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
   function offer(within, except) {
     for (const number of within.querySelectorAll("[data-key]")) {
@@ -59,6 +58,7 @@
   offer(document);
   document.addEventListener("click", toggle);
   document.addEventListener("keydown", toggle);
+  document.addEventListener("slidechange", () => [...panels.keys()].forEach(close));
   const hint = "Click a number, or press Enter on it, to see where it comes from.";
   document.querySelector("h1").after(make("p", { className: "aside hint", textContent: hint }));
 })();

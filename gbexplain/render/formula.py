@@ -19,6 +19,7 @@ _FUNCTIONS = {
     "LowerQuantile": "lower quantile",
     "Percentile": "interpolated quantile",
 }
+_FRACTION_WIDTH = 36  # characters that fit across a phone
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 # How tightly an expression holds together. An operand looser than its place allows is bracketed.
@@ -84,6 +85,10 @@ class Notation:
 
     def fraction(self, top: str, bottom: str) -> str:
         return f"{top} / {bottom}"
+
+    def stacked(self, expression: Expression) -> str:
+        """What stands above or below a fraction's line."""
+        return self.write(expression)
 
     def power(self, base: str, exponent: str) -> str:
         return f"{base}²" if exponent == "2" else f"{base}^({exponent})"
@@ -153,7 +158,7 @@ class Notation:
                 factors = (self.spaced(self.sign("×"), self._operand(x, _WHOLE)) for x in others)
                 return self.spaced(self._operand(first, _SIGNED), *factors)
             case "Divide" if self.stacks:
-                return self.fraction(self.write(first), self.write(others[0]))
+                return self.fraction(self.stacked(first), self.stacked(others[0]))
             case "Divide":
                 is_fraction = isinstance(first, Numeral) and "/" in first.text
                 top = self._operand(first, _WHOLE if is_fraction else _SIGNED)
@@ -258,6 +263,12 @@ class _MathML(Notation):
 
     def fraction(self, top: str, bottom: str) -> str:
         return f"<mfrac>{self.touching(top)}{self.touching(bottom)}</mfrac>"
+
+    def stacked(self, expression: Expression) -> str:
+        """A browser cannot wrap a fraction, so a long sum in one is set on several lines."""
+        lines = break_formula(expression, _FRACTION_WIDTH, self)
+        rows = "".join(f"<mtr><mtd>{line}</mtd></mtr>" for line in lines)
+        return lines[0] if len(lines) == 1 else f'<mtable displaystyle="true">{rows}</mtable>'
 
     def power(self, base: str, exponent: str) -> str:
         return f"<msup>{self.touching(base)}{self.touching(exponent)}</msup>"

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from gbexplain import document as doc
+from gbexplain.render.columns import column_groups
 from gbexplain.render.formula import LATEX, SYMBOLS, break_formula
 from gbexplain.render.safe_text import visible
-from gbexplain.render.text import as_plain, branch_details, branch_title, column_groups, is_formula
+from gbexplain.render.text import as_plain, branch_details, branch_title, is_formula
 
 PACKAGES = "amsmath,array,booktabs,longtable,xcolor"
 _PREAMBLE = rf"""\documentclass[10pt]{{article}}

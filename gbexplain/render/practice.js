@@ -4,7 +4,6 @@
   const shared = JSON.parse(stored);
   const quiz = document.getElementById("quiz");
   const pages = [...quiz.querySelectorAll(".question")];
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
   // Another exercise at the same address starts afresh.
   const name = `gbexplain-${[...stored].reduce((hash, c) => (hash * 31 + c.charCodeAt(0)) >>> 0, 0)}`;

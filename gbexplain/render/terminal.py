@@ -13,14 +13,13 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from gbexplain import document as doc
-from gbexplain.expression import Expression
+from gbexplain.render.columns import column_groups, column_widths, column_words
 from gbexplain.render.formula import TEXT, break_formula
 from gbexplain.render.safe_text import visible
-from gbexplain.render.text import as_plain, branch_details, branch_title, column_groups, outline
+from gbexplain.render.text import GLUE, as_plain, branch_details, branch_title, glued, outline
 
 PIPED_WIDTH = 80
 _PROSE_WIDTH = 100
-_GLUE = "\u00a0"  # a space at which no line breaks
 _TONES = {"plain": "", "aside": "dim", "verdict": "bold", "warning": "yellow"}
 _RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 _ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
@@ -36,7 +35,7 @@ _SPELLED = {
         "Σ": "sum ",
     },
     **{"²": "^2", "½": "1/2", "≤": "<=", "≥": ">=", "≠": "!=", "←": "<-", "→": "->", "∂": "d"},
-    **{"…": "...", "±": "+/-", "“": '"', "”": '"', _GLUE: " "},
+    **{"…": "...", "±": "+/-", "“": '"', "”": '"', GLUE: " "},
 }
 
 
@@ -61,20 +60,16 @@ def wrap(words: list[str], width: int) -> list[str]:
             lines.append(word)
         else:
             lines[-1] = f"{lines[-1]} {word}" if lines[-1] else word
-    return [line.replace(_GLUE, " ") for line in lines]
+    return [line.replace(GLUE, " ") for line in lines]
 
 
 def _words(text: doc.Text) -> list[str]:
     """Short formulas and commands stay whole, as does `a = b` in a sentence."""
     if isinstance(text, doc.Blank):
         return ["_" * 10]
-    whole = (Expression, doc.Code)
-    joined = "".join(
-        as_plain(s).replace(" ", _GLUE) if isinstance(s, whole) else as_plain(s)
-        for s in doc.spans(text)
-    )
+    joined = glued(text)
     for sign in ("=", "<", "<="):
-        joined = joined.replace(f" {sign} ", f"{_GLUE}{sign}{_GLUE}")
+        joined = joined.replace(f" {sign} ", f"{GLUE}{sign}{GLUE}")
     return joined.split(" ")
 
 
@@ -120,7 +115,7 @@ class Terminal:
 
     def _wrapped(self, text: doc.Text, width: int) -> list[str]:
         words = [self._spell(word) for word in _words(text)]
-        loosened = (word.split(_GLUE) if cell_len(word) > width else [word] for word in words)
+        loosened = (word.split(GLUE) if cell_len(word) > width else [word] for word in words)
         return wrap([part for parts in loosened for part in parts], width)
 
     def _print(self, renderable: RichText | Padding) -> str:
@@ -212,14 +207,8 @@ class Terminal:
                 )
 
     def _tables(self, table: doc.Table) -> Iterator[str]:
-        columns = [
-            [[self._spell(word) for word in _words(cell)] for cell in column]
-            for column in zip(table.headers, *table.rows, strict=True)
-        ]
-        for column, align in zip(columns, table.align, strict=True):
-            if align == "r":
-                column[1:] = [[_GLUE.join(words)] for words in column[1:]]
-        widths = self._widths(columns, table)
+        columns = column_words(table, lambda cell: list(map(self._spell, _words(cell))))
+        widths = column_widths(columns, self.width - 2 * len(columns))
         stress = "bold red" if table.is_alarm else "bold green"
         # Columns close up before the table is cut into parts.
         gap = 1 if sum(widths) + len(widths) < self.width < sum(widths) + 2 * len(widths) else 2
@@ -241,24 +230,3 @@ class Terminal:
             for number, row in enumerate(zip(*(column[1:] for column in cells), strict=True)):
                 part.add_row(*row, style=stress if number in table.marked else "")
             yield self._print(Padding(part, (0, 0, 0, 2), expand=False))
-
-    def _widths(self, columns: list[list[list[str]]], table: doc.Table) -> list[int]:
-        """As wide as the cells. If that is too wide, headers wrap, and then the widest text."""
-
-        def widest(cells: list[list[str]]) -> int:
-            return max((cell_len(" ".join(words)) for words in cells), default=0)
-
-        room = self.width - 2 * len(columns)
-        widths = [widest(column) for column in columns]
-        if sum(widths) > room:
-            widths = [
-                max(widest(column[1:]), widest([[w] for w in column[0]])) for column in columns
-            ]
-        floors = [
-            max(widest([[w] for words in column for w in words]), min(width, 16))
-            for column, width in zip(columns, widths, strict=True)
-        ]
-        while sum(widths) > room and widths != floors:
-            shrinkable = [i for i, width in enumerate(widths) if width > floors[i]]
-            widths[max(shrinkable, key=lambda i: widths[i])] -= 1
-        return widths

@@ -1,41 +1,31 @@
-"""What the formats share: text without its markup, and fitting things to a width."""
+"""What the formats share: text without its markup, and a tree as an outline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypeGuard
 
-from gbexplain.document import Branch, Span, Table, Text, spans
+from gbexplain.document import Branch, Code, Span, Text, spans
 from gbexplain.expression import Expression, Numeral
 from gbexplain.render.formula import TEXT
 from gbexplain.render.safe_text import visible
+
+GLUE = "\u00a0"  # a space at which no line breaks
 
 
 def as_plain(text: Text) -> str:
     return "".join(visible(s) if isinstance(s, str) else TEXT.write(s) for s in spans(text))
 
 
+def glued(text: Text) -> str:
+    """Plain text in which short formulas and commands stay whole."""
+    return "".join(
+        as_plain(s).replace(" ", GLUE) if isinstance(s, Expression | Code) else as_plain(s)
+        for s in spans(text)
+    )
+
+
 def is_formula(span: Span) -> TypeGuard[Expression]:
     """A number by itself is set as text."""
     return not isinstance(span, str | Numeral)
-
-
-def column_groups(widths: Sequence[int], table: Table, limit: int, gap: int) -> list[list[int]]:
-    """The columns of each part of a table that is too wide for one.
-
-    Parts repeat the key columns, and a last column with no header stays with the one before it.
-
-    >>> column_groups([4, 10, 10, 10], Table("abcd", [], "lrrr"), limit=30, gap=2)
-    [[0, 1, 2], [0, 3]]
-    """
-    keys = list(range(min(table.keys, len(widths))))
-    units = [[column] for column in range(len(keys), len(widths))]
-    if len(units) > 1 and not table.headers[-1]:
-        units[-2:] = [units[-2] + units[-1]]
-    groups = [keys]
-    for unit in units:
-        if groups[-1] != keys and sum(widths[i] + gap for i in groups[-1] + unit) - gap > limit:
-            groups.append(keys)
-        groups[-1] = groups[-1] + unit
-    return groups
 
 
 def outline(branch: Branch, lead: str = "", under: str = "") -> Iterator[tuple[str, str, Branch]]:

@@ -1,15 +1,45 @@
-"""A tree as inline SVG."""
+"""A tree in HTML: drawn where its text would be large enough to read, and otherwise indented."""
 
 import html
 import textwrap
 
+from rich.cells import cell_len
+
 from gbexplain.document import Branch, Text, spans
 from gbexplain.expression import Numeral
 from gbexplain.render.formula import key_attribute
+from gbexplain.render.html_text import escape, inline, layouts
 from gbexplain.render.safe_text import visible
 from gbexplain.render.text import as_plain
 
 _CHARACTER, _LINE, _GAP, _RISE = 7.2, 16, 12, 34
+_STUB = 14  # the lines that trail from a node whose children are not drawn
+# The widest drawings whose text, shrunk to fit, is 10 px on a screen, 7 pt on A4, 10 px on a phone.
+_WIDEST = 1080, 930, 430
+
+
+def tree_html(root: Branch) -> str:
+    drawing, width = _drawing(root)
+    outline = f'<ul class="outline">{_item(root)}</ul>'
+    return layouts(*(drawing if width <= widest else outline for widest in _WIDEST))
+
+
+def _kind(branch: Branch) -> str:
+    if branch.muted:
+        return "muted"
+    if branch.is_cut_off:
+        return "fork cut-off"
+    return "leaf" if all(below.muted for below in branch.children) else "fork"
+
+
+def _item(branch: Branch) -> str:
+    edge = f"<i>{escape(branch.edge)}:</i> " if branch.edge else ""
+    details = ", ".join(f"<span>{inline(detail)}</span>" for detail in branch.details)
+    below = f"<ul>{''.join(map(_item, branch.children))}</ul>" if branch.children else ""
+    return (
+        f'<li><p class="node {_kind(branch)}">{edge}<b>{inline(branch.label)}</b> '
+        f"<small>{details}</small></p>{below}</li>"
+    )
 
 
 def _wrapped(text: Text) -> list[Text]:
@@ -27,8 +57,8 @@ def _svg_text(text: Text) -> str:
     )
 
 
-def tree_svg(root: Branch) -> str:
-    """Boxes in rows. Each subtree has a strip of its own, with its root centred over it."""
+def _drawing(root: Branch) -> tuple[str, float]:
+    """An SVG, and its width. Each subtree has a strip of its own, with its root centred over it."""
     shapes: list[str] = []
 
     def lines(branch: Branch) -> tuple[list[Text], list[Text]]:
@@ -36,7 +66,7 @@ def tree_svg(root: Branch) -> str:
 
     def size(branch: Branch) -> tuple[float, float]:
         label, detail = lines(branch)
-        longest = max(len(as_plain(line)) for line in label + detail)
+        longest = max(cell_len(as_plain(line)) for line in label + detail)
         return longest * _CHARACTER + 16, len(label + detail) * _LINE + 10
 
     def strip(branch: Branch) -> float:
@@ -44,10 +74,8 @@ def tree_svg(root: Branch) -> str:
 
     def draw(branch: Branch, left: float, top: float) -> float:
         (width, height), middle = size(branch), left + strip(branch) / 2
-        shape = "fork" if branch.children else "leaf"
-        kind = "muted" if branch.muted else shape
         shapes.append(
-            f'<g class="{kind}"><rect x="{middle - width / 2:.0f}" y="{top:.0f}" '
+            f'<g class="{_kind(branch)}"><rect x="{middle - width / 2:.0f}" y="{top:.0f}" '
             f'width="{width:.0f}" height="{height:.0f}" rx="6"/>'
         )
         label, detail = lines(branch)
@@ -57,8 +85,14 @@ def tree_svg(root: Branch) -> str:
                 f'<text x="{middle:.0f}" '
                 f'y="{top + 17 + i * _LINE:.0f}"{bold}>{_svg_text(line)}</text>'
             )
-        shapes.append("</g>")
         bottom = lowest = top + height
+        if branch.is_cut_off:
+            shapes.append(
+                f'<path d="M{middle - _STUB:.0f} {bottom + _STUB:.0f}'
+                f'l{_STUB} -{_STUB}l{_STUB} {_STUB}"/>'
+            )
+            lowest += _STUB
+        shapes.append("</g>")
         left = middle - sum(map(strip, branch.children)) / 2
         for below in branch.children:
             x = left + strip(below) / 2
@@ -73,8 +107,7 @@ def tree_svg(root: Branch) -> str:
         return lowest
 
     width, height = strip(root), draw(root, 0, 2) + 2
-    # It may shrink to fit, but not so far that it cannot be read; then it scrolls.
     return (
         f'<svg class="tree" viewBox="0 0 {width:.0f} {height:.0f}" '
-        f'style="max-width:{width:.0f}px;min-width:{0.7 * width:.0f}px">{"".join(shapes)}</svg>'
-    )
+        f'style="max-width:{width / 16:.1f}rem">{"".join(shapes)}</svg>'
+    ), width

@@ -29,6 +29,7 @@ PAGES = [
     "learn leaf-weight",
 ]
 NAMES = ["<script>x</script>", "a|b", "50%_off$", r"\input{x}", "price [usd]", "[/m2]", "*a*&amp;"]
+OTHER_LAYOUTS = '<div class="layout [^>]* hidden>.*?</div>'
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed.")
 
 
@@ -39,6 +40,7 @@ def decimals(text):
 
 
 def visible_text(page):
+    page = re.sub(OTHER_LAYOUTS, " ", page, flags=re.DOTALL)
     page = re.sub(r"<(style|script|figure|title)\b.*?</\1>", " ", page, flags=re.DOTALL)
     page = re.sub(r"</(td|th|p|mn|dd|text|tspan|h\d)>|<span><math", lambda tag: " " + tag[0], page)
     return html.unescape(re.sub(r"<[^>]*>", "", page))
@@ -55,9 +57,10 @@ def test_all_formats_carry_the_same_numbers(line, monkeypatch):
     undrawn = re.sub(
         '<svg.*?</svg>|<section [^>]*"folded">.*?</section>', "", page, flags=re.DOTALL
     )
-    assert decimals(visible_text(undrawn)) <= expected <= decimals(visible_text(page))
+    # A table too wide for the page is set in parts, each with the first column again.
+    assert decimals(visible_text(undrawn)).keys() <= expected.keys()
+    assert decimals(visible_text(page)) >= expected
     latex = output(f"{line} --format latex --fragment")
-    # A table too wide for the paper is set in parts, each with the first column again.
     on_paper = decimals(re.sub(r"[\d.]+(em|ex|pt|\\linewidth)", "", latex))
     assert on_paper.keys() == expected.keys()
     assert on_paper >= expected
@@ -82,6 +85,14 @@ def test_mathematics_and_pictures_are_well_formed(line):
         assert all(ElementTree.fromstring(part).tag.endswith(tag) for part in parts)
         assert parts
     assert not re.search(r"<m[ioa-z]*>\\", page)
+
+
+def test_no_id_is_repeated_and_every_reference_has_its_id():
+    page = output("run house --format html")
+    ids = re.findall(r' id="([^"]*)"', page)
+    assert len(ids) == len(set(ids))
+    assert len(ids) > page.count('class="chart"') > 10
+    assert set(re.findall(r'(?:href="|url\()#([^")]*)', page)) <= set(ids)
 
 
 def test_the_house_report_is_small():

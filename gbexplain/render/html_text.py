@@ -1,0 +1,47 @@
+"""Text and formulas as HTML, and the choice of a layout for each medium."""
+
+import html
+import re
+
+from gbexplain import document as doc
+from gbexplain.expression import Expression, Numeral
+from gbexplain.render.formula import MATHML, key_attribute
+from gbexplain.render.safe_text import visible
+
+
+def escape(text: str) -> str:
+    # A notebook looks for mathematics between dollar signs, but not across elements.
+    escaped = html.escape(visible(text))
+    return escaped.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+def math(mathml: str, large: bool = False) -> str:
+    return f'<math displaystyle="true">{mathml}</math>' if large else f"<math>{mathml}</math>"
+
+
+def inline(text: doc.Text, in_prose: bool = False) -> str:
+    def span(part: doc.Span) -> str:
+        if isinstance(part, Numeral):
+            number = escape(part.text)
+            return f"<span{key_attribute(part)}>{number}</span>" if part.source else number
+        if isinstance(part, Expression):
+            return math(MATHML.write(part), in_prose)
+        if isinstance(part, doc.Link):
+            return f'<a href="#{part.anchor}">{escape(part)}</a>'
+        if isinstance(part, doc.Code):  # a flag must not break after its dashes
+            words = (f"<span>{escape(word)}</span>" for word in part.split(" "))
+            return f"<code>{' '.join(words)}</code>"
+        return re.sub("█+", r'<span class="bar">\g<0></span>', escape(part))
+
+    return "".join(map(span, doc.spans(text)))
+
+
+def layouts(screen: str, paper: str, phone: str) -> str:
+    """One block as it is set for each medium. The style sheet shows one, so no script is needed."""
+    media: dict[str, list[str]] = {}
+    for medium, content in (("screen", screen), ("paper", paper), ("phone", phone)):
+        media.setdefault(content, []).append(f"on-{medium}")
+    return "".join(
+        f'<div class="layout {" ".join(names)}"{" hidden" if i else ""}>{content}</div>'
+        for i, (content, names) in enumerate(media.items())
+    )
