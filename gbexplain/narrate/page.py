@@ -65,7 +65,7 @@ def table(columns: Sequence[Column], **options: Any) -> Table:
     return Table(headers, list(zip(*cells, strict=True)), "".join(aligns), **options)
 
 
-def left_out(shown: int, total: int, noun: str, flag: str) -> Blocks:
+def left_out(shown: int, total: int, noun: str, flag: str, ends_sequence: bool = False) -> Blocks:
     if shown < total:
         yield Paragraph(
             (
@@ -77,6 +77,7 @@ def left_out(shown: int, total: int, noun: str, flag: str) -> Blocks:
                 " shows more.",
             ),
             "aside",
+            ends_sequence,
         )
 
 

@@ -35,11 +35,12 @@ def _one_sign(values: Array, counts: Array, n_bins: int, least_rows: int) -> lis
 
 def _whenever_enough(counts: list[int], least_rows: int) -> list[int]:
     """The last value of each bin but the final one."""
-    ends, rows = [], 0
+    ends, rows = list[int](), 0
     for i, count in enumerate(counts[:-1]):
         rows += count
         if rows >= least_rows:
-            ends, rows = [*ends, i], 0
+            ends.append(i)
+            rows = 0
     return ends
 
 

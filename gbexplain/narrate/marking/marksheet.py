@@ -76,7 +76,7 @@ class Grades:
         wrong = frozenset(i for i, row in enumerate(rows) if row[3] == "wrong")
         if wrong:
             shown.append(("", "l", ["←" if i in wrong else "" for i in range(len(rows))]))
-        yield table(shown, marked=wrong, is_alarm=True)
+        yield table(shown, marked=wrong, is_alarm=True, answers=3 if wrong else 2)
         told: set[tuple[str, str]] = set()
         for item in marked.items:
             said = feedback(page, item, hide)

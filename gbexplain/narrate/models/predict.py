@@ -83,7 +83,7 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
         yield from _votes(ledgers, row, ledger, figures, most)
         return
     columns = _ledger_columns(ledgers, ledger, figures, most)
-    yield table(columns if has_several else columns[1:], keys=2 if has_several else 1)
+    yield table(columns if has_several else columns[1:], keys=2 if has_several else 1, answers=1)
     yield from _linear_leaves(ledgers, row, figures, most)
     yield from _detours(ledgers, ledger)
     yield from _by_feature(model, ledger, figures, most)

@@ -113,7 +113,10 @@ def fit_of_replay(replay: Replay) -> Fit:
     return Fit(False, f"{_differs(found[0])}{count}. {causes} {ending}")
 
 
-_OTHER_SEED = "Try another --seed, and give both --subsample and --colsample if it had both. The rows must be in their training order."
+_OTHER_SEED = (
+    "Try another --seed, and give both --subsample and --colsample if it had both. The rows must "
+    "be in their training order."
+)
 _OTHER_SETTINGS = (
     "The first trees have the same rows, so it was probably trained with another target, other "
     "weights, or a setting that its file does not hold: --base-margin, --monotone, "

@@ -67,9 +67,8 @@ def picture(
             else []
         )
         if not left:
-            return Branch(
-                split.text(model.columns), [*gain, *details, "more below (--detail full)"], edge
-            )
+            details = [*gain, *details, "more below (--detail full)"]
+            return Branch(split.text(model.columns), details, edge, is_cut_off=True)
         sides = (forest.left[node], "yes"), (forest.right[node], "no")
         return Branch(
             split.text(model.columns),
@@ -131,7 +130,7 @@ class StoredPage:
             yield picture(model, tree, self.figures, EVERYTHING if self.is_full else _LEVELS)
             if self.view.detail != "brief" and (self.is_full or self.view.show or not position):
                 yield from self._working(tree, is_first=not position)
-        yield from left_out(len(shown), len(model.trees), "tree", "--show")
+        yield from left_out(len(shown), len(model.trees), "tree", "--show", ends_sequence=True)
         if test:
             yield from self._test(test)
 

@@ -41,14 +41,23 @@ MISSING_ON_EACH_SIDE = (
 
 def about_thresholds(page: Page) -> str:
     if any(feature.edges is not None for feature in page.trace.setup.features):
-        return "Each gap between two bins that hold rows is a candidate, with an edge as its threshold."
+        return (
+            "Each gap between two bins that hold rows is a candidate, with an edge as its "
+            "threshold."
+        )
     where = "at the next value up" if page.settings.like == "xgboost" else "halfway between them"
-    return f"Each gap between neighbouring values of a feature is a candidate, with its threshold {where}."
+    return (
+        "Each gap between neighbouring values of a feature is a candidate, with its threshold "
+        f"{where}."
+    )
 
 
 def about_text(page: Page) -> str:
     if page.settings.like == "lightgbm":
-        return "A text feature with up to three values sets one against the rest. More are sorted and grouped."
+        return (
+            "A text feature with up to three values sets one against the rest. More are sorted and "
+            "grouped."
+        )
     return "A text feature sets one value against the rest."
 
 
@@ -83,7 +92,7 @@ def _table(page: Page, splits: list[Division], marks: Sequence[str]) -> Table:
     if any(marks):
         columns.append(("", "l", marks))
     stressed = (i for i, mark in enumerate(marks) if mark in ("best", "forced", "model"))
-    return table(columns, marked=frozenset(stressed))
+    return table(columns, marked=frozenset(stressed), answers=2 if any(marks) else 1)
 
 
 def score_of(page: Page, node: Node, candidate: Candidate) -> Numeral:

@@ -89,7 +89,7 @@ def fit(page: Page, tree: Tree) -> Blocks:
             }
         )
         corners = np.array([np.nanmin(x), *edges, np.nanmax(x)])
-        middles = [np.append((corners[:-1] + corners[1:]) / 2, corners[-1])] * len(
+        middles = [np.append(corners[:-1] / 2 + corners[1:] / 2, corners[-1])] * len(
             page.data.features
         )
         heights = page.trace.predict(middles, iteration)[k].astype(float)

@@ -248,7 +248,10 @@ def _robust_conventions(page: Page, loss: losses.Absolute) -> str:
 def where_rows_start(page: Page) -> str:
     weighted = "weighted " if page.steps.is_weighted else ""
     if page.data.offset:
-        return f"There is no common base. Each row's raw score starts from its {page.data.offset.name}."
+        return (
+            "There is no common base. Each row's raw score starts from its "
+            f"{page.data.offset.name}."
+        )
     if page.settings.base:
         start = "the base given in the settings"
     elif page.trace.setup.conventions.starts_by_newton:

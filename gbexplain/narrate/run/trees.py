@@ -175,7 +175,8 @@ def picture(page: Page, tree: Tree) -> Block:
     """A stump is a formula, and anything more is drawn."""
     root = tree.root
     if tree.depth == 1 and root.grown.split and not root.stop and not page.pictures:
-        narrator, whens = narrator_of(page), [("if ", _condition(page, root)), "otherwise"]
+        narrator = narrator_of(page)
+        whens: list[Text] = [("if ", _condition(page, root)), "otherwise"]
         values = [narrator.leaf_value(page.steps.group(leaf)) for leaf in root.children]
         cases = [(x, (when, note)) for (x, note), when in zip(values, whens, strict=True)]
         return Cases(narrator.tree(tree.iteration), cases)
@@ -219,7 +220,7 @@ def _branch(page: Page, node: Node, edge: str, levels: int) -> Branch:
     if not levels:
         below = sum(other.is_under(node.path) for other in node.tree.nodes) - 1
         details.append(f"{counted(below, 'node')} below (--detail full)")
-        return Branch(label, details, edge, muted=is_gone)
+        return Branch(label, details, edge, muted=is_gone, is_cut_off=not node.stop)
     if node.stop and not page.pictures:
         return Branch(label, details, edge, muted=is_gone)
     sides = zip(node.children, ("yes", "no"), strict=True)

@@ -60,6 +60,7 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
                 " all of them.",
             ),
             "aside",
+            ends_sequence=len(shown) > n_shown,
         )
     yield Heading("The result")
     yield from outline.result(page)
