@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -9,6 +10,7 @@ import xgboost
 
 import gbexplain
 from gbexplain.commands.verify import verify
+from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.problem.options import parse_options
 from tests.tables import SHARED_LOSSES, random_problem
 
@@ -24,7 +26,7 @@ RUNS = [
     ("gb", None),
     ("gb", "sklearn"),
 ]
-ROUNDING = "3.4" if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4) else "3.2"
+ROUNDING = followed_version(xgboost.__version__)
 
 
 def library_problem(seed, algo, text):
@@ -38,8 +40,82 @@ def library_problem(seed, algo, text):
 def verify_findings(seed, algo, like):
     """How many ties, rounding effects and differences `verify` reports."""
     columns, options = library_problem(seed, algo, text=True)
-    fields = json.loads(verify(columns, parse_options(options | {"like": like}))[0].to_json())
+    return findings(columns, options | {"like": like})
+
+
+def findings(columns, options):
+    try:
+        fields = json.loads(verify(columns, parse_options(options))[0].to_json())
+    except gbexplain.InputError as refusal:
+        if "no better than chance" not in str(refusal):
+            raise
+        return Counter(["refused"])
     return Counter(finding["kind"] for finding in fields["differences"] + fields["explained"])
+
+
+def adaboost_problem(seed, text=True, missing=False):
+    columns, options = random_problem(seed, ("logistic", "softmax"), 40, missing, text)
+    random = np.random.RandomState(seed)
+    kept = ("features", "target", "weight", "min_leaf")
+    return columns, {name: options[name] for name in kept if name in options} | {
+        "algo": "adaboost",
+        "loss": "exponential",
+        "stump": str(random.choice(["gini", "gini", "entropy"])),
+        "depth": random.choice([1, 1, 2, 3]),
+        "iterations": random.randint(1, 9),
+        "eta": random.choice([1, 1, 0.5]),
+    }
+
+
+def sampled_problem(seed, like):
+    columns, options = library_problem(seed, "gb" if like == "sklearn" else "xgb", text=True)
+    random = np.random.RandomState(seed)
+    options |= {"like": like, "seed": seed, "subsample": random.choice([0.5, 0.7, 0.9])}
+    if like != "sklearn":
+        options |= {"colsample": random.choice([0.5, 0.8, 1]), "xgboost_version": ROUNDING}
+    return columns, options
+
+
+def binned_problem(seed):
+    columns, options = library_problem(seed, "xgb", text=False)
+    return columns, options | {"like": "xgboost", "max_bin": 2 + seed % 9}
+
+
+def lightgbm_problem(seed):
+    """Up to 120 rows. A third have a feature with up to nine categories."""
+    losses = ("squared", "logistic", "softmax", "poisson")
+    columns, options = random_problem(seed, losses, 120)
+    random = np.random.RandomState(seed)
+    if random.rand() < 1 / 3:
+        columns["k"] = random.choice(list("abcdefghi"), len(columns["y"])).tolist()
+        options["features"].append("k")
+    return columns, options | {
+        "like": "lightgbm",
+        "algo": "xgb",
+        "depth": random.choice([2, 32]),
+        "max_leaves": random.randint(2, 9),
+        "min_leaf": random.choice([1, 2, 5, 20]),
+        "min_child_weight": random.choice([0.001, 0.001, 0.3, 2]),
+        "max_bin": random.choice([4, 16, 255]),
+        "min_data_in_bin": random.choice([1, 3]),
+        "min_data_per_group": random.choice([1, 5, 100]),
+        "cat_smooth": random.choice([1, 10]),
+    }
+
+
+MORE_RUNS = {
+    "--algo adaboost": adaboost_problem,
+    "--algo adaboost --like sklearn": lambda seed: _like_sklearn(*adaboost_problem(seed)),
+    "--like sklearn --subsample": partial(sampled_problem, like="sklearn"),
+    "--like xgboost --subsample --colsample": partial(sampled_problem, like="xgboost"),
+    "--like xgboost-exact --subsample --colsample": partial(sampled_problem, like="xgboost-exact"),
+    "--like xgboost --max-bin": binned_problem,
+    "--like lightgbm": lightgbm_problem,
+}
+
+
+def _like_sklearn(columns, options):
+    return columns, options | {"like": "sklearn"}
 
 
 def train(columns, options, method):

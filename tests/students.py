@@ -11,7 +11,7 @@ import yaml
 
 import gbexplain
 
-CONVENTIONS = ("half-gain", "eta-in-weight")
+CONVENTIONS = ("half-gain", "eta-in-weight", "other-alpha")
 SLIPS = (
     "not-best",
     "forgot-lambda",
@@ -25,7 +25,8 @@ SLIPS = (
     "mse-for-sse",
     "count-as-hessian",
     "margin-as-probability",
-    *CONVENTIONS,
+    "half-gain",
+    "eta-in-weight",
 )
 
 
@@ -53,6 +54,8 @@ def exercise(seed):
 
 class Student:
     """Writes every number down to two decimals, or four for logistic, and goes on from that."""
+
+    slips = SLIPS
 
     def __init__(self, columns, settings, slip=None, cuts_off=False):
         self.columns, self.settings, self.slip = columns, settings, slip
@@ -167,18 +170,18 @@ def mark(columns, settings, answers):
     return gbexplain.grade(columns, answers, **settings).students[0]
 
 
-def honest_papers(seeds):
+def honest_papers(seeds, exercise=exercise, Student=Student):
     for seed in seeds:
         problem = exercise(seed)
         yield seed, mark(*problem, Student(*problem, cuts_off=seed % 3 == 0).answers)
 
 
-def slipped_papers(seeds):
+def slipped_papers(seeds, exercise=exercise, Student=Student):
     """Each slip that shows: one that moves a number by over 1% and ten of its last digit."""
     for seed in seeds:
         problem = exercise(seed)
         right = Student(*problem)
-        for slip in SLIPS:
+        for slip in Student.slips:
             answers = Student(*problem, slip).answers
             if any(
                 _differs(answers[key], right.answers[key], 10 * float(right.digit))
@@ -192,7 +195,7 @@ def _differs(one, other, least):
     return abs(float(one) - float(other)) > max(least, 0.01 * abs(float(other)))
 
 
-def guessed_papers(seeds):
+def guessed_papers(seeds, exercise=exercise, Student=Student):
     """The right splits, with every number drawn from the range of the right numbers of its kind."""
     for seed in seeds:
         problem, dice = exercise(seed), random.Random(seed)

@@ -73,3 +73,41 @@ def random_problem(seed, losses=("squared",), most_rows=12, missing=True, text=T
         options |= {name: value for name, value in extra.items() if random.rand() < 0.5}
         columns["start"] = random.rand(n_rows).round(1).tolist()
     return columns, options
+
+
+KINDS = ("adaboost", "sampled", "binned", "lightgbm", "given")
+
+
+def syllabus_problem(seed, most_rows=14):
+    """A problem of each of the `KINDS` in turn."""
+    kind, random = KINDS[seed % len(KINDS)], np.random.RandomState(seed)
+    losses = {
+        "adaboost": ("logistic", "logistic", "softmax"),
+        "lightgbm": ("squared", "logistic", "softmax", "poisson"),
+        "given": ("squared",),
+    }.get(kind, (*SHARED_LOSSES, "squared", "poisson"))
+    columns, options = random_problem(seed, losses, most_rows * (3 if kind == "lightgbm" else 1))
+    n_rows = len(columns["y"])
+    if kind == "adaboost":
+        kept = ("features", "target", "weight", "min_leaf", "iterations")
+        options = {name: options[name] for name in kept if name in options}
+        options |= {"algo": kind, "loss": "exponential", "depth": random.choice([1, 1, 2])}
+        options["stump"] = str(random.choice(["error", "error", "gini", "entropy"]))
+        options |= [{}, {"vote": "full"}, {"eta": 0.5}][random.randint(3)]
+    elif kind == "sampled":
+        options |= {"subsample": 0.7, "colsample": random.choice([0.5, 1]), "seed": seed}
+    elif kind == "binned":
+        options["max_bin"] = random.randint(2, 6)
+    elif kind == "lightgbm":
+        columns["k"] = random.choice(list("abcdef"), n_rows).tolist()
+        options["features"].append("k")
+        options |= {"algo": "xgb", "like": kind, "max_leaves": 4, "max_bin": 6}
+        options |= {"min_data_per_group": 2, "cat_smooth": 1, "cat_l2": 0.5}
+    else:
+        columns["h"] = random.choice([0.2, 0.25, 1], n_rows).tolist()
+        columns["start"] = random.rand(n_rows).round(1).tolist()
+        for name in ("loss", "target", "weight", "iterations"):
+            options.pop(name, None)
+        options |= {"gradients": "y"} | ({"hessians": "h"} if options["algo"] == "xgb" else {})
+        options |= {"base_margin": "start"} if random.rand() < 0.5 else {}
+    return columns, options

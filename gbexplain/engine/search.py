@@ -71,6 +71,11 @@ class Candidates:
         directions: list[Direction] = [split.missing] if split.missing else ["left", "right"]
         lines = [line_for(feature, rows, split._replace(missing=way)) for way in directions]
         lines = lines[:1] if lines[0].missing is None else lines
+        if feature.is_text and inputs.setup.settings.min_data_per_group:  # a listed group as listed
+            listed = inputs.setup.conventions.lines(feature, rows, inputs.g, inputs.h)
+            small = {line.split: line.is_small_group for line in listed}
+            same = split._replace(missing="right", categories=tuple(sorted(split.categories or ())))
+            lines = [line._replace(is_small_group=small.get(same, False)) for line in lines]
         return cls(inputs, rows, [line for line in lines if 0 < line.cuts[0] < len(rows)])
 
     def __len__(self) -> int:

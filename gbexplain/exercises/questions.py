@@ -53,9 +53,12 @@ def for_a_worksheet(trace: Trace) -> dict[str, float]:
 def for_practice(steps: Steps, number: int) -> list[Key]:
     """One iteration, with the steps between a worksheet's questions too."""
     keys = [Key("base")] if number == 1 and steps.setup.has_base else []
+    if steps.algorithm.of_rounds:  # a stump's error is asked for once it is chosen
+        return [
+            *of_iteration(steps, number, with_candidates=False),
+            Key("bound", number, ALL_TREES),
+        ]
     keys += of_iteration(steps, number, with_candidates=True)
-    if steps.algorithm.of_rounds:
-        return [*keys, Key("bound", number, ALL_TREES)]
     keys.append(Key("loss", number, ALL_TREES))
     for k in range(steps.n_trees):
         keys += [Key("margins", number, k)] if steps.loss.has_link else []

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.engine import tree as engine
+from gbexplain.engine.lines import line_for
 from gbexplain.engine.tree_inputs import PURE
 from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
@@ -179,6 +180,8 @@ class NodeChecker:
         """Whether a side's H is min_child_weight but for rounding, or a constraint is just met."""
         least, sides = self.setup.min_child_weight, (candidate.left, candidate.right)
         gap = abs((candidate.left.weight or 0) - (candidate.right.weight or 0))
+        if self.trace.settings.like == "lightgbm" and self._turns_on_rounding(node, candidate):
+            return True
         is_level = gap <= sum(self._blur(node, side)[1] for side in sides)
         if is_level and candidate.rule.feature in self.setup.directions:
             return True
@@ -186,6 +189,22 @@ class NodeChecker:
             abs(side.H - least) <= self._blur(node, side)[0]
             for side in (candidate.left, candidate.right)
         )
+
+    def _turns_on_rounding(self, node: Node, candidate: Candidate) -> bool:
+        """LightGBM may round a bin's half a row either way, or see a gain in one of 0."""
+        index, h = candidate.rule.feature, node.inputs.h[node.rows]
+        if candidate.blocked == "dropped":
+            above = [n for n in node.tree.nodes if node.is_under(n.path)]
+            last = [n for n in above if index not in n.inputs.inherited.dropped][-1]
+            scored = last.table.scored
+            bar = self.setup.needed_gain - 8 * self.digit * (last.sse + last.similarity)
+            return index in scored.features_that_gain(bar - 2 * scored.tolerance)
+        feature = self.setup.features[index]
+        bins = np.nan_to_num(feature.bins_of(feature.values[node.rows]) + 1).astype(int)
+        halves = int((np.abs(np.bincount(bins, h) * node.n / h.sum() % 1 - 0.5) < 1e-5).sum())
+        line = line_for(feature, node.rows, candidate.rule)
+        fewer = min(self.setup.conventions.counts(line, node.inputs.h))[0]
+        return bool(-halves <= fewer - self.trace.settings.min_leaf < halves)
 
     def _explain_leaf(self, node: Node) -> None:
         """We split a node that the library left as a leaf."""

@@ -62,9 +62,13 @@ class Link:
     def gives_probabilities(self) -> bool:
         return self.formula in (sigmoid, softmax)
 
-    def of(self, margins: Margins, k: int) -> Expression:
-        margins = [x / self.divisor if self.divisor != 1 else x for x in margins]
-        return self.formula([self.scale * x if self.scale != 1 else x for x in margins], k)
+    def scaled(self, margin: Expression, divisor: Expression | None = None) -> Expression:
+        """`divisor` is a way to write the link's own."""
+        margin = margin / (divisor or self.divisor) if divisor or self.divisor != 1 else margin
+        return self.scale * margin if self.scale != 1 else margin
+
+    def of(self, margins: Margins, k: int, divisor: Expression | None = None) -> Expression:
+        return self.formula([self.scaled(margin, divisor) for margin in margins], k)
 
     def predict(self, margins: Array) -> Array:
         """From (K, n_rows) margins."""

@@ -29,7 +29,7 @@ def number(low: float = 0, high: float = limits.LARGEST, ends: bool = True) -> P
         if low < found < high or (ends and found in (low, high)):
             return found
         if abs(found) >= limits.LARGEST and (found > 0 or low < 0) and high == limits.LARGEST:
-            raise ValueError(f"within the limit of {limits.LARGEST:g}")
+            raise ValueError(f"{'within' if ends else 'below'} the limit of {limits.LARGEST:g}")
         if high < limits.LARGEST:
             raise ValueError(f"between {written(low)} and {written(high)}")
         raise ValueError(f"{written(low)} or more" if ends else f"more than {written(low)}")

@@ -357,6 +357,6 @@ class VoteNewRow(NewRow):
         margins: list[Expression] = [self.of_class(k).predict_margin for k in range(run.n_margins)]
         if not run.settings.like:
             return run.loss.prediction(margins, self.k)
-        link = run.trace.model.link  # scikit-learn's probabilities
+        # scikit-learn's probabilities
         all_votes = total([round_at(run, m + 1).alpha for m in range(self.at.iteration)])
-        return link.formula([link.scale * (margin / all_votes) for margin in margins], self.k)
+        return run.trace.model.link.of(margins, self.k, all_votes)

@@ -20,6 +20,11 @@ def main(tables=1000):
             same = f"{count / tables:.1%}"
         flags = f"--like {like}" if like else f"--algo {algo}"
         print(f"| `{flags}` | {' | '.join(map(str, [tables, *cells, same]))} |", flush=True)
+    for flags, problem in agreement.MORE_RUNS.items():
+        found = [agreement.findings(*problem(seed)) for seed in range(tables)]
+        cells = [sum(kind in each for each in found) for kind in ("difference", "tie", "rounding")]
+        compared = sum("refused" not in each for each in found)
+        print(f"| `{flags}` | {' | '.join(map(str, [compared, *cells]))} |  |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,14 +4,13 @@ import sys
 import tempfile
 from collections import Counter
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import yaml
 
 import gbexplain
 from gbexplain.exercises.practice import Exercise
-from tests import students
+from tests import adaboost_students, students
 from tests.benchmarks.harness import machine, python, seconds, side_by_side
 
 
@@ -19,8 +18,8 @@ def share(part, whole):
     return f"{part:,} of {whole:,} ({part / whole:.2%})"
 
 
-def rates(seeds):
-    honest = [marked for _, marked in students.honest_papers(seeds)]
+def rates(seeds, *course):
+    honest = [marked for _, marked in students.honest_papers(seeds, *course)]
     blamed = [students.charged(marked) for marked in honest]
     yield "Correct papers that lose a mark", share(sum(map(bool, blamed)), len(honest))
     yield (
@@ -28,7 +27,7 @@ def rates(seeds):
         share(sum(map(len, blamed)), sum(len(marked.items) for marked in honest)),
     )
     counts = Counter()
-    for _, slip, marked in students.slipped_papers(seeds):
+    for _, slip, marked in students.slipped_papers(seeds, *course):
         counts["papers"] += 1
         counts["once"] += students.is_named_and_charged_once(slip, marked)
         named = [item.slip.code for item in marked.items if item.slip]
@@ -39,7 +38,7 @@ def rates(seeds):
     yield "Papers with a slip that get full marks", share(counts["missed"], counts["errors"])
     yield "Slips and conventions named", share(counts["named"], counts["papers"])
     yield "Named, and nothing else charged", share(counts["once"], counts["papers"])
-    guesses = [item for _, items in students.guessed_papers(seeds) for item in items]
+    guesses = [item for _, items in students.guessed_papers(seeds, *course) for item in items]
     yield "Random numbers that earn credit", share(sum(i.points > 0 for i in guesses), len(guesses))
 
 
@@ -117,8 +116,13 @@ def slowest_verdict():
 
 
 def main(problems=500, class_size=300):
-    print(machine(), "\n\n| What | Measured |\n| --- | --- |")
-    for name, rate in chain(rates(range(1000, 1000 + problems)), copiers(class_size)):
+    seeds = range(1000, 1000 + problems)
+    print(machine(), "\n\n| What | gb and xgb | AdaBoost |\n| --- | --- | --- |")
+    of_adaboost = rates(seeds, adaboost_students.exercise, adaboost_students.Student)
+    for (name, one), (_, other) in zip(rates(seeds), of_adaboost, strict=True):
+        print(f"| {name} | {one} | {other} |", flush=True)
+    print("\n| What | Measured |\n| --- | --- |")
+    for name, rate in copiers(class_size):
         print(f"| {name} | {rate} |", flush=True)
     taken, _, ratio = class_time(class_size)
     whole = f"Marking {class_size} students, each on their own variant"

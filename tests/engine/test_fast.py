@@ -44,6 +44,18 @@ def test_same_splits_and_ties(way, monkeypatch, seed):
     assert_same_as_plain(monkeypatch, columns, **options)
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_with_bins_and_samples(way, monkeypatch, seed):
+    columns, options = random_problem(seed, LOSSES, most_rows=[12, 60, 300][seed % 3])
+    options |= [
+        {"max_bin": 2 + seed // 4},
+        {"subsample": 0.6},
+        {"colsample": 0.5},
+        {"max_bin": 7, "subsample": 0.8},
+    ][seed % 4]
+    assert_same_as_plain(monkeypatch, columns, **options)
+
+
 @pytest.mark.parametrize("scale", [1e-80, 1, 1e80])
 @pytest.mark.parametrize("reg_lambda", [0, 1])
 def test_an_outlier_in_one_node_does_not_blur_another(way, monkeypatch, scale, reg_lambda):

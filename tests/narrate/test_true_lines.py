@@ -13,7 +13,7 @@ from gbexplain.narrate.lessons.topics import TOPICS
 from gbexplain.problem.options import LOSSES
 from tests import calculator, students
 from tests.shell import output, prose, write
-from tests.tables import random_problem
+from tests.tables import random_problem, syllabus_problem
 
 READERS = {
     "text": calculator.lines_of_text,
@@ -79,6 +79,14 @@ def test_random_runs_under_a_preset(seed, capsys):
     if options["loss"] == "squared" and seed % 3 == 0:
         columns["y"] = [200_000 + 1_000 * y for y in columns["y"]]
     assert_true(shown(capsys, gbexplain.run(columns, **options), detail="full"), approximate=2)
+
+
+@pytest.mark.parametrize("seed", range(75))
+def test_random_runs_of_the_other_methods(seed, capsys):
+    columns, options = syllabus_problem(seed)
+    format = ["text", "markdown", "latex"][seed % 3]
+    page = shown(capsys, gbexplain.run(columns, **options), format, detail="full")
+    assert_true(page, format, approximate=1)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -25,7 +25,7 @@ from gbexplain.steps.keys import Keys
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Step
 from tests.shell import as_json, output, prose, refusal, write
-from tests.tables import random_problem
+from tests.tables import random_problem, syllabus_problem
 
 
 def quantile(q, values, weights=None, lower=False):
@@ -96,9 +96,15 @@ def test_the_contracts_example():
     assert steps["data.Price.1"] == {"value": 120, "expression": None}
 
 
-@pytest.mark.parametrize("seed", range(80))
+def any_problem(seed):
+    if seed % 3 == 2:
+        return syllabus_problem(seed // 3)
+    return random_problem(seed, LOSSES, limits=seed % 2)
+
+
+@pytest.mark.parametrize("seed", range(120))
 def test_every_expression_gives_what_the_kernels_gave(seed):
-    columns, options = random_problem(seed, LOSSES, limits=seed % 2)
+    columns, options = any_problem(seed)
     steps = Steps(gbexplain.run(columns, **options).trace)
     checked = [entry.quantity for entry in catalogue(steps) if isinstance(entry.quantity, Step)]
     assert len(checked) > 20
@@ -108,12 +114,14 @@ def test_every_expression_gives_what_the_kernels_gave(seed):
         np.testing.assert_allclose(worked, step.value, 1e-7, 1e-7, err_msg=step.key)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(90))
 def test_the_json_leads_to_the_data(seed):
-    columns, options = random_problem(seed, LOSSES, limits=seed % 2)
-    options |= {"holdout": 0.2} if seed % 4 == 0 and options["loss"] != "softmax" else {}
+    columns, options = any_problem(seed)
+    if seed % 4 == 0 and options.get("loss", "softmax") != "softmax":
+        options["holdout"] = 0.2
     run = start(columns, parse_options(options))
-    key = f"iteration{options['iterations']}.{'held_out_' if 'holdout' in options else ''}mean_loss"
+    last = run.trace.settings.iterations
+    key = f"iteration{last}.{'held_out_' if 'holdout' in options else ''}mean_loss"
     check_chain(json.loads(derive(run, key).to_json()))
 
 

@@ -30,6 +30,15 @@ def _estimated_rows(H_of_bins: Array, n_rows: int, H: float) -> Array:
     return np.floor(H_of_bins * (n_rows / H if H else 0) + 0.5)
 
 
+def _omits_first(feature: SortedFeature) -> bool:
+    """A histogram leaves out the bin for 0, or else one that holds 70% of the rows."""
+    bins = feature.bins_of(feature.distinct).astype(int)
+    sizes = np.append(np.bincount(bins, feature.counts), len(feature.missing_rows))
+    if sizes.max() >= 0.7 * len(feature.values):
+        return bool(sizes.argmax() == 0)
+    return bool(feature.bins_of(np.array(0.0)) == 0)
+
+
 class LightGBM(Histograms):
     gamma_prunes = centres_scores = weighs_lone_root = False
     drops_features = True
@@ -58,13 +67,15 @@ class LightGBM(Histograms):
 
     def counts(self, line: Line, h: Array) -> tuple[Array, Array]:
         """The side that the scan adds up is estimated, and the other has the rest."""
+        if line.feature.edges is None and not line.feature.is_text:
+            return super().counts(line, h)
         own, n_rows = h.take(line.rows), len(line.rows)
         numbers = line.feature.bins_of(line.feature.values.take(line.rows))
         places = np.nan_to_num(numbers + 1).astype(int)
         estimates = _estimated_rows(np.bincount(places, own), n_rows, own.sum())
         so_far = np.cumsum(estimates[places] / np.bincount(places)[places])
         left = np.rint(so_far.take(line.cuts - 1))
-        if not line.feature.is_text and line.missing != "right":
+        if not line.feature.is_text and (line.missing != "right" or _omits_first(line.feature)):
             left += n_rows - np.rint(so_far[-1])
         return left, n_rows - left
 
@@ -84,7 +95,8 @@ class LightGBM(Histograms):
         G, H = (np.array([x[rows[values == code]].sum() for code in codes]) for x in (g, h))
         sizes = _estimated_rows(H, len(rows), h[rows].sum())
         ratios = np.divide(G, H + smooth, out=np.zeros(len(G)), where=H + smooth > 0)
-        order = np.argsort(ratios, kind="stable").tolist()
+        # Equal ratios keep the bins' order, whatever rounding has done to their last digits.
+        order = np.argsort((ratios / (np.abs(ratios).max() or 1)).round(10), kind="stable").tolist()
         return {codes[i]: float(sizes[i]) for i in order if sizes[i] >= smooth}
 
     def _groups(

@@ -30,7 +30,9 @@ def _parameters(trace: Trace) -> dict[str, Any]:
         "min_gain_to_split": float(trace.setup.needed_gain),
         "max_bin": settings.max_bin,
         "min_data_in_bin": settings.min_data_in_bin,
+        # Two short cuts, each of which can lose a split that the search would have found.
         "feature_pre_filter": False,
+        "enable_bundle": False,
         "verbosity": -1,
     }
     if settings.depth == limits.DEPTH >= (settings.max_leaves or 0):
@@ -42,8 +44,8 @@ def _parameters(trace: Trace) -> dict[str, Any]:
         parameters["num_class"] = len(trace.tree_classes)
     if settings.max_delta_step:
         parameters["max_delta_step"] = settings.max_delta_step
-    if data.n_rows >= 10_000:  # beyond that it merges sparse columns, and bins only a sample
-        parameters |= {"enable_bundle": False, "bin_construct_sample_cnt": data.n_rows}
+    if data.n_rows > 200_000:  # or it would make its bins from a sample
+        parameters["bin_construct_sample_cnt"] = data.n_rows
     return parameters
 
 
@@ -79,7 +81,9 @@ class LightGBMTrainer(Trainer):
             categorical_feature=_texts(trace),
         )
         iterations = trace.settings.iterations
-        booster = lightgbm.train({**_parameters(trace), "num_threads": 1}, rows, iterations)
+        # Otherwise the booster is read back from its text, which keeps six digits of each H.
+        parameters = {**_parameters(trace), "num_threads": 1}
+        booster = lightgbm.train(parameters, rows, iterations, keep_training_booster=True)
         file = _with_every_tree(text_format.read_json(booster.dump_model()), iterations)
         saved = read_model(file, "The trained model")
         # Its first leaves include its own start, so a start that is not ours shows up in them.

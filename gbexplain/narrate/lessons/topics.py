@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
-from gbexplain.narrate.lessons import classification, explaining, second_order, trees
+from gbexplain.narrate.lessons import classification, explaining, methods, second_order, trees
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import Blocks, capitalised, table
 from gbexplain.problem.errors import InputError, nearest, quoted
@@ -80,6 +80,16 @@ TOPICS = {
     "gb-vs-xgb": Topic("Gradient boosting against XGBoost", trees.gb_vs_xgb,
                        "compare house --vary algo=gb,xgb", "house --algo xgb",
                        "second-order lambda", "xgboost xgb gb parallel"),
+    "adaboost": Topic("AdaBoost", methods.adaboost, "run ten-points --fractions",
+                      "ten-points", "stumps gradients", "ada-boost ada exponential-loss"),
+    "sampling": Topic("Sampling rows and features", methods.sampling,
+                      "compare noisy --vary subsample=1,0.5", "house --subsample 0.8",
+                      "overfitting boosting", "sample"),
+    "histograms": Topic("Histograms", methods.histograms, "compare noisy --vary max-bin=none,16,4",
+                        "house --max-bin 2", "splits leaf-wise", "bins bin binning"),
+    "leaf-wise": Topic("Leaf-wise growth", methods.leaf_wise,
+                       "compare noisy --vary max-leaves=3,6,16", "dosage --max-leaves 3",
+                       "histograms overfitting", "leafwise leaf-wise-growth"),
     "shap": Topic("SHAP values", explaining.shap,
                   "shap house --id 3 --depth 2 -n 1 --fractions --force '1.L:Beds<2.5'",
                   "house --ask shap.3.iteration1.Size", "importance leaf-weight", "shap-values"),
@@ -120,6 +130,15 @@ _WORDS = {
     "shrinkage": ("eta", "Shrinkage is another name for the learning rate."),
     "regularisation": ("lambda", "Regularisation holds a model back. XGBoost has λ, α and γ."),
     "regularization": ("lambda", "Regularization holds a model back. XGBoost has λ, α and γ."),
+    "samme": ("adaboost", "SAMME is AdaBoost for K classes. It adds ln(K − 1) to α, with no ½."),
+    "subsample": ("sampling", "Subsample is the share of the rows that each tree draws."),
+    "colsample": ("sampling", "Colsample is the share of the features that each tree draws."),
+    "stochastic": ("sampling", "Stochastic gradient boosting draws rows for each tree."),
+    "max-bin": ("histograms", "Max-bin is the most bins that a feature may have."),
+    "hist": ("histograms", "Hist is XGBoost's default method, which searches by histograms."),
+    "lightgbm": ("leaf-wise", "LightGBM searches by histograms, and grows its trees leaf-wise."),
+    "best-first": ("leaf-wise", "Best-first is another name for leaf-wise growth."),
+    "num-leaves": ("leaf-wise", "Num-leaves is LightGBM's name for the most leaves in a tree."),
     "holdout": ("overfitting", "A holdout is a share of the rows that is kept out of training."),
     "validation": ("early-stopping", "The validation rows are the ones that are held out."),
 }

@@ -109,8 +109,8 @@ def splits(run: Examples) -> Blocks:
         ]
     )
     yield Paragraph(
-        "Gini and entropy do this job in a tree that predicts classes. "
-        "Boosting never uses them, even to classify, because its trees predict numbers."
+        "Gini and entropy do this job in a tree that predicts classes, as AdaBoost's do. "
+        "Gradient boosting's trees predict numbers, even when the model classifies."
     )
 
 

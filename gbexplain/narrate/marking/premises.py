@@ -156,7 +156,11 @@ class Premises:
             rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
             shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
             shown.append(
-                (Symbol("y"), "r", [class_label(self.page, int(data.y[x]), False) for x in rows])
+                (
+                    Symbol("y"),
+                    "r",
+                    [class_label(self.page.data.classes, int(data.y[x]), False) for x in rows],
+                )
             )
             weights = {row: vote_row(self.steps, key.iteration - 1, row).weights for row in rows}
             columns = [dict(weights)]

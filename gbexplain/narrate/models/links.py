@@ -23,18 +23,16 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem.errors import listing
-from gbexplain.steps.losses import Softmax
 from gbexplain.steps.step import Given
 
 
 def link_in_symbols(model: Model) -> Expression:
     letter = "p" if model.link.gives_probabilities else "prediction"
-    if model.link.formula is links.softmax and model.link.divisor == 1:
-        return equal(Symbol(letter, "k"), Softmax().link())
+    divisor = apply("Sum", Symbol("α")) if model.alphas and model.link.gives_probabilities else None
     if model.link.formula is links.softmax:
-        power = [exp(Symbol("F", index) / model.link.divisor) for index in "kj"]
+        power = [exp(model.link.scaled(Symbol("F", index), divisor)) for index in "kj"]
         return equal(Symbol(letter, "k"), power[0] / apply("Sum", power[1]))
-    return equal(Symbol(letter), model.link.of([Symbol("F")], 0))
+    return equal(Symbol(letter), model.link.of([Symbol("F")], 0, divisor))
 
 
 def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
@@ -59,9 +57,10 @@ def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
             ]
         )
     if not model.link.is_identity:
-        line = calculated(
-            figures, link_in_symbols(model), model.link.of(margins, k), result=predictions[k]
-        )
+        is_shared = model.alphas and model.link.gives_probabilities
+        divisor = Given("", "", model.link.divisor, style="short") if is_shared else None
+        formula = model.link.of(margins, k, divisor)
+        line = calculated(figures, link_in_symbols(model), formula, result=predictions[k])
         yield Equations([(model.output_names[k] or "", line)])
     value, predicted = figures.fixed(predictions[k]), rows.classes[row] if rows.classes else None
     if model.classes is None or not model.link.gives_probabilities:

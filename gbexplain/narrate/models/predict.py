@@ -29,6 +29,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run.introduction import cell_text, row_text
+from gbexplain.narrate.run.votes import class_label
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
@@ -106,24 +107,12 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
     steps, classes = ledger.steps[::n_margins], model.classes or ()
     votes = [voted(model, leaf) for leaf in ledgers.leaves(row)[::n_margins].tolist()]
     shown = range(len(steps)) if len(steps) <= most else [*range(most - 1), len(steps) - 1]
-    names = (
-        classes
-        if n_margins > 1 or classes == ("-1", "1")
-        else [f"{sign} ({name})" for sign, name in zip(("−1", "+1"), classes, strict=True)]
-    )
-    trees = [str(i + 1) for i in shown]
+    trees, chosen = [str(i + 1) for i in shown], [class_label(classes, votes[i]) for i in shown]
     ways = [", ".join(map(_comparison, steps[i].comparisons)) or "no split" for i in shown]
-    chosen, says = (
-        [names[votes[i]].replace("-1", "−1") if n_margins == 1 else names[votes[i]] for i in shown],
-        list[Text](figures.column((model.alphas[i] for i in shown), True)),
-    )
+    says: list[Text] = [*figures.column((model.alphas[i] for i in shown), True)]
     if len(shown) < len(steps):
-        trees[-1], ways[-1], chosen[-1], says[-1] = (
-            f"{most}–{len(steps)}",
-            "together (--detail full)",
-            "",
-            "",
-        )
+        trees[-1], ways[-1] = f"{most}–{len(steps)}", "together (--detail full)"
+        chosen[-1] = says[-1] = ""
     columns: list[Column] = [
         ("Tree", "r", trees),
         ("Comparisons", "l", ways),
@@ -133,7 +122,7 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
     for k, name in enumerate(model.output_names):
         totals = figures.column((ledger.steps[i * n_margins + k].margin for i in shown), True)
         columns.append((("Total ", Symbol("F"), f"({name})" if name else ""), "r", totals))
-    yield table(columns)
+    yield table(columns, answers=n_margins)
     yield from _detours(ledgers, ledger)
     if model.link.gives_probabilities:
         yield Paragraph(
@@ -142,12 +131,9 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
         )
         yield from to_prediction(ledgers.rows, row, figures)
     else:
-        rule = "has the highest total" if n_margins > 1 else "the sign of the total vote"
-        yield Paragraph(
-            f"The prediction is {ledger.predicted_class}, "
-            f"{'which ' if n_margins > 1 else 'by '}{rule}.",
-            "verdict",
-        )
+        rule = "which has the highest total" if n_margins > 1 else "the sign of the total vote"
+        name = class_label(classes, classes.index(ledger.predicted_class or ""))
+        yield Paragraph(f"The prediction is {name}, {rule}.", "verdict")
 
 
 def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:

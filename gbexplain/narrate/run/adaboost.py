@@ -19,7 +19,7 @@ from gbexplain.expression import (
     sign,
     total,
 )
-from gbexplain.narrate.number_format import in_full
+from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run import charts, introduction, summary
 from gbexplain.narrate.run.algorithms import narrator_of
@@ -91,7 +91,7 @@ def _rows(page: Page, iteration: int) -> list[VoteRow]:
 
 
 def _classes(page: Page, header: Text, classes: list[int]) -> Column:
-    cells = [class_label(page, k, with_name=False) for k in classes]
+    cells = [class_label(page.data.classes, k, with_name=False) for k in classes]
     return header, "l" if page.steps.classes else "r", cells
 
 
@@ -173,7 +173,11 @@ def update(page: Page, tree: Tree) -> Blocks:
             _classes(page, "Vote", [class_of(leaf.weight, page.trace.setup) for leaf in leaves]),
             ("", "l", ["wrong" if is_wrong[row] else "" for row in page.shown_rows]),
             page.numbers(rows[0].old_weight.symbol, [row.old_weight for row in rows], True),
-            page.numbers(_U, [row.scaled for row in rows], True),
+            *(
+                []
+                if page.settings.fractions
+                else [page.numbers(_U, [x.scaled for x in rows], True)]
+            ),
             page.numbers(rows[0].weights.symbol, [row.weights for row in rows], True),
         ]
     )
@@ -227,7 +231,13 @@ def picture(page: Page, tree: Tree) -> Blocks:
         own = rows[data.y[rows] == k]
         sizes = (weights[own] / weights[rows].sum()).tolist()
         series.append(
-            Series(class_label(page, k), x[own].tolist(), y[own].tolist(), "sized", sizes=sizes)
+            Series(
+                class_label(page.data.classes, k),
+                x[own].tolist(),
+                y[own].tolist(),
+                "sized",
+                sizes=sizes,
+            )
         )
     if split and split.threshold is not None and split.feature in (across, *others):
         style: Literal["rule", "level"] = "rule" if split.feature == across else "level"
@@ -272,7 +282,7 @@ def _by_round(page: Page) -> Blocks:
     if best is not None:
         held = [page.steps.totals(number).held_out_mean_loss for number in shown]
         columns.append(page.numbers("Held-out loss", held))
-    yield table(columns)
+    yield table(columns, answers=2)
     yield from left_out(len(shown), last, "iteration", "--detail full")
     yield Equations([("", page.line(bounds[-1])), ("", page.line(errors[-1]))])
     if best is not None:
@@ -297,7 +307,8 @@ def _whole_vote(page: Page) -> Blocks:
     else:
         listed = range(1, last + 1) if last <= 4 else (1, 2, last)
         terms: list[Expression] = [
-            page.figures.of(round_at(steps, m).alpha) * narrator.tree(m) for m in listed
+            Figures(page.figures.digits).of(round_at(steps, m).alpha) * narrator.tree(m)
+            for m in listed
         ]
         whole = apply("Call", Symbol("F"), Symbol("x"))
         terms[2:2] = [Words("…")] if last > 4 else []

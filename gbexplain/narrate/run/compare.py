@@ -174,7 +174,11 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
     other = node.evaluate(rival.grown.split) if what == "split" and rival.grown.split else None
     if other:
         score = candidates.score_of(page, node, other)
-        ending = " here, and is blocked." if other.blocked else " here."
+        ending = (
+            f" here, but {candidates.why_blocked(page, other.blocked)}."
+            if other.blocked
+            else " here."
+        )
         text = text, f" The other run's {other.text} has {narrator.score_word} ", score, ending
     yield Paragraph((f"With {label}: ", text))
     yield from histograms.lost_gain(page, node)

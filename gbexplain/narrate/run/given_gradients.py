@@ -10,10 +10,10 @@ from gbexplain.trace.nodes import Tree
 
 def what_is_predicted(page: Page) -> str:
     data = page.data
-    gradients = f"Each row's gradient g is its {data.target.name}"
+    gradients = f"Each row's gradient g is given in the column {data.target.name}"
     if not page.settings.has("lambda"):
         return f"{gradients}, and its residual is r = −g. One tree is fitted to those."
-    hessians = f"its {data.hessians.name}" if data.hessians else "1, since no --hessians are given"
+    hessians = f"in {data.hessians.name}" if data.hessians else "1, since no --hessians are given"
     return f"{gradients}, and its hessian h is {hessians}. One tree is grown from those."
 
 

@@ -1,5 +1,7 @@
 """AdaBoost's narrator: what a page says of its splits and leaves."""
 
+from collections.abc import Sequence
+
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
@@ -13,9 +15,9 @@ from gbexplain.steps.votes import VoteDivision, VoteGroup
 SIGNS = ("−1", "+1")
 
 
-def class_label(page: Page, k: int, with_name: bool = True) -> str:
+def class_label(names: Sequence[str] | None, k: int, with_name: bool = True) -> str:
     """Two classes go by their signs, and by their names too if those are different."""
-    classes = page.data.classes or ()
+    classes = tuple(names or ())
     if len(classes) > 2:
         return classes[k]
     return f"{SIGNS[k]} ({classes[k]})" if with_name and classes != ("-1", "1") else SIGNS[k]
@@ -36,16 +38,16 @@ class Voting(Narrator):
     def __init__(self, page: Page):
         super().__init__(page)
         self.by_error, self.has_signs = page.settings.stump == "error", not page.steps.classes
+        self.is_two_way = self.by_error and self.has_signs and page.settings.depth == 1
         measure = "Gini" if page.settings.stump == "gini" else page.settings.stump
         self.score_header, self.score_word = capitalised(measure or ""), f"weighted {measure}"
         self.gain_axis = f"Drop in {measure}"
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:
-            is_two_way = self.has_signs and self.page.settings.depth == 1
             rule = (
                 "The two sides of a stump vote opposite ways, whichever way round is better."
-                if is_two_way
+                if self.is_two_way
                 else "Each side votes for its heaviest class."
             )
             yield Paragraph(
@@ -70,7 +72,10 @@ class Voting(Narrator):
         columns: list[Column] = []
         for name, each in self.sides(splits).items():
             groups = list(map(_of_votes, each))
-            votes = [class_label(self.page, group.voted, with_name=False) for group in groups]
+            votes = [
+                class_label(self.page.data.classes, group.voted, with_name=False)
+                for group in groups
+            ]
             columns.append((f"{name} votes", "r" if self.has_signs else "l", votes))
             for step in ("missed",) if self.by_error else ("W", "impurity"):
                 columns.append(self.column(getattr(groups[0], step).symbol, each, step))
@@ -89,7 +94,9 @@ class Voting(Narrator):
             lines += [("" if i else name, page.line(step)) for i, step in enumerate(steps)]
         if self.by_error:
             for name, group in sides.items():
-                label = f"{name} votes {class_label(page, group.voted, with_name=False)}"
+                label = (
+                    f"{name} votes {class_label(page.data.classes, group.voted, with_name=False)}"
+                )
                 lines.append((label, page.line(group.missed)))
         yield Equations(
             [
@@ -102,13 +109,14 @@ class Voting(Narrator):
         )
 
     def introduce_weights(self) -> Blocks:
-        yield from ()
+        if not self.is_two_way and self.page.first("weights"):
+            yield Paragraph("A leaf votes for its heaviest class. A tie goes to the first.")
 
     def weight_lines(self, group: Group) -> Lines:
         """The weight of each class, where working out the split has not shown it."""
         own = _of_votes(group)
         steps = [x for x in own.by_class if x.value > 0 and not self.page.has_worked(x)]
-        label = f"{own.letter or own.path} votes {class_label(self.page, own.voted)}"
+        label = f"{own.letter or own.path} votes {class_label(self.page.data.classes, own.voted)}"
         return [("" if i else label, self.page.line(step)) for i, step in enumerate(steps)]
 
     def leaf_value(self, leaf: Group) -> tuple[Expression, Text]:
@@ -116,10 +124,10 @@ class Voting(Narrator):
         name = (self.page.data.classes or ())[own.voted]
         if not self.has_signs:
             return Numeral(str(own.voted + 1)), f" ({name})"
-        return self.page.figures.of(own.vote), class_label(self.page, own.voted)[2:]
+        return self.page.figures.of(own.vote), class_label(self.page.data.classes, own.voted)[2:]
 
     def leaf_details(self, leaf: Group) -> list[Text]:
-        return [f"votes {class_label(self.page, _of_votes(leaf).voted)}"]
+        return [f"votes {class_label(self.page.data.classes, _of_votes(leaf).voted)}"]
 
     def split_detail(self, split: Division) -> Text:
         return f"{self.score_word} ", self.page.figures.of(split.score)
