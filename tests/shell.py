@@ -64,3 +64,10 @@ def write(name, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return name
+
+
+def text_of(report, **view):
+    """The page of a result from Python."""
+    with redirect_stdout(io.StringIO()) as out:
+        report.show("text", **view)
+    return out.getvalue()
