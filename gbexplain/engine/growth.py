@@ -50,7 +50,7 @@ class _Grower:
 
     def grow(self) -> tuple[Tree, Leaves]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan([ROOT], self.level([ROOT], [self.inputs.rows]))
+        waiting = self.plan(self.level([ROOT], [self.inputs.rows]))
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -75,6 +75,7 @@ class _Grower:
 
         g, h = inputs.g.take(rows), None if inputs.counts_rows else inputs.split_h.take(rows)
         return Level(
+            paths,
             rows,
             bounds,
             g,
@@ -84,9 +85,9 @@ class _Grower:
             [self.inherited[path] for path in paths],
         )
 
-    def plan(self, paths: list[str], level: Level) -> list[Plan]:
+    def plan(self, level: Level) -> list[Plan]:
         """Find a split for each of these nodes, or the reason why it stays a leaf."""
-        setup, stops = self.setup, self.stops
+        setup, stops, paths = self.setup, self.stops, level.paths
         groups = [level.rows[start:end] for start, end in pairwise(level.bounds)]
         sums = map(Sums, groups, level.G.tolist(), level.H.tolist(), level.inherited)
         self.sums.update(zip(paths, sums, strict=True))
@@ -133,10 +134,12 @@ class _Grower:
         below = [each for plan in plans for each in self.passed_down(plan)]
         self.inherited.update(zip(paths, below, strict=True))
         groups = [rows for plan in plans for rows in self.sides(plan)]
-        return self.plan(paths, self.level(paths, groups))
+        return self.plan(self.level(paths, groups))
 
     def passed_down(self, plan: Plan) -> tuple[Inherited, Inherited]:
         setup, split, own = self.setup, plan.found.split, self.inherited[plan.path]
+        if not (setup.directions or setup.conventions.drops_features):
+            return own, own
         inputs, dropped = self.inputs.within(own), own.dropped
         if setup.conventions.drops_features:
             useful = Candidates.of_node(inputs, plan.rows).features_that_gain(setup.needed_gain)

@@ -215,6 +215,7 @@ class Candidates:
 class Level(NamedTuple):
     """Nodes that are searched together. Their rows stand in one array, node after node."""
 
+    paths: list[str]
     rows: Array
     bounds: list[int]  # node i has rows[bounds[i] : bounds[i + 1]]
     g: Array

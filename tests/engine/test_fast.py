@@ -6,7 +6,7 @@ import pytest
 import gbexplain
 from gbexplain.engine import fast
 from gbexplain.engine.conventions import Conventions
-from gbexplain.engine.fast import bounds, shortlist
+from gbexplain.engine.fast import bins, bounds, shortlist
 from gbexplain.problem.options import LOSSES
 from tests.benchmarks.harness import as_columns, make_table
 from tests.tables import random_problem
@@ -86,3 +86,18 @@ def test_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(shortlist, "THREAD_ROWS", 0)
     table = as_columns(*make_table(9000, 6, "logistic", "missing"))
     assert decisions(table, depth=8, jobs=3) == decisions(table, depth=8)
+
+
+@pytest.mark.parametrize("reg_lambda", [0, 1])
+@pytest.mark.parametrize("outlier", [0, 1e9])
+def test_histograms_by_subtraction(way, monkeypatch, reg_lambda, outlier):
+    X, y = make_table(3000, 5, kind="missing")
+    y[:3] += outlier
+    assert_same_as_plain(monkeypatch, as_columns(X, y), depth=6, max_bin=64, reg_lambda=reg_lambda)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1, 1e305])
+def test_the_grid_gives_what_a_binary_search_gives(scale):
+    values = np.random.RandomState(0).standard_cauchy(5000).clip(-999, 999).round(2) * scale
+    edges = np.unique(values)[3::7]
+    assert (bins.positions(values, edges) == edges.searchsorted(values, side="right")).all()

@@ -136,9 +136,7 @@ def test_like_lightgbm_with_its_defaults_and_its_names():
     assert "are sorted by G / (H + 10)" in " ".join(text_of(ours, detail="full", show="1").split())
 
 
-@pytest.mark.parametrize(
-    "example", ["house", "dosage-class", "picnic", "picnic --features Sky", "iq"]
-)
+@pytest.mark.parametrize("example", ["house", "dosage", "picnic", "picnic --features Sky", "iq"])
 def test_on_a_small_table_it_says_which_setting_to_lower(example):
     page = prose(f"run {example} --like lightgbm -n 1")
     flags = (

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gbexplain
+from gbexplain.libraries.xgboost import cuts
 from tests import agreement
 from tests.shell import as_json, output, prose, refusal, write
 
@@ -54,8 +55,11 @@ def test_the_departures_are_told_once():
     assert "2p(1 − p)" in prose("run iris --like xgboost -n 1 --depth 1")
 
 
-def test_where_a_preset_cannot_follow_the_library():
+def test_where_a_preset_cannot_follow_the_library(monkeypatch):
+    monkeypatch.setattr(cuts, "find_spec", lambda name: None)  # as if XGBoost were not installed
     write("t.csv", "x,y\n" + "".join(f"{i}.5,{i % 7}\n" for i in range(300)))
-    assert "--like xgboost-exact matches" in prose("run t.csv --like xgboost --depth 1")
+    assert "With XGBoost installed (the verify extra), its own cuts are used." in prose(
+        "run t.csv --like xgboost --depth 1"
+    )
     assert "at most 256" not in output("run t.csv --like xgboost-exact --depth 1")
     assert "refuses missing values" in refusal("run picnic --like sklearn")

@@ -1,8 +1,9 @@
 """The split search of `search.py`, tuned. Read that first: this finds the same splits and ties.
 
-All nodes of a level are searched at once, in one of two ways:
+All nodes of a level are searched at once, in one of three ways:
 
     bounds.py     for large nodes: sum the rows into bins, and open only those that could win
+    histograms.py under --max-bin, where no bin is ever opened
     scans.py      for small nodes: one running sum along all of them
 
 Each offers only candidates close to a node's best, and `shortlist.py` applies the tie rule.
@@ -12,16 +13,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from gbexplain.engine.fast.bins import as_bins
 from gbexplain.engine.fast.bounds import Binned
+from gbexplain.engine.fast.histograms import BinBlock, Histograms
 from gbexplain.engine.fast.scans import Scanned
 from gbexplain.engine.fast.shortlist import Shortlist
 from gbexplain.engine.search import Found, Level, Search, plain_search
 from gbexplain.engine.setup import Setup
+from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree_inputs import TreeInputs
 
 BINNED_ROWS = 5_000  # on fewer rows, the bins' own overhead outweighs their saving
 ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many in a bin
+
+
+def _among(features: list[SortedFeature], drawn: tuple[int, ...] | None) -> list[SortedFeature]:
+    return [feature for feature in features if drawn is None or feature.index in drawn]
 
 
 def search_for(setup: Setup) -> Search:
@@ -31,25 +37,32 @@ def search_for(setup: Setup) -> Search:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.
     np.empty(8_000_000, dtype=np.uint8)
-    by_bins = {x.index: as_bins(x) for x in setup.features if x.edges is not None}
+    numbers = [feature for feature in setup.features if not feature.is_text]
+    histograms = (
+        Histograms(setup, BinBlock(numbers)) if setup.settings.max_bin and numbers else None
+    )
 
     @lru_cache(maxsize=1)
-    def searches(drawn: tuple[int, ...] | None) -> tuple[Binned, Binned, Scanned]:
-        features = [by_bins.get(i, setup.features[i]) for i in drawn or range(len(setup.features))]
-        texts = [feature for feature in features if feature.is_text]
-        numbers = [feature for feature in features if not feature.is_text]
-        return Binned(setup, texts), Binned(setup, numbers), Scanned(setup, numbers)
+    def of_texts(drawn: tuple[int, ...] | None) -> Binned:
+        return Binned(setup, [x for x in _among(setup.features, drawn) if x.is_text])
+
+    @lru_cache(maxsize=1)
+    def of_numbers(drawn: tuple[int, ...] | None) -> tuple[Binned, Scanned]:
+        features = _among(histograms.block.as_features if histograms else numbers, drawn)
+        return Binned(setup, features), Scanned(setup, features)
 
     def search(inputs: TreeInputs, level: Level) -> list[Found | None]:
         # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
         if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
             return plain_search(inputs, level)
-        texts, binned, scanned = searches(inputs.draw.features)
-        n_cells = len(level.G) * binned.n_bins
+        drawn = inputs.draw.features
+        n_cells = len(level.G) * of_texts(drawn).n_bins
         is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
         shortlist = Shortlist(inputs, level)
-        texts.search(shortlist)
-        (binned if is_large else scanned).search(shortlist)
+        of_texts(drawn).search(shortlist)
+        if not (is_large and histograms and histograms.search(shortlist, drawn)):
+            binned, scanned = of_numbers(drawn)
+            (binned if is_large else scanned).search(shortlist)
         return shortlist.winners()
 
     return search

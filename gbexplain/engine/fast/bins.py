@@ -12,6 +12,7 @@ from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
 _GROUP_FEATURES, _JOINT_BINS = 16, 400
+_FEW_EDGES, _SQUARES = 40, 2**14
 
 
 class _Cuts(NamedTuple):
@@ -34,18 +35,28 @@ def _cut(n_bins: int, feature: SortedFeature) -> _Cuts:
     return _Cuts(feature, lowest, lowest == values[bounds[1:] - 1], bounds)
 
 
-def _positions(values: Array, distinct: Array) -> Array:
-    if len(distinct) > 40:
-        return distinct.searchsorted(values)
-    positions = np.zeros(len(values), dtype=np.uint8)
-    for value in distinct[1:]:  # a few comparisons are quicker than a search that must branch
-        positions += values >= value
-    return positions
+def positions(values: Array, edges: Array) -> Array:
+    """How many edges are at or below each value. What it gives for a missing one means nothing.
 
+    A binary search is slow because it must branch. So a few edges are compared one by one. Many
+    are laid on an even grid, and only values that share a square of it with an edge are searched.
+    """
+    if len(edges) < _FEW_EDGES:
+        found = np.zeros(len(values), dtype=np.uint8)
+        for edge in edges:
+            found += values >= edge
+        return found
+    low, span = edges[0] / 2, edges[-1] / 2 - edges[0] / 2
 
-def as_bins(feature: SortedFeature) -> SortedFeature:
-    """Under `--max-bin`, a feature is searched as one whose values are its bins' numbers."""
-    return SortedFeature(feature.index, feature.bins_of(feature.values), False)
+    def square(x: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.fmax(np.fmin((x / 2 - low) / span * _SQUARES, _SQUARES), 0).astype(np.intp)
+
+    in_square, squares = np.bincount(square(edges), minlength=_SQUARES + 1), square(values)
+    found = in_square.cumsum().take(squares)
+    unsure = np.flatnonzero((in_square > 0).take(squares))
+    found[unsure] = edges.searchsorted(values.take(unsure), side="right")
+    return found
 
 
 class FeatureBlock:
@@ -66,7 +77,7 @@ class FeatureBlock:
             self.lowest[line, : len(lowest)] = lowest
             self.has_one_value[line, : len(lowest)] = has_one_value
             if bounds is None:
-                bins[line] = _positions(feature.values, lowest)
+                bins[line] = positions(feature.values, lowest[1:])
             else:
                 numbers = np.arange(len(lowest), dtype=bins.dtype)
                 bins[line][feature.order[: bounds[-1]]] = numbers.repeat(np.diff(bounds))

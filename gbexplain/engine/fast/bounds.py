@@ -12,7 +12,7 @@ then H; and last the number of rows, where that is needed and is not H.
 """
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,12 @@ _OPENED_AT_ONCE = 60_000  # rows
 _WEIGHTLESS = 1e-300  # stands in for a hessian of 0, so that H is 0 only where there are no rows
 
 
-class _Rows:
+class LevelRows:
     """What a level's rows add to the sums, and which splits are allowed."""
 
     def __init__(self, shortlist: Shortlist):
         self.shortlist, self.inputs, setup = shortlist, shortlist.inputs, shortlist.inputs.setup
-        self.node_of, self.n_nodes = shortlist.node_of_rows(), len(shortlist.sizes)
+        self.n_nodes = len(shortlist.sizes)
         self.h = None if self.inputs.counts_rows else self.inputs.split_h
         if self.inputs.lightest < _WEIGHTLESS:
             self.h = np.maximum(self.inputs.split_h, _WEIGHTLESS)
@@ -42,12 +42,20 @@ class _Rows:
         self.least = max(setup.min_child_weight * (1 - setup.conventions.tie), flat, _WEIGHTLESS)
         self.lightest = max(self.least, self.min_leaf if self.h is None else self.inputs.lightest)
         self.mean = np.append(shortlist.mean, 0)
+
+    @cached_property
+    def node_of(self) -> Array:
+        return self.shortlist.node_of_rows()
+
+    @cached_property
+    def summed(self) -> tuple[Array | slice, list[Any], Array]:
+        """The rows to sum, their terms, and for each twice its node plus the sign of its g."""
+        level, n_rows = self.shortlist.level, self.inputs.setup.data.n_rows
         # Passing over rows outside the level is quicker than picking out the others, up to a point.
-        is_most = 2 * len(shortlist.level.rows) > setup.data.n_rows
-        self.rows: Array | slice = slice(setup.data.n_rows) if is_most else shortlist.level.rows
-        nodes = self.node_of[self.rows].astype(np.int32)
-        self.terms = self.terms_of(self.rows, self.mean.take(nodes))
-        self.node_and_sign = 2 * nodes + (self.terms[0] > 0)
+        rows: Array | slice = slice(n_rows) if 2 * len(level.rows) > n_rows else level.rows
+        nodes = self.node_of[rows].astype(np.int32)
+        terms = self.terms_of(rows, self.mean.take(nodes))
+        return rows, terms, 2 * nodes + (terms[0] > 0)
 
     def terms_of(self, rows: Array | slice, mean: Array) -> list[Any]:
         """What these rows add to each sum. None is 1 for every row."""
@@ -82,31 +90,37 @@ class _Rows:
         return left + right + (0 if shortlist.is_centred else mean**2 * shortlist.level.H[:, None])
 
 
-class _Cells:
+def _signed_sums(group: FeatureBlock, level: LevelRows) -> tuple[Array, Array]:
+    """Each cell's sums, with negative and positive gradients apart; and the missing rows'.."""
+    rows, all_terms, node_and_sign = level.summed
+    n_halves, n_slots = 2 * (level.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
+    first_slot = np.multiply(node_and_sign, n_slots**group.packed, dtype=np.intp)
+    shape = len(all_terms), len(group.features), level.n_nodes
+    signed, missing = np.empty((2, *shape, group.n_bins)), np.zeros((*shape, 1))
+
+    def add_up(pack: int) -> None:
+        slots, axes = first_slot + group.codes[pack][rows], range(2, 2 + group.packed)
+        for k, terms in enumerate(all_terms):
+            joint = np.bincount(slots, terms, n_halves * n_slots**group.packed)
+            joint = joint.reshape(-1, 2, *[n_slots] * group.packed)[:-1].swapaxes(0, 1)
+            for line, own in zip(range(pack * group.packed, shape[1]), axes, strict=False):
+                others = tuple(axis for axis in axes if axis != own)
+                sums = joint.sum(axis=others) if others else joint
+                signed[:, k, line] = sums[..., :-1]
+                if len(group.features[line].missing_rows):
+                    missing[k, line] = sums[..., -1:].sum(axis=0)
+
+    each(level.inputs.setup, add_up, range(len(group.codes)))
+    return signed, missing
+
+
+class Cells:
     """A group's cells. Arrays end with the axes (features, nodes, bins)."""
 
-    def __init__(self, group: FeatureBlock, rows: _Rows):
+    def __init__(self, group: FeatureBlock, rows: LevelRows, signed: Array, missing: Array):
+        """`signed` may have just one part, if no cell will be opened."""
         self.group, self.rows, self.mean = group, rows, rows.shortlist.mean[:, None]
-        n_halves, n_slots = 2 * (rows.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
-        first_slot = np.multiply(rows.node_and_sign, n_slots**group.packed, dtype=np.intp)
-
-        shape = len(rows.terms), len(group.features), rows.n_nodes
-        self.signed, self.missing = np.empty((2, *shape, group.n_bins)), np.zeros((*shape, 1))
-
-        def add_up(pack: int) -> None:
-            slots, axes = first_slot + group.codes[pack][rows.rows], range(2, 2 + group.packed)
-            for k, terms in enumerate(rows.terms):
-                joint = np.bincount(slots, terms, n_halves * n_slots**group.packed)
-                joint = joint.reshape(-1, 2, *[n_slots] * group.packed)[:-1].swapaxes(0, 1)
-                for line, own in zip(range(pack * group.packed, shape[1]), axes, strict=False):
-                    others = tuple(axis for axis in axes if axis != own)
-                    sums = joint.sum(axis=others) if others else joint
-                    self.signed[:, k, line] = sums[..., :-1]
-                    if len(group.features[line].missing_rows):
-                        self.missing[k, line] = sums[..., -1:].sum(axis=0)
-
-        each(rows.inputs.setup, add_up, range(len(group.codes)))
-        self.own = self.signed[0] + self.signed[1]
+        self.signed, self.missing, self.own = signed, missing, reduce(np.add, signed)
         self.before, self.after = _before_and_after(self.own)
         self.is_filled = self.own[1] > 0
         self.ways = (False, True) if self.missing[1].any() else (False,)
@@ -251,9 +265,12 @@ class Binned:
     def search(self, shortlist: Shortlist) -> None:
         if not self.features:
             return
-        rows = _Rows(shortlist)
-        groups = [_Cells(group, rows) for group in self._groups]
-        best = [scores.max(axis=(0, 2)) for cells in groups for scores in cells.scores]
-        bar = shortlist.bar(np.max(best, axis=0))  # it rises as cells are opened
-        for cells in groups:
-            shortlist.entries += cells.entries(bar)
+        rows = LevelRows(shortlist)
+        offer(shortlist, [Cells(x, rows, *_signed_sums(x, rows)) for x in self._groups])
+
+
+def offer(shortlist: Shortlist, groups: list[Cells]) -> None:
+    best = [scores.max(axis=(0, 2)) for cells in groups for scores in cells.scores]
+    bar = shortlist.bar(np.max(best, axis=0))  # it rises as cells are opened
+    for cells in groups:
+        shortlist.entries += cells.entries(bar)

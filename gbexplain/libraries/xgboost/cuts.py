@@ -32,10 +32,14 @@ class Cuts:
             and not SortedFeature(i, single(column.values), False).has_at_most(self.max_bin)
         ]
 
+    @property
+    def can_ask(self) -> bool:
+        return find_spec("xgboost") is not None
+
     @cached_property
     def edges(self) -> dict[int, Array]:
         """For each of those. Empty if they are not known."""
-        if not self.crowded or not find_spec("xgboost"):
+        if not self.crowded or not self.can_ask:
             return {}
         xgboost, data = import_extra("xgboost", "verify", "This run"), self.data
         columns = np.column_stack([data.features[i].values for i in self.crowded])

@@ -1,7 +1,6 @@
 """What a page says about a library: a preset's departures, a saved model's checks, and `verify`."""
 
 import math
-from importlib.util import find_spec
 
 from gbexplain.document import Document, Heading, Listing, Paragraph
 from gbexplain.libraries.agreement import Finding
@@ -82,7 +81,7 @@ def unknown_cuts(page: Page) -> Blocks:
     ):
         names = listing(page.data.feature_names[i] for i in conventions.cuts.crowded)
         why = "With XGBoost installed (the verify extra), its own cuts are used."
-        if find_spec("xgboost"):
+        if conventions.cuts.can_ask:
             why = "The cuts that it makes of this table are not the model's: give any --max-bin."
         yield Paragraph(
             f"XGBoost's default method tries at most {conventions.cuts.max_bin} cuts in a column, "
