@@ -46,11 +46,10 @@ class _Grower:
         self.sums: dict[str, Sums] = {}
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
-        self.inherited = {ROOT: inputs.inherited}
 
     def grow(self) -> tuple[Tree, Leaves]:
         max_leaves = self.setup.settings.max_leaves
-        waiting = self.plan(self.level([ROOT], [self.inputs.rows]))
+        waiting = self.plan(self.level([ROOT], [self.inputs.rows], [self.inputs.inherited]))
         if max_leaves is None:
             while waiting:
                 waiting = self.divide(waiting)
@@ -63,12 +62,13 @@ class _Grower:
         self.prune()
         return self.weigh()
 
-    def level(self, paths: list[str], groups: list[Array]) -> Level:
+    def level(self, paths: list[str], groups: list[Array], inherited: list[Inherited]) -> Level:
         inputs, rows = self.inputs, np.concatenate(groups)
-        sizes, bounds = np.array(list(map(len, groups))), [0, *accumulate(map(len, groups))]
+        counts = list(map(len, groups))
+        sizes, bounds = np.array(counts), [0, *accumulate(counts)]
 
         def sums(values: Array) -> Array:
-            if sizes.all():
+            if all(counts):
                 return np.add.reduceat(values, bounds[:-1])
             # A saved model may have a node that no row reaches.
             return np.array([values[start:end].sum() for start, end in pairwise(bounds)])
@@ -82,7 +82,7 @@ class _Grower:
             h,
             inputs.tidy(sums(g), sizes),
             sizes * 1.0 if h is None else sums(h),
-            [self.inherited[path] for path in paths],
+            inherited,
         )
 
     def plan(self, level: Level) -> list[Plan]:
@@ -124,7 +124,7 @@ class _Grower:
         return line, (g[left].sum(), g[right].sum()), (h[left].sum(), h[right].sum())
 
     def score(self, path: str, rows: Array, split: Split) -> Found:
-        gain = self.inputs.within(self.inherited[path]).gain_of(*self.side_sums(rows, split))
+        gain = self.inputs.within(self.sums[path].inherited).gain_of(*self.side_sums(rows, split))
         return Found(split, gain, self.setup.conventions.tie * abs(gain))
 
     def divide(self, plans: list[Plan]) -> list[Plan]:
@@ -132,12 +132,11 @@ class _Grower:
         self.plans.update((plan.path, plan) for plan in plans)
         paths = [child(plan.path, side) for plan in plans for side in "LR"]
         below = [each for plan in plans for each in self.passed_down(plan)]
-        self.inherited.update(zip(paths, below, strict=True))
         groups = [rows for plan in plans for rows in self.sides(plan)]
-        return self.plan(self.level(paths, groups))
+        return self.plan(self.level(paths, groups, below))
 
     def passed_down(self, plan: Plan) -> tuple[Inherited, Inherited]:
-        setup, split, own = self.setup, plan.found.split, self.inherited[plan.path]
+        setup, split, own = self.setup, plan.found.split, self.sums[plan.path].inherited
         if not (setup.directions or setup.conventions.drops_features):
             return own, own
         inputs, dropped = self.inputs.within(own), own.dropped

@@ -163,14 +163,20 @@ class TreeInputs:
 
     def leaves(self, sums: dict[str, Sums]) -> dict[str, Leaf]:
         """A `Leaf` for each node that stopped."""
-        setup, found = self.setup, {}
-        for path, (rows, G, H, inherited) in sums.items():
-            weight = self.within(inherited).weight(rows, G, H)
-            if path == ROOT and not setup.conventions.weighs_lone_root:
-                weight = 0.0
-            output = setup.conventions.rounded(setup.eta * weight)
-            found[path] = Leaf(weight, output, self.place.tree)
-        return found
+        setup, nodes = self.setup, list(sums.values())
+        if ROOT in sums and not setup.conventions.weighs_lone_root:
+            weights = np.zeros(len(nodes))
+        elif self.scores_by_hessians and all(x.inherited is self.inherited for x in nodes):
+            weights = self.newton_step(
+                np.array([x.G for x in nodes]), np.array([x.H for x in nodes])
+            )
+        else:
+            weights = np.array([self.within(x.inherited).weight(x.rows, x.G, x.H) for x in nodes])
+        outputs, trees = (
+            setup.conventions.rounded(setup.eta * weights),
+            [self.place.tree] * len(nodes),
+        )
+        return dict(zip(sums, map(Leaf, weights.tolist(), outputs.tolist(), trees), strict=True))
 
     def tidy(self, G: Number, n_rows: Number) -> Number:
         """A sum of gradients, or 0 if it is nothing but rounding noise."""

@@ -56,10 +56,11 @@ def search_for(setup: Setup) -> Search:
         if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
             return plain_search(inputs, level)
         drawn = inputs.draw.features
-        n_cells = len(level.G) * of_texts(drawn).n_bins
+        texts = of_texts(drawn)
+        n_cells = len(level.G) * texts.n_bins
         is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
         shortlist = Shortlist(inputs, level)
-        of_texts(drawn).search(shortlist)
+        texts.search(shortlist)
         if not (is_large and histograms and histograms.search(shortlist, drawn)):
             binned, scanned = of_numbers(drawn)
             (binned if is_large else scanned).search(shortlist)

@@ -88,7 +88,11 @@ class _Block:
     def scan(self, scaled: _Scaled) -> Iterator[Entry]:
         order, starts = self._lined_up(scaled), scaled.shortlist.starts
         G = scaled.g.take(order).cumsum(axis=1)
-        H = scaled.running_h if scaled.h is None else scaled.h.take(order).cumsum(axis=1)
+        H = (
+            scaled.running_h
+            if scaled.h is None
+            else scaled.h.take(order).cumsum(axis=1)
+        )
         scores = scaled.score(G, H)
         if self.ranks is None:
             yield from self._entries(scaled, order, scores, False)
@@ -117,10 +121,9 @@ class _Block:
     ) -> Iterator[Entry]:
         shortlist, unit = scaled.shortlist, scaled.to_similarity
         scores[:, shortlist.starts - 1] = 0  # after a node's last row there is nothing to cut off
-        best = np.maximum.reduceat(scores.max(axis=0), shortlist.starts) * unit
-        close = (
-            (scores >= shortlist.spread(shortlist.bar(best) / unit + 1e-300)).ravel().nonzero()[0]
-        )
+        best = np.maximum.reduceat(np.maximum.reduce(scores), shortlist.starts) * unit
+        bar = shortlist.spread(shortlist.bar(best) / unit + 1e-300)
+        close = (scores >= bar).ravel().nonzero()[0]
         lines, positions = np.divmod(close, scores.shape[1])
         nodes = shortlist.starts.searchsorted(positions, side="right") - 1
         found = (
@@ -130,9 +133,12 @@ class _Block:
             order.take(close),
             order.take(close + 1),
         )
+        so_far = [0.0] * len(unit)
         for line, node, score, row, above in zip(*(part.tolist() for part in found), strict=True):
-            index, value = self.features[line].index, self.features[line].values.item
-            yield Entry(index, value(row), missing_right, node, score, partial(value, above))
+            if score > so_far[node]:  # they come in the order that breaks ties
+                so_far[node] = score
+                index, value = self.features[line].index, self.features[line].values.item
+                yield Entry(index, value(row), missing_right, node, score, partial(value, above))
 
 
 class Scanned:

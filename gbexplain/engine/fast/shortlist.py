@@ -66,14 +66,16 @@ class Shortlist:
 
     def by_row(self, values: Array, elsewhere: int = 0) -> Array:
         """Values of the level's rows, in the table's order. One more stands for no row at all."""
-        result = np.full(len(self.inputs.g) + 1, elsewhere, dtype=values.dtype)
+        result = np.empty(len(self.inputs.g) + 1, dtype=values.dtype)
+        result.fill(elsewhere)
         result[self.level.rows] = values
         return result
 
     def node_of_rows(self) -> Array:
         """Rows outside the level are in a node after the last."""
         count = len(self.sizes)
-        return self.by_row(self.spread(np.arange(count, dtype=np.min_scalar_type(count))), count)
+        kind = np.uint8 if count < 2**8 else np.uint16 if count < 2**16 else np.uint32
+        return self.by_row(self.spread(np.arange(count, dtype=kind)), count)
 
     def tolerance(self, best: Array) -> Array:
         return self.inputs.tolerance(best, self.squares, self.sizes, self.level.H)
@@ -85,9 +87,12 @@ class Shortlist:
 
     def winners(self) -> list[Found | None]:
         found: list[Found | None] = [None] * len(self.sizes)
+        if not self.entries:
+            return found
         best = [0.0] * len(found)
         for entry in self.entries:
-            best[entry.node] = max(best[entry.node], entry.score)
+            if entry.score > best[entry.node]:
+                best[entry.node] = entry.score
         tolerance, parent = self.tolerance(np.array(best)).tolist(), self.parent.tolist()
         first: dict[int, Entry] = {}
         for entry in self.entries:
