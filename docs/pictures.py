@@ -1,4 +1,4 @@
-"""Make the README's two pictures: python docs/pictures.py. Needs the test extra and Chromium."""
+"""Make the README's pictures: python docs/pictures.py. Needs the test extra and Chromium."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 HERE = Path(__file__).parent
-WIDTH, HEIGHT = 840, 900
+WIDTH, HEIGHT = 760, 560
 FRAME = (
     '<body style="margin: 0; padding: 4px 24px; background: {background}; color: {foreground}">'
     "<pre style=\"font: 14px/18px 'DejaVu Sans Mono', monospace\">{code}</pre>"
@@ -26,19 +26,23 @@ def printed(line: str) -> str:
     return subprocess.check_output(command, env=environment, encoding="utf-8")
 
 
-def terminal(line: str) -> str:
+def terminal(line: str, start: str) -> str:
+    """The output from the line that holds `start`."""
+    lines = printed(line).splitlines()
+    shown = lines[next(i for i, text in enumerate(lines) if start in text) :]
     console = Console(record=True, width=82, file=io.StringIO())
-    console.print(Text.from_ansi(f"$ gbexplain {line}\n{printed(line)}"))
+    console.print(Text.from_ansi("\n".join([f"$ gbexplain {line}", "...", *shown])))
     return console.export_html(theme=MONOKAI, code_format=FRAME, inline_styles=True)
 
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-    page.set_content(terminal("split --threshold 950"))
-    page.screenshot(path=HERE / "terminal.png")
-    page.set_content(printed("run house --format html"))
-    page.locator("section.step table").nth(1).evaluate("table => table.scrollIntoView()")
-    page.mouse.wheel(0, -70)
+    page.set_content(terminal("run house.csv", "G_L"))
+    page.screenshot(path=HERE / "learning.png")
+    page.set_content(terminal("grade house lesson-xgb.answers.yaml", "Score"))
+    page.screenshot(path=HERE / "marking.png")
+    page.set_content(printed("shap house --id 3 --depth 2 --format html"))
+    page.locator("table").first.evaluate("table => table.scrollIntoView()")
     page.wait_for_timeout(500)
-    page.screenshot(path=HERE / "report.png")
+    page.screenshot(path=HERE / "shap.png")

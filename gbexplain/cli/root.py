@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gbexplain.cli.plumbing import GroupedHelp
 
 TRAINS = ("Model", "Data", "View")
 DATA_HELP = (
-    "A CSV, TSV, YAML or xlsx file, a trace, a bundled example such as house, or - for standard "
+    "A CSV, TSV, YAML, xlsx or Parquet file, a trace, a bundled example such as house, or - for "
+    "standard "
     "input."
 )
 Data = Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
@@ -29,7 +31,34 @@ RowsFile = Annotated[
 
 Feature = Annotated[str | None, typer.Option(metavar="NAME", help="The feature to work out.")]
 
+AUDIENCES = {
+    "If you are learning": (
+        "run",
+        "split",
+        "derive",
+        "why",
+        "practice",
+        "compare",
+        "learn",
+        "examples",
+    ),
+    "If you teach": ("worksheet", "grade"),
+    "If you have a trained model": ("predict", "shap", "importance", "whatif"),
+    "To check the numbers, or read them from a program": ("verify", "schema"),
+}
+
+
+class CommandsByAudience(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for audience, names in AUDIENCES.items():
+            with formatter.section(audience):
+                formatter.write_dl(
+                    [(f"{x:10}", self.commands[x].get_short_help_str(99)) for x in names]
+                )
+
+
 app = typer.Typer(
+    cls=CommandsByAudience,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -50,11 +79,16 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog="Start with: gbexplain run house.csv")
+@app.callback(
+    epilog="\b\nStart with one of:\n"
+    "  gbexplain run house.csv\n"
+    "  gbexplain worksheet house.csv --variants 30 -o homework\n"
+    "  gbexplain run --model model.json"
+)
 def _root(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Gradient boosting and XGBoost, one checkable step at a time."""
+    """Gradient boosting, XGBoost and AdaBoost, one checkable step at a time."""

@@ -88,11 +88,7 @@ class _Block:
     def scan(self, scaled: _Scaled) -> Iterator[Entry]:
         order, starts = self._lined_up(scaled), scaled.shortlist.starts
         G = scaled.g.take(order).cumsum(axis=1)
-        H = (
-            scaled.running_h
-            if scaled.h is None
-            else scaled.h.take(order).cumsum(axis=1)
-        )
+        H = scaled.running_h if scaled.h is None else scaled.h.take(order).cumsum(axis=1)
         scores = scaled.score(G, H)
         if self.ranks is None:
             yield from self._entries(scaled, order, scores, False)
