@@ -42,7 +42,7 @@ with sync_playwright() as playwright:
     page.screenshot(path=HERE / "learning.png")
     page.set_content(terminal("grade house lesson-xgb.answers.yaml", "Score"))
     page.screenshot(path=HERE / "marking.png")
-    page.set_content(printed("shap house --id 3 --depth 2 --format html"))
+    page.set_content(printed("shap iris --id 60 --depth 2 --format html"))
     page.locator("table").first.evaluate("table => table.scrollIntoView()")
     page.wait_for_timeout(500)
     page.screenshot(path=HERE / "shap.png")

@@ -202,9 +202,12 @@ def _draw(axes: Axes, panel: Panel, index: int) -> Artist:
         case "sized":
             colour, marker = _COLOURS[turn % len(_COLOURS)], _MARKERS[turn % len(_MARKERS)]
             n_points = sum(len(each.sizes) for each in panel.series)
-            areas = [_EVEN_SHARE_SIZE**2 * n_points * share for share in series.sizes]
+            size = _EVEN_SHARE_SIZE * (2 if n_points <= 30 else 1)
+            areas = [size**2 * n_points * share for share in series.sizes]
             axes.scatter(series.x, series.y, areas, colour, marker=marker, alpha=0.7, linewidths=0)
-            axes.margins(0.1)
+            axes.margins(0.1, 0.3 if panel.row_labels else 0.1)
+            if panel.row_labels:
+                axes.set_yticks(range(len(panel.row_labels)), list(map(visible, panel.row_labels)))
             drawn = Line2D([], [], color=colour, marker=marker, linestyle="")
         case "waterfall":
             rises = [end - start for start, end in zip(series.start, series.x, strict=True)]

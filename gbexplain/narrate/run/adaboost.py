@@ -215,24 +215,19 @@ def picture(page: Page, tree: Tree) -> Blocks:
     by_use = [data.feature_names.index(name) for name in page.steps.importance]
     across, *others = [i for i in by_use if i in numbers][:2]
     x = data.features[across].values
-    y = (
-        data.features[others[0]].values
-        if others
-        else data.y * 2 - 1
-        if not page.steps.classes
-        else data.y + 1
-    )
+    y = data.features[others[0]].values if others else data.y
+    names = [class_label(data.classes, k) for k in range(len(data.classes or ()))]
     rows = np.flatnonzero(~np.isnan(x + y))
     rows, weights = rows[charts.thinned(len(rows))], tree.inputs.h.astype(float)
     if not len(rows):
         return
     series = []
-    for k in range(len(data.classes or ())):
+    for k, name in enumerate(names):
         own = rows[data.y[rows] == k]
         sizes = (weights[own] / weights[rows].sum()).tolist()
         series.append(
             Series(
-                class_label(page.data.classes, k),
+                name,
                 x[own].tolist(),
                 y[own].tolist(),
                 "sized",
@@ -249,7 +244,7 @@ def picture(page: Page, tree: Tree) -> Blocks:
     yield Chart(
         f"The rows as iteration {tree.iteration} finds them, each with an area in proportion to "
         f"its weight.{some}",
-        [Panel(data.features[across].name, up, series)],
+        [Panel(data.features[across].name, up, series, () if others else names)],
     )
 
 
