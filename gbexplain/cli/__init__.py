@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import warnings
 
 from gbexplain.cli.app import app
 
@@ -14,6 +15,9 @@ def main() -> None:
     app.registered_commands = named or app.registered_commands
     if sys.argv[1:2] in (["grade"], ["worksheet"]):
         gc.set_threshold(100_000, 20, 100)  # a class's steps are many, small and long-lived
+    if not sys.warnoptions:
+        # NumPy's remarks on overflow name lines of source. The page itself shows what came of it.
+        warnings.simplefilter("ignore", RuntimeWarning)
     try:
         app(prog_name="gbexplain")
     finally:

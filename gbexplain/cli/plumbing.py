@@ -3,6 +3,7 @@
 import inspect
 import logging
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -130,13 +131,35 @@ def _is_file(stream: Any) -> bool:
     return False
 
 
+def _stop(number: int, _frame: Any) -> None:
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+
+@contextmanager
+def _signals_raising() -> Iterator[None]:
+    """A signal that would end the process raises instead, so that half-written files are removed.
+
+    One that is ignored, as under nohup, stays so.
+    """
+    stopping = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    fatal = [each for each in stopping if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, _stop)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+
+
 @contextmanager
 def _guarded(progress: ProgressBar) -> Iterator[None]:
     logger, notices = logging.getLogger("gbexplain"), _Notices()
     logger.addHandler(notices)
     try:
         try:
-            yield
+            with _signals_raising():
+                yield
         finally:
             progress.close()
             logger.removeHandler(notices)

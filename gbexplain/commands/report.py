@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -58,22 +59,29 @@ def render(document: Document, format: str, fragment: bool = False) -> Iterable[
     return markdown.render(document) if format == "markdown" else latex.render(document, fragment)
 
 
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(pieces)
+
+
 def write_whole(path: Path, pieces: Iterable[str]) -> None:
     """Write beside the file and then rename, so that a failure leaves what was there."""
     try:
-        is_device = path.exists() and not path.is_file()
-        target = path if is_device else path.resolve()
-        partial = target if is_device else target.with_name(f".gbexplain-{os.getpid()}.partial")
+        if path.exists() and not path.is_file():  # a device or a pipe
+            _write(path, pieces)
+            return
+        target = path.resolve()
+        partial = target.with_name(f".gbexplain-{os.getpid()}.partial")
+        is_replaced = target.exists()
         try:
-            with partial.open(
-                "w", encoding="utf-8", errors="backslashreplace", newline="\n"
-            ) as file:
-                file.writelines(pieces)
-            if not is_device:
-                partial.replace(target)
+            partial.touch(0o600 if is_replaced else 0o666)  # the old file may be private
+            _write(partial, pieces)
+            if is_replaced:
+                with suppress(OSError):  # some file systems have no modes
+                    shutil.copymode(target, partial)
+            partial.replace(target)
         finally:
-            if not is_device:
-                partial.unlink(missing_ok=True)
+            partial.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -1,5 +1,7 @@
 """Bad input gets one line that names its cause, and loses nothing."""
 
+import os
+import stat
 from pathlib import Path
 
 import pytest
@@ -60,6 +62,20 @@ def test_a_failure_while_writing_leaves_the_old_file():
     with pytest.raises(KeyboardInterrupt):
         write_whole(Path(write("out.txt", "old")), pieces())
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"out.txt": "old"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Modes are a Unix matter.")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o755])
+def test_a_file_that_is_replaced_keeps_its_mode(mode):
+    path = Path(write("p.txt", "old"))
+    path.chmod(mode)
+    output("run house -o p.txt")
+    assert (stat.S_IMODE(path.stat().st_mode), path.read_text()) == (mode, output("run house"))
+
+
+def test_a_new_file_has_the_usual_mode():
+    output("run house -o p.txt")
+    assert Path("p.txt").stat().st_mode == Path(write("other.txt", "")).stat().st_mode
 
 
 def test_an_edited_example_is_not_copied_over():

@@ -81,6 +81,61 @@ def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
     assert list(Path().iterdir()) == []
 
 
+SIGNALLED_ON_WRITING = """
+import signal, sys
+from gbexplain.__main__ import main
+
+def on_event(event, details):
+    if event == "open" and ".gbexplain-" in str(details[0]) and details[1] == "w":
+        signal.raise_signal({number})
+
+signal.signal({number}, signal.{inherited})
+sys.addaudithook(on_event)
+main()
+"""
+
+
+def signalled(line, sent, inherited="SIG_DFL"):
+    code = SIGNALLED_ON_WRITING.format(number=int(sent), inherited=inherited)
+    return subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "sent"),
+    [
+        ("run house -o old.txt", signal.SIGTERM),
+        ("run house -o old.txt", signal.SIGHUP),
+        ("worksheet house -o hw", signal.SIGTERM),
+    ],
+)
+def test_a_signal_while_writing_leaves_what_was_there(line, sent):
+    write("old.txt", "old")
+    done = signalled(line, sent)
+    assert (done.returncode, done.stderr) == (128 + sent, b"")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"old.txt": "old"}
+
+
+def test_a_signal_that_is_ignored_stays_so():
+    assert signalled("run house -o p.txt", signal.SIGHUP, "SIG_IGN").returncode == 0
+    assert Path("p.txt").read_text(encoding="utf-8") == output("run house")
+
+
+@pytest.mark.parametrize("module", ["numpy", "typer"])
+def test_ctrl_c_while_a_module_loads(module):
+    write(f"{module}.py", "import signal; signal.raise_signal(signal.SIGINT)")
+    done = run("run house")
+    assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGINT, b"", b"")
+
+
+def test_an_overflow_brings_no_warning_from_numpy():
+    code = (
+        "import numpy, gbexplain.cli as cli; "
+        "cli.plumbing.Call.deliver = lambda *_: print(numpy.float64(1e308) * 10); cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "run", "house"], capture_output=True)
+    assert (done.stdout, done.stderr) == (b"inf\n", b"")
+
+
 def test_a_file_on_standard_input_is_not_overwritten():
     answers = "student,base\na,154\n"
     write("c.csv", answers)
