@@ -40,7 +40,8 @@ def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
         content = files.read_bytes(path, where, limits.YAML_BYTES, "a YAML file")
     else:
         content = files.read_bytes(path, where, limits.TABLE_BYTES, "a table or trace")
-    if suffix not in (".csv", ".tsv") and not files.is_workbook(content):
+    is_binary = files.is_workbook(content) or files.is_parquet(content)
+    if suffix not in (".csv", ".tsv", ".arff", ".parquet") and not is_binary:
         start = (
             files.decode(content[:4096], where, "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\r\n")
         )
@@ -50,6 +51,6 @@ def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
             limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
             tree = parse_yaml(files.decode(content, where, options.get("encoding")), where)
             return read_problem(tree, origin, where, path.parent if path else Path(), options)
-    if suffix in (".pkl", ".pickle", ".joblib", ".parquet", ".gz", ".zip", ".numbers"):
+    if suffix in (".pkl", ".pickle", ".joblib", ".gz", ".zip", ".numbers"):
         raise InputError(f"{where}: {suffix} files are not read. Save the table as CSV or xlsx.")
     return Source(read_table(content, where, options), origin)

@@ -4,8 +4,9 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +16,15 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.numbers import Mark, plain, typed_number, written
 from gbexplain.problem.options import Options
-from gbexplain.readers.table import Cell, Table
+from gbexplain.readers.sentinels import sentinel_notices
+from gbexplain.readers.table import Cell, Coded, Table
 
 MISSING = frozenset(["", "na", "n/a", "nan", ".nan", "null", "?", "<na>", "#n/a"])
 YES_NO = frozenset(["true", "false", "yes", "no", "y", "n", "t", "f"])
 DATES = "dates"  # the remark on a column of them
 UNCALCULATED = "#UNCALCULATED FORMULA!"
+EXACT_BELOW = 2**53  # from here on, a float cannot hold every whole number
+WITNESSES = 2000  # the rows that show a file's decimal mark
 
 _SYMBOL = r"[$€£¥₹]|USD|EUR|GBP|CHF"
 _AMOUNT = re.compile(
@@ -36,6 +40,7 @@ _DATE = re.compile(
 )
 _BROKEN = re.compile(r"#[A-Z][A-Z/0_ ]+[!?]|#{3,}|[-+]?\.?inf(inity)?|Err:\d+", re.IGNORECASE)
 _ONLY_DIGITS = re.compile(r"[-+\d.eE\n]*", re.ASCII)
+_ZERO_DECIMALS = re.compile(r"^(\d+)\.0+$")
 _THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -96,35 +101,39 @@ class ColumnReader:
     def __init__(self, table: Table, options: Options):
         self.table, self.decimal = table, options.get("decimal")
         given = [word.strip() for words in options.get("missing", ()) for word in words.split(",")]
-        self.missing_words = MISSING | {word.casefold() for word in given}
+        self.given_words = {word.casefold() for word in given}
+        self.missing_words = MISSING | self.given_words
         self.missing_numbers = [n for word in given if (n := typed_number(word)) is not None]
+        self.notices: dict[str, str] = {}  # by the name of a column that has been read
 
     def read(
         self, index: int, name: str, as_categories: bool = False, like: Column | None = None
     ) -> Column:
         """`like` is a model's feature, whose categories are never taken for missing values."""
-        cells = self.table.columns[index]
-        if isinstance(cells, np.ndarray) and not as_categories:
-            return self._checked(Column(name, cells), index)
-        if isinstance(cells, np.ndarray):
-            cells = self._checked(Column(name, cells), index).values.tolist()
-        counts = Counter(cells)
+        raw = self.table.columns[index]
+        if isinstance(raw, np.ndarray) and not as_categories:
+            return self._checked(Column(name, raw), index)
+        if isinstance(raw, np.ndarray):
+            raw = self._checked(Column(name, raw), index).values.tolist()
+        cells, declared = Coded.of(raw), self.table.categories.get(index, set())
         present = [
             cell
-            for cell in counts
+            for cell in cells.distinct
             if not self._is_missing(cell)
+            or (cell in declared and cell and str(cell).casefold() not in self.given_words)
             or (like and isinstance(cell, str) and like.names_category(cell))
         ]
         texts = [cell for cell in present if isinstance(cell, str)]
-        if as_categories or (texts and self.table.curated):
+        if as_categories or (declared and not like) or (texts and self.table.curated):
             return self._text(name, cells, present)
-        numbers, remark, unit, mark = self._plain_numbers(present, texts), "", "", "."
+        numbers, remark, unit = self._plain_numbers(present, texts), "", ""
+        mark: Mark = "."
         if numbers is None:
             if all(_DATE.fullmatch(cell) for cell in texts[:1000]) and len(texts) == len(present):
                 return self._text(name, cells, present, DATES)
             strays, unit = self._strays(present, texts)
             if strays:
-                return self._text(name, cells, present, self._mixed(index, counts, present, strays))
+                return self._text(name, cells, present, self._mixed(index, cells, present, strays))
             mark = self._mark(index, present)
             numbers = {cell: self._number(cell, mark, index) for cell in present}
             remarks = [f"without its {unit}"] if unit else []
@@ -133,8 +142,33 @@ class ColumnReader:
             if mark == "." and (grouped := next((cell for cell in texts if "," in cell), None)):
                 remarks.append(f"{grouped} is {written(numbers[grouped])}")
             remark = "; ".join(remarks)
-        values = np.fromiter((numbers.get(cell, np.nan) for cell in cells), float, len(cells))
-        return self._checked(Column(name, values, None, remark, unit, mark == ","), index)
+        values = cells.each(lambda cell: numbers.get(cell, np.nan), float)
+        column = self._checked(Column(name, values, None, remark, unit, mark == ","), index)
+        if (np.abs(values) >= EXACT_BELOW).any():
+            self._note_merged(name, numbers, mark)
+        return column
+
+    def has_decimal_points(self, index: int) -> bool:
+        """Whether a column of plain digits has points, and is sure to take them as decimal ones."""
+        pointed = [str(cell) for cell in self.table.columns[index] if "." in str(cell)]
+        pointed = [cell for cell in pointed if not self._is_missing(cell)]
+        if self.decimal or not pointed:
+            return bool(pointed) and self.decimal == "."
+        return not all(map(_THREE_DECIMALS.fullmatch, pointed)) or self._file_marks == {"."}
+
+    def _note_merged(self, name: str, numbers: dict[Cell, float], mark: Mark) -> None:
+        """Two whole numbers that differ in the file, and not as floats."""
+        first: dict[float, Decimal] = {}
+        for cell, number in numbers.items():
+            if isinstance(cell, str) and abs(number) >= EXACT_BELOW:
+                exact = Decimal(plain(amount(cell)[0], mark) or cell)
+                if first.setdefault(number, exact) != exact:
+                    self.notices[name] = (
+                        f"{self.table.where}: {name} has {first[number]} and {exact}, which become "
+                        "the same number, as only about 16 digits are kept. Subtract a constant "
+                        f"from the column, or read it as text with --categorical {quoted(name)}."
+                    )
+                    return
 
     def _is_missing(self, cell: Cell) -> bool:
         return cell.casefold() in self.missing_words if isinstance(cell, str) else cell != cell
@@ -180,11 +214,9 @@ class ColumnReader:
             if own not in allowed or not (plain(digits, ".") or plain(digits, ","))
         ], unit
 
-    def _mixed(
-        self, index: int, counts: Counter[Cell], present: list[Cell], strays: list[str]
-    ) -> str:
+    def _mixed(self, index: int, cells: Coded, present: list[Cell], strays: list[str]) -> str:
         """Refuse a number column with stray cells. For a text column, the remark on it."""
-        n_numbers = len(present) - len(strays)
+        n_numbers, counts = len(present) - len(strays), cells.counts()
         share = sum(counts[cell] for cell in strays) / sum(counts[cell] for cell in present)
         broken = [cell for cell in strays if _BROKEN.fullmatch(cell)]
         mangled = all(re.match(r"[-+]?\d", cell) for cell in strays) and share < 0.5
@@ -208,7 +240,8 @@ class ColumnReader:
 
     @cached_property
     def _file_marks(self) -> set[Mark]:
-        columns = [set(c[:2000]) for c in self.table.columns if not isinstance(c, np.ndarray)]
+        written_as = self.table.as_written or self.table.columns
+        columns = [set(c[:WITNESSES]) for c in written_as if not isinstance(c, np.ndarray)]
         numeric = [c for c in columns if all(looks_numeric(x) or self._is_missing(x) for x in c)]
         return {mark for cells in numeric for mark in _marks_shown(cells)}
 
@@ -247,9 +280,7 @@ class ColumnReader:
             )
         return float(reading)
 
-    def _text(
-        self, name: str, cells: Sequence[Cell], present: list[Cell], remark: str = ""
-    ) -> Column:
+    def _text(self, name: str, cells: Coded, present: list[Cell], remark: str = "") -> Column:
         spelling = {cell: as_text(cell) for cell in present}
         if {text.casefold() for text in spelling.values()} <= YES_NO:
             first: dict[str, str] = {}  # TRUE and True are one value
@@ -259,11 +290,18 @@ class ColumnReader:
             levels.sort(key=lambda level: typed_number(level) or 0)
         position = {level: float(i) for i, level in enumerate(levels)}
         codes = {cell: position[text] for cell, text in spelling.items()}
-        values = np.fromiter((codes.get(cell, np.nan) for cell in cells), float, len(cells))
+        values = cells.each(lambda cell: codes.get(cell, np.nan), float)
         return Column(name, values, tuple(levels), remark)
 
     def raw_text(self, index: int) -> Array:
         cells = self.table.columns[index]
         if isinstance(cells, np.ndarray):
             return cells
-        return np.array([re.sub(r"^(\d+)\.0+$", r"\1", as_text(cell)) for cell in cells], object)
+        return Coded.of(cells).each(lambda cell: _ZERO_DECIMALS.sub(r"\1", as_text(cell)), object)
+
+    def doubts(self, columns: list[Column]) -> list[str]:
+        """Notices about the numbers of these columns, which are the ones in use."""
+        if self.table.curated:
+            return []
+        merged = [self.notices[c.name] for c in columns if c.name in self.notices]
+        return [*merged, *sentinel_notices(columns, self.table.where)]

@@ -65,6 +65,11 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
+def is_parquet(content: bytes) -> bool:
+    """A CSV file may begin with PAR1 too, but has no zero bytes."""
+    return content.startswith(b"PAR1") and b"\0" in content[:4096]
+
+
 def decode(content: bytes, where: str, encoding: str | None = None) -> str:
     """The text, with no byte-order mark and with plain line ends."""
     if encoding:

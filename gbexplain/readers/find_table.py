@@ -9,6 +9,7 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import counted, quoted
 from gbexplain.problem.numbers import typed_number
 from gbexplain.readers.cells import amount, as_text, is_missing, looks_numeric
+from gbexplain.readers.row_names import counts_from_one, row_names
 from gbexplain.readers.table import Cell, Row, Table, lines_phrase
 
 SAMPLE = 200  # rows enough to tell what a column holds
@@ -26,6 +27,15 @@ def _is_comment(cells: list[Cell]) -> bool:
     return isinstance(cells[0], str) and cells[0].startswith(("#", "//"))
 
 
+def _names_summary(cell: Cell) -> bool:
+    return isinstance(cell, str) and len(cell) <= 40 and bool(_SUMMARY.fullmatch(cell))
+
+
+def may_be_no_data(first_cell: Cell) -> bool:
+    """Whether a row that starts so might be left out as a comment or a total."""
+    return _is_comment([first_cell]) or _names_summary(first_cell)
+
+
 def _has_numbers(cells: list[Cell]) -> bool:
     return any(map(looks_numeric, cells))
 
@@ -33,8 +43,19 @@ def _has_numbers(cells: list[Cell]) -> bool:
 class Layout:
     """`rows` have had their cells tidied. Short of an error, all that is skipped gets a notice."""
 
-    def __init__(self, rows: list[Row], where: str, unit: str, header: bool | None):
+    def __init__(
+        self,
+        rows: list[Row],
+        where: str,
+        unit: str,
+        header: bool | None,
+        delimiter: str = ",",
+        starts_quoted: bool = False,
+    ):
         self.where, self.unit = where, unit
+        self.delimiter, self.starts_quoted = delimiter, starts_quoted
+        has_commas = any("," in str(cell) for _, cells in rows[1:SAMPLE] for cell in cells)
+        self.point_is_usual = delimiter == "," or not (delimiter == ";" or has_commas)
         self.notices: list[str] = []
         self.rows = [row for row in rows if _filled(row[1])]
         if not self.rows:
@@ -128,12 +149,13 @@ class Layout:
             )
         return False
 
-    def table(self, point_is_usual: bool = True) -> Table:
+    def table(self) -> Table:
         if self.has_header:
             self._skip(
                 [line for line, cells in self.rows if cells == self.first], "the header again"
             )
         self._skip_notes()
+        self._take_row_names()
         self._even_out()
         sample = [[cells[i] for _, cells in self.rows[:SAMPLE]] for i in range(len(self.names))]
         self.is_number = [
@@ -156,7 +178,7 @@ class Layout:
             [columns[i] for i in kept],
             lines,
             self.unit,
-            point_is_usual,
+            self.point_is_usual,
             notices=self.notices,
         )
 
@@ -179,21 +201,25 @@ class Layout:
             notes.append(line)
         self._skip(notes[::-1], "a note below the table")
 
+    def _take_row_names(self) -> None:
+        if not self.has_header:
+            return
+        width, rows = len(self.names), [cells for _, cells in self.rows]
+        names = row_names(self.names, rows, self.delimiter, self.starts_quoted)
+        if names is None:
+            return
+        for name, cells in zip(names, rows, strict=True):
+            cells[:-width] = [name]
+        self.names.insert(0, "")
+        if not counts_from_one(names):
+            self.notices.append(
+                f"{self.where}: the header is shorter than the rows, so each is taken to start "
+                f"with its name, such as {quoted(names[0])}. If not, complete the header."
+            )
+
     def _even_out(self) -> None:
         """Give every row the header's length, where that only adds or drops empty cells."""
         longer = [cells for _, cells in self.rows if len(cells) == len(self.names) + 1]
-        if (
-            self.has_header
-            and len(longer) == len(self.rows)
-            and longer
-            and all(c[-1] != "" for c in longer)
-        ):
-            # R's write.table leaves the row names out of the header. Anything else may be a shift.
-            starts = [as_text(cells[0]) for cells in longer]
-            if starts == [str(i + 1) for i in range(len(starts))] and not re.fullmatch(
-                "(?i)id|no|#", self.names[0]
-            ):
-                self.names.insert(0, "")
         width = len(self.names)
         named = max((i + 1 for i, name in enumerate(self.names) if name), default=width)
         for line, cells in self.rows:
@@ -239,7 +265,7 @@ class Layout:
         for position, (line, cells) in enumerate(self.rows):
             column = 0 if cells[0] != "" else next(i for i, cell in enumerate(cells) if cell != "")
             label = cells[column]
-            if not isinstance(label, str) or len(label) > 40 or not _SUMMARY.fullmatch(label):
+            if not isinstance(label, str) or not _names_summary(label):
                 continue
             near = self.rows[max(0, position - SAMPLE) : position]
             is_last = position >= len(self.rows) - 4 and all(

@@ -1,10 +1,12 @@
 """What every reader returns: cells not yet interpreted, and whatever else the file said."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gbexplain.problem import InputError, Origin, limits
 from gbexplain.problem.dataset import Array
@@ -13,6 +15,40 @@ from gbexplain.problem.options import Options
 
 Cell = str | float  # a float where the file itself says that it is a number
 Row = tuple[int, list[Cell]]  # with its line number
+
+
+@dataclass(eq=False)
+class Coded(Sequence[Cell]):
+    """A column that holds each different cell once, so that each is judged once."""
+
+    distinct: list[Cell]  # in the order that they first come
+    codes: Array  # (n_rows,) positions in `distinct`
+
+    @staticmethod
+    def of(cells: Sequence[Cell]) -> "Coded":
+        if isinstance(cells, Coded):
+            return cells
+        known: dict[Cell, int] = {}
+        codes = np.array([known.setdefault(cell, len(known)) for cell in cells], np.int32)
+        return Coded(list(known), codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, slice):
+            return [self.distinct[code] for code in self.codes[rows].tolist()]
+        return self.distinct[self.codes[rows]]
+
+    def __iter__(self) -> Iterator[Cell]:
+        return map(self.distinct.__getitem__, self.codes)
+
+    def each(self, function: Callable[[Cell], Any], dtype: type) -> Array:
+        """The function's value for every row."""
+        return np.array(list(map(function, self.distinct)), dtype)[self.codes]
+
+    def counts(self) -> dict[Cell, int]:
+        return dict(zip(self.distinct, np.bincount(self.codes).tolist(), strict=True))
 
 
 @dataclass
@@ -25,6 +61,8 @@ class Table:
     point_is_usual: bool = True  # whether 1,200 is twelve hundred unless something says otherwise
     curated: bool = False  # written by this program: text is text, and every column is wanted
     notices: list[str] = field(default_factory=list)
+    categories: dict[int, set[str]] = field(default_factory=dict)  # where the file declares them
+    as_written: list[Sequence[Cell] | Array] | None = None  # the top, if `columns` lacks its text
 
     def __post_init__(self) -> None:
         limits.check_count(len(self.names), limits.COLUMNS, "columns", self.where)

@@ -187,15 +187,15 @@ def test_the_loss_follows_the_target(target, flags, loss, classes):
     ("last", "value"), [("7.25,1", 7.25), (",1", None), ("−7.5,1", -7.5), ("\n7,1", 7)]
 )
 def test_a_long_file_is_read_like_a_short_one(last, value):
-    table = "A title\nx,y\n" + "".join(f"{i % 97}.5,{i % 89}\n" for i in range(30_000))
+    table = "A title\nx,y\n" + "".join(f"{i % 97}.5,{i % 89}\n" for i in range(80_000))
     read = columns(table + last, "-n 1 --max-rows 1")["x"]
-    assert read == [i % 97 + 0.5 for i in range(30_000)] + [value]
+    assert read == [i % 97 + 0.5 for i in range(80_000)] + [value]
 
 
 @pytest.mark.parametrize("cell", ["1O", "inf"])
 def test_a_stray_cell_at_the_end_of_a_long_file(cell):
-    table = "x,y\n" + "12.5,13\n14.5,15\n" * 20_000 + f"{cell},3\n"
-    assert "line 40002, column x" in refusal(f"run {write('t.csv', table)}")
+    table = "x,y\n" + "12.5,13\n14.5,15\n" * 40_000 + f"{cell},3\n"
+    assert "line 80002, column x" in refusal(f"run {write('t.csv', table)}")
 
 
 def test_standard_input():

@@ -1,0 +1,112 @@
+"""Text -> rows: what separates the cells, and the cells themselves."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from gbexplain.problem import InputError
+from gbexplain.readers.cells import is_missing, looks_numeric, tidy
+from gbexplain.readers.find_table import SAMPLE
+from gbexplain.readers.table import Row
+
+SPACES = " "  # as a delimiter, any run of spaces and tabs
+
+_DELIMITERS = "\t;|,"  # when two fit, the rarer in running text wins
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+def first_lines(text: str) -> list[str]:
+    """Enough lines to judge by, without comments, and with each quoted cell as a bare quote."""
+    *whole, last = text[:100_000].split("\n")
+    lines = [*whole, last] if len(text) <= 100_000 or not whole else whole
+    lines = [_QUOTED.sub('"', line) for line in lines[:SAMPLE] if line.strip()]
+    return [line for line in lines if not line.startswith("#")] or lines
+
+
+def find_delimiter(text: str, given: str | None) -> tuple[str, str]:
+    """The text without any `sep=` line, and the mark that splits most lines alike."""
+    if declared := re.match(r'"?sep=(.)"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
+        return text[declared.end() :], given or declared[1]
+    lines = first_lines(text)
+
+    def agreeing(mark: str) -> int:
+        widths = Counter(line.count(mark) for line in lines)
+        return max((count for width, count in widths.items() if width), default=0)
+
+    best = max(_DELIMITERS, key=agreeing)
+    if _line_up(lines[1:], 2) and best not in "".join(lines[1:]):  # whatever a title may hold
+        is_spaced = True
+    elif not agreeing(best):
+        is_spaced = all(re.search(r"\S +\S", line) for line in lines)
+    else:
+        is_spaced = _line_up(lines, 1) and _is_incidental(best, lines)
+    return text, given or (SPACES if is_spaced else best)
+
+
+def _line_up(lines: list[str], fewest: int) -> bool:
+    """Whether lines have as many words as each other. A header may be one short, as R's is."""
+    counts = [len(re.findall(r"[^ \t]+", line)) for line in lines]
+    return (
+        len(counts) > fewest
+        and len(set(counts[1:])) == 1
+        and counts[1] > 1
+        and counts[1] - counts[0] in (0, 1)
+    )
+
+
+def _is_incidental(mark: str, lines: list[str]) -> bool:
+    """Whether a mark is only padding, or part of a cell, in lines that spaces would split alike."""
+    if mark != "\t":
+        # A title over a table with no header lacks the mark too, but then the mark is everywhere.
+        is_decimal = mark == "," and not any(re.search(r"\D,|,\D|,\d+,", line) for line in lines)
+        is_rare = 2 * sum(mark in line for line in lines) < len(lines)
+        return mark not in lines[0] and " " in lines[0].strip() and (is_decimal or is_rare)
+    spaced = [c for line in lines[1:] for c in map(str.strip, line.split("\t")) if " " in c]
+    if not spaced:
+        return len({line.rstrip().count("\t") for line in lines if "\t" in line}) > 1 and any(
+            "\t\t" in line.strip() for line in lines
+        )
+    return all(map(_is_several_values, spaced))
+
+
+def _is_several_values(cell: str) -> bool:
+    """
+    >>> [_is_several_values(cell) for cell in ("12.5   4  ?", "1 200", "New York", "800 sqft")]
+    [True, False, False, False]
+    """
+    return not looks_numeric(cell) and all(
+        word == '"' or is_missing(word) or looks_numeric(word) for word in cell.split()
+    )
+
+
+def split_rows(text: str, delimiter: str, where: str, most: int | None = None) -> list[Row]:
+    if '\\"' in text:  # R's write.table has a backslash before a quote inside a cell
+        doubled = text.replace('\\"', '""')
+        if _quotes_are_whole(doubled, delimiter) and not _quotes_are_whole(text, delimiter):
+            text = doubled
+    if delimiter == SPACES:
+        text = re.sub(rf"((?<!\S){_QUOTED.pattern})|\t", lambda found: found[1] or " ", text)
+        text = re.sub(r"(?m)(?<! ) +$", "", text)
+    elif '" ' in text:  # spaces after a closing quote would be an error to the csv module
+        text = re.sub(rf'(?<!")" +(?=[{re.escape(delimiter)}\n]|\Z)', '"', text)
+    lines = (line.replace('"', "") if line.startswith("# ") else line for line in io.StringIO(text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: list[Row] = []
+    line = 1
+    try:
+        for cells in islice(reader, most):
+            rows.append((line, [*map(tidy, cells)]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{where}, line {line}: a quote is not closed, or is out of place ({error})."
+        ) from None
+    return rows
+
+
+def _quotes_are_whole(text: str, delimiter: str) -> bool:
+    """Whether each quote opens a cell, closes it, or is doubled inside it."""
+    inside = rf"[^\s{re.escape(delimiter)}]"
+    return '"' not in re.sub(rf"(?<!{inside}){_QUOTED.pattern}(?!{inside})", "", text)
