@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 from gbexplain.problem import InputError, limits
@@ -31,9 +32,9 @@ _FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified ti
 
 
 _NO_STUDENT = re.compile(
-    r"(grand )?totals?|sum|mean|average|avg|median|max(imum)?|min(imum)?|units?|points possible",
-    re.I,
+    r"((grand )?totals?|sum|mean|average|avg|median|maximum|minimum|units?|points possible):?", re.I
 )
+_NAME_OR_SUMMARY = re.compile(r"(max|min):?", re.I)
 
 
 def unquoted(text: str) -> str:
@@ -45,11 +46,26 @@ def folded_header(header: str) -> str:
     return re.sub(r"[-_ ]+", " ", header.casefold()).replace("e mail", "email")
 
 
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether spaces separate columns, and not the words of the names in a plain list."""
+    first_words = [line.split()[0] for line in lines[:2]]
+    if (
+        not lines
+        or folded_header(lines[0].strip()) in ID_HEADERS
+        or first_words[1:] == first_words[:1]
+    ):
+        return False  # one header of two words, or "Student 1" over "Student 2"
+    words = " ".join(lines[:10]).split()
+    return any(folded_header(w) in ID_HEADERS or re.match(r'"|base|iteration\d', w) for w in words)
+
+
 def _people(
     content: bytes, where: str
 ) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
     """A table's header, the column that names its people, and its other rows."""
-    rows = [(line, list(map(as_text, cells))) for line, cells in read_rows(content, where)]
+    rows = [
+        (line, list(map(as_text, cells))) for line, cells in read_rows(content, where, _is_spaced)
+    ]
     if not rows:
         raise InputError(f"{where} is empty.")
     limits.check_count(len(rows) - 1, limits.STUDENTS, "students", where)
@@ -86,11 +102,14 @@ def read_class_table(
         column = emails[0]  # a form's export numbers its responses under ID
     keys = [i for i, name in enumerate(folded) if name not in ("", *ID_HEADERS, *_FORM_HEADERS)]
     submissions: list[Submission | LeftOut] = []
-    for line, cells in rows:
+    labels = [
+        unquoted(c[column]) if column is not None and column < len(c) else "" for _, c in rows
+    ]
+    summaries = _summaries(labels)
+    for label, (line, cells) in zip(labels, rows, strict=True):
         source = f"{where}, line {line}"
-        label = unquoted(cells[column]) if column is not None and column < len(cells) else ""
         student = label or owner or f"line {line}"
-        if _NO_STUDENT.fullmatch(label.rstrip(":")) or (
+        if label in summaries or (
             column is not None and not label and _is_no_paper(cells, keys, rows)
         ):
             submissions.append(LeftOut(f"{source} holds units or totals, and is left out."))
@@ -100,6 +119,14 @@ def read_class_table(
         else:
             submissions.append(Submission(student, source, {header[i]: cells[i] for i in keys}))
     return submissions
+
+
+def _summaries(labels: list[str]) -> set[str]:
+    """The labels that name no student. Max or Min is a name, unless it stands among summaries."""
+    found = set(filter(_NO_STUDENT.fullmatch, labels))
+    last = list(takewhile(lambda x: x in found or _NAME_OR_SUMMARY.fullmatch(x), labels[::-1]))
+    has_both = len(set(last) - found) > 1
+    return found | set(last if has_both else last[:-1])
 
 
 def _is_no_paper(cells: list[str], keys: list[int], rows: list[tuple[int, list[str]]]) -> bool:
@@ -130,6 +157,8 @@ def read_roster(path: str | os.PathLike[str]) -> Roster:
     roster: Roster = {}
     for line, cells in rows:
         student = cells[column or 0] if (column or 0) < len(cells) else ""
+        if column is not None and _NO_STUDENT.fullmatch(student):
+            continue
         if not student or student.casefold() in seen:
             cause = f"{quoted(student)} is listed twice" if student else "the student's id is empty"
             raise InputError(f"{where}, line {line}: {cause}.")

@@ -1,6 +1,7 @@
 """CSV and its relatives, and the choice between those and the other formats of a table."""
 
 import re
+from collections.abc import Callable
 
 from gbexplain.problem import limits
 from gbexplain.problem.options import Options
@@ -34,14 +35,16 @@ def read_table(content: bytes, where: str, options: Options) -> Table:
     return read_delimited(text, where, options)
 
 
-def read_rows(content: bytes, where: str) -> list[Row]:
-    """Every row that is not empty, with nothing decided about it."""
+def read_rows(content: bytes, where: str, is_spaced: Callable[[list[str]], bool]) -> list[Row]:
+    """Every row that is not empty. `is_spaced` says whether spaces split these lines into cells."""
     if files.is_workbook(content):
         from gbexplain.readers.workbook import read_workbook
 
         rows = read_workbook(content, where, None)[0]
     else:
         text, delimiter = find_delimiter(files.decode(content, where), None)
+        if delimiter == SPACES and not is_spaced(first_lines(text)):
+            delimiter = "\t"
         rows = split_rows(text, delimiter, where)
     return [row for row in rows if any(cell != "" for cell in row[1])]
 

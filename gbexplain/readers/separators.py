@@ -36,23 +36,30 @@ def find_delimiter(text: str, given: str | None) -> tuple[str, str]:
         return max((count for width, count in widths.items() if width), default=0)
 
     best = max(_DELIMITERS, key=agreeing)
-    if _line_up(lines[1:], 2) and best not in "".join(lines[1:]):  # whatever a title may hold
-        is_spaced = True
-    elif not agreeing(best):
-        is_spaced = all(re.search(r"\S +\S", line) for line in lines)
+    if not agreeing(best):
+        is_spaced = all(re.search(r"\S +\S", line) for line in lines) or _is_titled(lines)
     else:
-        is_spaced = _line_up(lines, 1) and _is_incidental(best, lines)
+        is_spaced = _line_up(lines) and _is_incidental(best, lines)
     return text, given or (SPACES if is_spaced else best)
 
 
-def _line_up(lines: list[str], fewest: int) -> bool:
+def _line_up(lines: list[str]) -> bool:
     """Whether lines have as many words as each other. A header may be one short, as R's is."""
     counts = [len(re.findall(r"[^ \t]+", line)) for line in lines]
     return (
-        len(counts) > fewest
+        len(counts) > 1
         and len(set(counts[1:])) == 1
         and counts[1] > 1
         and counts[1] - counts[0] in (0, 1)
+    )
+
+
+def _is_titled(lines: list[str]) -> bool:
+    """Whether one word stands over a header and rows of numbers, and not over a column of text."""
+    return (
+        _line_up(lines[1:])
+        and not any(map(looks_numeric, lines[1].split()))
+        and all(_is_value(word) for line in lines[2:] for word in line.split())
     )
 
 
@@ -76,9 +83,11 @@ def _is_several_values(cell: str) -> bool:
     >>> [_is_several_values(cell) for cell in ("12.5   4  ?", "1 200", "New York", "800 sqft")]
     [True, False, False, False]
     """
-    return not looks_numeric(cell) and all(
-        word == '"' or is_missing(word) or looks_numeric(word) for word in cell.split()
-    )
+    return not looks_numeric(cell) and all(map(_is_value, cell.split()))
+
+
+def _is_value(word: str) -> bool:
+    return word == '"' or is_missing(word) or looks_numeric(word)
 
 
 def split_rows(text: str, delimiter: str, where: str, most: int | None = None) -> list[Row]:

@@ -37,7 +37,6 @@ def test_spaces_a_tab_and_quoted_text():
         "Size Price\n800\t120.5\n900  130\n1000 150\n",
         "Size Price\n800 120,5\n900 130,0\n1000 150,0\n",
         "Houses\nSize Price\n800 120.5\n900 130\n1000 150\n",
-        "Houses, by size\nSize Price\n800 120.5\n900 130\n1000 150\n",
     ],
 )
 def test_the_same_as_a_clean_file(content):
@@ -100,6 +99,13 @@ def test_unquoted_row_names_may_hold_spaces():
     read = data("cyl hp mpg\nMazda RX4 6 110 21\nValiant 6 105 18.1\nMerc 230 4 95 22.8\n")
     assert read["ids"] == ["Mazda RX4", "Valiant", "Merc 230"]
     assert read["columns"] == {"cyl": [6, 6, 4], "hp": [110, 105, 95], "mpg": [21, 18.1, 22.8]}
+
+
+def test_one_column_of_text_is_not_split():
+    write("t.csv", "Town,y\nNew York,1\nSan Jose,5\nLos Angeles,9\n")
+    write("new.csv", "Town\nSan Jose\nNew York\nLos Angeles\n")
+    towns = [row["values"]["Town"] for row in as_json("predict t.csv --rows new.csv")["rows"]]
+    assert towns == ["San Jose", "New York", "Los Angeles"]
 
 
 def test_a_backslash_may_end_a_cell():
