@@ -34,6 +34,12 @@ def say(text: str) -> None:
 class GroupedHelp(TyperCommand):
     """Plain help, in sections. Typer's own panels cut off a flag that has several names."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer would put braces round each argument, and repeat the dots after ANSWERS..."""
+        arguments = [each for each in self.get_params(ctx) if each.param_type_name == "argument"]
+        names = [(each.metavar or str(each.name).upper(), each.required) for each in arguments]
+        return ["[OPTIONS]", *(name if required else f"[{name}]" for name, required in names)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         titles = ("Arguments", "Options", *_PANELS.values())
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}

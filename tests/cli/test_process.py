@@ -37,6 +37,12 @@ def test_the_example_in_each_help_runs(name):
     assert attempt(example.removeprefix("Example: gbexplain ")).status == 0
 
 
+def test_help_describes_the_arguments():
+    page = output("grade --help")
+    assert page.startswith("Usage: gbexplain grade [OPTIONS] DATA ANSWERS...\n")
+    assert "a bundled example" in " ".join(page.split())
+
+
 @pytest.mark.parametrize("flags", ["--all", "--json --all"])
 def test_a_closed_pipe_is_no_error(flags):
     line = [*PROGRAM, "run", "iris", "-n", "30", *flags.split()]
