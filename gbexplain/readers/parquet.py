@@ -70,7 +70,7 @@ def _values(column: Any, where: str) -> Any:
         pa.types.is_integer(column.type) and not column.null_count
     ):
         return column.to_numpy()
-    if pa.types.is_binary(column.type) or pa.types.is_temporal(column.type):
+    if column.type in (pa.binary(), pa.large_binary()) or pa.types.is_temporal(column.type):
         column = column if pa.types.is_duration(column.type) else column.cast(pa.string())
     if isinstance(column.type, pa.BaseExtensionType) or pa.types.is_null(column.type):
         return column.to_pylist()
