@@ -3,6 +3,7 @@
 import inspect
 import logging
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -32,6 +33,12 @@ def say(text: str) -> None:
 
 class GroupedHelp(TyperCommand):
     """Plain help, in sections. Typer's own panels cut off a flag that has several names."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer would put braces round each argument, and repeat the dots after ANSWERS..."""
+        arguments = [each for each in self.get_params(ctx) if each.param_type_name == "argument"]
+        names = [(each.metavar or str(each.name).upper(), each.required) for each in arguments]
+        return ["[OPTIONS]", *(name if required else f"[{name}]" for name, required in names)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         titles = ("Arguments", "Options", *_PANELS.values())
@@ -130,13 +137,35 @@ def _is_file(stream: Any) -> bool:
     return False
 
 
+def _stop(number: int, _frame: Any) -> None:
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+
+@contextmanager
+def _signals_raising() -> Iterator[None]:
+    """A signal that would end the process raises instead, so that half-written files are removed.
+
+    One that is ignored, as under nohup, stays so.
+    """
+    stopping = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    fatal = [each for each in stopping if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, _stop)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+
+
 @contextmanager
 def _guarded(progress: ProgressBar) -> Iterator[None]:
     logger, notices = logging.getLogger("gbexplain"), _Notices()
     logger.addHandler(notices)
     try:
         try:
-            yield
+            with _signals_raising():
+                yield
         finally:
             progress.close()
             logger.removeHandler(notices)
