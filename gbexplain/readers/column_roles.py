@@ -120,6 +120,8 @@ class Roles:
             weights = weights.take(rows) if weights else None
         for column in (*features.values(), target):
             self._warn_of_lookalikes(column, column is target)
+        if not self.like:  # a saved model's table must stay as it was in training
+            self.notices += self.reader.doubts([*features.values(), target])
         loss, y, classes = read_target(target, self.options, self.table.where, self.notices)
         return Dataset(
             tuple(features.values()),
