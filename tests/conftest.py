@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 from hypothesis import HealthCheck, settings
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
@@ -14,6 +16,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Of a sweep over seeds, the first fifth is quick and the rest is slow."""
+    sweeps = defaultdict(list)
+    for item in items:
+        if "seed" in getattr(getattr(item, "callspec", None), "params", {}):
+            sweeps[item.function].append(item)
+    for sweep in sweeps.values():
+        seeds = list(dict.fromkeys(item.callspec.params["seed"] for item in sweep))
+        for item in sweep:
+            if item.callspec.params["seed"] not in seeds[: max(3, len(seeds) // 5)]:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -10,9 +10,8 @@ from gbexplain.cli.plumbing import GroupedHelp
 
 TRAINS = ("Model", "Data", "View")
 DATA_HELP = (
-    "A CSV, TSV, YAML, xlsx or Parquet file, a trace, a bundled example such as house, or - for "
-    "standard "
-    "input."
+    "A CSV, TSV, xlsx, ARFF, Parquet or YAML file, a trace, a bundled example such as house, or - "
+    "for standard input."
 )
 Data = Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
 

@@ -142,6 +142,8 @@ class Judge:
     def slip_values(self, step: Step, since: int = 0, in_pairs: bool = False) -> dict[Slip, float]:
         """What each slip makes of a step, where that differs from the right value."""
         slips = pairs_of(self.paper.slips) if in_pairs else self.paper.slips
+        if since:  # to change a convention midway is a mistake, and earns nothing
+            slips = tuple(slip for slip in slips if not slip.is_convention)
         right = float(self.paper.working().answers(step)[0])
         values = {slip: value for slip, _, value in self.paper.under_each(slips, [step], since)}
         return {slip: value for slip, value in values.items() if abs(value - right) > self.noise}

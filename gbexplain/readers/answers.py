@@ -204,6 +204,12 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
     for iteration in trace["iterations"]:
         prefix, trees = f"iteration{iteration['iteration']}", iteration["trees"]
         found[f"{prefix}.loss"] = iteration.get("loss")
+        score = "split_sse"
+        if "alpha" in iteration:  # AdaBoost, whose bound is its mean loss
+            found |= {
+                f"{prefix}.{key}": iteration[key] for key in ("error", "alpha", "Z", "weights")
+            }
+            found[f"{prefix}.bound"], score = iteration["mean_loss"], "split_impurity"
         for k, tree in enumerate(trees):
             name = f"{prefix}.class[{trace['data']['classes'][k]}]" if len(trees) > 1 else prefix
             found |= {f"{name}.{key}": values for key, values in tree.get("rows", {}).items()}
@@ -220,13 +226,13 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
                         _split_text(split),
                         node.get("stop") == "pruned",
                     )
-                    found[f"{at}.gain"], found[f"{at}.split_sse"] = (
+                    found[f"{at}.gain"], found[f"{at}.{score}"] = (
                         split.get("gain"),
                         split.get("sse"),
                     )
                 for candidate in (node.get("candidates") or ())[:50]:
                     name_of = f"{at}.candidate[{_split_text(candidate)}]"
-                    found[f"{name_of}.gain"], found[f"{name_of}.split_sse"] = (
+                    found[f"{name_of}.gain"], found[f"{name_of}.{score}"] = (
                         candidate.get("gain"),
                         candidate.get("sse"),
                     )

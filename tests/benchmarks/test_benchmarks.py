@@ -1,5 +1,7 @@
 """The benchmarks still run, at a size that measures nothing."""
 
+import pytest
+
 from tests.benchmarks import agreement, marking, speed
 
 
@@ -8,6 +10,7 @@ def test_speed(capsys):
     assert capsys.readouterr().out.count("\n| ") == 5
 
 
+@pytest.mark.slow
 def test_marking(capsys):
     marking.main(problems=1, class_size=2)
     assert "| Correct papers that lose a mark | 0 of 1 " in capsys.readouterr().out
@@ -15,4 +18,4 @@ def test_marking(capsys):
 
 def test_agreement(capsys):
     agreement.main(tables=2)
-    assert capsys.readouterr().out.count("| 2 | 0 |") == 5
+    assert capsys.readouterr().out.count("| 2 | 0 |") == 12

@@ -1,6 +1,7 @@
 """What needs a real process: pipes, terminals and signals."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -27,7 +28,7 @@ def test_version_and_completion():
     offered = run(
         "", _GBEXPLAIN_COMPLETE="complete_bash", COMP_WORDS="gbexplain run --lam", COMP_CWORD="2"
     )
-    assert offered.stdout.split() == [b"--lambda"]
+    assert sorted(offered.stdout.split()) == [b"--lambda", b"--lambda-l1", b"--lambda-l2"]
 
 
 @pytest.mark.parametrize("name", COMMANDS.commands)
@@ -35,6 +36,11 @@ def test_the_example_in_each_help_runs(name):
     example = COMMANDS.commands[name].epilog.splitlines()[-1]
     assert example in output(f"{name} --help")
     assert attempt(example.removeprefix("Example: gbexplain ")).status == 0
+
+
+def test_help_lists_every_command_under_a_kind_of_reader():
+    listed = re.findall(r"^  ([a-z]+)  ", output("--help"), re.MULTILINE)
+    assert set(listed) == set(COMMANDS.commands)
 
 
 def test_help_describes_the_arguments():

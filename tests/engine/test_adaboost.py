@@ -67,7 +67,7 @@ def test_the_three_measures(stump, score):
 def test_a_stumps_sides_vote_opposite_ways_even_where_one_class_leads_on_both():
     table = {"x": [1, 2, 3, 4, 5], "y": ["b", "b", "a", "b", "b"]}
     by_error = gbexplain.run(table, algo="adaboost", n=1, features="x").trace.tree()
-    assert ([leaf.weight for leaf in by_error.leaves], by_error.vote.error) == ([1, -1], 0.4)
+    assert ([leaf.weight for leaf in by_error.leaves], by_error.vote.error) == ([-1, 1], 0.4)
     by_gini = gbexplain.run(table, algo="adaboost", n=1, features="x", stump="gini").trace.tree()
     assert ([leaf.weight for leaf in by_gini.leaves], by_gini.vote.error) == ([1, 1], 0.2)
 

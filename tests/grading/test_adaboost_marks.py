@@ -42,7 +42,9 @@ def test_each_slip_is_named_and_charged_once():
 def test_a_slips_value(key, value, slip):
     verdict = "convention" if slip == "other-alpha" else "wrong"
     assert verdicts({key: f"{value:.4f}"}) == {key: (verdict, slip)}
-    assert as_json(f"why ten-points --key {key} --got {value:.4f}")["matches"][0]["slip"] == slip
+    matches = as_json(f"why ten-points --key {key} --got {value:.4f}")["matches"]
+    # 0.3 is the first round's error as well.
+    assert [match["slip"] for match in matches if match["slip"] != "another-place"][0] == slip
 
 
 def test_the_figure_that_some_copies_print_earns_the_mark():

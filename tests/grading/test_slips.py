@@ -38,6 +38,10 @@ CASES = [
     ("dosage-class", "base", "0.5", "margin-as-probability"),
     ("dosage-class --base 0.8", "base", "0.6021", "log-base-ten"),  # log₁₀(0.8 / 0.2)
     ("dosage-class --base 0.8", "base", "4", "forgot-log"),
+    ("ten-points", "iteration1.weights.7", "0.1528", "not-normalised"),  # 0.1 × √(7/3)
+    ("ten-points", "iteration1.weights.7", "0.0517", "update-sign"),  # 3/58
+    ("ten-points", "iteration2.error", "0.3", "unweighted-error"),
+    ("ten-points", "iteration1.alpha", "0.8473", "other-alpha"),  # ln(7/3)
     ("house", "iteration1.root.split", "Size < 950", "not-best"),
     ("house", "iteration2.R.similarity", "257.6", "rounded-early"),  # (−11.5 + 4.7 − 25.3)² / 4
 ]
@@ -48,6 +52,7 @@ CONVENTIONS = (
     "loss-scale",
     "rounded-early",
     "uncentred-base",
+    "other-alpha",
 )
 
 

@@ -108,7 +108,7 @@ def match_sentence(page: Page, got: str, search: why.Search, match: why.Match) -
         return f"{got} belongs elsewhere: it is {match.words}."
     doubt = (
         f" The run has {counted(match.rivals, 'number')} of about that size, so with so few digits "
-        "this may be chance. Give more digits, or --key."
+        f"this may be chance. Give more digits{'' if search.key else ', or --key'}."
     )
     if match.slip is why.CHANCE:
         return f"{got} agrees with {match.words}.{doubt}"
