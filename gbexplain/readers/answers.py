@@ -205,7 +205,7 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
         prefix, trees = f"iteration{iteration['iteration']}", iteration["trees"]
         found[f"{prefix}.loss"] = iteration.get("loss")
         score = "split_sse"
-        if "alpha" in iteration:  # AdaBoost, whose bound is its mean loss
+        if iteration.get("alpha") is not None:  # AdaBoost, whose bound is its mean loss
             found |= {
                 f"{prefix}.{key}": iteration[key] for key in ("error", "alpha", "Z", "weights")
             }

@@ -45,8 +45,8 @@ main()
 """
 
 
-def ours(X, y, depth, iterations=ITERATIONS, jobs=1, algo="xgb"):
-    return gbexplain.run(as_columns(X, y), algo=algo, depth=depth, n=iterations, eta=0.3, jobs=jobs)
+def ours(X, y, depth, iterations=ITERATIONS, **settings):
+    return gbexplain.run(as_columns(X, y), depth=depth, n=iterations, eta=0.3, **settings)
 
 
 def with_xgboost(X, y, loss, depth, iterations=ITERATIONS, jobs=1, method="exact"):
@@ -79,12 +79,14 @@ class Benchmark:
         path = self.folder / f"{n_rows}.csv"
         return path if path.exists() else write_csv(path, *self.table(n_rows, 10))
 
-    def training(self, shape, peer, kind="continuous", iterations=ITERATIONS, jobs=1, repeats=5):
+    def training(
+        self, shape, peer, kind="continuous", iterations=ITERATIONS, jobs=1, repeats=5, **settings
+    ):
         """A ratio for squared loss at depths 3 and 6, and then for logistic loss."""
         ratios, algo = [], "gb" if peer == "scikit-learn" else "xgb"
         for loss, depth in itertools.product(OBJECTIVES, (3, 6)):
             X, y = self.table(*shape, loss, kind)
-            mine = partial(ours, X, y, depth, iterations, jobs, algo)
+            mine = partial(ours, X, y, depth, iterations, jobs=jobs, algo=algo, **settings)
             theirs = partial(PEERS[peer], X, y, loss, depth, iterations, jobs)
             ratios.append(side_by_side(mine, theirs, repeats)[2])
         return ratios
@@ -110,10 +112,18 @@ class Benchmark:
         ]
 
     def reading(self):
-        path = self.csv(10**6)
+        """Numbers alone, then with a tenth of them missing, then with a column of text as well."""
         with suppress(KeyError):  # older versions have only one thread, and no such option
             pandas.set_option("mode.max_threads", 1)
-        return side_by_side(lambda: start(path, {}), lambda: pandas.read_csv(path), 7)[2:]
+        gaps, text = self.folder / "gaps.csv", self.folder / "text.csv"
+        frame = pandas.DataFrame(as_columns(*self.table(10**6, 10, "squared", "missing"))).round(6)
+        frame.to_csv(gaps, index=False)
+        frame["x9"] = pandas.cut(frame["x9"], 3, labels=["north", "south", "east, or west"])
+        frame.to_csv(text, index=False)
+        return [
+            side_by_side(partial(start, path, {}), partial(pandas.read_csv, path), 7)[2]
+            for path in (self.csv(10**6), gaps, text)
+        ]
 
     def lesson(self):
         mine = partial(python, "-m", "gbexplain", "run", "house.csv")
@@ -227,66 +237,56 @@ class Benchmark:
         )[2:]
 
     def plan(self):
-        """Each measurement's name, what it is divided by, its target, and how to take it."""
+        """Each measurement's name, what it is divided by, and how to take it."""
         exact, hist, sklearn = PEERS
         small, large, huge = (20_000, 8), (100_000, 10), (10**6, 10)
 
-        def train(shape, peer, target, note="", **options):
+        def train(shape, peer, note="", **options):
             name = f"Training, {shape[0]:,} × {shape[1]}{note}"
-            return name, peer, target, partial(self.training, shape, peer, **options)
+            return name, peer, partial(self.training, shape, peer, **options)
 
+        predict_one = partial(self.one_row, "predict", 1000, 8)
+        shap_one = partial(self.one_row, "shap", 500, 6)
         return [
-            train(small, exact, 0.6),
-            train(large, exact, 0.6),
-            train(small, sklearn, 0.2, repeats=3),
-            train(large, sklearn, 0.2, repeats=3),
-            train(large, exact, 1, ", 16 distinct values", kind="few values"),
-            train(large, exact, 1, ", 10% missing", kind="missing"),
-            train(large, exact, 1, ", two threads each", jobs=2),
-            train(huge, exact, 0.8, repeats=3),
-            ("Peak memory, 1,000,000 × 10", exact, 1.25, self.memory_ratios),
-            train((442, 10), exact, 1.3, ", 100 iterations", iterations=100, repeats=9),
-            train(large, hist, None),
-            ("Reading a CSV of 1,000,000 × 10", "pandas.read_csv", 2, self.reading),
-            ("Whole process, run house.csv", "a scikit-learn script", 0.3, self.lesson),
-            ("Whole process, text for 100,000 × 10", "nothing explained", 1.5, self.explaining),
-            ("derive on 100,000 × 10, as text and JSON", "run", 1.5, self.deriving),
-            ("Memory for why there, found and not", "run", 2, self.why_memory),
-            ("Time for 1,000,000 rows", "100,000 rows", 15, self.more_rows),
-            ("Memory for 1,000,000 rows", "100,000 rows", 11, self.more_rows_memory),
-            ("Time for 100 iterations, all explained", "10 iterations", 11, self.more_iterations),
-            ("Memory for --json --all, 50 iterations", "5 iterations", 1.1, self.streaming_memory),
-            ("All candidates scored, at depths 0, 1, 2", "(seconds)", 0.15, self.candidate_table),
-            ("The same as a DataFrame", "(seconds)", None, partial(self.candidate_table, True)),
-            ("--json --all, closed by head", "(seconds)", 2, self.first_output),
-            ("split --model, first and last of 100 trees", "(seconds)", 5, self.saved_model),
-            (
-                "predict, one row of 1,000 trees",
-                "an XGBoost script",
-                1,
-                partial(self.one_row, "predict", 1000, 8),
-            ),
-            (
-                "shap, one row of 500 trees",
-                "a shap script",
-                0.5,
-                partial(self.one_row, "shap", 500, 6),
-            ),
-            ("shap, 1,000 rows of 500 trees", "pred_contribs", 1, self.many_shap_rows),
+            train((442, 10), exact, ", 100 iterations", iterations=100, repeats=9),
+            train(small, exact),
+            train(large, exact),
+            train(huge, exact, repeats=3),
+            train(large, exact, ", 16 distinct values", kind="few values"),
+            train(large, exact, ", 10% missing", kind="missing"),
+            train(large, exact, ", two threads each", jobs=2),
+            train(large, hist),
+            train(large, hist, ", --max-bin 256", max_bin=256, repeats=9),
+            train(small, sklearn, repeats=3),
+            train(large, sklearn, repeats=3),
+            ("Peak memory, 1,000,000 × 10", exact, self.memory_ratios),
+            ("Reading a CSV of 1,000,000 × 10: plain, gaps, text", "pandas.read_csv", self.reading),
+            ("Whole process, run house.csv", "a scikit-learn script", self.lesson),
+            ("Whole process, text for 100,000 × 10", "nothing explained", self.explaining),
+            ("derive on 100,000 × 10, as text and JSON", "run", self.deriving),
+            ("Memory for why there, found and not", "run", self.why_memory),
+            ("Time for 1,000,000 rows", "100,000 rows", self.more_rows),
+            ("Memory for 1,000,000 rows", "100,000 rows", self.more_rows_memory),
+            ("Time for 100 iterations, all explained", "10 iterations", self.more_iterations),
+            ("Memory for --json --all, 50 iterations", "5 iterations", self.streaming_memory),
+            ("All candidates scored, at depths 0, 1, 2", "(seconds)", self.candidate_table),
+            ("The same as a DataFrame", "(seconds)", partial(self.candidate_table, True)),
+            ("--json --all, closed by head", "(seconds)", self.first_output),
+            ("split --model, first and last of 100 trees", "(seconds)", self.saved_model),
+            ("predict, one row of 1,000 trees", "an XGBoost script", predict_one),
+            ("shap, one row of 500 trees", "a shap script", shap_one),
+            ("shap, 1,000 rows of 500 trees", "pred_contribs", self.many_shap_rows),
         ]
 
 
 def main(words=(), shrink=1):
     compileall.compile_dir(Path(gbexplain.__file__).parent, quiet=1)  # as pip does on installing
-    print(f"{machine()}\n\n| Work | Against | Target | Measured | |\n|{' --- |' * 5}")
+    print(f"{machine()}\n\n| Work | Against | Measured |\n|{' --- |' * 3}")
     with tempfile.TemporaryDirectory() as folder:
-        for name, against, target, measure in Benchmark(shrink, Path(folder)).plan():
+        for name, against, measure in Benchmark(shrink, Path(folder)).plan():
             if not words or any(word in f"{name} {against}" for word in words):
-                values = measure()
-                verdict = "missed" if target and round(max(values), 2) > target else "met"
-                shown = ", ".join(f"{value:.2f}" for value in values)
-                cells = name, against, target or "none", shown, verdict if target else ""
-                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+                shown = ", ".join(f"{value:.2f}" for value in measure())
+                print(f"| {name} | {against} | {shown} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def test_a_slips_value(key, value, slip):
     assert verdicts({key: f"{value:.4f}"}) == {key: (verdict, slip)}
     matches = as_json(f"why ten-points --key {key} --got {value:.4f}")["matches"]
     # 0.3 is the first round's error as well.
-    assert [match["slip"] for match in matches if match["slip"] != "another-place"][0] == slip
+    assert next(match["slip"] for match in matches if match["slip"] != "another-place") == slip
 
 
 def test_the_figure_that_some_copies_print_earns_the_mark():

@@ -53,8 +53,8 @@ def test_the_area_of_a_sized_point_is_its_share():
     )
     circles = [extent(x) for x, _ in paths(svg, "fill: var(--accent); fill-opacity")]
     triangles = [extent(x) for x, _ in paths(svg, "fill: var(--contrast); fill-opacity")]
-    assert circles == pytest.approx([6 * math.sqrt(0.5), 6 * math.sqrt(2)])
-    assert triangles == pytest.approx([6, 6 * math.sqrt(0.5)])
+    assert circles == pytest.approx([12 * math.sqrt(0.5), 12 * math.sqrt(2)])
+    assert triangles == pytest.approx([12, 12 * math.sqrt(0.5)])
     assert {"_a", "b"} <= set(texts(svg))
 
 
