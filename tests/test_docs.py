@@ -42,7 +42,14 @@ def test_stale_output_is_noticed():
     assert not fits("...\nb 1\n...\n", "a\nb 2\nc\n")
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if "```console" in text_of(name)])
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name == "README.md" else pytest.param(name, marks=pytest.mark.slow)
+        for name in PAGES
+        if "```console" in text_of(name)
+    ],
+)
 def test_console_blocks(name):
     if "jq " in text_of(name) and not shutil.which("jq"):
         pytest.skip("jq is not installed.")

@@ -236,6 +236,16 @@ class Benchmark:
             3,
         )[2:]
 
+    def shap_memory(self):
+        model, rows, frame = self._model_file(500, 6)
+
+        def peak(copies):
+            pandas.concat([frame] * copies).to_csv(rows, index=False)
+            words = ["shap", "--model", str(model), "--rows", str(rows)]
+            return peak_megabytes(f"from gbexplain.cli import app; app({words}, standalone_mode=0)")
+
+        return [peak(20) / peak(2)]
+
     def plan(self):
         """Each measurement's name, what it is divided by, and how to take it."""
         exact, hist, sklearn = PEERS
@@ -276,6 +286,7 @@ class Benchmark:
             ("predict, one row of 1,000 trees", "an XGBoost script", predict_one),
             ("shap, one row of 500 trees", "a shap script", shap_one),
             ("shap, 1,000 rows of 500 trees", "pred_contribs", self.many_shap_rows),
+            ("Memory for shap, 20,000 rows of 500 trees", "2,000 rows", self.shap_memory),
         ]
 
 

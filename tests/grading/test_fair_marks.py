@@ -69,7 +69,10 @@ def test_one_sheets_answers_under_every_name():
     assert "v1" not in alone.out  # the page may go to the student
 
 
-@pytest.mark.parametrize("problem", ["house --eta 0.5 -n 2", "house --algo gb -n 1"])
+@pytest.mark.parametrize(
+    "problem",
+    [pytest.param("house --eta 0.5 -n 2", marks=pytest.mark.slow), "house --algo gb -n 1"],
+)
 def test_copies_are_flagged_and_honest_papers_are_not(problem):
     output(f"worksheet {problem} --variants 25 -o hw --detail brief")
     honest, copies, sources = students.copying("hw", 25, seed=1)

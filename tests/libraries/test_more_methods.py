@@ -44,7 +44,7 @@ def test_verify_of_adaboost_says_what_it_changed_and_can_fail():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("depth", [1, 3])
+@pytest.mark.parametrize("depth", [1, pytest.param(3, marks=pytest.mark.slow)])
 def test_an_adaboost_classifier(n_classes, depth):
     tree = DecisionTreeClassifier(max_depth=depth)
     model = AdaBoostClassifier(tree, n_estimators=12, learning_rate=0.7, random_state=0)

@@ -70,6 +70,7 @@ def test_small_numbers_and_thresholds_keep_their_digits():
     assert "−0.00015" in page
 
 
+@pytest.mark.slow
 def test_a_long_table_gives_a_short_page_that_says_what_it_left_out():
     table = np.random.RandomState(0).rand(1500, 8).round(3)
     np.savetxt("t.csv", table, "%g", ",", header="a,b,c,d,e,f,mpg,h", comments="")
