@@ -70,6 +70,15 @@ def test_small_numbers_and_thresholds_keep_their_digits():
     assert "−0.00015" in page
 
 
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_a_wide_table_still_shows_rows_to_follow(form):
+    table = np.arange(1000, 1480).reshape(40, 12)
+    np.savetxt("t.csv", table, "%d", ",", header=",".join("abcdefghijky"), comments="")
+    data = output(f"run t.csv --target y -n 1 --format {form}").split("40 rows.")[1]
+    shown = re.findall(r"\b1\d{3}\b", data.split("Showing")[0])
+    assert set(map(int, shown)) == set(table[:5].flat)
+
+
 @pytest.mark.slow
 def test_a_long_table_gives_a_short_page_that_says_what_it_left_out():
     table = np.random.RandomState(0).rand(1500, 8).round(3)
