@@ -53,7 +53,7 @@ def readings(text: str) -> list[Written]:
     if plainly := _PLAIN.fullmatch(text):  # as most are
         digits = (plainly[1] + plainly[2]).lstrip("0") or "0"
         return [Written(float(text), float(f"1e-{len(plainly[2])}"), len(digits))]
-    text = re.split("[=≈]", text)[-1]
+    text = re.split("(?<![<>!])=|≈", text)[-1]  # the result of a line, not the end of a comparison
     if len(text) > LONGEST:
         return []
     text = " ".join(text.translate(_SPELLINGS).lower().split())

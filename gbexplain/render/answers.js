@@ -78,7 +78,7 @@ const answers = (() => {
   }
 
   function readings(text) {
-    text = text.split(/[=≈]/).at(-1);
+    text = text.split(/(?<![<>!])=|≈/).at(-1);
     if (text.length > LONGEST) return [];
     for (const [typed, meant] of SPELLINGS) text = text.replace(typed, meant);
     text = text.toLowerCase().trim().replace(/\s+/g, " ")

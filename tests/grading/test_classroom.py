@@ -56,6 +56,7 @@ def test_the_summary():
     assert marks["slips"] == [{"slip": "forgot-lambda", "students": 1}]
     for phrase in ("base 0.75 / 1 3 of 4", "Absent: s3.", "forgot-lambda 1"):
         assert phrase in prose(line)
+    assert "Absent: s3." in attempt(f"{line} -o book.csv").err
     book = list(csv.DictReader(io.StringIO(output(f"{line} --format csv"))))
     assert [(row["student"], row["score"], row["status"]) for row in book] == [
         ("S1", "4.4", ""),  # as the roster spells it

@@ -13,7 +13,7 @@ from sklearn import compose, ensemble, impute, pipeline, preprocessing
 
 import gbexplain
 from tests import trained_models
-from tests.shell import as_json, attempt, output, prose, refusal, write
+from tests.shell import as_json, attempt, output, prose, refusal, text_of, write
 
 OLD = Path(__file__).with_name("old_xgboost")
 X, SIGNAL = trained_models.table(np.random.RandomState(0), gaps=True, texts=True)
@@ -149,6 +149,31 @@ def test_a_pipeline(last, sparse):
     np.testing.assert_allclose(result.predictions, expected, 1e-5, 1e-6)
     assert result.trace.mismatches == []
     assert "onehotencoder__town_Ayr" in field(result.shap(X.iloc[0]), "values")[0]
+    assert "never swapped for another" in " ".join(text_of(result.whatif(X.iloc[0])).split())
+
+
+def test_lightgbm_is_called_by_its_name_and_its_cover_has_one_meaning():
+    NUMBERS.assign(y=TWO).to_csv("t.csv", index=False)
+    booster = lightgbm.LGBMClassifier(**SMALL).fit(NUMBERS, TWO).booster_
+    booster.save_model("m.txt")
+    H = booster.dump_model()["tree_info"][0]["tree_structure"]["internal_weight"]
+    page = prose("run t.csv --model m.txt")
+    assert page.startswith("LightGBM on t.csv")
+    assert f"n = {len(X)}, H = {H:g}" in page
+    assert f"cover {len(X)}" in prose("run --model m.txt")
+    assert "a saved LightGBM model" in prose("predict t.csv --model m.txt --id 1")
+    assert prose("run house.csv --like lightgbm").startswith("LightGBM on house.csv")
+
+
+@pytest.mark.parametrize(
+    ("stored", "drawn"),
+    [("6.5000000000000009", "6.5"), ("6.4999999999999991", "6.499999999999999")],
+)
+def test_a_drawn_threshold_is_shortened_only_if_it_stays_true(stored, drawn):
+    table = pd.DataFrame({"x": [6.0, 7.0] * 10})
+    text = lightgbm.LGBMRegressor(**SMALL).fit(table, table["x"]).booster_.model_to_string()
+    write("m.txt", text.replace("threshold=6.5000000000000009", f"threshold={stored}"))
+    assert f"x <= {drawn} " in prose("run --model m.txt")
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,8 @@ def similarity(run: Examples) -> Blocks:
     )
     yield Paragraph(
         "Residuals of opposite sign cancel in the sum, so a mixed node scores low: "
-        "no one step would help all its rows. With λ = 0 on the IQ example:"
+        "no one step would help all its rows. XGBoost squares G, which is minus that sum, and the "
+        "square is the same. With λ = 0 on the IQ example:"
     )
     yield Equations(
         [

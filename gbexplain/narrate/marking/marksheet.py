@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import groupby
 
-from gbexplain.document import Code, Document, Heading, Paragraph, Text
+from gbexplain.document import Code, Document, Heading, Paragraph
 from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.classroom import Classroom
 from gbexplain.grading.marks import Item, Marked
@@ -129,16 +129,7 @@ class Grades:
                     ("Students", "r", [str(count) for _, count in slips]),
                 ]
             )
-        attention: list[Text] = [
-            f"{label}: {listing(names, 500)}."
-            for label, names in (
-                ("Absent", room.absent),
-                ("Not on the roster", room.not_on_roster),
-            )
-            if names
-        ]
-        attention += for_the_teacher(room)
-        if attention:
+        if attention := for_the_teacher(room):
             yield Heading("To look into")
             yield from map(Paragraph, attention)
         for marked in room.students if in_full else ():
@@ -186,6 +177,11 @@ def for_the_teacher(room: Classroom) -> list[str]:
         for trouble in filter(None, troubles):
             whose.setdefault(trouble, []).append(marked.student)
     lines = [
+        f"{label}: {listing(names, 500)}."
+        for label, names in (("Absent", room.absent), ("Not on the roster", room.not_on_roster))
+        if names
+    ]
+    lines += [
         f"Handed in more than once: {student} ({'; '.join(room.sources_of(student))})."
         for student in room.doubled
     ]

@@ -49,7 +49,7 @@ def _arithmetic(page: Page, match: why.Match) -> Blocks:
         return
     label: Text = Code(match.key)
     if match.slip not in (None, why.NEARLY, why.ELSEWHERE, why.CHANCE):
-        label = "Here it is" if match.slip and match.slip.is_convention else "It should be"
+        label = "In this run" if match.slip and match.slip.is_convention else "It should be"
     yield from _line(page, match.step, label)
 
 

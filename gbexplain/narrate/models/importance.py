@@ -96,7 +96,10 @@ def _blocks(
         f"cover adds up the {library.cover} that reached it.",
         "aside",
     )
-    yield Paragraph(_why_they_differ(entries, names, in_decimals), "verdict")
+    verdict = _why_they_differ(entries, names, in_decimals)
+    if has_own and library.importance not in names:
+        verdict = f"{ranked[0].feature} heads the library's own ranking. {verdict}"
+    yield Paragraph(verdict, "verdict")
     if view.detail != "brief":
         index = entries.index(ranked[0]) if feature is None else feature
         yield from _worked_out(
@@ -189,7 +192,7 @@ def _worked_out(
         share = _number(sums[index]) / _number(whole_of(model, sums))
         lines.append(
             (
-                "Over all features'",
+                "Of all features",
                 calculated(
                     Figures(max(figures.digits, 4)),
                     Symbol("share"),

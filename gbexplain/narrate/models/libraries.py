@@ -162,6 +162,11 @@ def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
             )
 
 
+def stored_size(page: Page) -> str:
+    """What comes before a saved node's H. It is no cover where the library's covers count rows."""
+    return "H = " if page.trace.model.identity.library.cover == "rows" else "cover "
+
+
 def confirm(page: Page, node: Node) -> Blocks:
     if isinstance(page.trace, Replay) and node.stored:
         differs = departs(page, node) or any(
@@ -174,7 +179,7 @@ def confirm(page: Page, node: Node) -> Blocks:
         )
         ending = f" for this node, which this table {'does not give' if differs else 'confirms'}."
         yield Paragraph(
-            ("The model stores gain ", gain, " and cover ", cover, ending),
+            ("The model stores gain ", gain, " and ", stored_size(page), cover, ending),
             "warning" if differs else "aside",
         )
 

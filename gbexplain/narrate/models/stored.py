@@ -59,7 +59,9 @@ def picture(
             return Branch(f"adds {figures.fixed(forest.value[node])}", details, edge)
         split = forest.split(node, model.columns)
         if split.threshold is not None:  # LightGBM stores 6.5 as 6.500000000000001
-            split = split._replace(threshold=float(f"{split.threshold:.15g}"))
+            # Rounding up would put the rounded number itself on the wrong side.
+            short = min(float(f"{split.threshold:.15g}"), split.threshold)
+            split = split._replace(threshold=short)
         gain = [] if forest.gain is None else [f"gain {figures.fixed(forest.gain[node])}"]
         gaps = (
             [f"missing {split.missing}"]

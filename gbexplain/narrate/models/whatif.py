@@ -63,6 +63,13 @@ class WhatIfPage:
             "change the real outcome.",
             "aside",
         )
+        if self.rows.model.transform:
+            yield Paragraph(
+                "The features here are the columns that the Pipeline's steps make, in their units. "
+                "Each is changed alone, so one category is never swapped for another in one-hot "
+                "columns. To try that, change the row itself and call predict.",
+                "warning",
+            )
         if open_ended := [f.name for f in self.rows.model.features if f.remark == ANY_TEXT]:
             yield Paragraph(
                 f"The model does not list every category of {listing(open_ended)}. Only those "

@@ -109,11 +109,18 @@ class LeastSquares(Narrator):
 
 
 class SecondOrder(Narrator):
-    title, name, tree_letter = "XGBoost", "XGBoost", "f"
+    tree_letter = "f"
     first_step = "Gradients and hessians"
     about_rows = " The gradient is the slope of the loss, and the hessian is its curvature."
     row_weights = "a row's g and h are multiplied by its weight v"
     score_header, score_word, ahead, gain_axis = "Gain", "gain", "more", "Gain"
+
+    def __init__(self, page: Page):
+        """Other libraries share XGBoost's formulas, and keep their own names."""
+        super().__init__(page)
+        self.title = self.name = "LightGBM" if page.settings.like == "lightgbm" else "XGBoost"
+        if page.steps.has_saved_model:
+            self.title = self.name = page.trace.model.identity.library.name
 
     def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
         prediction = Symbol(self.steps.loss.letter)

@@ -48,7 +48,7 @@ def loss_change(page: Page, iteration: int) -> Paragraph:
 
 
 def best_iteration(best: int, last: int) -> Paragraph:
-    after = "It is still falling, so more iterations may help."
+    after = "That is the last one, so these figures cannot say whether more would help."
     if best < last:
         after = (
             "The trees after that fit the training rows without helping on new ones: they overfit."

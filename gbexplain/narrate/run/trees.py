@@ -13,6 +13,7 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.engine.search import BLOCKED
+from gbexplain.narrate.models.libraries import stored_size
 from gbexplain.narrate.page import (
     EVERYTHING,
     Blocks,
@@ -194,7 +195,8 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     weight = narrator_of(page).leaf_details(group) if node.stop else []
     size: list[Text] = [("n = ", page.count(group.n))]
     if node.stored and node.n != node.stored.H and not node.tree.vote:
-        size.append(("cover ", figures.of(page.steps.stored(group.at._replace(field="cover")))))
+        stored = page.steps.stored(group.at._replace(field="cover"))
+        size.append((stored_size(page), figures.of(stored)))
     elif not node.stored and narrator_of(page).shows_hessians(node):
         size.append(("H = ", figures.of(group.H)))
     return weight, size
