@@ -220,7 +220,8 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
                     for key in ("G", "H", "similarity", "sse", "weight", "output")
                 }
                 if (G := _text(node.get("G"))) != "":
-                    found[f"{at}.residual_sum"] = G[1:] if G.startswith("-") else f"-{G}"
+                    is_positive = not G.startswith("-") and G.strip("0.")
+                    found[f"{at}.residual_sum"] = f"-{G}" if is_positive else G.removeprefix("-")
                 if split:
                     found[f"{at}.split"], found[f"{at}.pruned"] = (
                         _split_text(split),

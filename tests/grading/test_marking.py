@@ -163,6 +163,8 @@ def test_a_handed_in_trace_cannot_change_the_settings():
     output("run house --lambda 0 -o theirs.json")
     items = by_key("grade house theirs.json --accept-traces")
     assert items["iteration1.L.similarity"]["slip"] == "forgot-lambda"
+    sums = [items[f"iteration1.{node}.residual_sum"]["given"] for node in ("root", "L", "R")]
+    assert sums == ["0.0", "-62.0", "62.0"]
 
 
 def test_correct_work_by_hand_gets_full_marks():
