@@ -37,6 +37,7 @@ def test_a_problem_and_its_answers(data):
         ("trace.json", ""),
         ("trace-held-out.json", "--max-candidates 1 --max-rows 1"),
         ("trace-model.json", "--max-candidates 1"),
+        *((f"0.2.0/{path.name}", "") for path in sorted(V1.glob("0.2.0/trace-*.json"))),
     ],
 )
 def test_a_trace_opens_whole(name, flags):
@@ -53,3 +54,18 @@ def test_a_worksheet_folder():
         ("v1", 0, 10),
         ("v2", 0, 10),
     ]
+
+
+def test_worksheet_folders_of_0_2_0():
+    # The first sheet's prices add up to 780, and its best split is Size < 850.
+    write("s01.yaml", "base: 156\nroot.split: Size < 850\nroot.gain: 1481.2")
+    assert scores(f"grade '{V1}/0.2.0/worksheet' s01.yaml")[0] == ("s01", 5, 10)
+    # Below 5.5 the vote is −1, which misses one row with x = 1 and one with x = 5.
+    write("v1.yaml", "root.split: x < 5.5\niteration1.error: 0.2\niteration1.alpha: 0.6931")
+    assert scores(f"grade '{V1}/0.2.0/worksheet-adaboost' v1.yaml")[0] == ("v1", 3, 9)
+
+
+def test_the_json_of_a_saved_model_keeps_its_fields():
+    stored = json.loads((V1 / "0.2.0/model.json").read_text())
+    write("xgb.json", (V1 / "0.2.0/xgboost.json").read_bytes())
+    assert holds(stored, as_json("run --model xgb.json"))
