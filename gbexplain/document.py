@@ -97,7 +97,7 @@ class Branch:
 
     label: Text
     details: Sequence[Text] = ()
-    edge: str = ""  # on the line from its parent
+    edge: Text = ""  # on the line from its parent; at the root, the name of the tree
     children: Sequence["Branch"] = ()
     muted: bool = False
     is_cut_off: bool = False  # it has children, which are not drawn

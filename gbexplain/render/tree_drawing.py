@@ -8,8 +8,7 @@ from rich.cells import cell_len
 from gbexplain.document import Branch, Text, spans
 from gbexplain.expression import Numeral
 from gbexplain.render.formula import key_attribute
-from gbexplain.render.html_text import escape, inline, layouts
-from gbexplain.render.safe_text import visible
+from gbexplain.render.html_text import inline, layouts
 from gbexplain.render.text import as_plain
 
 _CHARACTER, _LINE, _GAP, _RISE = 7.2, 16, 12, 34
@@ -33,7 +32,7 @@ def _kind(branch: Branch) -> str:
 
 
 def _item(branch: Branch) -> str:
-    edge = f"<i>{escape(branch.edge)}:</i> " if branch.edge else ""
+    edge = f"<i>{inline(branch.edge)}:</i> " if branch.edge else ""
     details = ", ".join(f"<span>{inline(detail)}</span>" for detail in branch.details)
     below = f"<ul>{''.join(map(_item, branch.children))}</ul>" if branch.children else ""
     return (
@@ -100,13 +99,20 @@ def _drawing(root: Branch) -> tuple[str, float]:
                 f'<g class="{"muted" if below.muted else "edge"}">'
                 f'<path d="M{middle:.0f} {bottom:.0f}v12H{x:.0f}v{_RISE - 12}"/>'
                 f'<text x="{x + (16 if x > middle else -16):.0f}" y="{bottom + 28:.0f}">'
-                f"{html.escape(visible(below.edge))}</text></g>"
+                f"{_svg_text(below.edge)}</text></g>"
             )
             lowest = max(lowest, draw(below, left, bottom + _RISE))
             left += strip(below)
         return lowest
 
-    width, height = strip(root), draw(root, 0, 2) + 2
+    width = strip(root)
+    top = 2
+    if root.edge:
+        shapes.append(
+            f'<text class="name" x="{width / 2:.0f}" y="15">{_svg_text(root.edge)}</text>'
+        )
+        top = 24
+    height = draw(root, 0, top) + 2
     return (
         f'<svg class="tree" viewBox="0 0 {width:.0f} {height:.0f}" '
         f'style="max-width:{width / 16:.1f}rem">{"".join(shapes)}</svg>'
