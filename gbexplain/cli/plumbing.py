@@ -9,12 +9,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
+from gbexplain.cli.help import OUTPUT, SECTIONS, show_all
 from gbexplain.commands.report import Report
 from gbexplain.problem import InputError, View
 from gbexplain.problem.options import OPTIONS, Option, Options, parse_options, switch, texts
@@ -22,37 +22,11 @@ from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import spell
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_PANELS = {"Model": "Settings", "Data": "Reading the table", "View": "Output"}
-OUTPUT = _PANELS["View"]
 
 
 def say(text: str) -> None:
     """A line on standard error."""
     print(spell(visible(text), sys.stderr.encoding or "utf-8"), file=sys.stderr)
-
-
-class GroupedHelp(TyperCommand):
-    """Plain help, in sections. Typer's own panels cut off a flag that has several names."""
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        """Typer would put braces round each argument, and repeat the dots after ANSWERS..."""
-        arguments = [each for each in self.get_params(ctx) if each.param_type_name == "argument"]
-        names = [(each.metavar or str(each.name).upper(), each.required) for each in arguments]
-        return ["[OPTIONS]", *(name if required else f"[{name}]" for name, required in names)]
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        titles = ("Arguments", "Options", *_PANELS.values())
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
-        for parameter in self.get_params(ctx):
-            record = parameter.get_help_record(ctx)
-            if record and parameter.param_type_name == "argument":
-                sections["Arguments"].append((parameter.metavar or "", record[1]))
-            elif record:
-                sections[getattr(parameter, "rich_help_panel", None) or "Options"].append(record)
-        for title, records in sections.items():
-            if records:
-                with formatter.section(title):
-                    formatter.write_dl(records, col_max=24)
 
 
 class _Notices(logging.Handler):
@@ -189,7 +163,7 @@ def _parameter(name: str, kind: Any, *flags: str, **details: Any) -> inspect.Par
 
 @cache
 def _shared(option: Option) -> inspect.Parameter:
-    details = {"help": option.help, "rich_help_panel": _PANELS[option.group]}
+    details = {"help": option.help, "rich_help_panel": SECTIONS[option.group]}
     if option.parse is switch:
         flag = "--header/--no-header" if option.name == "header" else option.flags[0]
         return _parameter(f"shared_{option.name}", bool, flag, **details)
@@ -197,6 +171,30 @@ def _shared(option: Option) -> inspect.Parameter:
     kind = list[str] if option.parse is texts else str
     return _parameter(
         f"shared_{option.name}", kind, *option.flags, metavar=option.metavar, **details
+    )
+
+
+def _delivery(formats: str, can_pause: bool) -> Iterator[inspect.Parameter]:
+    """The options that say where a result goes, and in what form."""
+    option = partial(_parameter, rich_help_panel=OUTPUT)
+    yield option("format", str, "--format", metavar="NAME", help=f"{formats}.")
+    to_a_file = "Write to a file. Its extension picks the format."
+    yield option("output", str, "--output", "-o", metavar="FILE", help=to_a_file)
+    if "json" in formats:
+        yield option("json", bool, "--json", help="The same as --format json.")
+    if can_pause:
+        yield option("step", bool, "--step", help="Wait for Enter between steps.")
+
+
+def _call(given: dict[str, Any], progress: ProgressBar) -> Call:
+    if given.get("json") and given["format"] not in (None, "json"):
+        raise InputError(f"--json and --format {given['format']} ask for different things.")
+    return Call(
+        options=parse_options({name: given.get(f"shared_{name}") for name in OPTIONS}),
+        format="json" if given.get("json") else given.get("format"),
+        output=given.get("output"),
+        step=bool(given.get("step")),
+        progress=progress,
     )
 
 
@@ -210,78 +208,28 @@ def command(
         if option.group in groups or option.name in groups
     ]
     if formats:
-        extra += [
-            _parameter(
-                "format",
-                str,
-                "--format",
-                metavar="NAME",
-                help=f"{formats}.",
-                rich_help_panel=OUTPUT,
-            ),
-            _parameter(
-                "output",
-                str,
-                "--output",
-                "-o",
-                metavar="FILE",
-                help="Write to a file. Its extension picks the format.",
-                rich_help_panel=OUTPUT,
-            ),
-        ]
-        if "json" in formats:
-            extra.append(
-                _parameter(
-                    "json",
-                    bool,
-                    "--json",
-                    help="The same as --format json.",
-                    rich_help_panel=OUTPUT,
-                )
-            )
-        if "View" in groups:
-            extra.append(
-                _parameter(
-                    "step",
-                    bool,
-                    "--step",
-                    help="Wait for Enter between steps.",
-                    rich_help_panel=OUTPUT,
-                )
-            )
+        extra += _delivery(formats, can_pause="View" in groups)
+    everything = "Show every option, under each of its names."
+    extra.append(
+        _parameter(
+            "help_all", bool, "--help-all", help=everything, callback=show_all, is_eager=True
+        )
+    )
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         def wrapper(**values: Any) -> None:
             given = {parameter.name: values.pop(parameter.name) for parameter in extra}
             progress = ProgressBar()
             with _guarded(progress):
-                raw = {
-                    name.removeprefix("shared_"): value
-                    for name, value in given.items()
-                    if name.startswith("shared_")
-                }
-                if given.get("json") and given["format"] not in (None, "json"):
-                    raise InputError(
-                        f"--json and --format {given['format']} ask for different things."
-                    )
-                format = "json" if given.get("json") else given.get("format")
-                function(
-                    Call(
-                        parse_options(raw),
-                        format,
-                        given.get("output"),
-                        bool(given.get("step")),
-                        progress,
-                    ),
-                    **values,
-                )
+                function(_call(given, progress), **values)
 
         own = list(inspect.signature(function).parameters.values())[1:]
         wrapper.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
         wrapper.__annotations__ = {
             parameter.name: parameter.annotation for parameter in [*own, *extra]
         }
-        wrapper.__name__, wrapper.__doc__ = function.__name__, function.__doc__
+        wrapper.__name__ = function.__name__
+        wrapper.__doc__ = function.__doc__
         return wrapper
 
     return decorate

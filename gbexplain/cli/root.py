@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from gbexplain.cli.plumbing import GroupedHelp
+from gbexplain.cli.help import GroupedHelp
 
 TRAINS = ("Model", "Data", "View")
 DATA_HELP = (

@@ -43,6 +43,38 @@ def test_help_lists_every_command_under_a_kind_of_reader():
     assert set(listed) == set(COMMANDS.commands)
 
 
+def flags_in(page):
+    """Those that head an entry, in order."""
+    heads = re.findall(r"^  (-\S.*?)(?:  |$)", page, re.MULTILINE)
+    return re.findall(r"(?<![\w-])--?[a-z][\w-]*", " ".join(heads))
+
+
+@pytest.mark.parametrize("name", COMMANDS.commands)
+def test_help_fits_a_screen_and_help_all_has_the_rest(name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    short = output(f"{name} --help")
+    assert len(short.splitlines()) <= 45
+    assert max(map(len, short.splitlines())) <= 80
+
+    options = [x for x in COMMANDS.commands[name].params if x.param_type_name == "option"]
+    every_flag = {flag for option in options for flag in option.opts + option.secondary_opts}
+    assert set(flags_in(output(f"{name} --help-all"))) == every_flag | {"-h", "--help"}
+
+    listed = flags_in(short)
+    own = [option.opts[0] for option in options if not option.rich_help_panel]
+    assert set(own) <= set(listed)
+    if "--target" in every_flag:
+        above_target = short.partition("\nCommon settings:\n  --target ")[0]
+        assert set(own) - {"--help-all"} <= set(flags_in(above_target))
+        assert above_target != short
+        assert "--cat-l2" not in listed
+
+
+def test_help_all_needs_no_arguments_and_runs_nothing():
+    assert output("compare --help-all").startswith("Usage: gbexplain compare [OPTIONS] DATA\n")
+    assert output("run house --eta 0.5 --help-all") == output("run --help-all")
+
+
 def test_help_describes_the_arguments():
     page = output("grade --help")
     assert page.startswith("Usage: gbexplain grade [OPTIONS] DATA ANSWERS...\n")
