@@ -10,7 +10,7 @@ from gbexplain.problem.dataset import Array, Column
 from gbexplain.problem.errors import InputError, find, quoted, require
 from gbexplain.problem.numbers import typed_number, written
 
-Operator = Literal["<", "<=", "in", "present"]
+Operator = Literal["<", "<=", "in", "present", "none"]
 Direction = Literal["left", "right"]
 
 ROOT = "root"
@@ -64,8 +64,10 @@ class Split(NamedTuple):
             left = np.isin(values, self.categories or ())
             left |= np.isnan(values) & (self.missing == "left")
             left |= (values == UNSEEN) & self.unseen_left
-        else:
+        elif self.operator == "present":
             left = ~np.isnan(values)
+        else:
+            left = np.ones(len(values), dtype=bool)
         return ~left if self.mirrored else left
 
     def names(self, features: Sequence[Column]) -> tuple[str, ...] | None:
@@ -75,6 +77,8 @@ class Split(NamedTuple):
     def text(self, features: Sequence[Column], with_missing: bool = False) -> str:
         """The split as `parse_split` reads it."""
         name, names = features[self.feature].name, self.names(features)
+        if self.operator == "none":
+            return "no split"
         if self.operator == "present":
             return f"{name} is present"
         if names is None:
@@ -85,6 +89,9 @@ class Split(NamedTuple):
             )
         return f"{text}, missing {self.missing}" if with_missing else text
 
+
+# Every row goes left, whatever the feature: AdaBoost's stump that gives all rows one vote.
+NO_SPLIT = Split(0, "none")
 
 # What may follow a feature's name -> the operator, and whether the sides are swapped.
 _OPERATORS: dict[str, tuple[Operator, bool]] = {
@@ -105,6 +112,8 @@ _MISSING_GOES = re.compile(
 def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
     """Read `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
     condition, missing = text.strip().removesuffix("?"), None
+    if condition.lower() in ("none", "no split"):
+        return NO_SPLIT
     if suffix := _MISSING_GOES.search(condition):
         condition, missing = (
             condition[: suffix.start()].rstrip(",; "),
