@@ -119,7 +119,14 @@ class Roles:
             target, labels = _without_unused_levels(target.take(rows)), labels[rows]
             weights = weights.take(rows) if weights else None
         for column in (*features.values(), target):
-            self._warn_of_lookalikes(column, column is target)
+            self._warn_of_lookalikes(column)
+        if len(features) > 1 and not (self.wanted or self.table.curated):
+            self.notices += [
+                f"{column.name} counts the rows, as an identifier would. "
+                f"It is used as a feature; --ignore {quoted(column.name)} leaves it out."
+                for column in features.values()
+                if _counts_rows(column)
+            ]
         if not self.like:  # a saved model's table must stay as it was in training
             self.notices += self.reader.doubts([*features.values(), target])
         loss, y, classes = read_target(target, self.options, self.table.where, self.notices)
@@ -251,25 +258,26 @@ class Roles:
             raise InputError(f"{self.table.where} has no rows with a value for {target.name}.")
         return kept
 
-    def _warn_of_lookalikes(self, column: Column, is_target: bool) -> None:
-        if column.levels:
-            folded = Counter(level.casefold() for level in column.levels)
-            if twins := [quoted(level) for level in column.levels if folded[level.casefold()] > 1]:
-                self.notices.append(
-                    f"{column.name}: {listing(twins, 4)} are taken as different values."
-                )
-            if not self.table.curated and all(map(_NUMBER_AND_LETTERS.fullmatch, column.levels)):
-                self.notices.append(
-                    f"{column.name} is read as text, because of the letters in "
-                    f"{quoted(column.levels[0])}. If it holds amounts, write them as plain numbers."
-                )
-        elif not (is_target or self.wanted or self.table.curated) and len(column.values) >= 5:
-            values = column.values
-            if values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all():
-                self.notices.append(
-                    f"{column.name} counts the rows, as an identifier would. "
-                    f"It is used as a feature; --ignore {quoted(column.name)} leaves it out."
-                )
+    def _warn_of_lookalikes(self, column: Column) -> None:
+        if not column.levels:
+            return
+        folded = Counter(level.casefold() for level in column.levels)
+        if twins := [quoted(level) for level in column.levels if folded[level.casefold()] > 1]:
+            self.notices.append(
+                f"{column.name}: {listing(twins, 4)} are taken as different values."
+            )
+        if not self.table.curated and all(map(_NUMBER_AND_LETTERS.fullmatch, column.levels)):
+            self.notices.append(
+                f"{column.name} is read as text, because of the letters in "
+                f"{quoted(column.levels[0])}. If it holds amounts, write them as plain numbers."
+            )
+
+
+def _counts_rows(column: Column) -> bool:
+    values = column.values
+    if column.levels or len(values) < 5:
+        return False
+    return bool(values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all())
 
 
 def _useless(column: Column, has_rivals: bool) -> str | None:

@@ -119,6 +119,7 @@ class Layout:
                 skip = titled or not (indexed or _has_numbers(cells))
             if not skip:
                 break
+        self.titles = [cells for _, cells in self.rows[:start]]
         self._skip([line for line, _ in self.rows[:start]], "above the table")
 
     def _first_row_is_header(self) -> bool:
@@ -151,9 +152,7 @@ class Layout:
 
     def table(self) -> Table:
         if self.has_header:
-            self._skip(
-                [line for line, cells in self.rows if cells == self.first], "the header again"
-            )
+            self._join_parts()
         self._skip_notes()
         self._take_row_names()
         self._even_out()
@@ -181,6 +180,38 @@ class Layout:
             self.point_is_usual,
             notices=self.notices,
         )
+
+    def _join_parts(self) -> None:
+        """A table may come in parts, each with the header again, and a title above that."""
+        headers: list[int] = []
+        titles: list[int] = []
+        is_above_header = False
+        names = set(self.first)
+        for line, cells in reversed(self.rows):
+            if cells == self.first:
+                headers.append(line)
+                is_above_header = True
+            elif cells[0] in names and len(names) > 2 and set(cells) == names:
+                raise InputError(
+                    f"{self.where}, {self.unit} {line}: the header comes again in another order. "
+                    "Give every part of the table the same columns."
+                )
+            elif is_above_header and self._is_title(cells):
+                titles.append(line)
+            else:
+                is_above_header = False
+        self._skip(titles[::-1], "a title")
+        self._skip(headers[::-1], "the header again")
+
+    def _is_title(self, cells: list[Cell]) -> bool:
+        """One cell of text, or numbers and text in the same cells as in a title at the top."""
+
+        def pattern(row: list[Cell]) -> list[tuple[int, bool]]:
+            return [(i, looks_numeric(cell)) for i, cell in enumerate(row) if cell != ""]
+
+        is_one_text = _filled(cells) == 1 and not _has_numbers(cells)
+        is_like_the_first = pattern(cells) in map(pattern, self.titles)
+        return _filled(cells) < _filled(self.first) and (is_one_text or is_like_the_first)
 
     def _skip_notes(self) -> None:
         """Comments among the rows, and a line of text below them."""

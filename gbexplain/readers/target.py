@@ -1,5 +1,7 @@
 """The loss that a target calls for, and the target as numbers."""
 
+import re
+
 import numpy as np
 
 from gbexplain.problem import Column, InputError, limits
@@ -10,7 +12,22 @@ from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import DATES
 
-_POSITIVE = ("yes", "true", "1", "y", "t", "positive")
+_POSITIVE = re.compile(
+    r"yes|y|true|t|\+?1|\(?\+\)?|\+ ?ve|\+ive|⊕|plus|pos\.?|positiv[eoa]?|positif"
+)
+_MINUS = re.compile("[-−–]")
+
+
+def _first_is_positive(first: str, second: str) -> bool:
+    """Otherwise the second is, as in the libraries.
+
+    >>> _first_is_positive("+ve", "-ve"), _first_is_positive("Rh+", "Rh−")
+    (True, True)
+    >>> _first_is_positive("65+", "under 65")
+    False
+    """
+    differs_in_sign = first.replace("+", "-") == _MINUS.sub("-", second) and "+" in first
+    return differs_in_sign or bool(_POSITIVE.fullmatch(first.casefold()))
 
 
 def read_target(
@@ -74,7 +91,7 @@ def read_target(
             "Use --loss softmax, or set one against the rest with --positive."
         )
     else:
-        chosen = int(classes[0].casefold() not in _POSITIVE or target.levels is None)
+        chosen = 0 if target.levels and _first_is_positive(*classes) else 1
     negative = classes[1 - chosen] if len(classes) == 2 else f"not {classes[chosen]}"
     return loss, (codes == chosen).astype(float), (negative, classes[chosen])
 

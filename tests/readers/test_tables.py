@@ -208,3 +208,46 @@ def test_a_file_on_disk_wins_over_the_example():
     write("house.csv", "x,y\n1,3\n2,5\n")
     assert "bundled example" not in prose("run house.csv")
     assert as_json("run house.csv")["base"] == [4]
+
+
+@pytest.mark.parametrize("flags", ["", "--algo adaboost"])
+@pytest.mark.parametrize(
+    "pair",
+    "+/- +/− +/– +ve/-ve +VE/-VE (+)/(-) POS/neg positive/Negative Positive/negative Plus/minus "
+    "HIV+/HIV- Rh+/Rh− +/o Yes/no b/a B/A+".split(),
+)
+def test_the_positive_class(pair, flags):
+    positive, negative = pair.split("/")
+    table = f"x,y\n2,{positive}\n5,{positive}\n7,{negative}\n"
+    trace = as_json(f"run {write('t.csv', table)} {flags}")
+    assert trace["data"]["classes"] == [negative, positive]
+
+
+def test_the_only_feature_may_count_the_rows():
+    assert notes("x,y\n1,3\n2,3\n3,9\n4,3\n5,4\n") == ""
+    assert notes("ID,x,y\n7,1,3\n8,2,3\n9,3,9\n10,4,3\n11,5,4\n") == ""
+
+
+FARMS = "{}\nday,rain,crop\n1,4,good\n2,0,poor\n3,5,good\n\n{}\nday,rain,crop\n1,1,poor\n2,6,good\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "notice"),
+    [
+        ("North farm", "South farm", "line 7 (a title)"),
+        ("North farm,,", "South farm,,", "line 7 (a title)"),
+        ("", "South farm", "line 7 (a title)"),
+        ("2023", "2024", "line 7 (a title)"),
+        ("North farm", "Source: a diary\nSouth farm", "lines 7 and 8 (a title)"),
+        ("North farm", "4,2,\nSouth farm", "1 row with no crop (line 7)"),
+    ],
+)
+def test_a_table_in_parts_with_titles(first, second, notice):
+    table = FARMS.format(first, second)
+    assert columns(table)["rain"] == [4, 0, 5, 1, 6]
+    assert notice in notes(table)
+
+
+def test_parts_with_their_columns_in_another_order_are_refused():
+    table = "sky,wind,go\nsun,low,yes\nrain,high,no\nwind,sky,go\nlow,sun,yes\n"
+    assert "line 4: the header comes again" in refusal(f"run {write('t.csv', table)}")
