@@ -1,8 +1,9 @@
 """What `predict` and its kin explain: a model, perhaps with its table, and some rows."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from gbexplain.commands.given_model import (
     read_data,
     read_table_for,
 )
-from gbexplain.commands.report import notify
+from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import Run, start_from
 from gbexplain.commands.unseen_rows import reading_options
+from gbexplain.document import Document, Paragraph
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.replay import PENALTIES, CannotReplay, Replay
 from gbexplain.models import fit
@@ -32,6 +34,7 @@ from gbexplain.problem.options import Options
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.new_rows import parse_row, read_row, read_rows_table
 from gbexplain.readers.table import Source, Table
+from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
 
 
@@ -203,8 +206,42 @@ def rows_asked(subject: Subject, asked: Asked, command: str = "predict") -> Rows
             "--rows FILE."
         )
     found = Rows(model, rows)
-    notify(_notices(subject, found, len(typed)))
+    found.notes += _notices(subject, found, len(typed))
+    notify(found.notes)
     return found
+
+
+@dataclass(kw_only=True)
+class RowsJson(Shape):
+    """The JSON of a command about rows. `report_on_rows` fills in the notes."""
+
+    notes: list[str] = field(default_factory=list)
+
+
+def report_on_rows(
+    command: str,
+    subject: Subject,
+    asked: Asked,
+    rows: Rows,
+    *,
+    document: Callable[[View, bool], Document],
+    fields: Callable[[], RowsJson],
+) -> Report:
+    """A page and its JSON, each with the rows' notes."""
+
+    def page(view: View, pictures: bool) -> Document:
+        return with_notes(document(view, pictures), rows.notes)
+
+    def as_json(view: View) -> Iterable[str]:
+        return envelope(command, replace(fields(), notes=rows.notes))
+
+    return Report(page, {"json": as_json}, subject.options, [asked.table, *subject.inputs])
+
+
+def with_notes(document: Document, notes: Sequence[str]) -> Document:
+    """The notes come first, since they bear on all that follows."""
+    warnings = [Paragraph(note, "warning") for note in notes]
+    return replace(document, blocks=chain(warnings, document.blocks)) if notes else document
 
 
 def _by_id(subject: Subject, name: str) -> tuple[str, NewRow]:

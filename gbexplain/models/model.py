@@ -17,6 +17,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 
 Cells = Sequence[float | str | None]  # a row, in the order of the features
+_UNNAMED = "(unnamed category "
 _CELLS = 200_000  # of trees × rows, walked at once
 
 
@@ -29,6 +30,7 @@ class Library:
     importance: str | None = None  # the definition behind its feature_importances_
     scales_importance_to: float | None = 1
     has_penalties: bool = True  # λ and α
+    takes_missing: bool = True
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class Model:
     statistics: Sequence[Statistic] = ()
     hashes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # of a feature's levels
     hash_of: Callable[[str], int] | None = None
+    has_seen: Callable[[int, str], bool | None] | None = None  # a hashed feature's text, if known
+    ask: Callable[[Any], None] | None = None  # holds `Rows` to the fitted object's own prediction
     transform: Callable[[Any], Any] | None = None  # a pipeline's, from a table to the features
 
     @property
@@ -285,6 +289,15 @@ def codes_used(forest: Forest, feature: int) -> list[str]:
     count = max((max(codes, default=0) for codes in listed), default=0) + 1
     limits.check_count(count, limits.MODEL_CATEGORIES, "categories", "The model")
     return list(map(str, range(count)))
+
+
+def unnamed_level(number: int) -> str:
+    """What a page calls a category that the file knows only by its hash."""
+    return f"{_UNNAMED}{number})"
+
+
+def is_unnamed(level: str) -> bool:
+    return level.startswith(_UNNAMED)
 
 
 def numbered_classes(n_outputs: int) -> tuple[str, ...]:

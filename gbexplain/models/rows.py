@@ -114,6 +114,7 @@ class Rows:
         if model.doubt:
             raise InputError(model.doubt)
         self.names, self.cells = list(rows), list(rows.values())
+        self.notes: list[str] = []  # what bears on the answer, such as an unseen category
         self.model = model = _with_hashes_named(model, self.cells)
         self.in_order = [[row.get(f.name) for f in model.features] for row in self.cells]
         self.X = np.array(
