@@ -99,12 +99,17 @@ class Replay(Trace):
             else Histograms(saved.training.hessian_scale)
         )
         super().__init__(problem, conventions, self.follow)
+        # Neither of these leaves a trace in the trees. Of the two, only γ has no flag.
+        known = saved.training.known.keys() | (problem.chosen - {"gamma"})
+        self.unknown = frozenset(filter(settings.has, {"gamma", "min_child_weight"} - known))
 
     def stored(self, place: Place) -> engine.Tree:
         return self.follow.tree(place) if place.iteration <= self.settings.iterations else {}
 
     def stored_settings(self) -> dict[str, Any]:
-        return {**super().stored_settings(), "model": store(self.saved)}
+        return (
+            super().stored_settings() | dict.fromkeys(self.unknown) | {"model": store(self.saved)}
+        )
 
     @cached_property
     def model(self) -> Model:
@@ -199,7 +204,8 @@ def model_options(saved: Model) -> Options:
         options["min_child_weight"] = float(below_roots.min(initial=1) >= 1)
         options["xgboost_version"] = followed_version(saved.identity.version)
     preset = {"like": key} if key in ("xgboost", "sklearn") else {"algo": "xgb"}
-    return options | preset | saved.training.known
+    known = {name: value for name, value in saved.training.known.items() if name != "cat_l2"}
+    return options | preset | known
 
 
 def _cuts_at_values(saved: Model, data: Dataset) -> bool:

@@ -153,12 +153,9 @@ class Page:
         return f"{'IDs' if len(rows) > 1 else 'ID'} {ids}" if ids else counted(len(rows), "row")
 
     def penalties(self) -> str:
-        names = (
-            ["eta", "lambda", "gamma", "alpha"]
-            if self.settings.alpha
-            else ["eta", "lambda", "gamma"]
-        )
-        given = [self.steps.setting(name) for name in names if self.settings.has(name)]
+        names = ["eta", "lambda", "gamma", *(["alpha"] if self.settings.alpha else [])]
+        known = [name for name in names if name not in self.trace.unknown]
+        given = [self.steps.setting(name) for name in known if self.settings.has(name)]
         return ", ".join(f"{each.letter} = {in_full(each.value)}" for each in given)
 
     def subject(self) -> str:

@@ -53,6 +53,8 @@ class Iteration:
 class Trace:
     """Trees are grown as they are first asked for, so that output can start at once."""
 
+    unknown: frozenset[str] = frozenset()  # a saved model's settings, for which defaults stand in
+
     def __init__(
         self,
         problem: Problem,

@@ -1,6 +1,7 @@
 """What a page says about a library: a preset's departures, a saved model's checks, and `verify`."""
 
 import math
+from collections.abc import Iterator
 
 from gbexplain.document import Document, Heading, Listing, Paragraph
 from gbexplain.libraries.agreement import Finding
@@ -84,8 +85,8 @@ def unknown_cuts(page: Page) -> Blocks:
         if conventions.cuts.can_ask:
             why = "The cuts that it makes of this table are not the model's: give any --max-bin."
         yield Paragraph(
-            f"XGBoost's default method tries at most {conventions.cuts.max_bin} cuts in a column, "
-            f"and there are more values in {names}. "
+            f"With a max_bin of {conventions.cuts.max_bin}, XGBoost tries at most that many cuts "
+            f"in a column, and there are more values in {names}. "
             f"Every gap is tried here, so some candidates were never open to it. {why}",
             "aside" if isinstance(page.trace, Replay) else "warning",
         )
@@ -126,7 +127,7 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
         "Its splits and leaves are taken as they are; the sums and the candidates that lost are "
         "recomputed from the table. "
         f"{saved.about_settings(replay.saved, replay.recovered or {}, page.problem.chosen)}"
-        + (" γ leaves no trace, and is not shown at work." if page.settings.has("gamma") else "")
+        + "".join(_unknown_settings(replay))
     )
     yield from map(
         Paragraph,
@@ -134,6 +135,16 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
     )
     fit = saved.fit_of_replay(replay)
     yield Paragraph(fit.text, "warning" if fit.differs else "verdict")
+
+
+def _unknown_settings(replay: Replay) -> Iterator[str]:
+    if "gamma" in replay.unknown:
+        yield " γ is unknown, as it leaves no trace in the trees."
+    if "min_child_weight" in replay.unknown:
+        yield (
+            " The least H for a side of a split is unknown. The candidates here assume "
+            f"{written(replay.settings.min_child_weight)}, and --min-child-weight gives another."
+        )
 
 
 def departs(page: Page, node: Node) -> bool:

@@ -1,11 +1,15 @@
 """The end of a worked example: the loss by iteration, the whole model, and feature importance."""
 
+import math
+from collections.abc import Sequence
+
 from gbexplain.document import (
     Equations,
     Heading,
     Paragraph,
     Text,
 )
+from gbexplain.engine.formulas import Number
 from gbexplain.expression import (
     Expression,
     Numeral,
@@ -57,6 +61,28 @@ def best_iteration(best: int, last: int) -> Paragraph:
     return Paragraph(f"The held-out loss is lowest {where}. {after}", "verdict")
 
 
+def overfitting(page: Page) -> Paragraph:
+    scores = page.trace.scores
+    return held_out_verdict([x.held_out_mean for x in scores], [x.mean for x in scores])
+
+
+def held_out_verdict(held: Sequence[Number], training: Sequence[Number] = ()) -> Paragraph:
+    """From the losses by iteration. To overfit is to lower the training loss and raise this one."""
+    best = held.index(min(held))
+    if best == len(held) - 1:
+        after = "That is the last one, so these figures cannot say whether more would help."
+    elif math.isclose(held[-1], held[best]):
+        after = "With all the trees it is the same."
+    elif not training:
+        after = "The trees after that raise it, which is the usual sign of overfitting."
+    elif training[-1] < training[best]:
+        after = "The trees after that raise it while they lower the training loss: they overfit."
+    else:
+        after = "The trees after that raise it, and do not lower the training loss either."
+    where = f"after iteration {best}" if best else "at the base"
+    return Paragraph(f"The held-out loss is lowest {where}. {after}", "verdict")
+
+
 def iterations_listed(page: Page) -> list[int]:
     last, most = page.settings.iterations, EVERYTHING if page.detail == "full" else _LOSS_ROWS
     stride = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last // step < most)
@@ -82,7 +108,7 @@ def losses(page: Page) -> Blocks:
     yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
     yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
     if best is not None:
-        yield best_iteration(best, last)
+        yield overfitting(page)
     yield from charts.losses(page, loss.mean_name)
 
 
