@@ -6,7 +6,6 @@ import typer
 from typer.core import TyperCommand
 
 SECTIONS = {"Model": "Settings", "Data": "Reading the table", "View": "Output"}  # by option group
-OUTPUT = SECTIONS["View"]
 
 # The shared options that `--help` shows, in this order, where the command has them.
 _TRAINING = ("--target", "--algo", "--iterations", "--depth", "--eta", "--lambda")

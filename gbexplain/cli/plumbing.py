@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gbexplain.cli.help import OUTPUT, SECTIONS, show_all
+from gbexplain.cli.help import SECTIONS, show_all
 from gbexplain.commands.report import Report
 from gbexplain.problem import InputError, View
 from gbexplain.problem.options import OPTIONS, Option, Options, parse_options, switch, texts
@@ -22,6 +22,7 @@ from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import spell
 
 BAD_INPUT, INTERRUPTED = 2, 130
+OUTPUT = SECTIONS["View"]
 
 
 def say(text: str) -> None:
