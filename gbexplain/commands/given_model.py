@@ -67,7 +67,7 @@ def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
                 f"categories in the model, not {len(names)}."
             )
         levels[index] = names
-    return replace(model.with_levels(levels), doubt=None)
+    return replace(model.with_levels(levels), doubt=None, settle=None)
 
 
 def check_beside_model(flags: Options, model: Model) -> None:

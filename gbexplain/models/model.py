@@ -1,6 +1,6 @@
 """A finished model, from any library or from a run here. It holds nothing of any file format."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -101,6 +101,12 @@ class Model:
     coded: frozenset[int] = frozenset()  # features whose categories are given as their codes
     unnamed: frozenset[int] = frozenset()  # features whose categories' names the file may lack
     doubt: str | None = None  # why no row can be read until categories are named
+    # Where a file lists categories but not whose they are: the model as some rows show it to be.
+    # It is given each feature's distinct cells, and the features that a DataFrame declares as
+    # categories, or None if the rows are no DataFrame.
+    settle: "Callable[[Model, Callable[[int], Iterable[Any]], set[int] | None], Model] | None" = (
+        None
+    )
     missing_value: float | None = None  # a number that stands for a gap
     offset: str | None = None  # the column that takes the place of the base
     statistics: Sequence[Statistic] = ()
