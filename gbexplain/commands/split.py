@@ -13,7 +13,7 @@ from gbexplain.narrate.run.split import explain_split
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import typed_number, written
-from gbexplain.problem.splits import parse_split
+from gbexplain.problem.splits import NO_SPLIT, parse_split
 from gbexplain.steps.run import Steps
 from gbexplain.trace.candidates import Candidate, Side
 from gbexplain.trace.inquiry import Inquiry
@@ -117,12 +117,13 @@ def _best(node: Node, feature: int | None) -> Candidate | None:
 
 
 def _typed(node: Node, threshold: str, index: int | None) -> Split:
-    """`950`, `<=950` or `Size<950`."""
+    """`950`, `<=950`, `Size<950` or `none`."""
     setup = node.inputs.setup
     features, digits = setup.data.features, threshold.strip().lstrip("<=≤ ")
     number = typed_number(digits)
     if number is None:
-        if not any(sign in digits for sign in "<>=≤≥") and not digits.lower().endswith("present"):
+        is_in_words = digits.lower().endswith(("present", "none", "no split"))
+        if not is_in_words and not any(sign in digits for sign in "<>=≤≥"):
             raise InputError(f"--threshold must be a number such as 950, not {quoted(threshold)}.")
         return parse_split(threshold, features, "--threshold")._replace(mirrored=False)
     if index is None:
@@ -133,6 +134,8 @@ def _typed(node: Node, threshold: str, index: int | None) -> Split:
         }
         ranges = {i: (values.min(), values.max()) for i, values in present.items() if len(values)}
         fitting = [i for i, (low, high) in ranges.items() if low <= number <= high and low < high]
+        if not fitting and node.inputs.offers_no_split:
+            return NO_SPLIT
         if not fitting:
             spans = [
                 f"{features[i].name} runs from {written(low)} to {written(high)}"

@@ -8,15 +8,25 @@ from gbexplain.problem import Dataset, InputError, Settings, Split
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.numbers import written
-from gbexplain.problem.splits import Forced, depth_of, parse_force
+from gbexplain.problem.splits import NO_SPLIT, Forced, depth_of, parse_force
 
 
 def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
-    """A typed split, with its missing values sent the better way if it did not say."""
+    """A typed split, with its missing values sent the better way if it did not say.
+
+    Textbooks write the stump that gives every row one vote with a threshold beyond the values.
+    """
     options = Candidates.of_split(inputs, rows, inputs.setup.conventions.typed(split))
     if len(options):
         better = len(options) == 2 and options.gains[1] > options.gains[0] + options.tolerance
         return options.split(int(better))
+    if inputs.offers_no_split and (split.threshold is not None or split.operator == "none"):
+        return NO_SPLIT
+    if split.operator == "none":
+        raise InputError(
+            f"{where}: 'no split' is a candidate only among AdaBoost's stumps for two classes, "
+            "with --stump error and without --always-split."
+        )
     features = inputs.setup.data.features
     column = features[split.feature]
     values = distinct(column.values[rows])
@@ -58,7 +68,8 @@ class ForcedSplits(Overrides):
 
     def check_made(self, iteration: int, trees: list[Tree]) -> None:
         for (wanted, tree, path), forced in self.forced.items():
-            if wanted == iteration and (path not in trees[tree] or trees[tree][path].stop):
+            node = trees[tree].get(path)
+            if wanted == iteration and (node is None or node.stop not in (None, "forced")):
                 raise InputError(
                     f"--force {quoted(forced.text)}: the tree stops before it can split node "
                     f"{path}. Force the splits above it too, or allow more leaves."

@@ -99,7 +99,7 @@ class _Grower:
             if choice and choice.split:
                 plans.append(Plan(path, rows, self.score(path, rows, choice.split), choice.by))
             elif choice:
-                stops[path] = "model"
+                stops[path] = "model" if choice.by == "model" else "forced"
             elif at_bottom:
                 stops[path] = "max_depth"
             elif len(rows) <= 1:

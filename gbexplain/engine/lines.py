@@ -12,7 +12,7 @@ import numpy as np
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array, distinct
-from gbexplain.problem.splits import Direction
+from gbexplain.problem.splits import NO_SPLIT, Direction
 
 
 class Line(NamedTuple):
@@ -27,6 +27,8 @@ class Line(NamedTuple):
         """The sum of `values` to the left of each cut, and to the right. Rows are the last axis."""
         lined_up = values.take(self.rows, axis=-1)
         from_left = np.cumsum(lined_up, axis=-1)
+        if self.split == NO_SPLIT:
+            return from_left[..., -1:], 0 * from_left[..., -1:]
         from_right = np.cumsum(lined_up[..., ::-1], axis=-1)[..., ::-1]
         return from_left.take(self.cuts - 1, axis=-1), from_right.take(self.cuts, axis=-1)
 

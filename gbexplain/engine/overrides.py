@@ -10,13 +10,18 @@ from gbexplain.engine.tree import Place
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import NO_SPLIT
 
 
 class Choice(NamedTuple):
-    """What an override does with a node. With no split, the node is a leaf."""
+    """What an override does with a node. With None or `NO_SPLIT`, the node is a leaf."""
 
-    split: Split | None
+    rule: Split | None
     by: Literal["force", "model", "answer"]  # only an answer's split can still be pruned
+
+    @property
+    def split(self) -> Split | None:
+        return None if self.rule == NO_SPLIT else self.rule
 
 
 class Overrides:

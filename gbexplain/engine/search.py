@@ -19,7 +19,7 @@ from gbexplain.engine.tree import Inherited
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import Direction
+from gbexplain.problem.splits import NO_SPLIT, Direction
 
 Blocked = Literal[
     "min_leaf",
@@ -59,15 +59,20 @@ class Candidates:
                 order = order.compress(in_node.take(order))
             searched = feature if with_bins else feature.unbinned
             lines += setup.conventions.lines(searched, order, inputs.g, inputs.h)
-        return cls(inputs, rows, [line for line in lines if len(line.cuts)])
+        lines = [line for line in lines if len(line.cuts)]
+        if lines and inputs.offers_no_split:
+            lines += cls.of_split(inputs, rows, NO_SPLIT).lines
+        return cls(inputs, rows, lines)
 
     @classmethod
     def of_split(cls, inputs: TreeInputs, rows: Array, split: Split) -> "Candidates":
-        """One split, which must leave rows on both sides.
+        """One split, which must leave rows on both sides unless it is `NO_SPLIT`.
 
         If it does not say where missing values go, both directions are listed.
         """
         feature = inputs.setup.features[split.feature]
+        if split == NO_SPLIT and inputs.offers_no_split:
+            return cls(inputs, rows, [Line(feature, rows, np.array([len(rows)]), None, split)])
         directions: list[Direction] = [split.missing] if split.missing else ["left", "right"]
         lines = [line_for(feature, rows, split._replace(missing=way)) for way in directions]
         lines = lines[:1] if lines[0].missing is None else lines
@@ -100,9 +105,14 @@ class Candidates:
         return conventions.split(line.feature, threshold, line.missing)
 
     def listed(self, indices: Array) -> Array:
-        """Candidates in the order that breaks ties: feature, threshold, missing-left first."""
+        """Candidates in the order that breaks ties: feature, threshold, missing-left first.
+
+        `NO_SPLIT` comes last.
+        """
         which = self.starts.searchsorted(indices, side="right") - 1
-        features = np.array([line.feature.index for line in self.lines], dtype=int)
+        features = np.array(
+            [np.inf if x.split == NO_SPLIT else x.feature.index for x in self.lines]
+        )
         return indices[np.lexsort((which, indices - self.starts[which], features[which]))]
 
     @cached_property
@@ -124,6 +134,8 @@ class Candidates:
 
     def _score(self, line: Line) -> tuple[Array, Array]:
         inputs, setup = self.inputs, self.inputs.setup
+        if line.split == NO_SPLIT:  # it gains nothing, and no rule blocks it
+            return np.zeros(1, dtype=inputs.g.dtype), np.zeros(1, dtype=np.int8)
         G = line.sums(self._g)
         if inputs.counts_rows:
             H = line.cuts * 1.0, (len(line.rows) - line.cuts) * 1.0
@@ -197,7 +209,7 @@ class Candidates:
 
     def worth_making(self) -> Found | None:
         """The best candidate, if it gains anything."""
-        if self.best is None:
+        if self.best is None or self.locate(self.best)[0].split == NO_SPLIT:
             return None
         gains = self.allowed_gains.max() > max(
             self.tolerance, self.inputs.setup.conventions.least_gain

@@ -20,6 +20,7 @@ Stop = Literal[
     "gamma",  # the best gain is below γ, under rules that stop early
     "pruned",
     "model",  # a saved model has a leaf here
+    "forced",  # the user chose no split
 ]
 
 

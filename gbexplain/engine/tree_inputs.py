@@ -136,6 +136,11 @@ class TreeInputs:
         """The same for a line with one cut, which may leave a side empty."""
         return self.gain(line, G, H)
 
+    @property
+    def offers_no_split(self) -> bool:
+        """Whether leaving the node whole is a candidate, listed after the splits."""
+        return False
+
     def splits_without_gain(self, rows: Array) -> bool:
         """Whether a node makes its best split even if that gains nothing."""
         return self.setup.conventions.splits_without_gain and self.residuals[rows].var() > PURE

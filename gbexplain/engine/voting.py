@@ -120,6 +120,11 @@ class VoteInputs(TreeInputs):
         settings = self.setup.settings
         return settings.stump == "error" and settings.depth == 1 and len(self.by_class) == 2
 
+    @property
+    def offers_no_split(self) -> bool:
+        """Opposite votes may be worse than one vote for every row, so that is a stump too."""
+        return self.is_two_way and not self.setup.settings.always_split
+
     def majority(self, class_weights: Array) -> Array:
         """The heaviest class. A tie goes to the first."""
         heaviest = class_weights.max(axis=0) * (1 - self.setup.conventions.tie)

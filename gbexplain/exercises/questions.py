@@ -29,7 +29,8 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
             rules = [candidate.rule for candidate in tree.root.candidates]
             points |= {Key(score, number, k, ROOT, rule): 3 / len(rules) for rule in rules}
         for node in tree.nodes:
-            fields = of_splits if node.children else []
+            may_be_none = node is tree.root and node.inputs.offers_no_split
+            fields = of_splits if node.children or may_be_none else []
             if node.kind == "leaf":
                 fields = [*fields, *algorithm.of_leaves]
             for name in fields:

@@ -14,13 +14,13 @@ from gbexplain.grading.working import Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.numbers import typed_number
-from gbexplain.problem.splits import ROOT, depth_of, parse_split
+from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of, parse_split
 from gbexplain.steps.keys import OF_LEAVES, OF_SPLITS
 from gbexplain.steps.step import Key, NoSuchNumber
 from gbexplain.trace.nodes import Node
 
-NO_SPLIT = "none"
-LEAF_WORDS = (NO_SPLIT, "leaf", "no split", "no", "pruned")
+NONE = "none"
+LEAF_WORDS = (NONE, "leaf", "no split", "no", "pruned")
 YES_NO = {
     **dict.fromkeys(["true", "yes", "y", "1", "pruned", "prune"], True),
     **dict.fromkeys(["false", "no", "n", "0", "kept", "keep", "not pruned"], False),
@@ -40,7 +40,7 @@ class Choices:
         self.errors: dict[Key, str] = {}
         splits = {}
         for at, text in given.items():
-            if at.field == "split" and text.lower() not in LEAF_WORDS:
+            if at.field == "split" and not self._is_leaf(at, text):
                 try:
                     splits[at.iteration, at.tree, at.path or ""] = self._read(text)
                 except InputError as error:
@@ -66,8 +66,17 @@ class Choices:
         split = self.paper.splits.get(place) or self.key.steps.division(at._replace(field="")).split
         return split._replace(mirrored=not split.mirrored)
 
+    def _is_leaf(self, at: Key, text: str) -> bool:
+        """Where "no split" is a candidate, "none" names it, and is marked as any other is."""
+        if text.lower() not in LEAF_WORDS:
+            return False
+        root = _node(self.key, Key("", 1, 0, ROOT))
+        return not (at.path == ROOT and root and root.inputs.offers_no_split)
+
     def _read(self, text: str) -> Split:
         """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
+        if text.lower() in LEAF_WORDS:
+            return NO_SPLIT
         try:
             return parse_split(text, self.features, "")
         except InputError:
@@ -96,7 +105,7 @@ class Choices:
         node, field = _node(self.paper, item.at), item.at.field
         if item.verdict not in ("blank", "wrong") or item.at.candidate:
             return False
-        return (item.given or NO_SPLIT).lower() in (*LEAF_WORDS, "-", "n/a") and (
+        return (item.given or NONE).lower() in (*LEAF_WORDS, "-", "n/a") and (
             node is None
             or (field in OF_LEAVES and node.kind == "split")
             or (field in OF_SPLITS and not node.grown.split)
@@ -108,7 +117,7 @@ class Choices:
         if at.field == "pruned":
             item.expected = None if expected is None else expected.grown.stop in ("pruned", "gamma")
         else:
-            item.expected = (expected and expected.split_text) or NO_SPLIT
+            item.expected = (expected and expected.split_text) or NONE
         if item.given is None:
             return
         item.verdict = "wrong"
@@ -118,7 +127,7 @@ class Choices:
             item.remark = f"has no place in your tree, which has no node {at.path}"
         elif at.field == "pruned":
             self._mark_pruning(item, paper)
-        elif item.given.lower() in LEAF_WORDS:
+        elif self._is_leaf(at, item.given):
             self._mark_leaf(item, expected, node)
         else:
             self._mark_split(item, expected, node, paper)
@@ -170,7 +179,7 @@ class Choices:
             )
             return
         same_rows = expected is not None and np.array_equal(expected.rows, node.rows)
-        right = expected.grown.split if expected and same_rows else None
+        right = expected.split.rule if expected and expected.split and same_rows else None
         if right and split.feature == right.feature and _alike(node, split, right):
             item.verdict = "correct"
             self._note_sides(at, node.sides(split)[0], node.sides(right)[0])
@@ -181,7 +190,7 @@ class Choices:
         in_key = expected.evaluate(split) if expected and right else None
         assert own is not None
         best = node.contest(own).best
-        item.own = best.text if best else NO_SPLIT
+        item.own = best.text if best else NONE
         if best:
             item.rivals = (
                 paper.steps.division(node, own).score,
@@ -237,7 +246,8 @@ class Choices:
         for item in items:
             if item.at.field != "split" or item.verdict != "wrong":
                 continue
-            node, is_leaf = _node(self.paper, item.at), (item.given or "").lower() in LEAF_WORDS
+            node = _node(self.paper, item.at)
+            is_leaf = self._is_leaf(item.at, item.given or "")
             if node is None or not (is_leaf or item.slip is WEAKER):
                 continue
             own = None if is_leaf else self.paper.splits[item.at.iteration, item.at.tree, node.path]

@@ -27,7 +27,9 @@ ALGORITHMS = {
         (*_OF_GRADIENTS, *_PENALTIES, "monotone", "scale_pos_weight", "hessians"),
     ),
     "adaboost": AlgorithmSettings(
-        {"eta": 1.0, "stump": "error", "vote": "half"}, ("exponential",), ("stump", "vote")
+        {"eta": 1.0, "stump": "error", "vote": "half"},
+        ("exponential",),
+        ("stump", "vote", "always_split"),
     ),
 }
 

@@ -192,6 +192,8 @@ _TABLE = (
            "adaboost: what a split minimises: error, gini or entropy. Default: error."),
     Option("Model", "--vote", choice("half", "full"), "half|full",
            "adaboost: whether alpha has the factor of a half. Default: half, for two classes."),
+    Option("Model", "--always-split", switch, "",
+           "adaboost: leave out the stump that gives every row one vote, as some courses do."),
     Option("Model", "--subsample", share, "SHARE",
            "The share of the rows that each tree sees, drawn from --seed. Default: 1."),
     Option("Model", "--colsample --colsample-bytree", share, "SHARE",
@@ -208,7 +210,7 @@ _TABLE = (
            "lightgbm: added to lambda at a split among many categories. Default: 10."),
     Option("Model", "--force", texts, "SPLIT",
            "Use this split: 'Size<950' at the first root, '2.L:Size<950' at iteration 2's node L. "
-           "Repeatable."),
+           "Repeatable. For AdaBoost, 'none' is the stump with no split."),
     Option("Model", "--no-force", switch, "", "Drop the forced splits of a problem file."),
     Option("Model", "--like", choice(*PRESETS), "NAME",
            "Follow a library's conventions and defaults: xgboost, xgboost-exact, sklearn or "
@@ -239,7 +241,8 @@ _TABLE = (
     Option("Data", "--test", lambda table: table, "FILE",
            "Rows that the model has not seen. Their loss is shown by iteration."),
     Option("Data", "--seed", whole(0, 2**32 - 1), "N",
-           "Seed for sampling, held-out rows and worksheet variants. Default: 0."),
+           "Seed for sampling and held-out rows (default: 0), and for worksheet variants "
+           "(default: a fresh one)."),
     Option("Data", "--delimiter", _delimiter, "CHAR", "What separates cells. Default: found."),
     Option("Data", "--decimal", choice(".", ",", point=".", dot=".", comma=","), "NAME",
            "The decimal mark: point or comma. Default: found."),

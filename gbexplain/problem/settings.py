@@ -39,6 +39,7 @@ class Settings:
     scale_pos_weight: float | None = None
     stump: str | None = None
     vote: str | None = None
+    always_split: bool = False
     subsample: float | None = None
     colsample: float | None = None
     max_bin: int | None = None

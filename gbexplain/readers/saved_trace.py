@@ -1,5 +1,6 @@
 """A trace as data. Only its table and settings are read; the run is computed again."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,16 @@ def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
     has_positive = settings.get("loss") != "softmax" and len(data.get("classes") or ()) == 2
     roles["positive"] = data["classes"][1] if has_positive else None
     table = read_frame(columns, where, curated=True)
-    return with_exercise(
-        Source(table, origin, read_settings(settings | roles, where), model=model), tree, where
-    )
+    source = Source(table, origin, read_settings(settings | roles, where), model=model)
+    return as_stored(with_exercise(source, tree, where))
+
+
+def as_stored(source: Source) -> Source:
+    """A trace or a worksheet's problem, with the settings that repeat what was written.
+
+    Both list every setting that applies. So one that has a `stump` and no `always_split` is from
+    version 0.2.0, whose stumps always split.
+    """
+    if source.options.get("stump") != "error":
+        return source
+    return replace(source, options={"always_split": True} | source.options)

@@ -115,7 +115,7 @@ def _of_node(steps: Steps, node: Node, with_candidates: bool) -> Iterator[Entry]
 def _of_candidate(split: Division) -> Iterator[Entry]:
     yield from _of(split, 0.5)
     if split.at.candidate:
-        for side in (split.left, split.right):
+        for side in (side for side in (split.left, split.right) if len(side.rows)):
             yield from _of(
                 side,
                 1,

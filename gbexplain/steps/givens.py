@@ -182,6 +182,7 @@ class Givens:
                 with_missing = bool(key.candidate.missing and feature.n_missing)
                 written = key.candidate.text(self.data.features, with_missing)
                 written = written.replace(" < ", "<").replace(" <= ", "<=")
+                written = "none" if key.candidate.operator == "none" else written
                 parts += [f"candidate[{written}]", key.side]
             rows = self.trace.problem.held_out if key.field.startswith("held_out") else self.data
             parts += [key.field, rows.row_id(key.cell) if rows and key.cell is not None else None]

@@ -9,7 +9,7 @@ import numpy as np
 from gbexplain.engine.forced_splits import settle
 from gbexplain.expression import HALF, Constant, Expression, Symbol, Value, apply, evaluate
 from gbexplain.problem import InputError, Split
-from gbexplain.problem.splits import child
+from gbexplain.problem.splits import NO_SPLIT, child
 from gbexplain.steps.givens import node_name
 from gbexplain.steps.nodes import Group, OfNode
 from gbexplain.steps.rows import RowSteps
@@ -56,7 +56,8 @@ class Division(OfNode):
 
     def check(self) -> None:
         self.left.check()
-        self.right.check()
+        if self.split != NO_SPLIT:
+            self.right.check()
 
     @property
     def smoothing(self) -> float:

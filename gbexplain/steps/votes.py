@@ -24,7 +24,7 @@ from gbexplain.expression import (
     sign,
     total,
 )
-from gbexplain.problem.splits import ROOT
+from gbexplain.problem.splits import NO_SPLIT, ROOT
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row, RowSteps
@@ -254,7 +254,7 @@ class VoteGroup(Group):
         """The other side, where that must vote the other way."""
         inputs = self.node.inputs
         assert isinstance(inputs, voting.VoteInputs)
-        if not inputs.is_two_way or (self.path == ROOT and not self.split):
+        if not inputs.is_two_way or len(self.rows) == self.run.data.n_rows:
             return None
         letter = "R" if self.letter == "L" else "L"
         at = self.at._replace(side=letter) if self.split else self.at._replace(path=letter)
@@ -298,6 +298,8 @@ class VoteDivision(Division):
     @step("", "the weighted {stump}", "fixed")
     def split_impurity(self) -> Expression:
         left, right, _ = self.groups
+        if self.split == NO_SPLIT:
+            return left.part_of_score
         return left.part_of_score + right.part_of_score
 
     def gain_formula(self) -> Expression:

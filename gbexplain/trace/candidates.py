@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import groupby
 from typing import Any, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ from gbexplain.engine.search import BLOCKED, Blocked, Candidates
 from gbexplain.engine.voting import VoteInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import Direction, Operator
+from gbexplain.problem.splits import NO_SPLIT, Direction, Operator
 
 LINE_SEARCH_ROWS = 500  # in a larger node, a line search for every candidate would take too long
 _CHUNK = 20_000
@@ -40,9 +41,12 @@ class Side:
 
 @dataclass(frozen=True)
 class Candidate:
-    """Rows that satisfy it go left. The gain has no ½ and no γ; under gb it is the drop in SSE."""
+    """Rows that satisfy it go left. The gain has no ½ and no γ; under gb it is the drop in SSE.
 
-    feature: str
+    AdaBoost's "no split" has no feature and the operator "none", and all its rows go left.
+    """
+
+    feature: str | None
     operator: Operator
     threshold: float | None
     categories: tuple[str, ...] | None
@@ -163,20 +167,23 @@ class CandidateTable(Sequence[Candidate]):
 
     def best_of_each_feature(self) -> Array:
         """Best first. A feature whose candidates are all blocked is left out."""
-        scored, best = self.scored, dict[int, int]()
-        for line, start in zip(scored.lines, scored.starts.tolist(), strict=False):
-            span = slice(start, start + len(line.cuts))
-            allowed = np.flatnonzero(scored.blocked[span] == 0)
+        scored = self.scored
+        spans = ((line, span) for line, span in self._spans() if line.split != NO_SPLIT)
+        best = []
+        for _, of_feature in groupby(spans, key=lambda entry: entry[0].feature.index):
+            own = np.concatenate([span for _, span in of_feature])
+            allowed = own[scored.blocked[own] == 0]
             if len(allowed):
-                gains = scored.gains[span].take(allowed)
-                index = start + int(allowed[np.argmax(gains >= gains.max() - scored.tolerance)])
-                rival = best.setdefault(line.feature.index, index)
-                if scored.gains[index] > scored.gains[rival] + scored.tolerance:
-                    best[line.feature.index] = index
-        if scored.best is not None:
-            best[scored.locate(scored.best)[0].feature.index] = scored.best
-        indices = np.array(list(best.values()), dtype=int)
+                gains = scored.gains[allowed]
+                tied = scored.listed(allowed[gains >= gains.max() - scored.tolerance])
+                best.append(scored.best if scored.best in tied else tied[0])
+        indices = np.array(best, dtype=int)
         return indices[np.argsort(self.ranks(indices), kind="stable")]
+
+    def _spans(self) -> Iterator[tuple[Line, Array]]:
+        """Each line, and the indices of its cuts."""
+        for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
+            yield line, np.arange(start, start + len(line.cuts))
 
     def ranks(self, indices: Array) -> Array:
         """One more than the number of allowed candidates that are clearly better."""
@@ -206,6 +213,9 @@ class CandidateTable(Sequence[Candidate]):
             line.feature, *line.neighbours(), line.missing
         )
 
+    def _feature_name(self, split: Split) -> str | None:
+        return None if split == NO_SPLIT else self.inputs.setup.data.features[split.feature].name
+
     def records(self, indices: Array) -> list[Candidate]:
         setup, found = self.inputs.setup, {}
         features = setup.data.features
@@ -222,19 +232,19 @@ class CandidateTable(Sequence[Candidate]):
             ):
                 split = line.split or setup.conventions.split(line.feature, threshold, line.missing)
                 found[i] = Candidate(
-                    features[split.feature].name,
-                    split.operator,
-                    split.threshold,
-                    split.names(features),
-                    split.missing or "left",
-                    left,
-                    right,
-                    left.sse + right.sse,
-                    gains[i],
-                    None if blocked[i] else ranks[i],
-                    blocked[i],
-                    split.text(features, with_missing=line.missing is not None),
-                    split,
+                    feature=self._feature_name(split),
+                    operator=split.operator,
+                    threshold=split.threshold,
+                    categories=split.names(features),
+                    missing=split.missing or "left",
+                    left=left,
+                    right=right,
+                    sse=left.sse + right.sse,
+                    gain=gains[i],
+                    rank=None if blocked[i] else ranks[i],
+                    blocked=blocked[i],
+                    text=split.text(features, with_missing=line.missing is not None),
+                    rule=split,
                 )
         return [found[i] for i in range(len(indices))]
 
@@ -245,7 +255,7 @@ class CandidateTable(Sequence[Candidate]):
             split = line.split or setup.conventions.split(line.feature, 0.0, line.missing)
             thresholds = self._thresholds(line)
             labels: dict[str, Any] = {
-                "feature": setup.data.features[split.feature].name,
+                "feature": self._feature_name(split),
                 "operator": split.operator,
                 "category": (split.names(setup.data.features) or [None])[0],
                 "missing": split.missing,
@@ -279,24 +289,25 @@ class CandidateTable(Sequence[Candidate]):
 
     def curves(self) -> Iterator[tuple[str, Direction | None, Array, Array]]:
         """Gain against threshold for each number feature, and each direction of missing values."""
-        for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
+        for line, span in self._spans():
             if line.split is None:
-                name, thresholds = (
-                    self.inputs.setup.data.features[line.feature.index].name,
-                    self._thresholds(line),
-                )
-                real = np.flatnonzero(~np.isnan(thresholds))
-                yield name, line.missing, thresholds[real], self.gains(start + real).astype(float)
+                name = self.inputs.setup.data.features[line.feature.index].name
+                thresholds = self._thresholds(line)
+                real = ~np.isnan(thresholds)
+                yield name, line.missing, thresholds[real], self.gains(span[real]).astype(float)
 
     def find(self, candidate: Candidate) -> int | None:
-        """The listed candidate that divides the rows as this one does, on the same feature."""
-        for line, start in zip(self.scored.lines, self.scored.starts.tolist(), strict=False):
-            if line.feature.index == candidate.rule.feature:
-                for n_left in (candidate.left.n, candidate.right.n):
-                    for position in np.flatnonzero(line.cuts == n_left).tolist():
-                        left = candidate.rule.goes_left(line.feature.values[line.rows[:n_left]])
-                        if left.sum() == (
-                            n_left if n_left == candidate.left.n and left.any() else 0
-                        ):
-                            return int(start + position)
+        """The listed candidate that divides the rows as this one does, on the same feature.
+
+        Failing one with the same left side, it is one whose left side is this one's right.
+        """
+        rule = candidate.rule
+        own = [(line, span) for line, span in self._spans() if line.feature.index == rule.feature]
+        for n_rows, goes_left in ((candidate.left.n, True), (candidate.right.n, False)):
+            for line, span in own:
+                # Only a cut after as many rows as the side has can match it.
+                for index in span[line.cuts == n_rows].tolist():
+                    before_cut = line.feature.values[line.rows[:n_rows]]
+                    if (rule.goes_left(before_cut) == goes_left).all():
+                        return int(index)
         return None

@@ -1,11 +1,14 @@
 """Runs side by side: the first decision at which two of them part."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from gbexplain.trace.nodes import Node
+from gbexplain.engine.tree import walk
+from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import child
+from gbexplain.trace.nodes import Node, Tree
 from gbexplain.trace.run import Trace
 
 _SAME = 1e-5  # relative; a preset's float32 is no difference
@@ -21,23 +24,36 @@ def _differ(one: float, other: float) -> bool:
     return abs(one - other) > _SAME * max(abs(one), abs(other)) + 1e-9
 
 
-def _at_node(one: Node, other: Node) -> Parting | None:
+def _rows_by_node(tree: Tree) -> dict[str, Array]:
+    """Every training row's way down, whether or not the tree drew it."""
+    return dict(walk(tree.grown, [feature.values for feature in tree.inputs.setup.features]))
+
+
+def _at_node(one: Node, other: Node, rows: list[dict[str, Array]]) -> Parting | None:
+    """`rows` is `_rows_by_node` of each one's tree."""
     if one.kind != other.kind:
         return Parting("stop", (one, other))
     if one.kind == "split" and one.grown.split and other.grown.split:
-        seen = replace(other, rows=one.rows)  # two trees may have drawn different rows
-        if not np.array_equal(one.sides(one.grown.split)[0], seen.sides(other.grown.split)[0]):
+        left = child(one.path, "L")
+        if not np.array_equal(rows[0][left], rows[1][left]):
             return Parting("split", (one, other))
         first, second = one.grown.split, other.grown.split
-        if first.feature != second.feature or _differ(first.threshold or 0, second.threshold or 0):
+        names = [x.inputs.setup.data.feature_names for x in (one, other)]
+        is_same_feature = names[0][first.feature] == names[1][second.feature]
+        if not is_same_feature or _differ(first.threshold or 0, second.threshold or 0):
             return Parting("threshold", (one, other))
     return None
 
 
+def are_comparable(one: Trace, other: Trace) -> bool:
+    """Whether both have the same rows, and as many scores and trees in an iteration."""
+    sizes = [(len(trace.base), trace.setup.n_trees) for trace in (one, other)]
+    return sizes[0] == sizes[1] and one.data.ids == other.data.ids
+
+
 def partings(one: Trace, other: Trace) -> list[Parting]:
     """The first difference and then, if that was only a number, the first in a tree's shape."""
-    sizes = [(len(trace.base), trace.setup.n_trees) for trace in (one, other)]
-    if sizes[0] != sizes[1] or not np.array_equal(one.data.labels, other.data.labels):
+    if not are_comparable(one, other):
         return [Parting("base")]
     bases_differ = any(_differ(a, b) for a, b in zip(one.base, other.base, strict=True))
     found = [Parting("base")] if bases_differ else []
@@ -48,8 +64,9 @@ def partings(one: Trace, other: Trace) -> list[Parting]:
                 for n in left.nodes
                 if n.kind != "removed" and n.path in right.by_path
             ]
+            rows = [_rows_by_node(left), _rows_by_node(right)]
             for pair in pairs:
-                parting = _at_node(*pair)
+                parting = _at_node(*pair, rows)
                 if parting and parting.what != "threshold":
                     return [*found, parting]
                 found = found or ([parting] if parting else [])

@@ -18,7 +18,7 @@ from gbexplain.engine.voting import Round, VoteInputs, round_of
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
-from gbexplain.problem.splits import ROOT, child, depth_of, node_path
+from gbexplain.problem.splits import NO_SPLIT, ROOT, child, depth_of, node_path
 from gbexplain.trace.candidates import Candidate, CandidateTable, Side, side_columns
 
 Kind = Literal["split", "leaf", "removed"]
@@ -56,7 +56,7 @@ class Node:
 
     @property
     def chosen_by(self) -> str | None:
-        return self.grown.by
+        return "force" if self.grown.stop == "forced" else self.grown.by
 
     @cached_property
     def sums(self) -> Side:
@@ -150,8 +150,10 @@ class Node:
 
     @cached_property
     def split(self) -> Candidate | None:
+        """The candidate that was chosen, even if it was then pruned, or is "no split"."""
         if self.grown.split is None:
-            return None
+            was_offered = self.inputs.offers_no_split and self.stop in ("no_gain", "forced")
+            return self.evaluate(NO_SPLIT) if was_offered else None
         best = self.table.scored.best
         if best is not None and self.table.scored.split(best) == self.grown.split:
             return self.table.records(np.array([best]))[0]  # as it is listed, to the last bit
@@ -215,6 +217,8 @@ class Node:
             return {"gamma": max(below) * setup.gamma / setup.needed_gain}
         if not len(scored) or self.tree.vote:
             return self._finer_bins()
+        if setup.settings.bounds_weights:  # under which the gains below would not be the real ones
+            return {}
         # The candidate to clear the way for: the best, or else the best with no penalties.
         columns, wanted = self.candidates.columns(), {}
         key = "H" if inputs.scores_by_hessians else "W"
@@ -238,6 +242,8 @@ class Node:
             wanted["min_data_per_group"] = 1
         if (lightest := min(H[best] for _, H in sums)) < setup.min_child_weight:
             wanted["min_child_weight"] = lightest
+        if wanted and gains[best] < setup.needed_gain:  # or else γ would undo it
+            wanted["gamma"] = gains[best] * setup.gamma / setup.needed_gain
         return wanted
 
     def _finer_bins(self) -> dict[str, Number]:

@@ -66,7 +66,7 @@ def test_the_three_measures(stump, score):
 
 def test_a_stumps_sides_vote_opposite_ways_even_where_one_class_leads_on_both():
     table = {"x": [1, 2, 3, 4, 5], "y": ["b", "b", "a", "b", "b"]}
-    by_error = gbexplain.run(table, algo="adaboost", n=1, features="x").trace.tree()
+    by_error = gbexplain.run(table, algo="adaboost", n=1, always_split=True).trace.tree()
     assert ([leaf.weight for leaf in by_error.leaves], by_error.vote.error) == ([-1, 1], 0.4)
     by_gini = gbexplain.run(table, algo="adaboost", n=1, features="x", stump="gini").trace.tree()
     assert ([leaf.weight for leaf in by_gini.leaves], by_gini.vote.error) == ([1, 1], 0.2)
@@ -129,7 +129,7 @@ def test_the_vote_at_a_new_point():
 
 def test_the_report_draws_the_rows_for_each_round():
     page = output("run ten-points --format html")
-    assert page.count("each with an area in proportion to its weight.</figcaption>") == 3
+    assert page.count("each with an area in proportion to its new weight.</figcaption>") == 3
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def _classes(page: Page, header: Text, classes: list[int]) -> Column:
     return header, "l" if page.steps.classes else "r", cells
 
 
-def _targets(page: Page) -> Column:
+def targets(page: Page) -> Column:
     return _classes(page, _Y, [int(page.data.y[row]) for row in page.shown_rows])
 
 
@@ -104,7 +104,7 @@ def before_tree(page: Page, tree: Tree) -> Blocks:
     features = introduction.data_columns(page)[: len(page.data.features)]
     weights = page.numbers(rows[0].weights.symbol, [row.weights for row in rows], fixed=True)
     yield table(
-        [page.id_column(), *(features if len(features) <= 3 else ()), _targets(page), weights]
+        [page.id_column(), *(features if len(features) <= 3 else ()), targets(page), weights]
     )
     yield from page.rows_left_out()
 
@@ -130,11 +130,15 @@ def _ending(page: Page, tree: Tree) -> Blocks:
             "verdict",
         )
     elif own.ending == "chance":
+        outlook = (
+            "The weights would not change, and every later tree would be this one again. Deeper "
+            "trees (--depth) may do better."
+        )
+        if any(node.chosen_by == "force" for node in tree.nodes):
+            outlook = "A tree that is not forced may do better."
         yield Paragraph(
             f"AdaBoost stops here: an error of {K - 1}/{K} is no better than chance, so α is 0. "
-            "The "
-            "weights would not change, and every later tree would be this one again. Deeper trees "
-            "(--depth) may do better.",
+            + outlook,
             "verdict",
         )
 
@@ -169,7 +173,7 @@ def update(page: Page, tree: Tree) -> Blocks:
     yield table(
         [
             page.id_column(),
-            _targets(page),
+            targets(page),
             _classes(page, "Vote", [class_of(leaf.weight, page.trace.setup) for leaf in leaves]),
             ("", "l", ["wrong" if is_wrong[row] else "" for row in page.shown_rows]),
             page.numbers(rows[0].old_weight.symbol, [row.old_weight for row in rows], True),
@@ -207,7 +211,7 @@ def progress(page: Page, iteration: int) -> Paragraph:
 
 
 def picture(page: Page, tree: Tree) -> Blocks:
-    """The rows, each as large as the weight that this tree found it with."""
+    """The rows, each as large as the weight that this tree leaves it with."""
     data, split = page.data, tree.root.grown.split
     numbers = [i for i, feature in enumerate(data.features) if feature.levels is None]
     if not page.pictures or not numbers:
@@ -218,7 +222,8 @@ def picture(page: Page, tree: Tree) -> Blocks:
     y = data.features[others[0]].values if others else data.y
     names = [class_label(data.classes, k) for k in range(len(data.classes or ()))]
     rows = np.flatnonzero(~np.isnan(x + y))
-    rows, weights = rows[charts.thinned(len(rows))], tree.inputs.h.astype(float)
+    rows = rows[charts.thinned(len(rows))]
+    weights = vote_row(page.steps, tree.iteration, None).weights.value.astype(float)
     if not len(rows):
         return
     series = []
@@ -242,8 +247,8 @@ def picture(page: Page, tree: Tree) -> Blocks:
     some = f" {len(rows)} of the rows are drawn." if len(rows) < data.n_rows else ""
     up = data.features[others[0]].name if others else "Class"
     yield Chart(
-        f"The rows as iteration {tree.iteration} finds them, each with an area in proportion to "
-        f"its weight.{some}",
+        f"The rows after iteration {tree.iteration}, each with an area in proportion to its new "
+        f"weight.{some}",
         [Panel(data.features[across].name, up, series, () if others else names)],
     )
 
@@ -281,7 +286,7 @@ def _by_round(page: Page) -> Blocks:
     yield from left_out(len(shown), last, "iteration", "--detail full")
     yield Equations([("", page.line(bounds[-1])), ("", page.line(errors[-1]))])
     if best is not None:
-        yield summary.best_iteration(best, last)
+        yield summary.overfitting(page)
     if page.pictures:
         curves = [
             Series(name, shown, [float(step.value) for step in steps], "cycle")
@@ -317,7 +322,7 @@ def _whole_vote(page: Page) -> Blocks:
         [
             *columns,
             _classes(page, "Predicted", [predicted[row] for row in page.shown_rows]),
-            _targets(page),
+            targets(page),
         ]
     )
     if not steps.classes and not steps.tree(last).after.all():

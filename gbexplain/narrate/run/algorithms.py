@@ -131,9 +131,10 @@ class SecondOrder(Narrator):
         lam, gamma, alpha = (
             self.page.figures.of(self.steps.setting(name)) for name in ("lambda", "gamma", "alpha")
         )
+        needed = ", and the gain that a split must reach is γ = ", gamma
         return (
             (" The penalty on leaf weights is λ = ", lam),
-            (", and the gain that a split must reach is γ = ", gamma, "."),
+            "." if "gamma" in self.page.trace.unknown else (needed, "."),
             (" α = ", alpha, " is the L1 penalty.") if self.page.settings.alpha else "",
             *self._limits(),
         )

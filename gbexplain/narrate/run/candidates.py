@@ -27,6 +27,7 @@ from gbexplain.narrate.page import (
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.splits import Division
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Contest, Node
@@ -126,11 +127,14 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
             yield from tabulate(candidates.order[start : start + _CHUNK])
     else:
         best = candidates.top(page.view.max_candidates or _BEST_FEW)
-        best = np.append(best, chosen) if chosen is not None and chosen not in best else best
+        extra = ""
+        if chosen is not None and chosen not in best:
+            best = np.append(best, chosen)
+            extra = ", and the chosen one"
         yield from tabulate(best)
         yield Paragraph(
             (
-                f"Those are the best of {len(candidates):,} candidates. ",
+                f"Those are the best of {len(candidates):,} candidates{extra}. ",
                 Code("--max-candidates"),
                 " or ",
                 Code("--all"),
@@ -187,9 +191,14 @@ def _blocked_sentence(page: Page, codes: np.ndarray) -> str:
     )
 
 
+def name_of(candidate: Candidate) -> str:
+    """Within a sentence."""
+    return f"“{candidate.text}”" if candidate.rule == NO_SPLIT else candidate.text
+
+
 def tied_with(contest: Contest) -> str:
     others = contest.n_tied - len(contest.tied)
-    names = [f"“{c.text}”" if "," in c.text else c.text for c in contest.tied]
+    names = [f"“{c.text}”" if "," in c.text else name_of(c) for c in contest.tied]
     return listing([*names, f"{others:,} more"] if others else names)
 
 
@@ -204,6 +213,8 @@ def lead_over(page: Page, node: Node, best: Candidate, behind: Candidate, than: 
 
 
 def _tie_rule(page: Page, winner: Candidate, rival: Candidate) -> str:
+    if rival.rule == NO_SPLIT:
+        return "a split"
     if winner.feature != rival.feature and page.settings.like == "sklearn":
         return "the first feature here, and to a random one in scikit-learn"
     if winner.feature != rival.feature:
@@ -218,6 +229,8 @@ def _tie_rule(page: Page, winner: Candidate, rival: Candidate) -> str:
         rival.operator,
     ):
         return "sending missing values left"
+    if rival.operator == "present":
+        return "the one listed first"
     return "the first value" if winner.categories else "the lowest threshold"
 
 
@@ -226,6 +239,7 @@ def verdict(page: Page, node: Node) -> Paragraph:
     chosen = node.split
     assert chosen is not None
     contest, split = node.contest(chosen), page.split_text(page.steps.division(node, chosen))
+    split = "“No split”" if chosen.rule == NO_SPLIT else split
     score = f"with {narrator_of(page).score_word} ", score_of(page, node, chosen)
     if departs(page, node):
         stored = page.figures.of(page.steps.stored(page.steps.division(node).gain.at))
@@ -251,10 +265,11 @@ def verdict(page: Page, node: Node) -> Paragraph:
         return Paragraph((split, f" is {how}, ", score, ". ", standing), "verdict")
     ending: Text
     if contest.tied:
-        rule = _tie_rule(page, chosen, contest.tied[0])
-        ending = f", tied with {tied_with(contest)}. A tie goes to {rule}."
+        # The rivals are listed in the order that breaks ties, so the last rule is applied first.
+        rules = dict.fromkeys(_tie_rule(page, chosen, rival) for rival in reversed(contest.tied))
+        ending = f", tied with {tied_with(contest)}. A tie goes to {', then to '.join(rules)}."
     elif contest.runner_up and contest.best:
-        ending = lead_over(page, node, chosen, contest.runner_up, contest.runner_up.text), "."
+        ending = lead_over(page, node, chosen, contest.runner_up, name_of(contest.runner_up)), "."
     else:
         ending = f". It is the only candidate{' allowed' if len(node.table) > 1 else ''}."
     return Paragraph((split, " wins ", score, ending), "verdict")
@@ -262,24 +277,24 @@ def verdict(page: Page, node: Node) -> Paragraph:
 
 def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -> Text:
     best = contest.best
-    if best is None or chosen.blocked:
-        return (
-            f"It would not be allowed otherwise: {why_blocked(page, chosen.blocked or 'min_leaf')}."
-        )
+    if chosen.blocked:
+        return f"It would not be allowed otherwise: {why_blocked(page, chosen.blocked)}."
+    if best is None:
+        return "None of the candidates listed is allowed."
     if chosen.rank == 1:
         if contest.listed_as == node.table.scored.best:
             tie = f", tied with {tied_with(contest)}" if contest.tied else ""
             return f"It is also the best candidate{tie}."
         if not contest.tied:  # a saved model may group categories
             return (
-                f"It gains more than any candidate listed, of which the best is {best.text} with ",
+                f"It beats every candidate listed, of which the best is {best.text} with ",
                 score_of(page, node, best),
                 ".",
             )
         winner = "which" if contest.n_tied == 1 else f"and {best.text}"
         return f"It is tied with {tied_with(contest)}, {winner} would have won the tie."
     score, lead = score_of(page, node, best), lead_over(page, node, best, chosen)
-    text: tuple[Text, ...] = f"{best.text} would have won with ", score, lead, "."
+    text: tuple[Text, ...] = f"{name_of(best)} would have won with ", score, lead, "."
     if node.chosen_by == "model" and best.gain - chosen.gain <= 1e-5 * (
         best.left.similarity + best.right.similarity
     ):
@@ -302,12 +317,13 @@ def _against_best(page: Page, node: Node, chosen: Candidate, contest: Contest) -
 def listed_otherwise(page: Page, node: Node, candidate: Candidate) -> Blocks:
     """Where a typed or saved split is in the table under another threshold or category."""
     index = node.table.find(candidate)
-    listed = None if index is None else node.table.scored.split(index)
-    if listed and listed[:4] != candidate.rule[:4]:
-        is_mirrored = not np.array_equal(node.sides(listed)[0], node.sides(candidate.rule)[0])
+    if index is None:
+        return
+    (listed,) = node.table.records(np.array([index]))
+    if listed.text != candidate.text:
+        is_mirrored = not np.array_equal(node.sides(listed.rule)[0], node.sides(candidate.rule)[0])
         swapped = ", with left and right swapped" if is_mirrored else ""
-        text = listed.text(page.data.features)
-        yield Paragraph(f"It divides the rows just as the candidate {text} does{swapped}.")
+        yield Paragraph(f"It divides the rows just as the candidate {listed.text} does{swapped}.")
 
 
 def missing_direction(page: Page, node: Node, chosen: Candidate) -> Blocks:

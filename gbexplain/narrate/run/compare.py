@@ -10,9 +10,8 @@ from gbexplain.document import (
     Series,
     Text,
 )
-from gbexplain.expression import (
-    Symbol,
-)
+from gbexplain.engine.formulas import Number
+from gbexplain.expression import Symbol
 from gbexplain.narrate.models.libraries import method_name
 from gbexplain.narrate.number_format import column_in_full
 from gbexplain.narrate.page import (
@@ -25,11 +24,14 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run import candidates, histograms, rows, trees
 from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.outlines import outline_of
+from gbexplain.problem.errors import listing
 from gbexplain.steps.votes import round_at
-from gbexplain.trace.differences import Parting, partings
+from gbexplain.trace.differences import Parting, are_comparable, partings
 from gbexplain.trace.nodes import Node
 
 Runs = dict[str, Page]  # by label, such as "lambda = 1"
+_FATES = {None: "kept", "pruned": "pruned", "gamma": "below γ"}  # of a root's split, by its stop
 
 
 def explain_comparison(name: str, runs: Runs) -> Document:
@@ -45,6 +47,11 @@ def _blocks(runs: Runs) -> Blocks:
     yield Heading("Where they part")
     for (before_label, before), (label, page) in zip(runs.items(), others, strict=False):
         yield Heading(f"{before_label} and {label}", 2)
+        if not are_comparable(before.trace, page.trace):
+            has_same_rows = before.data.ids == page.data.ids
+            why = "score the classes in different ways" if has_same_rows else "train on other rows"
+            yield Paragraph(f"They part at the start: they {why}.", "verdict")
+            continue
         found = partings(before.trace, page.trace)
         for position, parting in enumerate(found):
             yield from _parting(
@@ -54,8 +61,10 @@ def _blocks(runs: Runs) -> Blocks:
             yield Paragraph(
                 "They make the same splits and leaves in every iteration that they share."
             )
-        elif found[-1].what not in ("split", "stop") and first.data.n_rows == page.data.n_rows:
-            yield Paragraph("Every split divides the rows in the same way in both.")
+        elif found[-1].what not in ("split", "stop"):
+            is_as_long = before.settings.iterations == page.settings.iterations
+            shared = "" if is_as_long else ", in the iterations that they share"
+            yield Paragraph(f"Every split divides the rows in the same way in both{shared}.")
     yield Heading("The result")
     yield from _losses(runs)
     yield from _predictions(runs, first)
@@ -67,7 +76,6 @@ def _first_trees(runs: Runs) -> Blocks:
     first = next(iter(runs.values()))
     largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
     gains = iter(first.figures.column([root.split.gain for root in roots if root.split], True))
-    verdicts = ["pruned" if root.stop else "kept" for root in roots]
     if all(root.tree.vote for root in roots):
         rounds = [round_at(page.steps, 1) for page in runs.values()]
         yield table(
@@ -85,13 +93,9 @@ def _first_trees(runs: Runs) -> Blocks:
             ("Run", "l", list(runs)),
             ("η", "r", column_in_full(page.settings.eta for page in runs.values())),
             first.numbers("Base", [page.trace.base[0] for page in runs.values()]),
-            ("Root's best split", "l", [r.split.text if r.split else "none" for r in roots]),
+            ("Root's split", "l", [r.split.text if r.split else "none" for r in roots]),
             ("Its gain", "r", [next(gains) if root.split else "" for root in roots]),
-            (
-                "Verdict",
-                "l",
-                [v if r.split else "no split" for v, r in zip(verdicts, roots, strict=True)],
-            ),
+            ("Verdict", "l", [_FATES.get(root.stop, "no split") for root in roots]),
             ("Leaves", "r", [str(len(root.tree.leaves)) for root in roots]),
             first.numbers("Largest |w|", [abs(leaf.weight) for leaf in largest], True),
             first.numbers("Largest |η × w|", [abs(leaf.output) for leaf in largest], True),
@@ -164,14 +168,17 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
         return
     if what == "threshold":
         rule = method_name(page.settings) if page.settings.like else "the textbook"
-        yield Paragraph(f"With {label}: {split.text}, as {rule} writes it.")
+        how = "which is forced" if node.chosen_by == "force" else f"as {rule} writes it"
+        yield Paragraph(f"With {label}: {split.text}, {how}.")
         return
     text = (
         trees.gamma_verdict(page, node)
-        if page.settings.gamma and what == "stop"
+        if page.settings.gamma and what == "stop" and node.grown.split
         else candidates.verdict(page, node).text
     )
-    other = node.evaluate(rival.grown.split) if what == "split" and rival.grown.split else None
+    has_same_features = page.data.feature_names == rival.inputs.setup.data.feature_names
+    theirs = rival.grown.split if what == "split" and has_same_features else None
+    other = theirs and node.evaluate(theirs)
     if other:
         score = candidates.score_of(page, node, other)
         ending = (
@@ -243,18 +250,31 @@ def _lowest(runs: Runs, name: str) -> Blocks:
     if len({(page.settings.loss, page.data.target.name) for page in runs.values()}) > 1:
         return
     finals = {label: page.trace.scores[-1] for label, page in runs.items()}
-    if len({score.mean for score in finals.values()}) == 1:
+    first = next(iter(runs.values()))
+    start = first.trace.scores[0].mean
+    fits = _least({label: score.mean for label, score in finals.items()}, start)
+    if len(fits) == len(runs):
         return
-    fits = min(finals, key=lambda label: finals[label].mean)
-    text = f"The training {name} ends lowest with {fits}."
-    if all(score.held_out_mean is not None for score in finals.values()):
-        predicts = min(finals, key=lambda label: finals[label].held_out_mean or 0)
-        text += (
-            " So does the held-out one."
-            if predicts == fits
-            else f" On the held-out rows {predicts} does better, so {fits} overfits."
-        )
+    text = f"The training {name} ends lowest with {listing(fits, len(fits))}."
+    held = {label: score.held_out_mean for label, score in finals.items()}
+    if None not in held.values() and all(x.data.ids == first.data.ids for x in runs.values()):
+        predicts = _least(held, start)
+        worse = [label for label in fits if label not in predicts]
+        if not worse:
+            text += " So does the held-out one."
+        elif len(worse) == len(fits):
+            overfit = "overfits" if len(fits) == 1 else "overfit"
+            text += (
+                f" On the held-out rows {predicts[0]} does better, so "
+                f"{listing(fits, len(fits))} {overfit}."
+            )
     yield Paragraph(text, "verdict")
+
+
+def _least(losses: dict[str, Number], start: Number) -> list[str]:
+    """The runs with the lowest loss. What is left of rounding the loss at the start is no lead."""
+    least = min(losses.values())
+    return [label for label, loss in losses.items() if loss <= least * (1 + 1e-9) + start * 1e-24]
 
 
 def _predictions(runs: Runs, first: Page) -> Blocks:
@@ -266,11 +286,15 @@ def _predictions(runs: Runs, first: Page) -> Blocks:
     )
     if alike and (first.is_small or first.max_rows > 5):
         yield Heading("Final predictions", 2)
-        shown = slice(first.max_rows)
-        columns = [
-            page.numbers(label, page.trace.predictions[shown]) for label, page in runs.items()
-        ]
-        yield table([first.id_column(), first.numbers(Symbol("y"), first.data.y[shown]), *columns])
+        columns = [first.id_column()]
+        written = None  # y is given again where a run writes it another way, as ±1 for 0 and 1
+        for label, page in runs.items():
+            targets = outline_of(page).targets
+            if written != (targets, page.data.classes):
+                written = targets, page.data.classes
+                columns.append(targets(page))
+            columns.append(page.numbers(label, page.trace.predictions[: first.max_rows]))
+        yield table(columns)
         yield from left_out(
             min(first.max_rows, first.data.n_rows), first.data.n_rows, "row", "--max-rows"
         )

@@ -187,6 +187,8 @@ def lost_gain(page: Page, node: Node) -> Blocks:
             "Trying every gap would find nothing better, so the bins cost no gain here."
         )
         return
+    if node.table.find(best.record) is not None:  # a saved model passed it over for another reason
+        return
     yield Paragraph(
         ("Trying every gap would find ", page.split_text(best), ", which the bins do not offer:")
     )

@@ -189,7 +189,8 @@ def _about_sampling(page: Page) -> str:
     settings = page.settings
     shares = {"rows": settings.subsample or 1, "features": settings.colsample or 1}
     drawn = [f"a share {in_full(x)} of the {name}" for name, x in shares.items() if x < 1]
-    return f" Each tree draws {listing(drawn)}, from the seed {settings.seed}." if drawn else ""
+    seed = f", from the seed {settings.seed}" if page.first("seed") else ""  # a sheet hides it
+    return f" Each tree draws {listing(drawn)}{seed}." if drawn else ""
 
 
 def settings_sentence(page: Page) -> Text:
@@ -202,7 +203,7 @@ def settings_sentence(page: Page) -> Text:
     else:
         shape = f"has at most {settings.depth} levels of splits"
     needs = [counted(settings.min_leaf, "row")] if settings.min_leaf > 1 else []
-    if settings.min_child_weight:
+    if settings.min_child_weight and "min_child_weight" not in page.trace.unknown:
         needs.append(f"an H of {in_full(settings.min_child_weight)}")
     return (
         ("The learning rate is η = ", page.figures.of(page.steps.setting("eta"))),

@@ -16,19 +16,25 @@ def _offer(page: Page, node: Node) -> Division | None:
     return page.steps.division(node) if node.children else None
 
 
+def _its_split(node: Node) -> str:
+    return f"{node.split_text}{' (forced)' if node.chosen_by == 'force' else ''}"
+
+
 def leaf_queue(page: Page, tree: Tree) -> Blocks:
     if page.first("queue"):
         yield Paragraph(
             "Every leaf offers its best split, and waits in a queue. At each step the leaf with "
-            "the "
-            "highest gain is split, however deep it lies, and its two children join the queue."
+            "the highest gain is split, however deep it lies, and its two children join the queue. "
+            "Of tied leaves, the oldest goes first."
+            + (" A forced split goes before any other." if page.settings.force else "")
         )
     made, is_whole = tree.splits_in_order, page.detail == "full"
     shown = made[: EVERYTHING if is_whole else _STEPS]
     waiting, queues = {ROOT: page.steps.division(tree.root)}, list[Text]()
 
     def queue() -> Text:
-        ranked = sorted(waiting.items(), key=lambda entry: -entry[1].gain.value)
+        # Gains that differ only by rounding are tied, and so stay in the order of their ages.
+        ranked = sorted(waiting.items(), key=lambda x: -float(f"{float(x[1].gain.value):.10g}"))
         first = ranked[: EVERYTHING if is_whole else _WAITING]
         entries: list[Text] = [(f"{path}: ", page.figures.of(x.gain)) for path, x in first]
         return joined(
@@ -44,7 +50,7 @@ def leaf_queue(page: Page, tree: Tree) -> Blocks:
             ("Step", "r", [str(i + 1) for i in range(len(shown))]),
             ("The queue, by gain", "l", queues),
             ("Leaf", "l", [node.path for node in shown]),
-            ("Its split", "l", [node.split_text or "" for node in shown]),
+            ("Its split", "l", [_its_split(node) for node in shown]),
         ]
     )
     yield from left_out(len(shown), len(made), "step", "--detail full")

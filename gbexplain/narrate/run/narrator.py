@@ -79,7 +79,8 @@ class Narrator(ABC):
         left, right = (
             f"{page.which_rows(rows)} {'goes' if len(rows) == 1 else 'go'}" for rows in split.sides
         )
-        yield Paragraph(("Under ", page.split_text(split), f", {left} left and {right} right."))
+        if len(split.sides[1]):
+            yield Paragraph(("Under ", page.split_text(split), f", {left} left and {right} right."))
         yield from self.work_out(split)
 
     def scores_alone(self, split: Division) -> Blocks:

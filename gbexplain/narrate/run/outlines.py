@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbexplain.document import Paragraph
-from gbexplain.narrate.page import Blocks, Page
+from gbexplain.expression import Symbol
+from gbexplain.narrate.page import Blocks, Column, Page
 from gbexplain.narrate.run import adaboost, charts, given_gradients, introduction, rows, summary
 from gbexplain.trace.nodes import Tree
 
@@ -14,6 +15,10 @@ OfTree = Callable[[Page, Tree], Blocks]
 
 def _nothing(page: Page, tree: Tree) -> Blocks:
     yield from ()
+
+
+def _targets(page: Page) -> Column:
+    return page.numbers(Symbol("y"), page.data.y[: page.max_rows])
 
 
 class Outline(NamedTuple):
@@ -29,6 +34,7 @@ class Outline(NamedTuple):
     picture: OfTree = charts.fit
     progress: Callable[[Page, int], Paragraph] = summary.loss_change
     result: OfPage = summary.result
+    targets: Callable[[Page], Column] = _targets  # y, as the method writes it
 
 
 _BY_LOSS = {
@@ -43,6 +49,7 @@ _BY_LOSS = {
         adaboost.picture,
         adaboost.progress,
         adaboost.result,
+        adaboost.targets,
     ),
     "given": Outline(
         given_gradients.what_is_predicted,

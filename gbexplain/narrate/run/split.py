@@ -1,5 +1,7 @@
 """`split`: one split's arithmetic, and how it fared."""
 
+import numpy as np
+
 from gbexplain.document import (
     Document,
     Equations,
@@ -17,14 +19,15 @@ from gbexplain.narrate.page import (
 from gbexplain.narrate.run import candidates, histograms, rows, trees
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.keyed import with_keys
-from gbexplain.problem.splits import ROOT
+from gbexplain.problem.splits import NO_SPLIT, ROOT
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.inquiry import Inquiry
 from gbexplain.trace.nodes import Node
 
 
 def explain_split(page: Page, inquiry: Inquiry) -> Document:
-    split = inquiry.candidate.text if inquiry.candidate else "No split"
+    candidate = inquiry.candidate
+    split = candidate.text if candidate and candidate.rule != NO_SPLIT else "No split"
     return Document(
         f"{split} at {trees.place_name(inquiry.node)}", with_keys(page, _blocks(page, inquiry))
     )
@@ -44,7 +47,7 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     split = page.steps.division(node, candidate)
     yield from narrator_of(page).other_forms(split)
     yield from narrator_of(page).introduce_weights()
-    sides = split.left, split.right
+    sides = [side for side in (split.left, split.right) if len(side.rows)]
     if lines := [line for side in sides for line in narrator_of(page).weight_lines(side)]:
         yield Equations(lines)
     yield Heading("Did it win?", 2)
@@ -54,9 +57,9 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     if inquiry.other_reading:
         other = inquiry.other_reading
         yield Heading(f"The other reading: {other.text}", 2)
+        feature = other.feature or candidate.feature
         yield Paragraph(
-            f"The threshold is itself a value of {other.feature}, so < and <= send different rows "
-            "left."
+            f"The threshold is itself a value of {feature}, so < and <= send different rows left."
         )
         yield from _one_reading(page, node, other)
         yield from _standing(page, node, other)
@@ -71,7 +74,7 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
     contest = node.contest(candidate)
     best, scored = contest.best, node.table.scored
     yield from candidates.listed_otherwise(page, node, candidate)
-    is_made = bool(node.split) and node.table.find(node.split or candidate) == contest.listed_as
+    is_made = _is_chosen(node, candidate)
     text: tuple[Text, ...]
     if candidate.blocked:
         text = (f"It is blocked: {candidates.why_blocked(page, candidate.blocked)}.",)
@@ -83,7 +86,8 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
         lead = (
             candidates.lead_over(page, node, best, candidate) if best.gain > candidate.gain else ""
         )
-        text += f" The best is {best.text} with ", candidates.score_of(page, node, best), lead, "."
+        score = candidates.score_of(page, node, best)
+        text += f" The best is {candidates.name_of(best)} with ", score, lead, "."
     yield Paragraph(text, "verdict")
     if node.split and (node.chosen_by or candidate.rank == 1):
         yield Paragraph(candidates.verdict(page, node).text)
@@ -92,9 +96,18 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
         yield Paragraph(trees.gamma_verdict(page, node))
     elif node.stop and not node.grown.split:
         yield Paragraph(trees.why_no_split(page, node))
-    if (not is_made or node.stop) and not node.tree.stored and node.stop != "max_depth":
+    is_undone = node.stop in ("pruned", "gamma")
+    if (not is_made or is_undone) and not node.tree.stored and node.stop != "max_depth":
         yield Paragraph("To go on from this split:")
         yield Listing(_forcing(page, node, candidate))
+
+
+def _is_chosen(node: Node, candidate: Candidate) -> bool:
+    """Whether the node's own split parts the same rows, on the same feature."""
+    if node.split is None or node.split.feature != candidate.feature:
+        return False
+    left = node.sides(candidate.rule)[0]
+    return any(np.array_equal(left, side) for side in node.sides(node.split.rule))
 
 
 def _forcing(page: Page, node: Node, candidate: Candidate) -> str:

@@ -25,7 +25,7 @@ from gbexplain.narrate.run.candidates import why_blocked
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
-from gbexplain.problem.splits import ROOT, depth_of
+from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of
 from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
 
@@ -120,6 +120,8 @@ def _why_no_candidates(node: Node) -> str:
 def why_no_split(page: Page, node: Node) -> Text:
     """Why a node is a leaf, and which setting would change that."""
     opening = "This tree makes no split" if node.path == ROOT else f"Node {node.path} stays a leaf"
+    if node.split and node.split.rule == NO_SPLIT:
+        return f"{opening}, so every row gets the same vote."
     best = next(iter(node.candidates.records(node.candidates.top(1))), None)
     reason: Text
     if node.stop in ("pruned", "gamma"):
@@ -140,9 +142,7 @@ def why_no_split(page: Page, node: Node) -> Text:
         reason = {
             "one_row": "there is only one row" if node.n else "no row was drawn for it",
             "max_depth": f"it is at the depth limit of {page.settings.depth}",
-            "max_leaves": (
-                f"the tree's {page.settings.max_leaves} leaves went to splits that gain more"
-            ),
+            "max_leaves": f"the tree reached its {page.settings.max_leaves} leaves first",
             "model": "the model has a leaf here",
         }.get(node.stop or "", _why_no_candidates(node))
     is_open = node.stop in ("pruned", "gamma", "blocked", "no_gain", "no_candidates")
@@ -181,7 +181,8 @@ def picture(page: Page, tree: Tree) -> Block:
         values = [narrator.leaf_value(page.steps.group(leaf)) for leaf in root.children]
         cases = [(x, (when, note)) for (x, note), when in zip(values, whens, strict=True)]
         return Cases(narrator.tree(tree.iteration), cases)
-    return _branch(page, root, "", EVERYTHING if page.detail == "full" else _LEVELS)
+    name = narrator_of(page).tree(tree.iteration)
+    return _branch(page, root, name, EVERYTHING if page.detail == "full" else _LEVELS)
 
 
 def _condition(page: Page, node: Node) -> Text:
@@ -202,7 +203,7 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     return weight, size
 
 
-def _branch(page: Page, node: Node, edge: str, levels: int) -> Branch:
+def _branch(page: Page, node: Node, edge: Text, levels: int) -> Branch:
     (weight, size), is_gone = _details(page, node), node.kind == "removed"
     if not node.children:
         stop = _STOPS.get(node.stop or "") if not is_gone and node.path != ROOT else None

@@ -8,6 +8,7 @@ from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem.errors import listing
+from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
 from gbexplain.steps.votes import VoteDivision, VoteGroup
@@ -50,13 +51,15 @@ class Voting(Narrator):
                 if self.is_two_way
                 else "Each side votes for its heaviest class."
             )
+            if self.root.node.inputs.offers_no_split:
+                rule += " The last candidate makes no split, and gives every row the same vote."
             yield Paragraph(
                 f"{rule} The error is the weight of the rows that it gets wrong. The lowest wins."
             )
             return
         yield Paragraph(
-            "A side is pure when one class has all its weight. With p as each class's share of "
-            f"the side's weight W, the lowest {self.score_word} wins."
+            "A side is pure when one class has all its weight. W is the weight of a side's rows, "
+            f"and p is one class's share of it. The lowest {self.score_word} wins."
         )
         p, name = Symbol("p"), self.score_header
         one = 1 - apply("Sum", p**2) if name == "Gini" else -apply("Sum", p * ln(p)) / ln(2)
@@ -74,6 +77,8 @@ class Voting(Narrator):
             groups = list(map(_of_votes, each))
             votes = [
                 class_label(self.page.data.classes, group.voted, with_name=False)
+                if len(group.rows)
+                else ""
                 for group in groups
             ]
             columns.append((f"{name} votes", "r" if self.has_signs else "l", votes))
@@ -85,9 +90,10 @@ class Voting(Narrator):
         assert isinstance(split, VoteDivision)
         page, lines = self.page, Lines()
         sides = dict(zip(("Left", "Right"), split.groups, strict=False))
-        if not self.has_signs and page.first("class numbers"):
-            numbered = (f"{k} is {name}" for k, name in enumerate(page.steps.classes, start=1))
-            yield Paragraph(f"In the subscripts, class {listing(numbered)}.", "aside")
+        yield from self._introduce_class_weights()
+        if split.split == NO_SPLIT:
+            yield Paragraph("With no split, all the rows are on the left, and get its vote.")
+            del sides["Right"]
         for name, group in sides.items():
             steps = [x for x in group.by_class if self.has_signs or x.value > 0]
             steps += [] if self.by_error else [group.W, group.impurity]
@@ -108,8 +114,20 @@ class Voting(Narrator):
             ]
         )
 
+    def _introduce_class_weights(self) -> Blocks:
+        if not self.page.first("class weights"):
+            return
+        if self.has_signs:
+            example = Symbol("W", "L+"), " is that of the rows on the left with y = +1."
+        else:
+            numbered = (f"{k} is {name}" for k, name in enumerate(self.steps.classes, start=1))
+            rest = f" is that of the rows on the left in class 1. Class {listing(numbered)}."
+            example = Symbol("W", "L1"), rest
+        yield Paragraph(("W is a total of row weights w: ", example), "aside")
+
     def introduce_weights(self) -> Blocks:
         if not self.is_two_way and self.page.first("weights"):
+            yield from self._introduce_class_weights()
             yield Paragraph("A leaf votes for its heaviest class. A tie goes to the first.")
 
     def weight_lines(self, group: Group) -> Lines:
