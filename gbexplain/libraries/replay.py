@@ -107,9 +107,8 @@ class Replay(Trace):
         return self.follow.tree(place) if place.iteration <= self.settings.iterations else {}
 
     def stored_settings(self) -> dict[str, Any]:
-        return (
-            super().stored_settings() | dict.fromkeys(self.unknown) | {"model": store(self.saved)}
-        )
+        unknown = dict.fromkeys(self.unknown - self.problem.chosen)
+        return super().stored_settings() | unknown | {"model": store(self.saved)}
 
     @cached_property
     def model(self) -> Model:
