@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,6 +17,8 @@ from gbexplain.problem.numbers import Mark, plain, typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.readers.sentinels import sentinel_notices
 from gbexplain.readers.table import Cell, Coded, Table
+from gbexplain.readers.text_cells import TextCells
+from gbexplain.readers.text_cells import tidy as tidy
 
 MISSING = frozenset(["", "na", "n/a", "nan", ".nan", "null", "?", "<na>", "#n/a"])
 YES_NO = frozenset(["true", "false", "yes", "no", "y", "n", "t", "f"])
@@ -42,12 +43,6 @@ _BROKEN = re.compile(r"#[A-Z][A-Z/0_ ]+[!?]|#{3,}|[-+]?\.?inf(inity)?|Err:\d+", 
 _ONLY_DIGITS = re.compile(r"[-+\d.eE\n]*", re.ASCII)
 _ZERO_DECIMALS = re.compile(r"^(\d+)\.0+$")
 _THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-
-
-def tidy(text: str) -> str:
-    """A cell or a name without the spaces and invisible marks around it."""
-    text = text.strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\u200b\ufeff ")
 
 
 def amount(text: str) -> tuple[str, str]:
@@ -115,6 +110,8 @@ class ColumnReader:
             return self._checked(Column(name, raw), index)
         if isinstance(raw, np.ndarray):
             raw = self._checked(Column(name, raw), index).values.tolist()
+        if isinstance(raw, TextCells) and not as_categories and self._are_plain(raw):
+            return self._checked(Column(name, raw.numbers.values), index)
         cells, declared = Coded.of(raw), self.table.categories.get(index, set())
         present = [
             cell
@@ -148,13 +145,21 @@ class ColumnReader:
             self._note_merged(name, numbers, mark)
         return column
 
-    def has_decimal_points(self, index: int) -> bool:
-        """Whether a column of plain digits has points, and is sure to take them as decimal ones."""
-        pointed = [str(cell) for cell in self.table.columns[index] if "." in str(cell)]
-        pointed = [cell for cell in pointed if not self._is_missing(cell)]
-        if self.decimal or not pointed:
-            return bool(pointed) and self.decimal == "."
-        return not all(map(_THREE_DECIMALS.fullmatch, pointed)) or self._file_marks == {"."}
+    def _are_plain(self, cells: TextCells) -> bool:
+        """Whether a column has only gaps and numbers that `float` reads as they were meant."""
+        values, has_point = cells.numbers
+        others = Coded.of(cells.take(np.isnan(values))).distinct
+        if not all(map(self._is_missing, others)) or (np.abs(values) >= EXACT_BELOW).any():
+            return False
+        pointed = cells.take(np.flatnonzero(has_point)[:WITNESSES])
+        return not len(pointed) or self._has_decimal_points(pointed)
+
+    def _has_decimal_points(self, pointed: Iterable[str]) -> bool:
+        """Whether these numbers' points are sure to be decimal ones: 1.500 may be 1500."""
+        if self.decimal:
+            return bool(self.decimal == ".")
+        is_shown = any(not (self._is_missing(x) or _THREE_DECIMALS.fullmatch(x)) for x in pointed)
+        return is_shown or self._file_marks == {"."}
 
     def _note_merged(self, name: str, numbers: dict[Cell, float], mark: Mark) -> None:
         """Two whole numbers that differ in the file, and not as floats."""
@@ -187,10 +192,10 @@ class ColumnReader:
 
     def _plain_numbers(self, present: list[Cell], texts: list[str]) -> dict[Cell, float] | None:
         """The quick way through, for digits and a point that is clearly a decimal point."""
-        joined = "\n".join(texts)
-        if not _ONLY_DIGITS.fullmatch(joined) or ("." in joined and self.decimal == ","):
+        if not _ONLY_DIGITS.fullmatch("\n".join(texts)):
             return None
-        if "." in joined and all(_THREE_DECIMALS.fullmatch(c) for c in texts if "." in c):
+        pointed = [cell for cell in texts if "." in cell]
+        if pointed and not self._has_decimal_points(pointed):
             return None
         try:
             return dict(zip(present, map(float, present), strict=True))
@@ -240,8 +245,7 @@ class ColumnReader:
 
     @cached_property
     def _file_marks(self) -> set[Mark]:
-        written_as = self.table.as_written or self.table.columns
-        columns = [set(c[:WITNESSES]) for c in written_as if not isinstance(c, np.ndarray)]
+        columns = [set(c[:WITNESSES]) for c in self.table.columns if not isinstance(c, np.ndarray)]
         numeric = [c for c in columns if all(looks_numeric(x) or self._is_missing(x) for x in c)]
         return {mark for cells in numeric for mark in _marks_shown(cells)}
 
@@ -297,6 +301,8 @@ class ColumnReader:
         cells = self.table.columns[index]
         if isinstance(cells, np.ndarray):
             return cells
+        if isinstance(cells, TextCells) and not cells.numbers.has_point.any():
+            return np.array(list(cells), object)
         return Coded.of(cells).each(lambda cell: _ZERO_DECIMALS.sub(r"\1", as_text(cell)), object)
 
     def doubts(self, columns: list[Column]) -> list[str]:

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Callable
 
-from gbexplain.problem import limits
 from gbexplain.problem.options import Options
 from gbexplain.readers import files
-from gbexplain.readers.find_table import SAMPLE, Layout
+from gbexplain.readers.find_table import IsData, Layout
 from gbexplain.readers.separators import SPACES, find_delimiter, first_lines, split_rows
 from gbexplain.readers.table import Row, Table
-
-QUICK_FROM = 500_000  # characters; a shorter file is read before pyarrow would have loaded
 
 _ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 
 
-def read_table(content: bytes, where: str, options: Options) -> Table:
+def read_table(
+    content: bytes, where: str, options: Options, is_data: IsData | None = None
+) -> Table:
+    """`is_data` can keep a row that would be left out as a total, a note or the like."""
     if files.is_parquet(content) or where.lower().endswith(".parquet"):
         from gbexplain.readers.parquet import read_parquet
 
@@ -24,7 +24,7 @@ def read_table(content: bytes, where: str, options: Options) -> Table:
         from gbexplain.readers.workbook import read_workbook
 
         rows, notices = read_workbook(content, where, options.get("sheet"))
-        table = Layout(rows, where, "row", options.get("header")).table()
+        table = Layout(rows, where, "row", options.get("header"), is_data=is_data).table()
         table.notices[:0] = notices
         return table
     text = files.decode(content, where, options.get("encoding"))
@@ -32,7 +32,7 @@ def read_table(content: bytes, where: str, options: Options) -> Table:
         from gbexplain.readers.arff import read_arff
 
         return read_arff(text, where)
-    return read_delimited(text, where, options)
+    return read_delimited(text, where, options, is_data)
 
 
 def read_rows(content: bytes, where: str, is_spaced: Callable[[list[str]], bool]) -> list[Row]:
@@ -45,25 +45,25 @@ def read_rows(content: bytes, where: str, is_spaced: Callable[[list[str]], bool]
         text, delimiter = find_delimiter(files.decode(content, where), None)
         if delimiter == SPACES and not is_spaced(first_lines(text)):
             delimiter = "\t"
-        rows = split_rows(text, delimiter, where)
+        rows = list(split_rows(text, delimiter, where))
     return [row for row in rows if any(cell != "" for cell in row[1])]
 
 
-def read_delimited(text: str, where: str, options: Options) -> Table:
+def read_delimited(text: str, where: str, options: Options, is_data: IsData | None = None) -> Table:
     text, delimiter = find_delimiter(text, options.get("delimiter"))
-    if len(text) > QUICK_FROM:
-        from gbexplain.readers import long_file
-
-        n_lines = text.count("\n", 0, long_file.end_of(text)) + 1
-        if n_lines > limits.ROWS + SAMPLE:
-            limits.check_count(n_lines - 1, limits.ROWS, "rows", where)
-        if table := long_file.read_plain(text, n_lines, delimiter, where, options):
-            return table
     rows = split_rows(text, delimiter, where)
     lines = first_lines(text)
     # R puts quotes round a row's name, and none round a number.
     starts_quoted = all(line[0] == '"' for line in lines) and re.search(r"\d", "".join(lines))
-    layout = Layout(rows, where, "line", options.get("header"), delimiter, bool(starts_quoted))
+    layout = Layout(
+        rows,
+        where,
+        "line",
+        header=options.get("header"),
+        delimiter=delimiter,
+        starts_quoted=bool(starts_quoted),
+        is_data=is_data,
+    )
     table = layout.table()
     if delimiter == SPACES and "delimiter" not in options and any("\t" in line for line in lines):
         table.notices.append(

@@ -1,18 +1,22 @@
 """Finding the table among a file's rows: its header, and the rows that are not data."""
 
-import math
 import re
 from collections import Counter
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from gbexplain.problem import InputError, limits
+from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, quoted
-from gbexplain.problem.numbers import typed_number
-from gbexplain.readers.cells import amount, as_text, is_missing, looks_numeric
+from gbexplain.readers.cells import as_text, is_missing, looks_numeric
+from gbexplain.readers.grid import Grid, amounts, may_hold, texts_that
 from gbexplain.readers.row_names import counts_from_one, row_names
 from gbexplain.readers.table import Cell, Row, Table, lines_phrase
 
 SAMPLE = 200  # rows enough to tell what a column holds
+
+IsData = Callable[[list[str], list[Cell]], bool]  # given the header's names, and a row
 
 _TOTAL = r"(grand |sub-?)?totals?|sums?|summe|gesamt|totale|totaal|total général"
 _SUMMARY = re.compile(rf"(.+ total|{_TOTAL}|averages?|avg|mean|median|min|max|count)( .*)?:?", re.I)
@@ -31,11 +35,6 @@ def _names_summary(cell: Cell) -> bool:
     return isinstance(cell, str) and len(cell) <= 40 and bool(_SUMMARY.fullmatch(cell))
 
 
-def may_be_no_data(first_cell: Cell) -> bool:
-    """Whether a row that starts so might be left out as a comment or a total."""
-    return _is_comment([first_cell]) or _names_summary(first_cell)
-
-
 def _has_numbers(cells: list[Cell]) -> bool:
     return any(map(looks_numeric, cells))
 
@@ -45,27 +44,33 @@ class Layout:
 
     def __init__(
         self,
-        rows: list[Row],
+        rows: Sequence[Row],
         where: str,
         unit: str,
         header: bool | None,
         delimiter: str = ",",
         starts_quoted: bool = False,
+        is_data: IsData | None = None,
     ):
-        self.where, self.unit = where, unit
-        self.delimiter, self.starts_quoted = delimiter, starts_quoted
+        self.where = where
+        self.unit = unit
+        self.delimiter = delimiter
+        self.starts_quoted = starts_quoted
+        self.is_data = is_data
+        self.names: list[str] = []
         has_commas = any("," in str(cell) for _, cells in rows[1:SAMPLE] for cell in cells)
         self.point_is_usual = delimiter == "," or not (delimiter == ";" or has_commas)
         self.notices: list[str] = []
-        self.rows = [row for row in rows if _filled(row[1])]
+        every_row = Grid.of(rows)
+        is_filled = every_row.first_filled() >= 0
+        self.rows: Grid = every_row[is_filled]
         if not self.rows:
             raise InputError(f"{where} is empty.")
         limits.check_count(len(self.rows[0][1]), limits.COLUMNS, "columns", where)
         self._skip_preamble()
         self.has_header = self._first_row_is_header() if header is None else header
-        self.first = self.rows[0][1]
+        first_line, self.first = self.rows[0]
         if self.has_header:
-            self.rows = self.rows[1:]
             self.names = [" ".join(as_text(cell).split()) for cell in self.first]
             self.names[0] = self.names[0].removeprefix("# ")
         else:
@@ -75,14 +80,27 @@ class Layout:
                     f"{where} seems to have no header, so its columns are x1, x2 and so on. "
                     "--header takes the first row as their names."
                 )
+        is_below = (
+            every_row.lines > first_line if self.has_header else every_row.lines >= first_line
+        )
+        for position in np.flatnonzero(is_below & ~is_filled) if is_data else ():
+            is_filled[position] = self._is_kept(every_row[position][1])
+        self.rows = every_row[is_below & is_filled]
+
+    def _is_kept(self, cells: list[Cell]) -> bool:
+        """Whether the caller knows it for data, whatever it looks like."""
+        is_whole = len(cells) == len(self.names)
+        return is_whole and self.is_data is not None and self.is_data(self.names, cells)
 
     def _skip(self, lines: list[int], what: str) -> None:
+        if not lines:
+            return
+        lines = [line for line, cells in self.rows.on(lines) if not self._is_kept(cells)]
         if lines:
             self.notices.append(
                 f"{self.where}: left out {lines_phrase(self.unit, lines)} ({what})."
             )
-            gone = set(lines)
-            self.rows = [row for row in self.rows if row[0] not in gone]
+            self.rows = self.rows[~np.isin(self.rows.lines, lines)]
 
     def _skip_preamble(self) -> None:
         """Titles and comments: rows at the top that fill too little of the table's width."""
@@ -156,28 +174,27 @@ class Layout:
         self._skip_notes()
         self._take_row_names()
         self._even_out()
-        sample = [[cells[i] for _, cells in self.rows[:SAMPLE]] for i in range(len(self.names))]
+        sample = [self.rows[:SAMPLE].column(i)[:] for i in range(len(self.names))]
         self.is_number = [
             2 * sum(map(looks_numeric, cells)) >= sum(not is_missing(cell) for cell in cells) > 0
             for cells in sample
         ]
         self._skip_units()
         self._skip_summaries()
-        columns = list(zip(*(cells for _, cells in self.rows), strict=True))
+        columns = [self.rows.column(i) for i in range(len(self.names))]
         kept = [
             i
             for i, cells in enumerate(columns)
-            if cells.count("") < len(cells) or (self.has_header and self.names[i])
+            if (self.has_header and self.names[i]) or any(cell != "" for cell in cells)
         ]
         names = [self.names[i] if self.has_header else f"x{n + 1}" for n, i in enumerate(kept)]
-        lines = [line for line, _ in self.rows]
         return Table(
-            self.where,
-            names,
-            [columns[i] for i in kept],
-            lines,
-            self.unit,
-            self.point_is_usual,
+            where=self.where,
+            names=names,
+            columns=[columns[i] for i in kept],
+            lines=self.rows.lines,
+            unit=self.unit,
+            point_is_usual=self.point_is_usual,
             notices=self.notices,
         )
 
@@ -185,23 +202,30 @@ class Layout:
         """A table may come in parts, each with the header again, and a title above that."""
         headers: list[int] = []
         titles: list[int] = []
-        is_above_header = False
         names = set(self.first)
-        for line, cells in reversed(self.rows):
+        for position in self._like_the_header():
+            line, cells = self.rows[position]
             if cells == self.first:
                 headers.append(line)
-                is_above_header = True
-            elif cells[0] in names and len(names) > 2 and set(cells) == names:
+                for line, cells in self.rows[:position][::-1]:
+                    if not self._is_title(cells):
+                        break
+                    titles.append(line)
+            elif len(names) > 2 and set(cells) == names and not self._is_kept(cells):
                 raise InputError(
                     f"{self.where}, {self.unit} {line}: the header comes again in another order. "
                     "Give every part of the table the same columns."
                 )
-            elif is_above_header and self._is_title(cells):
-                titles.append(line)
-            else:
-                is_above_header = False
-        self._skip(titles[::-1], "a title")
-        self._skip(headers[::-1], "the header again")
+        self._skip(titles, "a title")
+        self._skip(headers, "the header again")
+
+    def _like_the_header(self) -> Array:
+        """The rows whose cells may all be among the header's."""
+        positions = np.arange(len(self.rows))
+        for index in range(len(self.first)):
+            cells = self.rows[positions].column(index)
+            positions = positions[may_hold(cells, {"", *self.first})]
+        return positions
 
     def _is_title(self, cells: list[Cell]) -> bool:
         """One cell of text, or numbers and text in the same cells as in a title at the top."""
@@ -219,28 +243,31 @@ class Layout:
             return
         comments = [
             line
-            for line, cells in self.rows
-            if _is_comment(cells)
-            and not _has_numbers(cells[1:])
+            for line, cells in self.rows[
+                texts_that(lambda x: _is_comment([x]), self.rows.column(0))
+            ]
+            if not _has_numbers(cells[1:])
             and (len(cells) != len(self.names) or _filled(cells) == 1)
         ]
         self._skip(comments, "a comment")
         notes = []
-        for line, cells in reversed(self.rows[1:]):
+        for line, cells in self.rows[:0:-1]:
             if _filled(cells) > 1 or _has_numbers(cells):
                 break
             notes.append(line)
-        self._skip(notes[::-1], "a note below the table")
+        self._skip(notes, "a note below the table")
 
     def _take_row_names(self) -> None:
-        if not self.has_header:
+        width = len(self.names)
+        if not self.has_header or (self.rows.widths <= width).any():
             return
-        width, rows = len(self.names), [cells for _, cells in self.rows]
+        rows = [cells for _, cells in self.rows]
         names = row_names(self.names, rows, self.delimiter, self.starts_quoted)
         if names is None:
             return
-        for name, cells in zip(names, rows, strict=True):
-            cells[:-width] = [name]
+        if (self.rows.widths > width + 1).any():  # a name of several words
+            named = zip(self.rows.lines.tolist(), names, rows, strict=True)
+            self.rows = Grid.of([(line, [name, *cells[-width:]]) for line, name, cells in named])
         self.names.insert(0, "")
         if not counts_from_one(names):
             self.notices.append(
@@ -250,28 +277,26 @@ class Layout:
 
     def _even_out(self) -> None:
         """Give every row the header's length, where that only adds or drops empty cells."""
-        longer = [cells for _, cells in self.rows if len(cells) == len(self.names) + 1]
         width = len(self.names)
         named = max((i + 1 for i, name in enumerate(self.names) if name), default=width)
-        for line, cells in self.rows:
-            if len(cells) < named or _filled(cells[width:]):
-                hint = (
-                    " A value that holds the separator needs quotes." if len(cells) > width else ""
-                )
-                if len(longer) == len(self.rows) and len(cells) > width:
-                    hint += " If each row starts with its name, add a name for that to the header."
-                raise InputError(
-                    f"{self.where}, {self.unit} {line}: {counted(len(cells), 'cell')}, but the "
-                    f"{'header' if self.has_header else 'first row'} has {named}.{hint}"
-                )
-            if len(cells) != width:
-                cells[:] = [*cells, *[""] * width][:width]
-            if named < width and _filled(cells[named:]):
-                raise InputError(
-                    f"{self.where}, {self.unit} {line}: "
-                    f"{quoted(next(c for c in cells[named:] if c != ''))} is in a column that has "
-                    "no name. Name the column, or remove the value."
-                )
+        is_uneven = (self.rows.widths < named) | (self.rows.first_filled(named) >= 0)
+        if not is_uneven.any():
+            self.rows = self.rows.with_width(width)
+            return
+        line, cells = self.rows[int(is_uneven.argmax())]
+        if len(cells) >= named and not _filled(cells[width:]):
+            raise InputError(
+                f"{self.where}, {self.unit} {line}: "
+                f"{quoted(next(c for c in cells[named:] if c != ''))} is in a column that has "
+                "no name. Name the column, or remove the value."
+            )
+        hint = " A value that holds the separator needs quotes." if len(cells) > width else ""
+        if (self.rows.widths == width + 1).all():
+            hint += " If each row starts with its name, add a name for that to the header."
+        raise InputError(
+            f"{self.where}, {self.unit} {line}: {counted(len(cells), 'cell')}, but the "
+            f"{'header' if self.has_header else 'first row'} has {named}.{hint}"
+        )
 
     def _skip_units(self) -> None:
         if len(self.rows) < 2 or not self.has_header:
@@ -280,7 +305,7 @@ class Layout:
         under = [as_text(c) for c, number in zip(cells, self.is_number, strict=True) if number]
         units = [cell for cell in under if not is_missing(cell)]
         data_like = any(
-            cell != "" and not number and any(cell == other[i] for _, other in self.rows[1:SAMPLE])
+            cell != "" and not number and cell in self.rows[1:SAMPLE].column(i)
             for i, (cell, number) in enumerate(zip(cells, self.is_number, strict=True))
         )
         mangled = any(
@@ -293,37 +318,37 @@ class Layout:
     def _skip_summaries(self) -> None:
         """Totals and averages: named in a number column, or named elsewhere and adding up."""
         found: list[int] = []
-        for position, (line, cells) in enumerate(self.rows):
-            column = 0 if cells[0] != "" else next(i for i, cell in enumerate(cells) if cell != "")
-            label = cells[column]
-            if not isinstance(label, str) or not _names_summary(label):
-                continue
-            near = self.rows[max(0, position - SAMPLE) : position]
-            is_last = position >= len(self.rows) - 4 and all(
-                row[1][column] != label for row in near
-            )
+        columns = self.rows.first_filled().clip(0)
+        labels = self.rows.column(columns)
+        for position in np.flatnonzero(texts_that(_names_summary, labels)).tolist():
+            column = columns[position]
+            label = str(labels[position])
+            is_last = position >= len(self.rows) - 4
+            is_last = is_last and label not in self.rows[:position][-SAMPLE:].column(column)
             is_total = re.fullmatch(rf"({_TOTAL}):?", label, re.IGNORECASE)
             subtotal = "total" in label.lower() and len(self.rows) <= 100 * SAMPLE
             if (
                 self.is_number[column]
                 or (is_last and is_total)
-                or ((is_last or subtotal) and self._adds_up(position, set(found)))
+                or ((is_last or subtotal) and self._adds_up(position, found))
             ):
-                found.append(line)
+                found.append(int(self.rows.lines[position]))
         self._skip(found, "a total or summary")
 
-    def _adds_up(self, position: int, summaries: set[int]) -> bool:
+    def _adds_up(self, position: int, summaries: list[int]) -> bool:
         """Whether each number of a row is the sum or mean of a run of rows just above it."""
-        above = [cells for line, cells in self.rows[:position] if line not in summaries][::-1]
+        above = self.rows[:position][::-1]
+        above = above[~np.isin(above.lines, summaries)]
 
-        def value(cell: Cell) -> float:
-            return typed_number(amount(as_text(cell))[0]) or 0.0
+        def fits(column: int, cell: Cell) -> bool:
+            own = amounts([cell])[0]
+            with np.errstate(all="ignore"):
+                sums = np.cumsum(amounts(above.column(column)))
+                wanted = np.r_[sums[1:], sums[-1] / len(sums)]
+                is_close = abs(wanted - own) <= 1e-3 * np.maximum(abs(wanted), abs(own))
+            return bool((is_close & np.isfinite(wanted)).any())
 
-        def fits(column: int, own: float) -> bool:
-            sums = list(accumulate(value(cells[column]) for cells in above))
-            return any(
-                math.isclose(own, x, rel_tol=1e-3) for x in [*sums[1:], sums[-1] / len(sums)]
-            )
-
-        own = [(i, value(c)) for i, c in enumerate(self.rows[position][1]) if looks_numeric(c)]
-        return bool(above and own) and all(fits(column, number) for column, number in own)
+        numbers = [
+            (i, cell) for i, cell in enumerate(self.rows[position][1]) if looks_numeric(cell)
+        ]
+        return bool(above and numbers) and all(fits(column, cell) for column, cell in numbers)

@@ -4,16 +4,21 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
 
-from gbexplain.problem import InputError
-from gbexplain.readers.cells import is_missing, looks_numeric, tidy
+import numpy as np
+
+from gbexplain.problem import InputError, limits
+from gbexplain.problem.dataset import Array
+from gbexplain.readers.cells import is_missing, looks_numeric
 from gbexplain.readers.find_table import SAMPLE
-from gbexplain.readers.table import Row
+from gbexplain.readers.grid import Grid
+from gbexplain.readers.text_cells import LONGEST_NUMBER, TextCells
 
 SPACES = " "  # as a delimiter, any run of spaces and tabs
 
 _DELIMITERS = "\t;|,"  # when two fit, the rarer in running text wins
+_QUOTE, _LINE_END = b'"\n'
+_AT_ONCE = 250_000  # bytes, so that the work stays in the processor's cache
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -90,7 +95,77 @@ def _is_value(word: str) -> bool:
     return word == '"' or is_missing(word) or looks_numeric(word)
 
 
-def split_rows(text: str, delimiter: str, where: str, most: int | None = None) -> list[Row]:
+def split_rows(text: str, delimiter: str, where: str) -> Grid:
+    """Cut the text at each delimiter and line end that is outside quotes."""
+    data = _as_bytes(text)
+    if delimiter == SPACES or not delimiter.isascii() or not _is_standard(data, delimiter):
+        data = _as_bytes(_made_standard(text, delimiter, where))
+        delimiter = ","
+    characters = np.frombuffer(data, np.uint8)
+    cuts = _positions(characters[:-LONGEST_NUMBER], ord(delimiter), _LINE_END)
+    line_ends = np.flatnonzero(characters[cuts] == _LINE_END)
+    if len(line_ends) > limits.ROWS + SAMPLE:
+        limits.check_count(len(line_ends) - 1, limits.ROWS, "rows", where)
+    lines = np.arange(1, len(line_ends) + 1)  # that end there
+    if b'"' in data:
+        quotes = _positions(characters, _QUOTE)
+        inside = _between(
+            cuts.searchsorted(quotes[::2]), cuts.searchsorted(quotes[1::2]), len(cuts)
+        )
+        lines = lines[~inside[line_ends]]
+        cuts = cuts[~inside]
+        line_ends = np.flatnonzero(characters[cuts] == _LINE_END)
+    starts = np.concatenate([np.zeros(1, cuts.dtype), cuts + 1])
+    ends = np.concatenate([cuts, starts[-1:]])
+    firsts = np.r_[0, line_ends[:-1] + 1]
+    is_blank = starts[firsts] == ends[line_ends]
+    if b'"' in data:
+        is_quoted = characters[starts] == _QUOTE
+        starts += is_quoted
+        ends -= is_quoted
+    return Grid(
+        cells=TextCells(data, starts, ends),
+        firsts=firsts,
+        widths=np.where(is_blank, 0, line_ends + 1 - firsts),
+        lines=np.r_[1, lines[:-1] + 1],
+    )
+
+
+def _as_bytes(text: str) -> bytes:
+    last_line_end = b"" if text.endswith("\n") else b"\n"
+    return text.encode(errors="surrogatepass") + (last_line_end + bytes(LONGEST_NUMBER))
+
+
+def _positions(characters: Array, one: int, other: int | None = None) -> Array:
+    found = []
+    for start in range(0, len(characters), _AT_ONCE):
+        part = characters[start : start + _AT_ONCE]
+        is_wanted = part == one if other is None else (part == one) | (part == other)
+        found.append((np.flatnonzero(is_wanted) + start).astype(np.int32))
+    return np.concatenate(found)
+
+
+def _between(starts: Array, ends: Array, length: int) -> Array:
+    """True from each start up to its end. The spans are in order, and do not overlap."""
+    edges = np.r_[0, np.c_[starts, ends].ravel(), length]
+    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+
+
+def _is_standard(data: bytes, delimiter: str) -> bool:
+    """Whether each quote opens a cell, closes it or is doubled inside it, as RFC 4180 has it."""
+    if b'"' not in data:
+        return True
+    characters = np.frombuffer(data, np.uint8)
+    quotes = _positions(characters, _QUOTE)
+    opening = quotes[::2]
+    outside = characters[np.r_[opening[opening > 0] - 1, quotes[1::2] + 1]]
+    are_in_place = np.isin(outside, [ord(delimiter), _LINE_END, _QUOTE]).all()
+    has_comment = b"#" in data and re.search(rb'\n# .*"', b"\n" + data)
+    return len(quotes) % 2 == 0 and bool(are_in_place) and not has_comment
+
+
+def _made_standard(text: str, delimiter: str, where: str) -> str:
+    """The same cells on the same lines, with commas between them and every quote in its place."""
     if '\\"' in text:  # R's write.table has a backslash before a quote inside a cell
         doubled = text.replace('\\"', '""')
         if _quotes_are_whole(doubled, delimiter) and not _quotes_are_whole(text, delimiter):
@@ -102,17 +177,18 @@ def split_rows(text: str, delimiter: str, where: str, most: int | None = None) -
         text = re.sub(rf'(?<!")" +(?=[{re.escape(delimiter)}\n]|\Z)', '"', text)
     lines = (line.replace('"', "") if line.startswith("# ") else line for line in io.StringIO(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows: list[Row] = []
+    standard = io.StringIO()
+    writer = csv.writer(standard, lineterminator="\n")
     line = 1
     try:
-        for cells in islice(reader, most):
-            rows.append((line, [*map(tidy, cells)]))
+        for cells in reader:
+            writer.writerow(cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{where}, line {line}: a quote is not closed, or is out of place ({error})."
         ) from None
-    return rows
+    return standard.getvalue()
 
 
 def _quotes_are_whole(text: str, delimiter: str) -> bool:

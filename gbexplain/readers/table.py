@@ -12,9 +12,24 @@ from gbexplain.problem import InputError, Origin, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
+from gbexplain.readers.text_cells import TextCells, tidy
 
 Cell = str | float  # a float where the file itself says that it is a number
 Row = tuple[int, list[Cell]]  # with its line number
+
+
+class Tidied(str):
+    """A spreadsheet's cell, which remembers how it was written."""
+
+    untidied: str
+
+    @staticmethod
+    def of(text: str) -> str:
+        if tidy(text) == text:
+            return text
+        cell = Tidied(tidy(text))
+        cell.untidied = text
+        return cell
 
 
 @dataclass(eq=False)
@@ -28,6 +43,9 @@ class Coded(Sequence[Cell]):
     def of(cells: Sequence[Cell]) -> "Coded":
         if isinstance(cells, Coded):
             return cells
+        if isinstance(cells, TextCells):
+            distinct, codes = cells.coded()
+            return Coded([*distinct], codes)
         known: dict[Cell, int] = {}
         codes = np.array([known.setdefault(cell, len(known)) for cell in cells], np.int32)
         return Coded(list(known), codes)
@@ -56,13 +74,12 @@ class Table:
     where: str
     names: list[str]  # "" for a column with no name
     columns: list[Sequence[Cell] | Array]
-    lines: Sequence[int]
+    lines: Sequence[int] | Array
     unit: str = "line"
     point_is_usual: bool = True  # whether 1,200 is twelve hundred unless something says otherwise
     curated: bool = False  # written by this program: text is text, and every column is wanted
     notices: list[str] = field(default_factory=list)
     categories: dict[int, set[str]] = field(default_factory=dict)  # where the file declares them
-    as_written: list[Sequence[Cell] | Array] | None = None  # the top, if `columns` lacks its text
 
     def __post_init__(self) -> None:
         limits.check_count(len(self.names), limits.COLUMNS, "columns", self.where)
@@ -80,6 +97,14 @@ class Table:
                     f"{self.where}: column {quoted(name)} has {len(column)} values, but "
                     f"{quoted(self.names[0])} has {len(self.lines)}."
                 )
+
+    def untidied(self, index: int) -> Coded:
+        """A column's cells as the file has them, with the spaces around them."""
+        cells = self.columns[index]
+        if isinstance(cells, TextCells):
+            distinct, codes = cells.coded(then=str)
+            return Coded([*distinct], codes)
+        return Coded.of([cell.untidied if isinstance(cell, Tidied) else cell for cell in cells])
 
     def place(self, row: int, column: int) -> str:
         line = getattr(self.columns[column][row], "line", None)  # a YAML cell knows its own

@@ -11,8 +11,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.readers.cells import UNCALCULATED, tidy
-from gbexplain.readers.table import Cell, Row
+from gbexplain.readers.cells import UNCALCULATED
+from gbexplain.readers.table import Cell, Row, Tidied
 
 _MOST_CELLS = 50_000_000
 _DAMAGE = (
@@ -75,7 +75,7 @@ def _sheets_to_try(book: CalamineWorkbook, wanted: str | None, where: str) -> li
 def _cell(value: Any) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(f"{value:.15g}")  # what the spreadsheet shows: it keeps 15 digits
-    return tidy(str(value))
+    return Tidied.of(str(value))
 
 
 def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -1,0 +1,157 @@
+"""Cells of a text file, kept as places in its bytes until they are wanted.
+
+Ten million Python strings take seconds to make. Most cells of a long file are plain numbers, which
+can be read without any.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gbexplain.problem.dataset import Array
+
+LONGEST_NUMBER = 32  # in characters. The bytes of a file are followed by as many spare ones.
+_EXACT_DIGITS = 15  # a float holds every whole number of so many digits
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(LONGEST_NUMBER)])
+_AT_ONCE = 16_384  # cells, so that the work stays in the processor's cache
+
+
+def tidy(text: str) -> str:
+    """A cell or a name without the spaces and invisible marks around it."""
+    text = text.strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\u200b\ufeff ")
+
+
+class Numbers(NamedTuple):
+    values: Array  # what `float` makes of a cell that is only a number; NaN for any other
+    has_point: Array
+
+
+@dataclass(eq=False)
+class TextCells(Sequence[str]):
+    data: bytes  # UTF-8, in which a quote that is part of a cell is doubled
+    starts: Array
+    ends: Array
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, slice):
+            return list(self.take(rows).untidied(then=tidy))
+        return self[rows : rows + 1 or None][0]
+
+    def __iter__(self) -> Iterator[str]:
+        for _, part in self._parts():
+            yield from part.untidied(then=tidy)
+
+    def untidied(self, then: Callable[[str], str] = str) -> Iterator[str]:
+        """Each cell as the file has it, and then passed through a function."""
+        for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True):
+            yield then(self.data[start:end].decode(errors="surrogatepass").replace('""', '"'))
+
+    def take(self, rows: Array | slice) -> "TextCells":
+        return TextCells(self.data, self.starts[rows], self.ends[rows])
+
+    def _parts(self) -> Iterator[tuple[slice, "TextCells"]]:
+        for first in range(0, len(self), _AT_ONCE):
+            rows = slice(first, first + _AT_ONCE)
+            yield rows, self.take(rows)
+
+    def coded(self, then: Callable[[str], str] = tidy) -> tuple[list[str], Array]:
+        """The different cells in the order that they first come, and each row's place in those."""
+        known: dict[str, int] = {}
+        codes = np.empty(len(self), np.int32)
+        for rows, part in self._parts():
+            twins = _earlier_twins(part)
+            is_first = twins == np.arange(len(part))
+            own = np.empty(len(part), np.int32)
+            cells = part.take(is_first).untidied(then)
+            own[is_first] = [known.setdefault(cell, len(known)) for cell in cells]
+            codes[rows] = own[twins]
+        return list(known), codes
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        found = Numbers(np.empty(len(self)), np.empty(len(self), bool))
+        for rows, part in self._parts():
+            found.values[rows], found.has_point[rows] = _read_numbers(part)
+        return found
+
+
+def _characters(cells: TextCells) -> tuple[Array, Array]:
+    """Every cell's first byte, then every cell's second, and so on; and the cells' lengths.
+
+    The shape is (width, n_cells). A shorter cell ends in zeros, and a very long one is cut off.
+    """
+    lengths = np.minimum(cells.ends - cells.starts, LONGEST_NUMBER + 1).astype(np.uint8)
+    width = min(max(int(lengths.max()), 1), LONGEST_NUMBER)
+    from_each_byte = np.ndarray(len(cells.data) - width + 1, f"S{width}", cells.data, strides=(1,))
+    characters = from_each_byte[cells.starts].view(np.uint8).reshape(-1, width).T.copy()
+    characters *= np.arange(width, dtype=np.uint8)[:, None] < lengths
+    return characters, lengths
+
+
+def _earlier_twins(cells: TextCells) -> Array:
+    """For each cell, an earlier one with the same bytes if one is quickly found, else itself."""
+    characters, lengths = _characters(cells)
+    hashes = np.zeros(len(cells), np.uint16)
+    for row in characters:
+        hashes = hashes * np.uint16(263) + row
+    positions = np.arange(len(cells))
+    first_with_hash = np.full(2**16, len(cells))
+    np.minimum.at(first_with_hash, hashes, positions)
+    guesses = first_with_hash[hashes]
+    is_same = (characters == characters.take(guesses, axis=1)).all(axis=0)
+    is_same &= (lengths == lengths[guesses]) & (lengths <= len(characters))
+    return np.where(is_same, guesses, positions)
+
+
+def _read_numbers(cells: TextCells) -> Numbers:
+    characters, lengths = _characters(cells)
+    width = len(characters)
+    places = np.arange(width, dtype=np.uint8)[:, None]
+
+    def count(is_so: Array) -> Array:
+        return is_so.sum(axis=0, dtype=np.uint8)
+
+    digits = characters - np.uint8(ord("0"))
+    is_digit = digits < 10
+    is_point = characters == ord(".")
+    is_negative = characters[0] == ord("-")
+    n_digits = count(is_digit)
+    n_points = count(is_point)
+    is_short = (n_digits + n_points + is_negative == lengths) & (n_points <= 1)
+    is_short &= (n_digits > 0) & (n_digits <= _EXACT_DIGITS)
+
+    # 12.34 is 1234 / 100. A float holds both exactly, so the one rounding is that of `float`.
+    whole = np.zeros(len(cells))
+    for digit, is_counted in zip(digits * is_digit, is_digit, strict=True):
+        whole *= is_counted * np.uint8(9) + np.uint8(1)
+        whole += digit
+    n_decimals = (lengths - 1 - count(is_point * places)) * n_points * is_short
+    values = np.where(is_short, whole / _POWERS_OF_TEN[n_decimals], np.nan)
+    np.negative(values, out=values, where=is_negative & is_short)
+
+    others = np.flatnonzero(~is_short & (n_digits > 0) & (lengths <= width))
+    if len(others):
+        values[others] = _read_others(characters[:, others].T.copy(), lengths[others])
+    return Numbers(values, n_points > 0)
+
+
+def _read_others(characters: Array, lengths: Array) -> Array:
+    """Numbers with many digits, a power of ten or spaces. Each has a row of characters."""
+    is_allowed = np.zeros(256, bool)
+    is_allowed[list(b"0123456789.+-eE ")] = True
+    may_be = is_allowed[characters].sum(axis=1) == lengths
+    values = np.full(len(lengths), np.nan)
+    try:
+        with np.errstate(all="ignore"):
+            values[may_be] = characters[may_be].view(f"S{characters.shape[1]}")[:, 0].astype(float)
+    except ValueError:  # such as a date. These cells are then left to be read as text.
+        pass
+    return values
