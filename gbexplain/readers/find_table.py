@@ -223,7 +223,7 @@ class Layout:
         """The rows whose cells may all be among the header's."""
         positions = np.arange(len(self.rows))
         for index in range(len(self.first)):
-            cells = self.rows[positions].column(index)
+            cells = self.rows.column(index, positions)
             positions = positions[may_hold(cells, {"", *self.first})]
         return positions
 

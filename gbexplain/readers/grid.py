@@ -58,9 +58,9 @@ class Grid(Sequence[Row]):
     def with_width(self, width: int) -> "Grid":
         return replace(self, widths=np.minimum(self.widths, width), least_width=width)
 
-    def column(self, index: int | Array) -> Sequence[Cell]:
+    def column(self, index: int | Array, rows: Array | slice = slice(None)) -> Sequence[Cell]:
         """With an array, one cell of each row. A row that is too short gives an empty one."""
-        places = np.where(index < self.widths, self.firsts + index, -1)
+        places = np.where(index < self.widths[rows], self.firsts[rows] + index, -1)
         if isinstance(self.cells, TextCells):
             return self.cells.take(places)
         return [self.cells[place] for place in places.tolist()]
@@ -72,10 +72,19 @@ class Grid(Sequence[Row]):
         for index in range(start, self.widths.max(initial=0)):
             if not len(waiting):
                 break
-            is_empty = texts_that(lambda cell: cell == "", self[waiting].column(index))
+            is_empty = _are_empty(self.column(index, waiting))
             found[waiting[~is_empty]] = index
             waiting = waiting[is_empty]
         return found
+
+
+def _are_empty(cells: Sequence[Cell]) -> Array:
+    if not isinstance(cells, TextCells):
+        return np.array([cell == "" for cell in cells], bool)
+    first_bytes = np.frombuffer(cells.data, np.uint8)[cells.starts]
+    is_empty = (cells.starts == cells.ends) | (first_bytes <= ord(" ")) | (first_bytes > 127)
+    is_empty[is_empty] = Coded.of(cells.take(is_empty)).each(lambda cell: cell == "", bool)
+    return is_empty
 
 
 def _plain_numbers(cells: Sequence[Cell]) -> tuple[Array, Coded]:
@@ -95,9 +104,11 @@ def texts_that(test: Callable[[Cell], bool], cells: Sequence[Cell]) -> Array:
 
 def may_hold(cells: Sequence[Cell], wanted: set[Cell]) -> Array:
     """Which cells are among those wanted, or are one of their numbers in another spelling."""
+    numbers, others = _plain_numbers(cells)
     as_numbers = [typed_number(as_text(cell)) for cell in wanted]
-    is_equal = np.isin(_plain_numbers(cells)[0], [x for x in as_numbers if x is not None])
-    return is_equal | texts_that(wanted.__contains__, cells)
+    found = np.isin(numbers, [number for number in as_numbers if number is not None])
+    found[np.isnan(numbers)] = others.each(wanted.__contains__, bool)
+    return found
 
 
 def amounts(cells: Sequence[Cell]) -> Array:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import reduce
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from gbexplain.readers.text_cells import LONGEST_NUMBER, TextCells
 SPACES = " "  # as a delimiter, any run of spaces and tabs
 
 _DELIMITERS = "\t;|,"  # when two fit, the rarer in running text wins
-_QUOTE, _LINE_END = b'"\n'
 _AT_ONCE = 250_000  # bytes, so that the work stays in the processor's cache
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
@@ -98,36 +98,36 @@ def _is_value(word: str) -> bool:
 def split_rows(text: str, delimiter: str, where: str) -> Grid:
     """Cut the text at each delimiter and line end that is outside quotes."""
     data = _as_bytes(text)
-    if delimiter == SPACES or not delimiter.isascii() or not _is_standard(data, delimiter):
+    quotes = _positions(data, '"')
+    if delimiter == SPACES or not delimiter.isascii() or not _is_standard(data, quotes, delimiter):
         data = _as_bytes(_made_standard(text, delimiter, where))
+        quotes = _positions(data, '"')
         delimiter = ","
     characters = np.frombuffer(data, np.uint8)
-    cuts = _positions(characters[:-LONGEST_NUMBER], ord(delimiter), _LINE_END)
-    line_ends = np.flatnonzero(characters[cuts] == _LINE_END)
-    if len(line_ends) > limits.ROWS + SAMPLE:
-        limits.check_count(len(line_ends) - 1, limits.ROWS, "rows", where)
-    lines = np.arange(1, len(line_ends) + 1)  # that end there
-    if b'"' in data:
-        quotes = _positions(characters, _QUOTE)
-        inside = _between(
-            cuts.searchsorted(quotes[::2]), cuts.searchsorted(quotes[1::2]), len(cuts)
-        )
-        lines = lines[~inside[line_ends]]
-        cuts = cuts[~inside]
-        line_ends = np.flatnonzero(characters[cuts] == _LINE_END)
-    starts = np.concatenate([np.zeros(1, cuts.dtype), cuts + 1])
-    ends = np.concatenate([cuts, starts[-1:]])
-    firsts = np.r_[0, line_ends[:-1] + 1]
-    is_blank = starts[firsts] == ends[line_ends]
-    if b'"' in data:
-        is_quoted = characters[starts] == _QUOTE
-        starts += is_quoted
-        ends -= is_quoted
+    cuts = _positions(data, delimiter + "\n")
+    ends_line = characters.take(cuts) == ord("\n")
+    n_lines = int(np.count_nonzero(ends_line))
+    if n_lines > limits.ROWS + SAMPLE:
+        limits.check_count(n_lines - 1, limits.ROWS, "rows", where)
+    last_lines = np.arange(1, n_lines + 1)  # of each row
+    if len(quotes):
+        is_outside = _outside_quotes(cuts, quotes)
+        last_lines = last_lines[is_outside[ends_line]]
+        cuts = cuts[is_outside]
+        ends_line = ends_line[is_outside]
+    starts = np.insert(cuts + 1, 0, 0)
+    ends = np.append(cuts, starts[-1:])
+    lasts = np.flatnonzero(ends_line)
+    firsts = np.r_[0, lasts[:-1] + 1]
+    is_blank = starts[firsts] == ends[lasts]
+    quoted = starts.searchsorted(quotes[::2], "right") - 1
+    starts[quoted] += 1  # once, however many times a cell is listed
+    ends[quoted] -= 1
     return Grid(
         cells=TextCells(data, starts, ends),
         firsts=firsts,
-        widths=np.where(is_blank, 0, line_ends + 1 - firsts),
-        lines=np.r_[1, lines[:-1] + 1],
+        widths=np.where(is_blank, 0, lasts + 1 - firsts),
+        lines=np.r_[1, last_lines[:-1] + 1],
     )
 
 
@@ -136,30 +136,30 @@ def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass") + (last_line_end + bytes(LONGEST_NUMBER))
 
 
-def _positions(characters: Array, one: int, other: int | None = None) -> Array:
-    found = []
-    for start in range(0, len(characters), _AT_ONCE):
-        part = characters[start : start + _AT_ONCE]
-        is_wanted = part == one if other is None else (part == one) | (part == other)
-        found.append((np.flatnonzero(is_wanted) + start).astype(np.int32))
+def _positions(data: bytes, marks: str) -> Array:
+    found = [np.empty(0, np.int32)]
+    if any(ord(mark) in data for mark in marks):
+        characters = np.frombuffer(data, np.uint8)[:-LONGEST_NUMBER]
+        for start in range(0, len(characters), _AT_ONCE):
+            part = characters[start : start + _AT_ONCE]
+            is_mark = reduce(np.logical_or, [part == ord(mark) for mark in marks])
+            found.append(np.flatnonzero(is_mark).astype(np.int32) + np.int32(start))
     return np.concatenate(found)
 
 
-def _between(starts: Array, ends: Array, length: int) -> Array:
-    """True from each start up to its end. The spans are in order, and do not overlap."""
-    edges = np.r_[0, np.c_[starts, ends].ravel(), length]
-    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+def _outside_quotes(cuts: Array, quotes: Array) -> Array:
+    """Which cuts have an even number of quotes before them."""
+    run_lengths = np.diff(np.r_[0, cuts.searchsorted(quotes), len(cuts)])
+    return np.repeat(np.arange(len(run_lengths)) % 2 == 0, run_lengths)
 
 
-def _is_standard(data: bytes, delimiter: str) -> bool:
+def _is_standard(data: bytes, quotes: Array, delimiter: str) -> bool:
     """Whether each quote opens a cell, closes it or is doubled inside it, as RFC 4180 has it."""
-    if b'"' not in data:
+    if not len(quotes):
         return True
-    characters = np.frombuffer(data, np.uint8)
-    quotes = _positions(characters, _QUOTE)
     opening = quotes[::2]
-    outside = characters[np.r_[opening[opening > 0] - 1, quotes[1::2] + 1]]
-    are_in_place = np.isin(outside, [ord(delimiter), _LINE_END, _QUOTE]).all()
+    beside = np.frombuffer(data, np.uint8)[np.r_[opening[opening > 0] - 1, quotes[1::2] + 1]]
+    are_in_place = np.isin(beside, list(f'{delimiter}\n"'.encode())).all()
     has_comment = b"#" in data and re.search(rb'\n# .*"', b"\n" + data)
     return len(quotes) % 2 == 0 and bool(are_in_place) and not has_comment
 

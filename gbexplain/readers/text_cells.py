@@ -111,47 +111,51 @@ def _earlier_twins(cells: TextCells) -> Array:
     return np.where(is_same, guesses, positions)
 
 
+def _count(is_so: Array) -> Array:
+    """For each cell, of its characters."""
+    return is_so.view(np.uint8).sum(axis=0, dtype=np.uint8)
+
+
 def _read_numbers(cells: TextCells) -> Numbers:
     characters, lengths = _characters(cells)
-    width = len(characters)
-    places = np.arange(width, dtype=np.uint8)[:, None]
-
-    def count(is_so: Array) -> Array:
-        return is_so.sum(axis=0, dtype=np.uint8)
-
     digits = characters - np.uint8(ord("0"))
     is_digit = digits < 10
     is_point = characters == ord(".")
     is_negative = characters[0] == ord("-")
-    n_digits = count(is_digit)
-    n_points = count(is_point)
+    n_digits = _count(is_digit)
+    n_points = _count(is_point)
     is_short = (n_digits + n_points + is_negative == lengths) & (n_points <= 1)
     is_short &= (n_digits > 0) & (n_digits <= _EXACT_DIGITS)
 
     # 12.34 is 1234 / 100. A float holds both exactly, so the one rounding is that of `float`.
     whole = np.zeros(len(cells))
-    for digit, is_counted in zip(digits * is_digit, is_digit, strict=True):
-        whole *= is_counted * np.uint8(9) + np.uint8(1)
-        whole += digit
-    n_decimals = (lengths - 1 - count(is_point * places)) * n_points * is_short
-    values = np.where(is_short, whole / _POWERS_OF_TEN[n_decimals], np.nan)
-    np.negative(values, out=values, where=is_negative & is_short)
+    n_decimals = np.zeros(len(cells), np.uint8)
+    is_past_point = np.zeros(len(cells), bool)
+    for place in range((lengths * is_short).max()):
+        whole *= is_digit[place] * np.uint8(9) + np.uint8(1)
+        whole += digits[place] * is_digit[place]
+        n_decimals += is_digit[place] & is_past_point
+        is_past_point |= is_point[place]
+    values = whole / _POWERS_OF_TEN.take(n_decimals)
+    values *= 1 - 2 * is_negative.view(np.int8)
+    values[np.flatnonzero(~is_short)] = np.nan
 
-    others = np.flatnonzero(~is_short & (n_digits > 0) & (lengths <= width))
-    if len(others):
-        values[others] = _read_others(characters[:, others].T.copy(), lengths[others])
+    is_other = ~is_short & (n_digits > 0)
+    if is_other.any():
+        n_marks = sum(_count(characters == mark) for mark in b"+-eE ")
+        others = np.flatnonzero(is_other & (n_digits + n_points + n_marks == lengths))
+        values[others] = _read_long_numbers(characters.take(others, axis=1))
     return Numbers(values, n_points > 0)
 
 
-def _read_others(characters: Array, lengths: Array) -> Array:
-    """Numbers with many digits, a power of ten or spaces. Each has a row of characters."""
-    is_allowed = np.zeros(256, bool)
-    is_allowed[list(b"0123456789.+-eE ")] = True
-    may_be = is_allowed[characters].sum(axis=1) == lengths
-    values = np.full(len(lengths), np.nan)
+def _read_long_numbers(characters: Array) -> Array | float:
+    """With many digits, a power of ten or spaces. A JSON parser reads these sooner than `float`."""
+    from pydantic_core import from_json
+
+    padded = np.maximum(characters, ord(" "))
+    commas = np.full(characters.shape[1], ord(","), np.uint8)
+    listed = np.vstack([padded, commas]).T.tobytes()[:-1]
     try:
-        with np.errstate(all="ignore"):
-            values[may_be] = characters[may_be].view(f"S{characters.shape[1]}")[:, 0].astype(float)
-    except ValueError:  # such as a date. These cells are then left to be read as text.
-        pass
-    return values
+        return np.fromiter(from_json(b"[" + listed + b"]"), float)
+    except ValueError:  # such as a date, or +5. These cells are then left to be read as text.
+        return np.nan

@@ -35,15 +35,15 @@ def write_csv(path, X, y):
     return path
 
 
-def seconds(work):
-    start = time.perf_counter()
+def seconds(work, clock=time.perf_counter):
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def side_by_side(ours, theirs, repeats):
+def side_by_side(ours, theirs, repeats, clock=time.perf_counter):
     """Median seconds for each, and the median ratio, of runs that take turns."""
-    pairs = [(seconds(ours), seconds(theirs)) for _ in range(repeats)]
+    pairs = [(seconds(ours, clock), seconds(theirs, clock)) for _ in range(repeats)]
     medians = [statistics.median(times) for times in zip(*pairs, strict=True)]
     return *medians, statistics.median(one / other for one, other in pairs)
 
@@ -63,6 +63,11 @@ def peak_megabytes(code):
         text=True,
     )
     return int(done.stderr.split("VmHWM:")[1].split()[0]) / 1000
+
+
+def megabytes(*folders):
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in files) / 1e6
 
 
 def machine():

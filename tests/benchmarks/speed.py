@@ -6,10 +6,12 @@ Words choose the measurements whose names hold them. `--shrink` divides the rows
 import argparse
 import compileall
 import itertools
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,6 +26,7 @@ from tests.benchmarks.harness import (
     as_columns,
     machine,
     make_table,
+    megabytes,
     peak_megabytes,
     python,
     seconds,
@@ -31,6 +34,7 @@ from tests.benchmarks.harness import (
     write_csv,
 )
 
+REPOSITORY = Path(__file__).parents[2]
 ITERATIONS = 10
 OBJECTIVES = {"squared": "reg:squarederror", "logistic": "binary:logistic"}
 STUMPS = """
@@ -113,17 +117,42 @@ class Benchmark:
 
     def reading(self):
         """Numbers alone, then with a tenth of them missing, then with a column of text as well."""
+        gaps = self.with_gaps().round(6)
+        text = gaps.assign(x9=pandas.cut(gaps["x9"], 3, labels=["north", "south", "east, or west"]))
+        return [
+            self.against_pandas(x) for x in (self.csv(10**6), self.saved(gaps), self.saved(text))
+        ]
+
+    def harder_reading(self):
+        """With all 17 digits of each number, and then with a column that names the rows."""
+        gaps = self.with_gaps()
+        named = gaps.round(6).rename_axis("ID").reset_index()
+        return [self.against_pandas(self.saved(frame)) for frame in (gaps, named)]
+
+    def with_gaps(self):
+        return pandas.DataFrame(as_columns(*self.table(10**6, 10, "squared", "missing")))
+
+    def saved(self, frame):
+        path = Path(tempfile.mkdtemp(dir=self.folder), "table.csv")
+        frame.to_csv(path, index=False)
+        return path
+
+    def against_pandas(self, path):
         with suppress(KeyError):  # older versions have only one thread, and no such option
             pandas.set_option("mode.max_threads", 1)
-        gaps, text = self.folder / "gaps.csv", self.folder / "text.csv"
-        frame = pandas.DataFrame(as_columns(*self.table(10**6, 10, "squared", "missing"))).round(6)
-        frame.to_csv(gaps, index=False)
-        frame["x9"] = pandas.cut(frame["x9"], 3, labels=["north", "south", "east, or west"])
-        frame.to_csv(text, index=False)
-        return [
-            side_by_side(partial(start, path, {}), partial(pandas.read_csv, path), 7)[2]
-            for path in (self.csv(10**6), gaps, text)
-        ]
+        mine = partial(start, path, {})
+        return side_by_side(mine, partial(pandas.read_csv, path), 7, time.process_time)[2]
+
+    def install(self):
+        """What `pip install .` adds: in all, NumPy, pydantic, and gbexplain itself."""
+        source = self.folder / "source"
+        installed = self.folder / "installed"
+        shutil.copytree(
+            REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build", "__pycache__")
+        )
+        python("-m", "pip", "install", "--target", installed, source)
+        parts = ("numpy*", "pydantic*", "gbexplain*")
+        return [megabytes(installed), *(megabytes(*installed.glob(part)) for part in parts)]
 
     def lesson(self):
         mine = partial(python, "-m", "gbexplain", "run", "house.csv")
@@ -271,6 +300,8 @@ class Benchmark:
             train(large, sklearn, repeats=3),
             ("Peak memory, 1,000,000 × 10", exact, self.memory_ratios),
             ("Reading a CSV of 1,000,000 × 10: plain, gaps, text", "pandas.read_csv", self.reading),
+            ("Reading the same with 17 digits, with IDs", "pandas.read_csv", self.harder_reading),
+            ("Default install: all, NumPy, pydantic, gbexplain", "(megabytes)", self.install),
             ("Whole process, run house.csv", "a scikit-learn script", self.lesson),
             ("Whole process, text for 100,000 × 10", "nothing explained", self.explaining),
             ("derive on 100,000 × 10, as text and JSON", "run", self.deriving),

@@ -7,7 +7,7 @@ from tests.benchmarks import agreement, marking, speed
 
 def test_speed(capsys):
     speed.main(["20,000 × 8 XGBoost", "Reading", "All candidates"], shrink=1000)
-    assert capsys.readouterr().out.count("\n| ") == 5
+    assert capsys.readouterr().out.count("\n| ") == 6
 
 
 @pytest.mark.slow

@@ -146,9 +146,11 @@ def test_a_number_is_what_float_makes_of_it_to_the_last_bit(seed):
     cells = []
     for _ in range(5000):
         digits = "".join(r.choices("0123456789", k=r.randint(1, 20)))
-        point = r.randint(0, len(digits))
-        number = digits[:point] + r.choice([".", ".", ""]) + digits[point:]
-        cells.append(r.choice(["", "", "-", "+"]) + number + r.choice(["", "", "", "e-7", " "]))
+        point = r.randint(1, len(digits))
+        number = str(int(digits[:point])) + f".{digits[point:]}".rstrip(".")
+        cells.append(r.choice(["", "-"]) + number + r.choice(["", "", "", "e-7", "E+200"]))
+    cells += ["007", "5.", ".5", "-.5", "-0", " 2.5 ", "4.9e-324", "9007199254740993"]
+    cells += [repr(r.random() * 10.0 ** r.randint(-320, 300)) for _ in range(5000)]
     found = column_of(cells).numbers
     assert found.values.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
     assert found.has_point.tolist() == ["." in cell for cell in cells]
