@@ -68,7 +68,7 @@ class _Paths:
             above, each = np.unique(forest.parent[nodes], return_inverse=True)
             left = forest.goes_left(above[:, None], X[forest.feature[above]])
             strays = left[each] != (forest.left[above][each] == nodes)[:, None]
-            failed[every] |= strays * np.left_shift(1, slots).astype(kind)[:, None]
+            failed[every] |= strays * (kind(1) << slots.astype(kind))[:, None]
         return failed
 
     def _for(self, failed: Array) -> Array:
@@ -83,7 +83,8 @@ class _Paths:
         if n_patterns >= X.shape[1]:
             return self._for(failed)
         table = self._for(np.arange(n_patterns)[None, :]).reshape(len(self.z), -1)
-        return table.take(failed + n_patterns * np.arange(len(self.leaves))[:, None], axis=1)
+        starts = n_patterns * np.arange(len(self.leaves))[:, None]
+        return table.take(starts + failed.astype(np.intp), axis=1)
 
 
 def _summed(

@@ -10,12 +10,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from gbexplain.engine import tree as engine
-from gbexplain.problem import Column, Split, limits
+from gbexplain.problem import Column, InputError, Split, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction, child
 
 LEAF = -1  # in place of a child
-_CODES = 2**32  # more than any category's code
+FAR = 1e300  # stands for infinity in a threshold, which JSON cannot hold
+# More than any category's code. Its type is given, since a browser's integers have only 32 bits.
+_CODES = np.int64(2**32)
 
 
 class Damaged(ValueError):
@@ -50,6 +52,7 @@ class Tree:
     zero_missing: Sequence[int] = ()  # splits that take 0 for a missing value
     inclusive: Sequence[int] = ()  # splits by <=, where the others are by <
     odd: Sequence[int] = ()  # nodes whose stored gain or leaf is by a formula of the library's own
+    n_pruned: int = 0  # nodes that stay in the lists, though no split leads to them
 
 
 class Comparing(NamedTuple):
@@ -65,7 +68,8 @@ class Forest:
 
     def __init__(self, trees: Sequence[Tree], comparing: Comparing):
         sizes = [len(tree.left) for tree in trees]
-        self.comparing, self.roots = comparing, np.cumsum([0, *sizes[:-1]])
+        self.comparing = comparing
+        self.roots = np.cumsum([0, *sizes[:-1]])
         self.iterations = np.array([tree.iteration for tree in trees])
         self.outputs = np.array([tree.output for tree in trees])
         self.tree_of = np.repeat(np.arange(len(trees)), sizes)
@@ -94,11 +98,12 @@ class Forest:
         ).any():
             raise Damaged("a node's child is not in its tree")
         # A leaf is its own child, so that rows can all take the same number of steps.
-        self.left, self.right = (
-            np.where(self.is_leaf, np.arange(len(x)), x + start) for x in (left, right)
-        )
-        self.feature = np.where(self.is_leaf, 0, joined("feature", np.int64))
-        self.threshold, self.missing_left = joined("threshold", float), joined("missing_left", bool)
+        own = np.arange(len(left))
+        self.left = np.where(self.is_leaf, own, left + start).astype(np.intp)
+        self.right = np.where(self.is_leaf, own, right + start).astype(np.intp)
+        self.feature = np.where(self.is_leaf, 0, joined("feature", np.intp))
+        self.threshold = joined("threshold", float)
+        self.missing_left = joined("missing_left", bool)
         self.value: Array = joined("value", None)
         self.H, self.count, self.gain = (joined(name, None) for name in ("H", "count", "gain"))
         self.categories = {root + i: x for root, t in placed for i, x in t.categories.items()}
@@ -107,6 +112,9 @@ class Forest:
         self.inclusive = marked("inclusive") | comparing.inclusive
         self.by_category = marked("categories")
         self._trace_parents()
+        n_reached = len(self.splits) + len(self.leaves)
+        if n_reached + sum(tree.n_pruned for tree in trees) != sum(sizes):
+            raise Damaged("part of a tree is cut off from its root")
 
     def _trace_parents(self) -> None:
         """From the roots down, because pruned nodes may stay in a file."""
@@ -132,8 +140,17 @@ class Forest:
         return len(self.levels) - 1
 
     @property
+    def has_covers(self) -> bool:
+        return self.count is not None or self.H is not None
+
+    @property
     def cover(self) -> Array:
         """How much of the training table reached each node: its rows if counted, or else its H."""
+        if not self.has_covers:
+            raise InputError(
+                "This needs each node's cover, which the model's file does not store. XGBoost "
+                "stores it for multi_output_tree from 3.2 on, so train the model again there."
+            )
         return self.H if self.count is None else self.count
 
     @cached_property
@@ -148,15 +165,14 @@ class Forest:
 
     @cached_property
     def _listed(self) -> Array:
-        return np.sort(
-            [node * _CODES + code for node, codes in self.categories.items() for code in codes]
-            + [2**62]
-        )
+        """Each pair of a node and a code that it lists, as one number. The last is no pair."""
+        pairs = [node * _CODES + code for node, codes in self.categories.items() for code in codes]
+        return np.sort(np.array([*pairs, 2**62], dtype=np.int64))
 
     def held(self, values: Array) -> Array:
         """Values as the library compares them."""
         if not self.comparing.float32:
-            return values
+            return values.clip(-FAR, FAR) if self.comparing.inclusive else values
         with np.errstate(over="ignore"):
             return values.astype(np.float32).astype(float)
 
@@ -164,10 +180,9 @@ class Forest:
         """`Split.goes_left` for many splits at once. The values are already `held`."""
         left, missing = values < self.cuts[nodes], np.isnan(values)
         if self.categories:
-            codes = nodes * _CODES + np.where(
-                missing | ~self.by_category[nodes], UNSEEN, values
-            ).astype(np.int64)
-            is_listed = self._listed[self._listed.searchsorted(codes)] == codes
+            codes = np.where(missing | ~self.by_category[nodes], UNSEEN, values)
+            pairs = nodes * _CODES + codes.astype(np.int64)
+            is_listed = self._listed[self._listed.searchsorted(pairs)] == pairs
             left = np.where(
                 self.by_category[nodes], is_listed == (self.comparing.listed_go == "left"), left
             )
@@ -281,6 +296,16 @@ class Forest:
                 )
             )
         return found
+
+
+def codes_in(words: Array) -> tuple[int, ...]:
+    """The categories that a split lists, from 32-bit words with a bit for each code.
+
+    >>> codes_in(np.array([0b101, 0b10]))
+    (0, 2, 33)
+    """
+    bits = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
+    return tuple(np.flatnonzero(bits).tolist())
 
 
 def kept_paths(grown: engine.Tree) -> list[str]:

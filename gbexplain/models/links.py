@@ -1,7 +1,7 @@
 """Links: how a row's margins become its prediction."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,20 @@ def softplus(margins: Margins, k: int) -> Expression:
     return ln(1 + exp(margins[k]))
 
 
+LEAST_RISE = 1e-6
+
+
+def stacked(margins: Margins, k: int) -> Expression:
+    """XGBoost's expectiles: each is the one before it plus a softplus, so that they never cross.
+
+    The softplus is written so that its power cannot overflow.
+    """
+    prediction = margins[0]
+    for margin in margins[1 : k + 1]:
+        prediction = prediction + apply("Max", margin, 0) + ln(1 + exp(-abs(margin))) + LEAST_RISE
+    return prediction
+
+
 def signed_square(margins: Margins, k: int) -> Expression:
     return sign(margins[k]) * margins[k] ** 2
 
@@ -53,10 +67,12 @@ class Link:
     scale: float = 1  # the margin is first multiplied by this
     divisor: float = 1  # and divided by this, in a model that takes the mean of its trees
     kernel: Callable[[Array], Array] | None = None  # a run's own, with its rounding
+    is_sorted: bool = False  # a row's predictions are its margins, put in rising order
+    is_known: bool = True  # if it is not, the margin stands in for the prediction
 
     @property
     def is_identity(self) -> bool:
-        return (self.formula, self.scale, self.divisor) == (identity, 1, 1)
+        return replace(self, kernel=None) == Link()
 
     @property
     def gives_probabilities(self) -> bool:
@@ -74,6 +90,8 @@ class Link:
         """From (K, n_rows) margins."""
         if self.kernel:
             return self.kernel(margins)
+        if self.is_sorted:
+            return np.sort(margins, axis=0)
         if self.is_identity:
             return margins
         margins = margins.astype(float)

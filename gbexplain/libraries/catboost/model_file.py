@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbexplain.libraries.catboost.statistics import hashing, read_statistics, signed
+from gbexplain.libraries.catboost.statistics import Categories, read_statistics, signed
 from gbexplain.libraries.labels import label
 from gbexplain.models import links
 from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
@@ -19,7 +19,6 @@ from gbexplain.models.model import (
     Model,
     Training,
     features_named,
-    numbered_classes,
 )
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import ANY_TEXT
@@ -36,7 +35,8 @@ _CLASSIFYING: dict[str, links.Formula] = {
 }
 _PLAIN = """RMSE MAE Quantile MultiQuantile MAPE Huber Expectile Lq LogCosh LogLinQuantile MultiRMSE
     MultiRMSEWithMissingValues Cox SurvivalAft YetiRank YetiRankPairwise PairLogit PairLogitPairwise
-    QueryRMSE QuerySoftMax QueryCrossEntropy LambdaMart StochasticRank StochasticFilter"""
+    QueryRMSE QuerySoftMax QueryCrossEntropy LambdaMart StochasticRank StochasticFilter RMSPE
+    GroupQuantile"""
 _LINKS: dict[str, links.Formula] = {
     **_CLASSIFYING,
     **dict.fromkeys(_PLAIN.split(), links.identity),
@@ -52,6 +52,7 @@ class _Test(NamedTuple):
     border: float = 0
     missing_left: bool = True
     category: int | None = None
+    hashed: int | None = None  # of that category
 
     def sides(self, if_false: int, if_true: int) -> tuple[int, int]:
         return (if_false, if_true) if self.category is None else (if_true, if_false)
@@ -63,7 +64,7 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         raise InputError(f"{where} has text or embedding features, which are not explained.")
     parameters = about.get("params", {})
     objective = parameters.get("loss_function", {}).get("type", "unknown")
-    if objective not in _LINKS:
+    if objective not in (*_LINKS, "unknown"):
         raise InputError(f"{where} has the objective {quoted(objective)}, whose link is not known.")
     numbers, texts = info.get("float_features", []), info.get("categorical_features", [])
     given = sorted([*numbers, *texts], key=lambda feature: feature["flat_feature_index"])
@@ -72,9 +73,9 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     has_names = any(f.get("feature_id", "") not in ("", str(i)) for i, f in enumerate(given))
     for i, feature in enumerate(given):
         feature["name"] = feature["feature_id"] if has_names else f"f{i}"
-    known = {signed(each["hash"]): each["value"] for each in info.get("cat_features_hash") or ()}
-    hashes = {f["flat_feature_index"]: tuple(map(signed, f.get("values", ()))) for f in texts}
-    levels = {i: [known.get(h, f"#{h}") for h in each] for i, each in hashes.items()}
+    categories = Categories(document)
+    hashes = categories.one_hot
+    levels = {i: list(map(categories.name_of, each)) for i, each in hashes.items()}
     # A split is named by its place among all borders, one-hot values and statistics' borders.
     tests = [
         *(
@@ -82,7 +83,11 @@ def read_model(document: dict[str, Any], where: str) -> Model:
             for f in numbers
             for border in f.get("borders") or ()
         ),
-        *(_Test(i, category=code) for i, each in hashes.items() for code in range(len(each))),
+        *(
+            _Test(i, category=code, hashed=hashed)
+            for i, each in hashes.items()
+            for code, hashed in enumerate(each)
+        ),
         *(
             _Test(len(given) + i, border)
             for i, ctr in enumerate(info.get("ctrs", ()))
@@ -91,6 +96,8 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     ]
     scale, bias = document["scale_and_bias"]
     base = np.array(bias, dtype=float).ravel()
+    if not len(base):
+        raise Damaged("it has no bias")
     saved = document.get("oblivious_trees") or document.get("trees")
     if not saved:
         raise InputError(f"{where} has no trees.")
@@ -103,7 +110,6 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     n_outputs = len(trees) // len(saved)
     forest = Forest(trees, COMPARING)
     forest.count = forest.sum_upwards(forest.count)
-    classes = tuple(map(label, about.get("class_params", {}).get("class_names", ())))
     version = re.search(r"tags/v(\S+)", about.get("catboost_version_info", ""))
     if "binclass_probability_threshold" in about:
         raise InputError(f"{where} has a probability threshold of its own, which is not explained.")
@@ -119,24 +125,42 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         if "oblivious_trees" in document
         else "change_of_means",
     )
-    hash_of = hashing(document, {hashed for each in hashes.values() for hashed in each})
     features = features_named([feature["name"] for feature in given], len(given), levels)
     return Model(
         Identity(library, version[1] if version else "", objective),
         [replace(f, remark=ANY_TEXT) if i in hashes else f for i, f in enumerate(features)],
-        np.repeat(base, n_outputs) if len(base) == 1 else base,
+        base if base.any() else np.zeros(n_outputs),
         forest,
-        links.Link(_LINKS[objective]),
-        classes or numbered_classes(n_outputs) if objective in _CLASSIFYING else None,
+        links.Link(_LINKS[objective]) if objective in _LINKS else links.Link(is_known=False),
+        _classes(about) if objective in _CLASSIFYING else None,
         Training(
             known={"eta": float(f"{rate:.7g}")} if rate and scale == 1 else {},
             obstacle="CatBoost scores splits by a method of its own, with random noise",
         ),
         has_names=has_names,
-        statistics=read_statistics(document, hash_of, numbers, texts, where),
+        statistics=read_statistics(document, categories, numbers, texts, where),
         hashes=hashes,
-        hash_of=hash_of if hashes else None,
+        hash_of=categories.hash_of if hashes else None,
     )
+
+
+def _classes(about: dict[str, Any]) -> tuple[str, ...]:
+    """A class that was declared, but that no training row had, has no output."""
+    stated = about["class_params"]
+    names = stated["class_names"]
+    return tuple(label(names[int(i)] if names else i) for i in stated["class_to_label"])
+
+
+def _test_of(split: dict[str, Any], tests: list[_Test]) -> _Test:
+    """A split repeats its border or its category, which shows if the numbering has slipped."""
+    test = tests[split["split_index"]]
+    if split["split_type"] == "OneHotFeature":
+        agrees = test.hashed == signed(split["value"])
+    else:
+        agrees = test.hashed is None and np.float32(test.border) == np.float32(split["border"])
+    if split["split_index"] < 0 or not agrees:
+        raise Damaged("a split does not match its feature's borders or categories")
+    return test
 
 
 _Nodes = tuple[
@@ -146,7 +170,7 @@ _Nodes = tuple[
 
 def _symmetric(tree: dict[str, Any], tests: list[_Test]) -> _Nodes:
     """A split for each level. Split i sets bit i of a leaf's number, so the last is the root."""
-    levels = [tests[split["split_index"]] for split in reversed(tree["splits"] or ())]
+    levels = [_test_of(split, tests) for split in reversed(tree["splits"] or ())]
     weights = np.array(tree["leaf_weights"], dtype=float)
     if len(weights) != 2 ** len(levels):
         raise Damaged("a tree miscounts its leaves")
@@ -164,7 +188,7 @@ def _symmetric(tree: dict[str, Any], tests: list[_Test]) -> _Nodes:
 def _nested(tree: dict[str, Any], tests: list[_Test]) -> _Nodes:
     nodes, own, children = [tree], list[_Test | None](), []
     for node in nodes:
-        test = tests[node["split"]["split_index"]] if "split" in node else None
+        test = _test_of(node["split"], tests) if "split" in node else None
         own.append(test)
         children.append(test.sides(len(nodes), len(nodes) + 1) if test else (LEAF, LEAF))
         nodes += [node["left"], node["right"]] if test else []
@@ -174,7 +198,7 @@ def _nested(tree: dict[str, Any], tests: list[_Test]) -> _Nodes:
         own,
         children,
         np.array(values, dtype=float),
-        np.array([n.get("weight", 0) for n in nodes], dtype=float),
+        np.array([0 if "split" in node else node["weight"] for node in nodes], dtype=float),
     )
 
 
@@ -187,7 +211,9 @@ def _trees(
     scale: float,
 ) -> list[Tree]:
     """One for each output."""
-    columns, borders, missing_left, codes = zip(*(test or _Test(0) for test in tests), strict=True)
+    columns, borders, missing_left, codes, _ = zip(
+        *(test or _Test(0) for test in tests), strict=True
+    )
     left, right = zip(*children, strict=True)
     listed: dict[int, tuple[int, ...]] = {
         i: (code,) for i, code in enumerate(codes) if code is not None
@@ -213,4 +239,8 @@ def read_estimator(estimator: Any, where: str) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
         estimator.save_model(str(path), format="json")
-        return read_model(json.loads(path.read_bytes()), where)
+        model = read_model(json.loads(path.read_bytes()), where)
+    is_regressor = any(kind.__name__ == "CatBoostRegressor" for kind in type(estimator).__mro__)
+    if model.link.formula is links.exponential and not is_regressor:
+        return replace(model, link=links.Link())  # the other classes' predict gives the raw score
+    return model

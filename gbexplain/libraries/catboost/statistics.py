@@ -1,19 +1,28 @@
 """CatBoost's target statistics, from the counts in its file."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from gbexplain.models.forest import Damaged
 from gbexplain.models.model import Cells, Statistic
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra, quoted
 from gbexplain.problem.numbers import written
 
-_MULTIPLIER, _WORD = 0x4906BA494954CB65, 2**64
+_MULTIPLIER = 0x4906BA494954CB65
+_WORD = 2**64
+UNNAMED = "unnamed category"
+NO_NAMES = (
+    "CatBoost's file keeps only a hash of each category, so one is unnamed until a row has it. "
+    "A model saved with save_model(..., pool=pool) has all the names."
+)
 
 
+@lru_cache(maxsize=100_000)
 def _hash(text: str) -> int:
     """The low 32 bits of CityHash64 1.0, with a sign."""
     package = import_extra(
@@ -30,54 +39,94 @@ def _folded(key: int, number: int) -> int:
     return _MULTIPLIER * (key + _MULTIPLIER * number) % _WORD
 
 
-def hashing(document: dict[str, Any], one_hot: set[int]) -> Callable[[str], int]:
-    """A table's cells are read without the spaces around them, which the model may have kept."""
-    tables = document.get("ctr_data", {}).values()
-    keys = {int(key) for each in tables for key in each["hash_map"][:: int(each["hash_stride"])]}
+class Categories:
+    """What a file says of its categories, which it knows by their hashes."""
 
-    @cache
-    def hash_of(text: str) -> int:
-        hashes = [_hash(spelling) for spelling in (text, f" {text}", f"{text} ")]
-        return next((h for h in hashes if h in one_hot or _folded(0, h) in keys), hashes[0])
+    def __init__(self, document: dict[str, Any]):
+        info = document["features_info"]
+        texts = info.get("categorical_features", ())
+        # For each feature, the values that are tested one against the rest.
+        self.one_hot = {
+            feature["flat_feature_index"]: tuple(map(signed, feature.get("values", ())))
+            for feature in texts
+        }
+        self._names = {
+            signed(each["hash"]): each["value"] for each in info.get("cat_features_hash") or ()
+        }
+        self._unnamed: dict[str, int] = {}
+        self._tables = {key: _table(each) for key, each in document.get("ctr_data", {}).items()}
+        # For each feature, the keys in its own statistics' tables.
+        self._counted: dict[int, set[int]] = {index: set() for index in self.one_hot}
+        for ctr in info.get("ctrs", ()):
+            if len(ctr["elements"]) == 1:
+                feature = texts[ctr["elements"][0]["cat_feature_index"]]
+                self._counted[feature["flat_feature_index"]].update(self.table(ctr))
 
-    return hash_of
+    def table(self, ctr: dict[str, Any]) -> dict[int, list[float]]:
+        if len(ctr["elements"]) != len(json.loads(ctr["identifier"])["identifier"]):
+            raise Damaged("a target statistic does not match its table")
+        return self._tables[ctr["identifier"]]
+
+    def name_of(self, hashed: int) -> str:
+        if hashed not in self._names:
+            self._names[hashed] = f"{UNNAMED} {len(self._unnamed) + 1}"
+            self._unnamed[self._names[hashed]] = hashed
+        return self._names[hashed]
+
+    def hash_of(self, text: str) -> int:
+        return self._unnamed[text] if text in self._unnamed else _hash(text)
+
+    def has_seen(self, feature: int, text: str) -> bool:
+        hashed = self.hash_of(text)
+        return hashed in self.one_hot[feature] or _folded(0, hashed) in self._counted[feature]
+
+
+def _table(saved: dict[str, Any]) -> dict[int, list[float]]:
+    """The counts by key, from one list in which each key is followed by its counts."""
+    stride = int(saved["hash_stride"])
+    items = saved["hash_map"]
+    if len(items) % stride:
+        raise Damaged("a table of counts is cut short")
+    return {
+        int(items[i]): list(map(float, items[i + 1 : i + stride]))
+        for i in range(0, len(items), stride)
+    }
 
 
 class _Counts:
     """What the training rows with one value, or one combination of values, added up to."""
 
     def __init__(
-        self, ctr: dict[str, Any], table: dict[str, Any], parts: list[Callable[[Cells], int]]
+        self,
+        ctr: dict[str, Any],
+        table: Mapping[int, list[float]],
+        denominator: float,
+        parts: Sequence[Callable[[Cells], int]],
     ):
-        self.ctr, self.table, self.parts = ctr, table, parts
-        stride, items = int(table["hash_stride"]), table["hash_map"]
-        if "by_key" not in table:  # several statistics share a table
-            table["by_key"] = {
-                int(items[i]): list(map(float, items[i + 1 : i + stride]))
-                for i in range(0, len(items), stride)
-            }
+        self.kind = ctr["ctr_type"]
+        self.border = ctr["target_border_idx"]
+        self.table = table
+        self.denominator = denominator
+        self.parts = parts
 
     def __call__(self, row: Cells) -> tuple[float, float]:
         key = 0
         for part in self.parts:
             key = _folded(key, part(row))
-        counts, kind, border = (
-            self.table["by_key"].get(key),
-            self.ctr["ctr_type"],
-            self.ctr["target_border_idx"],
-        )
+        counts = self.table.get(key)
+        if self.kind in ("Counter", "FeatureFreq"):  # an unseen value has the same denominator
+            return counts[0] if counts else 0, self.denominator
         if counts is None:
             return 0, 0
-        if kind in ("Counter", "FeatureFreq"):
-            return counts[0], float(self.table["counter_denominator"])
-        if kind.endswith("MeanValue"):
+        if self.kind.endswith("MeanValue"):
             return counts[0], counts[1]
-        return counts[border] if kind == "Buckets" else sum(counts[border + 1 :]), sum(counts)
+        hits = counts[self.border] if self.kind == "Buckets" else sum(counts[self.border + 1 :])
+        return hits, sum(counts)
 
 
 def _part(
     element: dict[str, Any],
-    hash_of: Callable[[str], int],
+    categories: Categories,
     numbers: Sequence[dict[str, Any]],
     texts: Sequence[dict[str, Any]],
 ) -> tuple[int, str, Callable[[Cells], int]]:
@@ -99,17 +148,17 @@ def _part(
 
     def hashed(row: Cells) -> int:
         cell = row[index]
-        return hash_of(written(cell) if isinstance(cell, float) else cell or "")
+        return categories.hash_of(written(cell) if isinstance(cell, float) else cell or "")
 
     if element["combination_element"] == "cat_feature_value":
         return index, name, hashed
     value = signed(int(element["value"]))
-    return index, f"{name} = #{value}", lambda row: int(hashed(row) == value)
+    return index, f"{name} = {categories.name_of(value)}", lambda row: int(hashed(row) == value)
 
 
 def read_statistics(
     document: dict[str, Any],
-    hash_of: Callable[[str], int],
+    categories: Categories,
     numbers: Sequence[dict[str, Any]],
     texts: Sequence[dict[str, Any]],
     where: str,
@@ -130,8 +179,9 @@ def read_statistics(
         if kind not in meanings:
             raise InputError(f"{where} has a target statistic of the unknown kind {quoted(kind)}.")
         names, words, parts = zip(
-            *(_part(each, hash_of, numbers, texts) for each in ctr["elements"]), strict=True
+            *(_part(each, categories, numbers, texts) for each in ctr["elements"]), strict=True
         )
+        denominator = float(document["ctr_data"][ctr["identifier"]]["counter_denominator"])
         elements = list(zip(names, ctr["elements"], strict=True))
         prior, prior_rows, shift, scale = (
             float(str(np.float32(ctr[key])))
@@ -142,7 +192,7 @@ def read_statistics(
                 f"s{number}({', '.join(words)})",
                 names,
                 meanings[kind],
-                _Counts(ctr, document["ctr_data"][ctr["identifier"]], list(parts)),
+                _Counts(ctr, categories.table(ctr), denominator, parts),
                 prior,
                 prior_rows,
                 shift,

@@ -40,10 +40,10 @@ _LINKS: dict[str, links.Formula] = {
         ["regression", "regression_l1", "huber", "fair", "quantile", "mape"], links.identity
     ),
     **dict.fromkeys(["lambdarank", "rank_xendcg", "custom"], links.identity),
-    **dict.fromkeys(["binary", "multiclassova", "cross_entropy"], links.sigmoid),
+    **dict.fromkeys(["binary", "multiclassova", "cross_entropy", "xentropy"], links.sigmoid),
     **dict.fromkeys(["poisson", "gamma", "tweedie"], links.exponential),
     "multiclass": links.softmax,
-    "cross_entropy_lambda": links.softplus,
+    **dict.fromkeys(["cross_entropy_lambda", "xentlambda"], links.softplus),
 }
 _SETTINGS = {
     "learning_rate": "eta",
@@ -70,6 +70,7 @@ def read_model(file: Contents, where: str) -> Model:
         links.signed_square if "sqrt" in words else _LINKS[name],
         scale,
         len(file.trees) // file.n_outputs if file.is_average else 1,
+        is_known=name != "custom",
     )
     training = _training(file, link)
     base = np.zeros(file.n_outputs) if training.obstacle else _take_out_start(file)
@@ -87,7 +88,7 @@ def read_model(file: Contents, where: str) -> Model:
     has_names = file.names != [f"Column_{i}" for i in range(len(file.names))]
     levels = {i: codes_used(forest, i) for i in coded} | named
     return Model(
-        Identity(LIBRARY, f"file format {file.version}", name),
+        Identity(LIBRARY, f"file format {file.version}", name if link.is_known else "unknown"),
         features_named(file.names, len(file.names), levels),
         base,
         forest,
@@ -213,11 +214,11 @@ def read_estimator(estimator: Any, where: str) -> Model:
     model = read_model(read_text(booster.model_to_string()), where)
     if getattr(estimator, "importance_type", None) == "gain":
         model = model.with_importance("total_gain")
-    if model.classes and hasattr(estimator, "classes_"):
-        return replace(model, classes=tuple(map(label, estimator.classes_)), has_class_names=True)
-    if hasattr(estimator, "classes_"):
+    if not hasattr(estimator, "classes_"):
+        return model
+    if not model.link.gives_probabilities:
         raise InputError(
-            f"{where} has an objective of its own, so its classes have no probabilities. Give its "
-            "booster_ to explain the raw scores."
+            f"{where} has an objective that gives its classes no probabilities. Give its booster_ "
+            "to explain the raw scores."
         )
-    return model
+    return replace(model, classes=tuple(map(label, estimator.classes_)), has_class_names=True)

@@ -1,5 +1,6 @@
 """Reading a fitted scikit-learn estimator."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from gbexplain.libraries.labels import label
 from gbexplain.libraries.sklearn.conventions import Sklearn
 from gbexplain.models import links
-from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
+from gbexplain.models.forest import FAR, LEAF, Comparing, Forest, Tree, codes_in
 from gbexplain.models.model import Identity, Library, Model, Training, features_named
 from gbexplain.models.voting import Voter, voting_model
 from gbexplain.problem import InputError, Settings
@@ -19,7 +20,7 @@ from gbexplain.problem.options import Options
 LIBRARY = Library(
     "sklearn", "scikit-learn", "row weights", importance="tree_gain", has_penalties=False
 )
-ADABOOST_LIBRARY = replace(LIBRARY, importance="votes")
+ADABOOST_LIBRARY = replace(LIBRARY, importance="votes", unseen="missing")
 COMPARING = Comparing(inclusive=True, float32="value")
 HISTOGRAM_LIBRARY = Library("sklearn-hist", "scikit-learn", "rows", "missing")
 HISTOGRAM_COMPARING = Comparing(inclusive=True)
@@ -118,6 +119,32 @@ def _tree(saved: Any, iteration: int, output: int, eta: float) -> Tree:
     )
 
 
+def _levels(encoder: Any, is_categorical: Any) -> dict[int, list[str]]:
+    """By feature, from the OrdinalEncoder that an estimator keeps for its categorical columns."""
+    features = np.flatnonzero(is_categorical).tolist()
+    return {
+        index: [label(x) for x in values if x is not None and x == x]
+        for index, values in zip(features, encoder.categories_, strict=True)
+    }
+
+
+def _with_categories(tree: Tree, saved: Any, levels: dict[int, list[str]]) -> Tree:
+    """Since 1.10. The tree is asked where each category goes, as a random split keeps no list."""
+    for node in np.flatnonzero(np.isin(saved.feature, list(levels))).tolist():
+        feature = saved.feature[node]
+        state = saved.__getstate__()
+        stump = state["nodes"][[node, -1, -1]]  # the last node of a tree is a leaf
+        stump["left_child"][0] = 1
+        stump["right_child"][0] = 2
+        alone = copy(saved)
+        alone.__setstate__(state | {"nodes": stump, "node_count": 3, "values": state["values"][:3]})
+        rows = np.zeros((len(levels[feature]), saved.n_features), dtype=np.float32)
+        rows[:, feature] = np.arange(len(rows))
+        tree.categories[node] = tuple(np.flatnonzero(alone.apply(rows) == 1).tolist())
+        tree.missing_left[node] = saved.missing_go_to_left[node]
+    return tree
+
+
 def read_adaboost(estimator: Any, where: str) -> Model:
     if not hasattr(estimator, "classes_"):
         raise InputError(f"{where} predicts numbers. {REGRESSION}.")
@@ -126,14 +153,18 @@ def read_adaboost(estimator: Any, where: str) -> Model:
         raise InputError(f"{where} boosts a {type(first).__name__}, and only trees are explained.")
     if getattr(estimator, "algorithm", None) == "SAMME.R" or len(classes) < 2:
         raise InputError(f"{where} needs two classes or more, and the algorithm SAMME.")
+    levels = {}
+    if getattr(first, "is_categorical_", None) is not None:  # every tree has seen every row
+        levels = _levels(first._categorical_encoder, first.is_categorical_)
     voters = []
     for m, each in enumerate(estimator.estimators_):
         voted = each.tree_.value[:, 0].argmax(axis=1)
         votes = 2 * voted - 1 if len(classes) == 2 else voted
-        voters.append(Voter(_tree(each.tree_, m + 1, 0, 1), votes, estimator.estimator_weights_[m]))
+        tree = _with_categories(_tree(each.tree_, m + 1, 0, 1), each.tree_, levels)
+        voters.append(Voter(tree, votes, estimator.estimator_weights_[m]))
     names = list(getattr(estimator, "feature_names_in_", ()))
     version = import_extra("sklearn", "verify", "This model").__version__
-    features = features_named(names, int(estimator.n_features_in_), {})
+    features = features_named(names, int(estimator.n_features_in_), levels)
     identity = Identity(ADABOOST_LIBRARY, version, "AdaBoost (SAMME)")
     known: Options = {"algo": "adaboost", "eta": float(estimator.learning_rate)}
     known["stump"] = "gini" if first.criterion == "gini" else "entropy"
@@ -155,9 +186,8 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
     order, levels = np.arange(count), {}
     if estimator.is_categorical_ is not None:  # those columns are moved to the front, as codes
         order = np.argsort(~estimator.is_categorical_, kind="stable")
-        seen = estimator._preprocessor.named_transformers_["encoder"].categories_
-        for index, values in zip(order.tolist(), seen, strict=False):
-            levels[index] = [label(x) for x in values if x is not None and x == x]
+        encoder = estimator._preprocessor.named_transformers_["encoder"]
+        levels = _levels(encoder, estimator.is_categorical_)
     trees = [
         _histogram_tree(tree, m, k, order)
         for m, each in enumerate(estimator._predictors, start=1)
@@ -196,19 +226,18 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
 
 def _histogram_tree(saved: Any, iteration: int, output: int, order: Any) -> Tree:
     nodes = saved.nodes
-    categories = {}
-    for i in np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)).tolist():
-        words = saved.raw_left_cat_bitsets[nodes["bitset_idx"][i]].astype("<u4")
-        categories[i] = tuple(
-            np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
-        )
+    listing = np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)).tolist()
+    categories = {i: codes_in(saved.raw_left_cat_bitsets[nodes["bitset_idx"][i]]) for i in listing}
+    # Only a threshold that is itself infinite may send an infinite value left.
+    threshold = nodes["num_threshold"].clip(-FAR, FAR / 2)
+    threshold[nodes["num_threshold"] == np.inf] = FAR
     return Tree(
         iteration,
         output,
         np.where(nodes["is_leaf"], LEAF, nodes["left"].astype(np.int64)),
         nodes["right"],
         order[nodes["feature_idx"]],
-        nodes["num_threshold"].clip(-1e300, 1e300),
+        threshold,
         nodes["missing_go_to_left"],
         nodes["value"],
         count=nodes["count"].astype(float),

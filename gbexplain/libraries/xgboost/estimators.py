@@ -20,7 +20,7 @@ def read_estimator(estimator: Any, where: str) -> Model:
     known = _settings(json.loads(booster.save_config()), model)
     model = replace(model, training=replace(model.training, known=known | model.training.known))
     if booster is estimator:
-        return model
+        return replace(model, used=None)  # even one that was loaded from an estimator's file
     missing, model = estimator.missing, model.with_importance(estimator.importance_type or "gain")
     return replace(
         model,

@@ -1,7 +1,7 @@
 """XGBoost's JSON model format, from version 1.7 on, read without XGBoost."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ _LINKS: dict[str, links.Formula] = {
         links.identity,
     ),
     **dict.fromkeys(["binary:logitraw", "rank:pairwise", "rank:ndcg", "rank:map"], links.identity),
+    "reg:expectileerror": links.stacked,
     "reg:logistic": links.sigmoid,
     "binary:hinge": links.above_zero,
 }
@@ -58,8 +59,11 @@ def followed_version(version: str) -> str:
 
 
 def read_model(document: dict[str, Any], where: str) -> Model:
-    learner, version = document["learner"], ".".join(map(str, document["version"]))
-    sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
+    learner = document["learner"]
+    major, minor, patch = document["version"]
+    version = f"{major}.{minor}.{patch}"
+    sizes = learner["learner_model_param"]
+    booster = learner["gradient_booster"]
     objective = learner["objective"]["name"]
     if booster["name"] == "gblinear":
         raise InputError(f"{where} is a linear model (gblinear), with no trees to explain.")
@@ -68,12 +72,22 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     stored = booster.get("gbtree", booster)["model"]
     n_outputs = max(1, int(sizes["num_class"]), int(sizes.get("num_target", 1)))
     limits.check_count(n_outputs, limits.CLASSES, "outputs", where)
-    drops = booster.get("weight_drop") or stored.get("weight_drop")
+    drops = (
+        booster["weight_drop"]
+        if "gbtree" in booster
+        else booster.get("weight_drop") or stored.get("weight_drop")
+    )
     parallel = int(stored["gbtree_model_param"].get("num_parallel_tree", 1))
     trees = _trees(stored, n_outputs, parallel, drops)
     if not trees:
         raise InputError(f"{where} has no trees.")
-    forest, link = Forest(trees, COMPARING), _LINKS[objective]
+    forest = Forest(trees, COMPARING)
+    link = (
+        links.identity
+        if n_outputs == 1 and _LINKS[objective] is links.stacked
+        else _LINKS[objective]
+    )
+    is_sorted = objective == "reg:quantileerror" and n_outputs > 1 and release(version) >= (3, 4)
     forest.value = single(forest.value)
     obstacles = {
         "it is a dart model, whose earlier trees are dropped and rescaled": drops,
@@ -81,17 +95,20 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         "it predicts several targets": n_outputs > 1 and link is not links.softmax,
         "its trees have a value for each class in every leaf": forest.gain is None,
     }
-    names, coded, unnamed = _categories(learner, stored, forest, version)
+    names, coded, cut_off = _categories(learner, stored, forest, version)
     is_classifier = link is links.softmax or (
         n_outputs == 1 and objective in ("binary:logistic", "binary:hinge")
     )
-    best = learner.get("attributes", {}).get("best_iteration")
+    attributes = learner["attributes"]
+    best = int(attributes["best_iteration"]) + 1 if "best_iteration" in attributes else None
+    if best is not None and not 0 < best <= forest.iterations.max():
+        best = None  # left over from a longer model, of which this is a slice
     return Model(
         Identity(LIBRARY, version, objective),
         features_named(learner.get("feature_names", ()), int(sizes["num_feature"]), names),
         _base(sizes["base_score"], link, n_outputs),
         forest,
-        links.Link(link),
+        links.Link(link, is_sorted=is_sorted),
         numbered_classes(n_outputs) if is_classifier else None,
         _training(
             learner["objective"],
@@ -99,11 +116,13 @@ def read_model(document: dict[str, Any], where: str) -> Model:
             n_outputs,
             bool(drops),
         ),
-        best_iteration=None if best is None else int(best) + 1,
+        # An estimator's file stops at the best iteration, as that estimator does.
+        used=best if "scikit_learn" in attributes else None,
+        best_iteration=best,
         has_names=bool(learner.get("feature_names")),
         has_class_names=False,
         coded=coded,
-        unnamed=unnamed,
+        unnamed=coded | frozenset(cut_off),
     )
 
 
@@ -114,6 +133,9 @@ def _base(written: str, link: links.Formula, n_outputs: int) -> Any:
         base = XGBoost("3.2").loss(Settings("xgb", "logistic", 1), 2).margins_for(base)
     elif link is links.exponential:
         base = np.log(base).tolist()
+    elif link is links.stacked:
+        rises = np.maximum(np.diff(base) - links.LEAST_RISE, links.LEAST_RISE)
+        base[1:] = rises + np.log(-np.expm1(-rises))  # the inverse of a softplus
     return np.array(base * n_outputs if len(base) == 1 else base, dtype=f32)
 
 
@@ -144,7 +166,13 @@ def _trees(
     saved, outputs = stored["trees"], stored["tree_info"]
     if not len(saved) == len(outputs) == int(stored["gbtree_model_param"]["num_trees"]):
         raise Damaged("it miscounts its trees")
-    ends = stored.get("iteration_indptr") or range(0, len(saved) + 1, n_outputs * parallel)
+    if not saved:
+        return []
+    is_wide = int(saved[0]["tree_param"]["size_leaf_vector"]) > 1
+    each_round = parallel * (1 if is_wide else n_outputs)
+    ends = stored.get("iteration_indptr") or range(0, len(saved) + 1, each_round)
+    if ends[0] != 0 or ends[-1] != len(saved):
+        raise Damaged("it miscounts its iterations")
     iterations = np.searchsorted(ends, np.arange(len(saved)), side="right").tolist()
     trees = []
     for tree, iteration, output, drop in zip(
@@ -154,16 +182,12 @@ def _trees(
         conditions = np.array(tree["split_conditions"], dtype=float)
         if len(left) != int(tree["tree_param"]["num_nodes"]):
             raise Damaged("a tree miscounts its nodes")
-        width = int(tree["tree_param"].get("size_leaf_vector", 1))
+        width = int(tree["tree_param"]["size_leaf_vector"])
         values = (
             [np.where(left == LEAF, conditions * drop, tree["base_weights"])]
             if width <= 1
             else _wide_leaves(tree, left, width) * drop
         )
-        spans = zip(
-            tree.get("categories_segments", ()), tree.get("categories_sizes", ()), strict=True
-        )
-        lists = [tuple(map(int, tree["categories"][start : start + size])) for start, size in spans]
         trees += [
             Tree(
                 iteration,
@@ -174,18 +198,34 @@ def _trees(
                 conditions.clip(-3.4e38, 3.4e38),
                 tree["default_left"],
                 value,
-                H=tree["sum_hessian"],
+                H=tree["sum_hessian"] if width <= 1 or "leaf_weights" in tree else None,
                 gain=tree["loss_changes"] if width <= 1 else None,
-                categories=dict(zip(tree.get("categories_nodes", ()), lists, strict=True)),
+                categories=_listed(tree),
+                n_pruned=int(tree["tree_param"].get("num_deleted", 0)),
             )
             for k, value in enumerate(values)
         ]
     return trees
 
 
+def _listed(tree: dict[str, Any]) -> dict[int, tuple[int, ...]]:
+    """By node, the codes that go right. All of a tree's are in one list, a node after another."""
+    nodes = tree.get("categories_nodes", [])
+    codes = tree.get("categories", [])
+    ends = [0, *accumulate(tree.get("categories_sizes", ()))]
+    if (
+        nodes != [i for i, kind in enumerate(tree.get("split_type", ())) if kind]
+        or ends != [*tree.get("categories_segments", ()), len(codes)]
+        or ends != sorted(ends)
+    ):
+        raise Damaged("a tree miscounts its categories")
+    lists = [tuple(map(int, codes[start:end])) for start, end in pairwise(ends)]
+    return dict(zip(nodes, lists, strict=True))
+
+
 def _wide_leaves(tree: dict[str, Any], left: Any, width: int) -> Any:
     """A tree whose leaves hold a value for each output is read as one tree for each."""
-    if "leaf_weights" not in tree:
+    if (np.array(tree["right_children"])[left == LEAF] == LEAF).all():  # before 3.2
         return np.array(tree["base_weights"], dtype=float).reshape(-1, width).T
     rows = np.where(left == LEAF, tree["right_children"], 0)
     return np.array(tree["leaf_weights"], dtype=float).reshape(-1, width)[rows].T
@@ -193,27 +233,30 @@ def _wide_leaves(tree: dict[str, Any], left: Any, width: int) -> Any:
 
 def _categories(
     learner: dict[str, Any], stored: dict[str, Any], forest: Forest, version: str
-) -> tuple[dict[int, list[str]], frozenset[int], frozenset[int]]:
-    """Each categorical feature's levels, those with codes for levels, and those that lack names.
+) -> tuple[dict[int, list[str]], frozenset[int], dict[int, dict[str, Any]]]:
+    """Each categorical feature's levels, those with codes for levels, and any cut-off names.
 
     Names are saved since 3.1. Before 3.4, their offsets count characters and their bytes are cut
     off at that count, so with any accent the last names are lost.
     """
-    encodings = dict(enumerate(stored.get("cats", {}).get("enc", ())))
+    saved = stored["cats"] if release(version) >= (3, 1) else stored.get("cats", {"enc": []})
+    encodings = saved["enc"]
     typed = {i for i, kind in enumerate(learner.get("feature_types", ())) if kind == "c"}
-    levels, coded, unnamed = {}, set(), set()
+    n_features = int(learner["learner_model_param"]["num_feature"])
+    if {len(encodings), len(learner.get("feature_types", ()))} - {0, n_features}:
+        raise Damaged("it miscounts its features")
+    levels = {}
+    coded = set()
+    cut_off = {}
     for i in typed | set(forest.feature[list(forest.categories)].tolist()):
-        encoding = encodings.get(i, {})
-        if not encoding.get("values"):
-            levels[i] = codes_used(forest, i)
-            coded.add(i)
-        elif "offsets" not in encoding:
+        encoding = encodings[i] if encodings else {"offsets": [], "values": []}
+        if "offsets" not in encoding:
             levels[i] = list(map(str, encoding["values"]))
+            is_whole = "type" in encoding
         else:
-            raw, spans = (
-                bytes(byte % 256 for byte in encoding["values"]),
-                list(pairwise(encoding["offsets"])),
-            )
+            raw = bytes(byte % 256 for byte in encoding["values"])
+            spans = list(pairwise(encoding["offsets"]))
+            is_whole = not spans or spans[-1][1] == len(raw)
             if raw.isascii() or release(version) >= (3, 4):
                 levels[i] = [raw[a:b].decode() for a, b in spans]
             else:
@@ -222,5 +265,10 @@ def _categories(
                     text[a:b] if b <= len(text) else f"code {code}"
                     for code, (a, b) in enumerate(spans)
                 ]
-                unnamed.add(i)
-    return levels, frozenset(coded), frozenset(coded | unnamed)
+                cut_off[i] = encoding
+        if encodings and not (is_whole and len(levels[i]) == np.diff(saved["feature_segments"])[i]):
+            raise Damaged("it miscounts a feature's categories")
+        if not levels[i]:
+            levels[i] = codes_used(forest, i)
+            coded.add(i)
+    return levels, frozenset(coded), cut_off
