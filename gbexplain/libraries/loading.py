@@ -1,6 +1,7 @@
 """A model from a file or a fitted object, whichever library made it."""
 
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -91,7 +92,7 @@ def checked(read: Callable[[], Model], where: str) -> Model:
 
 def _from_bytes(content: bytes, where: str) -> Model:
     if re.match(rb"\{[LliUI#$]", content):
-        content = _ubj_as_json(content, where)
+        return xgboost.read_model(_read_ubj(content, where), where)
     for start, what in _NOT_READ.items():
         if re.match(start, content):
             raise InputError(f"{where} appears to be {what}")
@@ -119,16 +120,20 @@ booster = xgboost.Booster(model_file=bytearray(sys.stdin.buffer.read()))
 sys.stdout.buffer.write(booster.save_raw("json"))"""
 
 
-def _ubj_as_json(content: bytes, where: str) -> bytes:
+def _read_ubj(content: bytes, where: str) -> Any:
     """In a process of its own, because XGBoost crashes on a file that is cut short."""
+    # The file ends with the version that saved it, on which its meaning depends.
+    version = re.search(rb"(?s)version\[#L\0{7}\x03i(.)i(.)i(.)\}\Z", content[-40:])
+    if not version:
+        raise Damaged("it is cut short")
     if not find_spec("xgboost"):
         import_extra("xgboost", "verify", f"{where} is in XGBoost's binary format. Reading it")
     done = subprocess.run(
         [sys.executable, "-P", "-c", _CONVERT], input=content, capture_output=True, check=False
     )
     if done.returncode:
-        raise InputError(f"{where} is damaged: XGBoost cannot load it.")
-    return done.stdout
+        raise InputError(f"{where} is damaged, or too new for the XGBoost that is installed here.")
+    return json.loads(done.stdout) | {"version": list(map(ord, version.groups()))}
 
 
 def _from_object(model: Any) -> Model:

@@ -68,7 +68,7 @@ class _Paths:
             above, each = np.unique(forest.parent[nodes], return_inverse=True)
             left = forest.goes_left(above[:, None], X[forest.feature[above]])
             strays = left[each] != (forest.left[above][each] == nodes)[:, None]
-            failed[every] |= strays * (kind(1) << slots.astype(kind))[:, None]
+            failed[every] |= strays * np.left_shift(np.int64(1), slots).astype(kind)[:, None]
         return failed
 
     def _for(self, failed: Array) -> Array:

@@ -246,7 +246,7 @@ class Model:
         """Raises `Damaged` if the parts do not fit together."""
         forest, n_outputs = self.forest, len(self.base)
         limits.check_count(self.n_iterations, limits.ITERATIONS, "iterations", where)
-        limits.check_count(len(self.features), limits.COLUMNS, "features", where)
+        limits.check_count(len(self.features), limits.MODEL_FEATURES, "features", where)
         limits.check_count(n_outputs, limits.CLASSES, "outputs", where)
         nodes = np.r_[forest.splits, forest.leaves]
         figures = [
@@ -259,7 +259,7 @@ class Model:
                 (np.abs(x) < limits.LARGEST).all() for x in (self.base, *figures)
             )
             or np.isnan(forest.threshold[forest.splits][~forest.by_category[forest.splits]]).any()
-            or (forest.cover[nodes] < 0).any(),
+            or (forest.has_covers and (forest.cover[nodes] < 0).any()),
             "a tree uses a feature that it lacks": not self.features
             or not np.isin(np.r_[split_on, in_lines], range(len(self.columns))).all(),
             "its trees do not match its outputs": set(forest.outputs.tolist())
@@ -280,7 +280,7 @@ def features_named(
     names: Sequence[str], count: int, levels: Mapping[int, Sequence[str]]
 ) -> list[Column]:
     """A model's features. Without names, they are f0, f1 and so on."""
-    limits.check_count(count, limits.COLUMNS, "features", "The model")
+    limits.check_count(count, limits.MODEL_FEATURES, "features", "The model")
     if len(names) not in (0, count):
         raise Damaged("it names too few or too many features")
     return [

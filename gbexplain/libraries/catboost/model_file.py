@@ -43,6 +43,12 @@ _LINKS: dict[str, links.Formula] = {
     **dict.fromkeys(["Poisson", "Tweedie"], links.exponential),
     **dict.fromkeys(["MultiLogloss", "MultiCrossEntropy"], links.sigmoid),
 }
+# By objective: CatBoost's name for its own setting, and ours.
+_OF_THE_LOSS = {
+    "Quantile": ("alpha", "quantile"),
+    "Huber": ("delta", "delta"),
+    "Tweedie": ("variance_power", "power"),
+}
 
 
 class _Test(NamedTuple):
@@ -63,7 +69,8 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     if info.get("text_features") or info.get("embedding_features"):
         raise InputError(f"{where} has text or embedding features, which are not explained.")
     parameters = about.get("params", {})
-    objective = parameters.get("loss_function", {}).get("type", "unknown")
+    loss = parameters.get("loss_function", {})
+    objective = loss.get("type", "unknown")
     if objective not in (*_LINKS, "unknown"):
         raise InputError(f"{where} has the objective {quoted(objective)}, whose link is not known.")
     numbers, texts = info.get("float_features", []), info.get("categorical_features", [])
@@ -114,6 +121,11 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     if "binclass_probability_threshold" in about:
         raise InputError(f"{where} has a probability threshold of its own, which is not explained.")
     rate = parameters.get("boosting_options", {}).get("learning_rate")
+    known = {"eta": float(f"{rate:.7g}")} if rate and scale == 1 else {}
+    if objective in _OF_THE_LOSS:
+        theirs, ours = _OF_THE_LOSS[objective]
+        # Only Quantile may leave its setting out, and it is then the median.
+        known[ours] = float(loss.get("params", {}).get(theirs, 0.5))
     is_ranker = objective.startswith(
         ("Yeti", "Pair", "Query", "Lambda", "Stochastic")
     )  # its default needs data
@@ -134,13 +146,14 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         links.Link(_LINKS[objective]) if objective in _LINKS else links.Link(is_known=False),
         _classes(about) if objective in _CLASSIFYING else None,
         Training(
-            known={"eta": float(f"{rate:.7g}")} if rate and scale == 1 else {},
+            known=known,
             obstacle="CatBoost scores splits by a method of its own, with random noise",
         ),
         has_names=has_names,
         statistics=read_statistics(document, categories, numbers, texts, where),
         hashes=hashes,
         hash_of=categories.hash_of if hashes else None,
+        has_seen=categories.has_seen if hashes else None,
     )
 
 

@@ -8,18 +8,13 @@ from typing import Any
 import numpy as np
 
 from gbexplain.models.forest import Damaged
-from gbexplain.models.model import Cells, Statistic
+from gbexplain.models.model import Cells, Statistic, unnamed_level
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra, quoted
 from gbexplain.problem.numbers import written
 
 _MULTIPLIER = 0x4906BA494954CB65
 _WORD = 2**64
-UNNAMED = "unnamed category"
-NO_NAMES = (
-    "CatBoost's file keeps only a hash of each category, so one is unnamed until a row has it. "
-    "A model saved with save_model(..., pool=pool) has all the names."
-)
 
 
 @lru_cache(maxsize=100_000)
@@ -69,16 +64,19 @@ class Categories:
 
     def name_of(self, hashed: int) -> str:
         if hashed not in self._names:
-            self._names[hashed] = f"{UNNAMED} {len(self._unnamed) + 1}"
+            self._names[hashed] = unnamed_level(len(self._unnamed) + 1)
             self._unnamed[self._names[hashed]] = hashed
         return self._names[hashed]
 
     def hash_of(self, text: str) -> int:
         return self._unnamed[text] if text in self._unnamed else _hash(text)
 
-    def has_seen(self, feature: int, text: str) -> bool:
+    def has_seen(self, feature: int, text: str) -> bool | None:
+        """None where the file cannot tell: of one-hot values, it keeps only those in splits."""
         hashed = self.hash_of(text)
-        return hashed in self.one_hot[feature] or _folded(0, hashed) in self._counted[feature]
+        if hashed in self.one_hot[feature] or _folded(0, hashed) in self._counted[feature]:
+            return True
+        return False if self._counted[feature] else None
 
 
 def _table(saved: dict[str, Any]) -> dict[int, list[float]]:

@@ -1,13 +1,12 @@
 """What a LightGBM file means: its link, its categories and how it was trained."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from gbexplain.libraries.labels import label
+from gbexplain.libraries.lightgbm.categories import Lists
 from gbexplain.libraries.lightgbm.conventions import hessian_scale
 from gbexplain.libraries.lightgbm.text_format import Contents, read_text
 from gbexplain.models import links
@@ -17,11 +16,9 @@ from gbexplain.models.model import (
     Library,
     Model,
     Training,
-    codes_used,
     features_named,
     numbered_classes,
 )
-from gbexplain.models.rows import name_them
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
@@ -50,6 +47,13 @@ _SETTINGS = {
     "lambda_l2": "lambda",
     "lambda_l1": "alpha",
     "min_sum_hessian_in_leaf": "min_child_weight",
+    "min_gain_to_split": "gamma",
+}
+# By objective: LightGBM's name for its own setting, and ours.
+_OF_THE_LOSS = {
+    "quantile": {"alpha": "quantile"},
+    "huber": {"alpha": "delta"},
+    "tweedie": {"tweedie_variance_power": "power"},
 }
 _CATEGORY_PENALTY = (
     "At a split among many categories, LightGBM adds cat_l2 to λ, so those gains and leaves are "
@@ -63,6 +67,8 @@ def read_model(file: Contents, where: str) -> Model:
         raise InputError(f"{where} has the objective {quoted(name)}, whose link is not known.")
     if not file.trees:
         raise InputError(f"{where} has no trees.")
+    if len(file.ranges) != len(file.names):
+        raise Damaged("it names too few or too many features")
     if len(file.trees) % file.n_outputs:
         raise Damaged("it miscounts its trees")
     scale = float(dict(word.split(":") for word in words if ":" in word).get("sigmoid", 1))
@@ -82,14 +88,11 @@ def read_model(file: Contents, where: str) -> Model:
     forest = Forest(file.trees, COMPARING)
     if forest.categories:
         training = replace(training, remarks=(*training.remarks, _CATEGORY_PENALTY))
-    coded = {i for i, seen in enumerate(file.ranges) if isinstance(seen, list)}
-    coded |= set(forest.feature[list(forest.categories)].tolist())
-    named, doubt = _category_names(file, coded, where)
+    lists = Lists(file, forest, where)
     has_names = file.names != [f"Column_{i}" for i in range(len(file.names))]
-    levels = {i: codes_used(forest, i) for i in coded} | named
-    return Model(
+    model = Model(
         Identity(LIBRARY, f"file format {file.version}", name if link.is_known else "unknown"),
-        features_named(file.names, len(file.names), levels),
+        features_named(file.names, len(file.names), {}),
         base,
         forest,
         link,
@@ -99,9 +102,9 @@ def read_model(file: Contents, where: str) -> Model:
         training,
         has_names=has_names,
         has_class_names=False,
-        coded=frozenset(coded - named.keys()),
-        doubt=doubt,
+        settle=lists.settle if lists.names else None,
     )
+    return lists.settle(model, lambda _: (), None)
 
 
 def _take_out_start(file: Contents) -> Any:
@@ -115,9 +118,13 @@ def _take_out_start(file: Contents) -> Any:
 
 
 def _training(file: Contents, link: links.Link) -> Training:
-    given, loss = file.parameters, LOSSES.get(file.objective[0])
+    given = file.parameters
+    loss = LOSSES.get(file.objective[0])
+    names = _SETTINGS | _OF_THE_LOSS.get(file.objective[0], {})
+    if any(tree.categories for tree in file.trees):
+        names["cat_l2"] = "cat_l2"
     known: Options = {
-        ours: float(given[theirs]) for theirs, ours in _SETTINGS.items() if theirs in given
+        ours: float(given[theirs]) for theirs, ours in names.items() if theirs in given
     }
     rates = set(file.shrinkages[file.n_outputs :]) - {1}  # a tree with no split has 1
     if len(rates) == 1:
@@ -159,52 +166,6 @@ def _training(file: Contents, link: links.Link) -> Training:
         remarks=(f"It was trained with {listing(used)}, which the working here leaves out.",)
         if used
         else (),
-    )
-
-
-def _category_names(
-    file: Contents, coded: set[int], where: str
-) -> tuple[dict[int, list[str]], str | None]:
-    """The file lists the names of each pandas category column, but not which columns they were.
-
-    An ordered one is split as a number, on its codes.
-    """
-    lists = [list(map(label, names)) for names in file.category_names]
-
-    def fits(names: list[str], index: int, loosely: bool) -> bool:
-        seen = file.ranges[index]
-        if index in coded:
-            return max(seen or [0]) < len(names)
-        return loosely and seen in (None, (0, len(names) - 1))
-
-    def placings(done: tuple[int, ...], loosely: bool) -> Iterator[tuple[int, ...]]:
-        if len(done) == len(lists):
-            yield done
-            return
-        last = len(file.names) - (len(lists) - len(done))
-        for index in range(done[-1] + 1 if done else 0, last + 1):
-            if fits(lists[len(done)], index, loosely):
-                yield from placings((*done, index), loosely)
-
-    found = [tuple(sorted(coded))]
-    if len(coded) != len(lists) or not all(
-        fits(names, i, False) for names, i in zip(lists, found[0], strict=True)
-    ):
-        tried = (
-            list(islice(placings((), True), 1000))
-            if len(lists) <= 12 or len(file.names) <= 24
-            else []
-        )
-        found = [each for each in tried if coded <= set(each) or len(coded) > len(lists)]
-        found = found if len(tried) < 1000 else []
-    # Placings that differ only in columns that were never split on come to the same.
-    settled = {tuple((k, i) for k, i in enumerate(each) if file.ranges[i]) for each in found}
-    if len(settled) == 1:
-        return {i: names for names, i in zip(lists, found[0], strict=True)}, None
-    shown = listing((f"[{listing(names, 3)}]" for names in lists), 3)
-    return (
-        {},
-        f"{where} does not say which features have the categories {shown}. {name_them('NAME')}",
     )
 
 

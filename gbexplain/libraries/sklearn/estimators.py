@@ -18,7 +18,12 @@ from gbexplain.problem.methods import REGRESSION
 from gbexplain.problem.options import Options
 
 LIBRARY = Library(
-    "sklearn", "scikit-learn", "row weights", importance="tree_gain", has_penalties=False
+    "sklearn",
+    "scikit-learn",
+    "row weights",
+    importance="tree_gain",
+    has_penalties=False,
+    takes_missing=False,
 )
 ADABOOST_LIBRARY = replace(LIBRARY, importance="votes", unseen="missing")
 COMPARING = Comparing(inclusive=True, float32="value")
@@ -95,10 +100,13 @@ def read_estimator(estimator: Any, where: str) -> Model:
         known["min_leaf"] = estimator.min_samples_leaf
     if estimator.subsample < 1 and isinstance(estimator.random_state, int):
         known |= {"subsample": float(estimator.subsample), "seed": estimator.random_state}
+    remarks = []
+    if estimator.subsample < 1 and "seed" not in known:
+        remarks.append("It was trained with subsample, which the working here leaves out.")
     trees = [
         _tree(tree.tree_, m + 1, k, eta) for (m, k), tree in np.ndenumerate(estimator.estimators_)
     ]
-    training = Training(loss, known, hessians=np.ones_like)
+    training = Training(loss, known, hessians=np.ones_like, remarks=tuple(remarks))
     return _model(estimator, LIBRARY, base, Forest(trees, COMPARING), link, training, {})
 
 
@@ -199,9 +207,12 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
         "eta": float(estimator.learning_rate),
         "lambda": float(estimator.l2_regularization),
         "alpha": 0.0,
+        "gamma": 0.0,
         "min_leaf": int(estimator.min_samples_leaf),
         "min_child_weight": 1e-3,
     }
+    if name == "quantile":
+        known["quantile"] = float(estimator.quantile)
     remarks = [
         "scikit-learn leaves the parent's similarity out of a root's gain, so that is not checked."
     ]

@@ -10,7 +10,14 @@ from gbexplain.libraries.xgboost.model_file import read_model
 from gbexplain.models.model import Model
 from gbexplain.problem.options import Options
 
-_DEFAULTS = {"eta": 0.3, "lambda": 1, "alpha": 0, "min_child_weight": 1, "max_delta_step": 0}
+_DEFAULTS = {
+    "eta": 0.3,
+    "lambda": 1,
+    "alpha": 0,
+    "gamma": 0,
+    "min_child_weight": 1,
+    "max_delta_step": 0,
+}
 _SHARES = {"subsample": "subsample", "colsample_bytree": "colsample"}
 
 

@@ -1,5 +1,7 @@
 """XGBoost's JSON model format, from version 1.7 on, read without XGBoost."""
 
+from bisect import bisect
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -46,6 +48,11 @@ _LINKS: dict[str, links.Formula] = {
     "reg:expectileerror": links.stacked,
     "reg:logistic": links.sigmoid,
     "binary:hinge": links.above_zero,
+}
+_OF_THE_LOSS = {
+    "max_delta_step": "max_delta_step",
+    "quantile_alpha": "quantile",
+    "tweedie_variance_power": "power",
 }
 
 
@@ -123,7 +130,33 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         has_class_names=False,
         coded=coded,
         unnamed=coded | frozenset(cut_off),
+        settle=partial(_with_lost_names, cut_off) if cut_off else None,
     )
+
+
+def _with_lost_names(
+    cut_off: dict[int, dict[str, Any]],
+    model: Model,
+    cells_of: Callable[[int], Iterable[Any]],
+    declared: Collection[int] | None,
+) -> Model:
+    """The rows' own categories, where XGBoost would have saved just what the file has for them."""
+    for i, saved in cut_off.items():
+        raw = bytes(byte % 256 for byte in saved["values"])
+        n_left = len(raw.decode(errors="ignore"))
+        kept = (model.features[i].levels or ())[: bisect(saved["offsets"], n_left) - 1]
+        if isinstance(declared, Mapping) and i in declared:
+            names = list(map(str, declared[i]))
+        elif len(raw) > len("".join(kept).encode()) and len(kept) == len(saved["offsets"]) - 2:
+            # Only the end of the last name is lost, so a cell can be known by its start.
+            others = {cell for cell in cells_of(i) if isinstance(cell, str) and cell}
+            names = [*kept, *others.difference(kept)]
+        else:
+            continue
+        offsets = [0, *accumulate(map(len, names))]
+        if offsets == saved["offsets"] and "".join(names).encode().startswith(raw):
+            model = model.with_levels({i: names})
+    return model
 
 
 def _base(written: str, link: links.Formula, n_outputs: int) -> Any:
@@ -142,14 +175,18 @@ def _base(written: str, link: links.Formula, n_outputs: int) -> Any:
 def _training(
     objective: dict[str, Any], obstacle: str | None, n_outputs: int, is_dart: bool
 ) -> Training:
-    loss, known = LOSSES.get(objective["name"]), {}
-    scale = float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1))
+    loss = LOSSES.get(objective["name"])
+    given: dict[str, str] = {}
+    for group in objective.values():
+        given.update(group if isinstance(group, dict) else {})
+    known = {
+        ours: float(str(f32(given[theirs].strip("[]"))))
+        for theirs, ours in _OF_THE_LOSS.items()
+        if theirs in given and "," not in given[theirs]
+    }
+    scale = float(given.get("scale_pos_weight", 1))
     if scale != 1 and loss == "logistic":
         known["scale_pos_weight"] = float(str(f32(scale)))
-    if loss == "poisson":
-        known["max_delta_step"] = float(
-            str(f32(objective["poisson_regression_param"]["max_delta_step"]))
-        )
     if not 0 < scale < 1e12 or not 0 <= known.get("max_delta_step", 0) < 80:
         raise Damaged("a setting is out of range")
     hessians = None
