@@ -16,7 +16,7 @@ from gbexplain.cli.root import (
     with_example,
 )
 from gbexplain.commands.start import start
-from gbexplain.problem import InputError, View, limits
+from gbexplain.problem import InputError, limits
 from gbexplain.problem.options import choice, parse_value, whole
 
 
@@ -106,9 +106,9 @@ def grade(
     ] = None,
 ) -> None:
     """Mark hand calculations, and name the mistakes."""
-    from gbexplain.commands.grade import Marksheet
+    from gbexplain.commands.grade import PLATFORMS, Marksheet
 
-    for_platform = (call.format or "").lower() in ("gradescope", "prairielearn")
+    for_platform = (call.format or "").lower() in PLATFORMS
     call.deliver(
         Marksheet(
             data,
@@ -157,7 +157,7 @@ def worksheet(
         ),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the worksheet that is in the folder.")
+        bool, typer.Option("--overwrite", help="Make it again. Each sheet keeps its numbers.")
     ] = False,
 ) -> None:
     """Write exercises, with templates, keys and solutions."""
@@ -175,10 +175,14 @@ def worksheet(
         parse_value(kinds, name, "--format")
         for name in ",".join(formats or ["markdown"]).split(",")
     ]
-    result = start(data, call.options)
-    view, inputs = View.of(call.options), [roster, *result.inputs]
     done = write_worksheets(
-        result.trace, folder, students, names, view, overwrite, inputs, call.progress
+        start(data, call.options),
+        folder,
+        students=students,
+        roster=roster,
+        formats=names,
+        overwrite=overwrite,
+        progress=call.progress,
     )
     call.progress.close()
     say(done)

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,9 @@ from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
 
 NEAR_TIE = 0.02  # gains closer than this share are too close to tell apart by hand
-_TRIES, _SAME_FEATURES, _COMPARED = 400, 250, 4
+_TRIES = 400
+_SAME_FEATURES = 250  # of those tries change only the target
+_COMPARED = 4  # usable tables, of which a student gets the one that hides the fewest slips
 
 Tracer = Callable[[Problem], Trace]
 
@@ -50,7 +52,10 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
     if problem.ask is None:
         trace.problem = replace(problem, ask=for_a_worksheet(trace))
     exam = Exam(trace)
-    judge, shown, lucky, possible = Judge(exam.paper), set(), 0, set()
+    judge = Judge(exam.paper)
+    shown: set[str] = set()
+    possible: set[str] = set()
+    lucky = 0
     for key in exam.points or ():
         if key.field not in ("split", "pruned"):
             step = exam.paper.steps.step(key)
@@ -58,7 +63,7 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
             differs = {
                 slip
                 for slip, value in judge.slip_values(step).items()
-                if not low - 0.01 <= value <= high + 0.01
+                if not low - judge.carried_digit <= value <= high + judge.carried_digit
             }
             direct = {
                 slip
@@ -105,7 +110,9 @@ class Maker:
     """Variants of one problem. Each depends only on the problem, the seed and the student's id."""
 
     def __init__(self, original: Trace, tracer: Tracer, keeps_force: bool = True):
-        self.problem, self.tracer, self.asked = original.problem, tracer, asked_iterations(original)
+        self.problem = original.problem
+        self.tracer = tracer
+        self.asked = asked_iterations(original)
         if not keeps_force:
             self.problem = replace(self.problem, settings=replace(self.problem.settings, force=()))
         self.sizes = [len(shape) for shape in _shape(original, self.asked)]
@@ -113,15 +120,27 @@ class Maker:
         names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
         self.keeps_features = bool(self.problem.settings.force) or names_splits
 
-    def make(self, student: str) -> Variant:
-        name = f"{self.problem.settings.seed}:{student.casefold()}".encode(errors="replace")
+    def tables(self, student: str, seed: int, keeps_features: bool) -> Iterator[Dataset]:
+        """Those from which a student's is chosen."""
+        name = f"{seed}:{student.casefold()}".encode(errors="replace")
         # Only `random()` is promised to give the same stream in every version of Python.
         draw = random.Random(int.from_bytes(hashlib.sha256(name).digest())).random
+        for attempt in range(_TRIES):
+            may_move = bool(self.problem.data.classes) or attempt >= _SAME_FEATURES
+            yield self._drawn(draw, moves_features=may_move and not keeps_features)
+
+    def again(self, table: Dataset) -> Variant:
+        """Today's questions on the numbers that a student has already."""
+        data = replace(self.problem.data, features=table.features, target=table.target, y=table.y)
+        return assess(self.tracer(replace(self.problem, data=data)).grow(), self.asked)
+
+    def make(self, student: str, seed: int | None = None) -> Variant:
+        seed = self.problem.settings.seed if seed is None else seed
         good: list[Variant] = []
         fallbacks: list[tuple[bool, Trace]] = []
-        for attempt in range(_TRIES):
+        for data in self.tables(student, seed, self.keeps_features):
             try:
-                trace = self.tracer(replace(self.problem, data=self._drawn(draw, attempt))).grow()
+                trace = self.tracer(replace(self.problem, data=data)).grow()
                 if trace.settings.iterations < self.asked[-1] or trace.ending != self.ending:
                     continue  # AdaBoost stopped where the original does not
                 # Trees of the same size make the same questions, worth the same points.
@@ -145,9 +164,9 @@ class Maker:
             )
         return min(good, key=lambda variant: (len(variant.hidden), variant.lucky))
 
-    def _drawn(self, draw: Callable[[], float], attempt: int) -> Dataset:
+    def _drawn(self, draw: Callable[[], float], moves_features: bool) -> Dataset:
         data = self.problem.data
-        if (data.classes or attempt >= _SAME_FEATURES) and not self.keeps_features:
+        if moves_features:
             data = replace(data, features=tuple(_moved(feature, draw) for feature in data.features))
         if data.classes:
             order = np.argsort([draw() for _ in range(data.n_rows)])

@@ -8,6 +8,10 @@ from functools import cached_property
 from gbexplain.grading.marks import Marked
 from gbexplain.problem.errors import listing, quoted
 
+EARLIER_SHEET = (
+    "These answers were worked from the sheet as it was earlier, and are marked on that."
+)
+
 
 @dataclass(frozen=True)
 class Question:
@@ -70,6 +74,7 @@ class Classroom:
             "doubled": self._counts[name] > 1,
             f"filed as {marked.filed_as}": marked.filed_as,
             f"fits the sheet of {marked.fits_sheet}": marked.fits_sheet,
+            "marked on an earlier sheet": EARLIER_SHEET in marked.remarks,
             f"cannot read {unreadable}": unreadable,
             f"no question for {unread}": unread and has_blanks,
             f"no slip explains {listing(marked.unfounded, 3)}": marked.unfounded,

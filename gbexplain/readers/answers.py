@@ -66,8 +66,13 @@ def _start_of(content: bytes) -> str:
     return files.decode(content[:2048], "", "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\n")
 
 
+def is_our_output(content: bytes) -> bool:
+    is_html_fragment = b">Marks for " in content and b"</h1>" in content  # its styles come first
+    return is_html_fragment or bool(_OUR_OUTPUT.match(_start_of(content)))
+
+
 def _if_our_output(content: bytes, where: str) -> LeftOut | None:
-    is_ours = _OUR_OUTPUT.match(_start_of(content))
+    is_ours = is_our_output(content)
     return LeftOut(f"{where} is gbexplain's own output, and is left out.") if is_ours else None
 
 
@@ -185,6 +190,8 @@ def _answer(value: Any) -> Answer:
 
 
 def _split_text(split: dict[str, Any]) -> str:
+    if split["operator"] == "none":
+        return "none"
     if split["operator"] == "present":
         return f"{split['feature']} is present"
     categories = split.get("categories")
@@ -231,6 +238,8 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
                         split.get("gain"),
                         split.get("sse"),
                     )
+                elif any(each["operator"] == "none" for each in node.get("candidates") or ()):
+                    found[f"{at}.split"] = "none"
                 for candidate in (node.get("candidates") or ())[:50]:
                     name_of = f"{at}.candidate[{_split_text(candidate)}]"
                     found[f"{name_of}.gain"], found[f"{name_of}.{score}"] = (

@@ -56,7 +56,7 @@ def test_a_worksheet_keeps_its_problem(problem):
     assert attempt(f"worksheet {problem} -o one").status == 0
     stored = as_json("run one/teacher/problem.yaml")
     assert stored["iterations"] == as_json(f"run {problem}")["iterations"]
-    output(f"worksheet {problem} -o many --variants 2")
+    output(f"worksheet {problem} -o many --variants 2 --seed 0")
     output("run many/teacher/v2/problem.yaml -o v2.json")
     marks = gbexplain.grade("many/teacher/v2/problem.yaml", "v2.json", accept_traces=True)
     assert {item.verdict for item in marks.students[0].items} == {"correct"}

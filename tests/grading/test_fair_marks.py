@@ -74,7 +74,7 @@ def test_one_sheets_answers_under_every_name():
     [pytest.param("house --eta 0.5 -n 2", marks=pytest.mark.slow), "house --algo gb -n 1"],
 )
 def test_copies_are_flagged_and_honest_papers_are_not(problem):
-    output(f"worksheet {problem} --variants 25 -o hw --detail brief")
+    output(f"worksheet {problem} --variants 25 --seed 0 -o hw --detail brief")
     honest, copies, sources = students.copying("hw", 25, seed=1)
     assert [marked.student for marked in honest if marked.fits_sheet] == []
     assert [marked.fits_sheet for marked in copies] == sources
@@ -177,7 +177,7 @@ def test_a_folder_of_feedback_opens_with_the_score_and_the_slips():
 
 def test_the_rosters_other_columns_are_in_the_gradebook():
     write("roster.csv", "Name,student,Email,score\nAda L,s1,ada@x.org,9\n=cmd,s2,,\n")
-    output("worksheet house -n 1 --students roster.csv -o hw")
+    output("worksheet house -n 1 --students roster.csv --seed 0 -o hw")
     write("in/s1.yaml", "base: 1")
     rows, _ = gradebook("grade hw in")
     assert [(row["Name"], row["Email"], row["roster score"]) for row in rows] == [
@@ -208,7 +208,7 @@ def test_the_platform_always_gets_its_file(files, score, said):
 
 
 def test_all_sheets_and_all_solutions_as_one_file_each():
-    output("worksheet house -n 1 --variants 3 -o hw --format markdown --format latex")
+    output("worksheet house -n 1 --variants 3 --seed 0 -o hw --format markdown --format latex")
     for stem, name in (
         ("all-sheets", "students/v{}/sheet.md"),
         ("all-solutions", "teacher/v{}/solution.md"),

@@ -1,3 +1,4 @@
+import random
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,7 +8,7 @@ import yaml
 
 import gbexplain
 from tests.shell import as_json, attempt, output, refusal, write
-from tests.students import Student
+from tests.students import Student, exercise
 
 SETTINGS = "--eta 0.5 -n 2"
 
@@ -42,7 +43,7 @@ def test_what_students_get_holds_no_answers():
     ["house.yaml", "iq", "dosage", "dosage-class", "picnic", "rent --loss absolute"],
 )
 def test_the_template_has_a_place_for_each_question(problem):
-    output(f"worksheet {problem} -o hw --variants 2")
+    output(f"worksheet {problem} -o hw --variants 2 --seed 0")
     (blank,) = as_json("grade hw hw/students/v2/answers.yaml")["students"]
     assert (blank["student"], blank["remarks"], blank["error"]) == ("v2", [], None)
     assert {item["verdict"] for item in blank["items"]} == {"blank"}
@@ -62,7 +63,7 @@ def test_adding_a_student_changes_nobody_else():
 
 
 def test_variants_are_pleasant_and_have_one_clear_winner():
-    output(f"worksheet house -o hw --variants 20 {SETTINGS}")
+    output(f"worksheet house -o hw --variants 20 --seed 0 {SETTINGS}")
     for i in range(1, 21):
         prices = problem_of(f"v{i}")["data"]["Price"]
         assert all(isinstance(price, int) for price in prices)
@@ -74,7 +75,7 @@ def test_variants_are_pleasant_and_have_one_clear_winner():
 
 
 def test_each_student_is_marked_against_their_own_variant():
-    output(f"worksheet house -o hw --variants 3 {SETTINGS}")
+    output(f"worksheet house -o hw --variants 3 --seed 0 {SETTINGS}")
     problem = problem_of("v1")
     answers = yaml.safe_dump(Student(problem["data"], problem["settings"]).answers)
     for student in ("v1", "v2", "v7"):
@@ -120,10 +121,61 @@ def test_settings_that_hide_a_slip_get_a_warning():
     assert "forgot-eta" not in attempt(f"worksheet house -o b {SETTINGS}").err
 
 
+def test_the_cause_of_a_hidden_slip_is_true():
+    write("gh.csv", "x,g,h\n1,0.5,0.25\n2,-0.3,0.15\n3,0.8,0.4\n4,-0.2,0.1")
+    write("gh.yaml", "data: gh.csv\nsettings: {gradients: g, hessians: h}\nask: [root.similarity]")
+    # The parent's similarity is 0.8² / 1.9 = 0.337.
+    assert "forgot-parent (no gain is asked for)" in attempt("worksheet gh.yaml -o a").err
+    # From the mean, the root's residuals add up to 0.
+    warning = attempt("worksheet house -n 1 -o b").err
+    assert "forgot-parent (the parent's similarity is about 0)" in warning
+    write("w.csv", "x,w,y\n1,1,a\n2,2,a\n3,3,b\n4,1,a\n5,2,b")
+    write("w.yaml", "data: w.csv\nsettings: {algo: adaboost, iterations: 1}\nask: [error]")
+    assert "weights are equal" in attempt("worksheet w.yaml -o c --ignore w").err
+    assert "weights are equal" not in attempt("worksheet w.yaml -o d --weight w").err
+
+
+def cause_holds(cause, problem, answers):
+    settings = problem["settings"]
+    gains = [key for key in problem["ask"] if key.endswith(".gain")]
+    parents = [float(answers[key.replace(".gain", ".similarity")]) for key in gains]
+    return {
+        "": True,
+        "η is 1": settings["eta"] == 1,
+        "λ is 0": settings.get("lambda") == 0,
+        "the base is 0": float(answers["base"]) == 0,
+        "no gain is asked for": not gains,
+        "the parent's similarity is about 0": parents and max(parents) < 0.06,
+    }[cause]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_hidden_slips_and_their_causes_hold_for_a_student_with_a_pencil(seed):
+    dice = random.Random(seed)
+    columns, settings = exercise(seed)
+    settings |= {"eta": dice.choice([1, 0.5]), "iterations": 1, "depth": 1}
+    if settings["algo"] == "xgb":
+        settings["lambda"] = dice.choice([0, 1])
+    keys = [key for key in Student(columns, settings).answers if not key.endswith(".split")]
+    problem = {"data": columns, "settings": settings, "ask": dice.sample(keys, 4)}
+    write("p.yaml", yaml.safe_dump(problem, sort_keys=False))
+    notes = attempt(f"worksheet p.yaml -o hw --variants 2 --seed {seed} --detail brief").err
+    hidden = notes.partition("than rounding does: ")[2].partition("\n")[0]
+    for student in ("v1", "v2"):
+        problem = problem_of(student)
+        right = Student(problem["data"], problem["settings"]).answers
+        for code, cause in re.findall(r"\b(?!and\b)([a-z-]+)(?: \((.*?)\))?", hidden):
+            assert cause_holds(cause, problem, right), (code, cause)
+            slipped = Student(problem["data"], problem["settings"], code).answers
+            if slipped["iteration1.root.split"] == right["iteration1.root.split"]:
+                for key in problem["ask"]:
+                    assert float(slipped[key]) == pytest.approx(float(right[key]), abs=0.06), code
+
+
 def test_names_stay_inside_the_folder():
     names = ["../../x", "/etc/y", "..", "a/b", "a_b", "CON", "worksheet.json"]
     write("roster.csv", "\n".join(["student", *names]))
-    output("worksheet house -o deep/hw --students roster.csv")
+    output("worksheet house -o deep/hw --students roster.csv --seed 0")
     assert all(path.startswith(("deep/hw/", "roster")) for path in contents("."))
     assert len(list(Path("deep/hw/students").iterdir())) == len(names)
     marked = as_json("grade deep/hw deep/hw/students")["students"]

@@ -213,8 +213,24 @@ def test_a_file_on_disk_wins_over_the_example():
 @pytest.mark.parametrize("flags", ["", "--algo adaboost"])
 @pytest.mark.parametrize(
     "pair",
-    "+/- +/− +/– +ve/-ve +VE/-VE (+)/(-) POS/neg positive/Negative Positive/negative Plus/minus "
-    "HIV+/HIV- Rh+/Rh− +/o Yes/no b/a B/A+".split(),
+    [
+        "+/-",
+        "+/−",
+        "+/–",
+        "+ve/-ve",
+        "+VE/-VE",
+        "(+)/(-)",
+        "POS/neg",
+        "positive/Negative",
+        "Positive/negative",
+        "Plus/minus",
+        "HIV+/HIV-",
+        "Rh+/Rh−",
+        "+/o",
+        "Yes/no",
+        "b/a",
+        "B/A+",
+    ],
 )
 def test_the_positive_class(pair, flags):
     positive, negative = pair.split("/")

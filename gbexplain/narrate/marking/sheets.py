@@ -29,6 +29,7 @@ from gbexplain.narrate.run import candidates, histograms, introduction, rows
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
+from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.givens import OF_A_NEW_ROW, node_name
 from gbexplain.steps.keys import order
 from gbexplain.steps.step import Key
@@ -69,7 +70,9 @@ class Sheet:
         return Document(title, self._blocks())
 
     def _blocks(self) -> Blocks:
-        page, data = self.page, self.page.data
+        page = self.page
+        data = page.data
+        page.first("seed")  # so that it is not told: it would give everyone's numbers
         decimals = self.exam.paper.advised_decimals
         task = "Grow one tree" if page.settings.loss == "given" else f"Predict {data.target.name}"
         how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
@@ -128,10 +131,10 @@ class Sheet:
                 f"{'half ' if settings.gain == 'paper' else ''}the gain is below γ."
             )
         for (iteration, _, path), forced in page.trace.forced.forced.items():
-            text += (
-                f" In iteration {iteration}, split {node_name(path)} at "
-                f"{forced.split.text(page.data.features)}."
-            )
+            task = f"split {node_name(path)} at {forced.split.text(page.data.features)}"
+            if forced.split == NO_SPLIT:
+                task = "make no split"
+            text += f" In iteration {iteration}, {task}."
         return text
 
     def _table(self, kind: str, keys: list[Key]) -> Blocks:
@@ -249,17 +252,34 @@ def _yaml_key(text: str) -> str:
     )
 
 
-def hidden_slips_warning(page: Page, hidden: list[str]) -> str:
-    causes = {"forgot-parent": "the parent's similarity is about 0"}
-    if page.settings.eta == 1:
-        causes["forgot-eta"] = "η is 1"
-    if not page.settings.reg_lambda:
-        causes["forgot-lambda"] = causes["lambda-outside"] = "λ is 0"
-    if len(page.trace.iterations) == 1:
-        causes["unweighted-error"] = "the first weights are equal"
-    if not any(page.trace.base):
-        causes["forgot-base"] = "the base is 0"
+def hidden_slips_warning(exams: list[Exam], hidden: list[str]) -> str:
+    """A cause is given only if it holds on every sheet."""
+    named = []
+    for code in hidden:
+        cause, *others = {_cause(code, exam) for exam in exams}
+        named.append(f"{code} ({cause})" if cause and not others else code)
     return (
-        "These slips would go unnoticed, because they change no answer: "
-        f"{listing(f'{code} ({causes[code]})' if code in causes else code for code in hidden)}."
+        "These slips may go unnoticed, since with the right tree they change no answer by more "
+        f"than rounding does: {listing(named)}."
     )
+
+
+def _cause(code: str, exam: Exam) -> str | None:
+    """What is true of this sheet, and enough by itself to hide the slip."""
+    trace = exam.trace
+    if code == "forgot-parent":
+        nodes = [key._replace(candidate=None) for key in exam.points or () if key.field == "gain"]
+        if not nodes:
+            return "no gain is asked for"
+        parents = [exam.paper.steps.step(key._replace(field="similarity")) for key in nodes]
+        if all(abs(parent.value) < 5 * exam.judge.carried_digit for parent in parents):
+            return "the parent's similarity is about 0"
+    if code == "forgot-eta" and trace.settings.eta == 1:
+        return "η is 1"
+    if code in ("forgot-lambda", "lambda-outside") and not trace.settings.reg_lambda:
+        return "λ is 0"
+    if code == "unweighted-error" and len(trace.iterations) == 1 and not trace.data.weights:
+        return "the first weights are equal"
+    if code == "forgot-base" and not any(trace.base) and not trace.data.offset:
+        return "the base is 0"
+    return None
