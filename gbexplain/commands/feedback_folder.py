@@ -1,6 +1,9 @@
-"""A folder with a page of feedback for each paper, and none for a paper that was withdrawn."""
+"""A folder with a page of feedback for each paper, and none for a paper that was withdrawn.
 
-import json
+The folder is handed out, so it holds no index. Each page ends with a stamp instead: its name, a
+digest that shows whether it was edited, and two that stand for its paper's folder and file.
+"""
+
 import os
 import re
 from collections import Counter
@@ -14,9 +17,9 @@ from gbexplain.grading.marks import Marked
 from gbexplain.problem.errors import listing
 from gbexplain.readers.answers import is_our_output
 
-INDEX = ".gbexplain-feedback.json"  # for each page: its digest, its student and their paper
-_REPLACED = ".replaced"
 _FORMATS = {EXTENSIONS[name]: name for name in ("markdown", "text", "latex", "html")}
+_COMMENTS = {".md": "[//]: # ({})", ".txt": "({})", ".tex": "% {}", ".html": "<!-- {} -->"}
+_STAMP = re.compile(r"gbexplain (?P<name>\S+) \w{8}-(?P<folder>\w{8})-(?P<file>\w{8})")
 
 
 def write_feedback(
@@ -28,41 +31,36 @@ def write_feedback(
     is_class: bool,
 ) -> None:
     """A class's pages replace all that were there. A single paper's is added to the others'."""
-    old = _read_index(folder)
-    students = {marked.student.casefold() for marked in papers}
-    index = {
-        name: about
-        for name, about in old.items()
-        if not is_class and about["student"] not in students and (folder / about["paper"]).exists()
-    }
-    record = {name: about["digest"] for name, about in old.items() if name not in index}
-
-    # Pages of a release that kept no index may have been edited, so they are copied first.
-    stems = _stems(papers)
-    unlisted = [name for name in _pages_in(folder) if name not in old]
-    unlisted = [name for name in unlisted if is_class or Path(name).stem in stems]
-    place, saved = own_files.copies(folder, unlisted, _REPLACED)
-    for name in [*unlisted, INDEX]:
-        record[name] = own_files.digest_on_disk(folder / name) or ""
+    old = _pages_in(folder)
+    if not is_class:
+        old = {name: text for name, text in old.items() if _is_outdated(text, name, papers[0])}
 
     # Pages in another format are written again too, or they would show the old marks.
-    ends = {Path(name).suffix for name in record if (folder / name).exists()}
-    wanted = {}
-    for stem, marked in zip(stems, papers, strict=True):
-        for end in sorted({EXTENSIONS[format], *ends & _FORMATS.keys()}):
-            wanted[stem + end] = own_files.encoded(page(marked, _FORMATS[end]))
-            index[stem + end] = {
-                "digest": own_files.digest(wanted[stem + end]),
-                "student": marked.student.casefold(),
-                "paper": _paper(marked, folder),
-            }
-    wanted[INDEX] = own_files.encoded(json.dumps(index, indent=1) + "\n")
-    stale = [name for name in record if name not in wanted and (folder / name).exists()]
+    ends = sorted({EXTENSIONS[format], *(Path(name).suffix for name in old)})
+    new = {
+        stem + end: _stamped(page(marked, _FORMATS[end]), stem + end, _origin(marked))
+        for stem, marked in zip(_stems(papers), papers, strict=True)
+        for end in ends
+    }
+    wanted = {name: own_files.encoded(text) for name, text in new.items()}
+    record = {}
+    for name, text in old.items():
+        stamp = _STAMP.search(text)
+        if not stamp or _is_unedited(text, name, stamp):
+            record[name] = own_files.digest_on_disk(folder / name) or ""
+        elif stamp[0] in new.get(name, ""):  # edited, and the marks are still the same
+            del wanted[name]
+        else:
+            record[name] = "edited"
+
+    # Up to 0.2.0 pages had no stamp. They may have been edited, so they are copied first.
+    unstamped = [name for name, text in old.items() if not _STAMP.search(text)]
+    place, saved = own_files.copies(folder, unstamped, ".replaced")
     own_files.replace_files(folder, record, saved | wanted)
     if saved:
         notify([f"A copy of the pages that were in {folder} is in {folder / place}."])
-    if stale:
-        notify([f"Removed from {folder}, for having no paper now: {listing(stale, 5)}."])
+    if stale := [name for name in old if name not in new]:
+        notify([f"Removed from {folder}, for having no paper here: {listing(stale, 5)}."])
 
 
 def _stems(papers: list[Marked]) -> list[str]:
@@ -80,32 +78,55 @@ def _stems(papers: list[Marked]) -> list[str]:
     return stems
 
 
-def _paper(marked: Marked, folder: Path) -> str:
-    """The way from the folder to the answers' file. A class table's row has its line after that."""
-    path = re.sub(r", line \d+$", "", marked.source)
-    is_near = os.path.isfile(path) and Path(path).resolve().drive == folder.resolve().drive
-    return os.path.relpath(Path(path).resolve(), folder.resolve()) if is_near else "."
+def _short(text: str) -> str:
+    return own_files.digest(own_files.encoded(text))[:8]
 
 
-def _pages_in(folder: Path) -> list[str]:
-    """The files that are titled as the page of the student after whom they are named."""
-    names = []
+def _paper(marked: Marked) -> Path:
+    """The file of the answers. A class table's row has its line after that."""
+    return Path(re.sub(r", line \d+$", "", marked.source))
+
+
+def _origin(marked: Marked) -> tuple[str, str]:
+    return _short(str(_paper(marked).parent)), _short(_paper(marked).name)
+
+
+def _stamped(text: str, name: str, origin: tuple[str, str]) -> str:
+    stamp = f"gbexplain {name} " + "-".join([_short(text), *origin])
+    return f"{text}\n{_COMMENTS[Path(name).suffix].format(stamp)}\n"
+
+
+def _is_unedited(text: str, name: str, stamp: re.Match[str]) -> bool:
+    body = text[: text.rfind("\n", 0, stamp.start())]
+    return text == _stamped(body, name, (stamp["folder"], stamp["file"]))
+
+
+def _is_outdated(text: str, name: str, marked: Marked) -> bool:
+    """Whether a page is this student's, or its paper is gone from the place that has theirs."""
+    if Path(name).stem.casefold() == folder_name(marked.student).casefold():
+        return True
+    stamp = _STAMP.search(text)
+    paper = _paper(marked)
+    if not (stamp and paper.is_file() and stamp["folder"] == _origin(marked)[0]):
+        return False
+    beside = {_short(other) for other in os.listdir(paper.parent) if other != paper.name}
+    return stamp["file"] not in beside
+
+
+def _pages_in(folder: Path) -> dict[str, str]:
+    """The text of each page. A copy under another name is the teacher's own."""
+    pages = {}
     for path in sorted(folder.glob("*")):
-        if path.suffix in _FORMATS and path.is_file() and is_our_output(path.read_bytes()):
-            text = path.read_text(encoding="utf-8", errors="replace").replace("\\", "")
-            title = re.search(r"Marks for ([^\n<}]+)", text)
-            if title and re.fullmatch(rf"{re.escape(folder_name(title[1]))}(-\d+)?", path.stem):
-                names.append(path.name)
-    return names
-
-
-def _read_index(folder: Path) -> dict[str, dict[str, str]]:
-    """Without it, or with a damaged one, no page is known to be unedited."""
-    try:
-        return {
-            name: {key: str(about[key]) for key in ("digest", "student", "paper")}
-            for name, about in json.loads((folder / INDEX).read_bytes()).items()
-            if own_files.is_inside(name)
-        }
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
+        if path.suffix not in _FORMATS or not path.is_file() or path.is_symlink():
+            continue
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if stamp := _STAMP.search(text):
+            is_page = stamp["name"] == path.name
+        else:
+            title = re.search(r"Marks for ([^\n<}]+)", text.replace("\\", ""))
+            stems = (path.stem, re.sub(r"-\d+$", "", path.stem))
+            is_named = title is not None and folder_name(title[1]) in stems
+            is_page = is_named and is_our_output(path.read_bytes())
+        if is_page:
+            pages[path.name] = text
+    return pages

@@ -246,7 +246,7 @@ def test_marks_replace_marks():
 
 
 def pages():
-    return sorted(path.name for path in Path("fb").glob("[!.]*"))
+    return sorted(path.name for path in Path("fb").iterdir())
 
 
 @pytest.mark.parametrize("papers", ["in", "in/s20.yaml"])
@@ -286,7 +286,9 @@ def test_a_page_with_the_teachers_comment_is_never_lost():
     assert "fb/s20.md" in refusal("grade hw in -o fb/")
     assert Path("fb/s20.md").read_text() == commented
 
-    Path("fb/.gbexplain-feedback.json").unlink()  # as 0.2.0 left its folders
+    Path("fb/s20.md").rename("fb/commented.md")
+    unstamped = output(f"grade hw {write('s20.yaml', 'base: 1')} --format markdown")
+    write("fb/s20.md", unstamped)  # as 0.2.0 wrote it
     output("grade hw in -o fb/")
-    assert pages() == ["s21.md"]
-    assert Path("fb/.replaced/1/s20.md").read_text() == commented
+    assert pages() == [".replaced", "commented.md", "s21.md"]
+    assert Path("fb/.replaced/1/s20.md").read_text() == unstamped
