@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from gbexplain.commands.report import Report
-from gbexplain.commands.subject import Asked, Subject, rows_asked
+from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.models import fast_shap
 from gbexplain.models.ledger import Numbers
@@ -21,7 +21,6 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
 from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
-from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
 
 _ROWS = 3
@@ -37,7 +36,7 @@ class ShapRow:
 
 
 @dataclass
-class ShapJson(Shape):
+class ShapJson(RowsJson):
     classes: tuple[str, ...] | None
     rows: Iterable[ShapRow]
     mean_absolute: dict[str, Numbers]
@@ -131,5 +130,6 @@ def shap(
             )
         return Document(title, blocks(view, pictures))
 
-    formats = {"json": lambda _: envelope("shap", _as_json(rows, values()))}
-    return Report(document, dict(formats), subject.options, [asked.table, *subject.inputs])
+    return report_on_rows(
+        "shap", subject, asked, rows, document=document, fields=lambda: _as_json(rows, values())
+    )

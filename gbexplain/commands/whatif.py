@@ -4,19 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gbexplain.commands.report import Report, notify_of_no_keys
-from gbexplain.commands.subject import Asked, Subject, rows_asked
+from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document
 from gbexplain.engine.losses import likeliest
 from gbexplain.models.ledger import Numbers
 from gbexplain.models.rows import Rows, plain
-from gbexplain.models.whatif import Piece, changes, pieces_of
+from gbexplain.models.whatif import Piece, changes, gaps_that_reach, pieces_of
 from gbexplain.narrate.models.whatif import WhatIfPage
 from gbexplain.narrate.number_format import in_full
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import find, quoted, require
 from gbexplain.problem.numbers import typed_number
-from gbexplain.trace.json_text import Shape, envelope
 
 PieceJson = dict[str, float | list[float] | list[str] | bool | None]
 
@@ -28,7 +27,7 @@ class Along:
 
 
 @dataclass
-class WhatIfJson(Shape):
+class WhatIfJson(RowsJson):
     name: str
     margin: Numbers
     prediction: Numbers
@@ -79,14 +78,14 @@ def whatif(
     rows = rows_asked(subject, asked, "change")
     if len(rows) != 1:
         raise InputError(f"whatif takes one row, not {len(rows):,}.")
-    model, row, k = rows.model, rows.cells[0], int(rows.predictions[:, 0].argmax())
-    names = [column.name for column in model.features]
+    k = int(rows.predictions[:, 0].argmax())
+    names = [column.name for column in rows.model.features]
     wanted = (
         range(len(names)) if feature is None else [require(feature, names, "feature", "--feature")]
     )
     aim = _goal(rows, goal, k)
-    pieces = {i: pieces_of(model, row, i) for i in wanted}
-    found = changes(model, row, pieces, aim[1]) if aim else []
+    pieces = {i: pieces_of(rows, i) for i in wanted}
+    found = changes(rows, pieces, aim[1]) if aim else []
     fields = WhatIfJson(
         rows.names[0],
         plain(rows.margins[:, 0]),
@@ -94,14 +93,11 @@ def whatif(
         [Along(names[change.feature], [_piece(change.piece)]) for change in found],
         [Along(names[i], list(map(_piece, each))) for i, each in pieces.items()],
     )
-    return Report(
-        lambda view, _: Document(
-            f"What would change the prediction for {rows.names[0]}",
-            WhatIfPage(rows, k, subject.figures(view), view).blocks(
-                aim[0] if aim else None, found, pieces
-            ),
-        ),
-        {"json": lambda _: envelope("whatif", fields)},
-        subject.options,
-        [asked.table, *subject.inputs],
-    )
+
+    def document(view: View, pictures: bool) -> Document:
+        gaps = gaps_that_reach(rows, wanted, aim[1]) if aim and not found else []
+        page = WhatIfPage(rows, k, pieces, subject.figures(view), view)
+        title = f"What would change the prediction for {rows.names[0]}"
+        return Document(title, page.blocks(aim[0] if aim else None, found, gaps))
+
+    return report_on_rows("whatif", subject, asked, rows, document=document, fields=lambda: fields)

@@ -21,7 +21,7 @@ from gbexplain.libraries.presets import conventions_for
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.stored import store
 from gbexplain.libraries.xgboost.model_file import followed_version
-from gbexplain.models.fit import AGREES, Mismatch, with_categories_named
+from gbexplain.models.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
 from gbexplain.models.model import Model
 from gbexplain.models.rows import encode
 from gbexplain.models.voting import voted
@@ -134,6 +134,12 @@ class Replay(Trace):
             for mismatch in self._check(Place(iteration, k), tree)
         ]
 
+    @cached_property
+    def sentinel(self) -> float | None:
+        """A number in the table that the model took for a gap."""
+        X = np.array([feature.values for feature in self.data.features])
+        return sentinel_that_fits(self.model, X, self.setup.starts(self.data), self.setup.weights)
+
     @property
     def first_stray(self) -> tuple[Place, int] | None:
         """A tree that splits on a feature which the seed does not draw for it, and that feature."""
@@ -152,8 +158,10 @@ class Replay(Trace):
         for path, i in forest.nodes(self.follow.number(place)):
             node, stored = tree[path], self.stored(place)[path]
             inputs = self._scorer.within(node.inherited)
-            size = node.n_rows if forest.H is None else node.H
-            pairs = [("cover", stored.H, size, blur * node.n_rows if setup.loss.has_link else 0)]
+            pairs = [] if forest.count is None else [("cover", forest.count[i], node.n_rows, 0.0)]
+            if forest.H is not None:
+                slack = blur * node.n_rows if setup.loss.has_link else 0
+                pairs.append(("H" if pairs else "cover", stored.H, node.H, slack))
             if stored.split and not forest.odd[i]:
                 sides = [tree[child(path, side)] for side in "LR"]
                 scores = sum(abs(inputs.similarity(side.G, side.H)) for side in sides)
@@ -171,7 +179,7 @@ class Replay(Trace):
                     ("leaf", stored.output, setup.eta * inputs.newton_step(node.G, node.H), slack)
                 )
             found += [
-                Mismatch(place, path, what, theirs, float(ours))
+                Mismatch(place, path, what, float(theirs), float(ours))
                 for what, theirs, ours, slack in pairs
                 if abs(theirs - ours) > AGREES * abs(theirs) + slack + 1e-9
             ]

@@ -1,5 +1,6 @@
 """Whether a table is the one that a model was trained on, going by the covers that it stores."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -14,14 +15,16 @@ from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import typed_number, written
 
 AGREES = 1e-4  # as a share of the numbers compared; float32 rounding stays well inside this
-_ITERATIONS, _GUESSES = 20, 64
+_ITERATIONS = 20
+_GUESSES = 64
+_SENTINELS = (-999, -9999, -99999, -99, 999, 9999, -1, 0)  # 0 is a sparse matrix's gap
 
 
 @dataclass(frozen=True)
 class Mismatch:
     place: Place
     path: str
-    what: str  # "cover", "gain" or "leaf"
+    what: str  # "cover", "gain" or "leaf"; or "H", where a cover counts rows
     stored: float
     computed: float
 
@@ -37,31 +40,48 @@ def first_misfit(
     rows: Rows, weights: Array | float = 1, iterations: int = _ITERATIONS
 ) -> Mismatch | None:
     """The first cover that these rows do not give."""
-    model, forest = rows.model, rows.model.forest
-    before = model.by_iteration(rows.X, rows.starts)
-    for iteration, margins in zip(
-        range(1, min(model.n_iterations, iterations) + 1), before, strict=False
-    ):
-        hessians = model.training.hessians
+    return _misfit(rows.model, rows.X, rows.starts, weights, iterations)
+
+
+def _misfit(
+    model: Model,
+    X: Array,
+    starts: Array,
+    weights: Array | float = 1,
+    iterations: int = _ITERATIONS,
+) -> Mismatch | None:
+    forest, hessians = model.forest, model.training.hessians
+    before = model.by_iteration(X, starts)
+    for iteration in range(1, min(model.n_iterations, iterations) + 1):
+        margins = next(before)
         sizes = hessians(model.link.predict(margins)) if hessians else np.ones(margins.shape)
-        sizes = sizes * (weights if hessians else 1)
+        sizes = sizes * (1 if model.identity.library.cover == "rows" else weights)
         trees = np.flatnonzero(forest.iterations == iteration)
-        leaves = forest.reach(rows.X, forest.roots[trees])
+        leaves = forest.reach(X, forest.roots[trees])
         reached = np.bincount(
             leaves.ravel(), sizes[forest.outputs[trees]].ravel(), len(forest.left)
         )
         ours = forest.sum_upwards(reached)
         for tree in trees.tolist():
+            place = Place(iteration, int(forest.outputs[tree]))
             for path, node in forest.nodes(tree):
                 stored = float(forest.cover[node])
-                if abs(stored - ours[node]) > AGREES * stored + 1e-6 * len(rows):
-                    return Mismatch(
-                        Place(iteration, int(forest.outputs[tree])),
-                        path,
-                        "cover",
-                        stored,
-                        float(ours[node]),
-                    )
+                if abs(stored - ours[node]) > AGREES * stored + 1e-6 * X.shape[1]:
+                    return Mismatch(place, path, "cover", stored, float(ours[node]))
+    return None
+
+
+def sentinel_that_fits(
+    model: Model, X: Array, starts: Array, weights: Array | float
+) -> float | None:
+    """A number such as −999 that gives the covers once it is read as missing, and not before."""
+    if not can_check(model) or not _misfit(model, X, starts, weights):
+        return None
+    is_number = np.array([[column.levels is None] for column in model.columns])
+    for sentinel in _SENTINELS:
+        is_gap = is_number & (sentinel == X)
+        if is_gap.any() and not _misfit(model, np.where(is_gap, np.nan, X), starts, weights):
+            return sentinel
     return None
 
 
@@ -80,7 +100,7 @@ def _orders(model: Model, index: int, rows: list[NewRow]) -> list[tuple[str, ...
 
 
 def with_categories_named(
-    model: Model, table: dict[str, NewRow], weights: Array | float, insist: bool = True
+    model: Model, table: Mapping[str, NewRow], weights: Array | float, insist: bool = True
 ) -> Model:
     """The names that a file lacks, taken from the table if the stored covers confirm them."""
     asked = set(model.forest.feature[model.splits].tolist())

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.models.rows import Rows, plain
+from gbexplain.models.thresholds import readable
 from gbexplain.problem import NewRow, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction
@@ -60,7 +61,7 @@ class Ledger:
 class Ledgers:
     def __init__(self, rows: Rows):
         self.rows, self.model, self.forest = rows, rows.model, rows.model.forest
-        self._splits: dict[int, tuple[Split, str]] = {}
+        self._splits: dict[int, tuple[Split, Split, str]] = {}
 
     def __iter__(self) -> Iterator[Ledger]:
         return map(self.ledger, range(len(self.rows)))
@@ -108,8 +109,9 @@ class Ledgers:
         columns = self.model.columns
         if node not in self._splits:
             split = self.forest.split(node, columns)
-            self._splits[node] = split, split.text(columns)
-        split, text = self._splits[node]
+            shown = readable(split, self.rows.X[split.feature])
+            self._splits[node] = split, shown, shown.text(columns)
+        split, shown, text = self._splits[node]
         column, code = columns[split.feature], float(self.rows.X[split.feature, row])
         cell = (
             self.rows.cells[row].get(column.name)
@@ -122,8 +124,8 @@ class Ledgers:
         elif code != code or (split.zero_is_missing and abs(code) <= NEARLY_ZERO):
             reason = "missing"
         elif (
-            split.float32
-            and split._replace(float32=None).goes_left(np.array([code]))[0] != went_left
+            shown.float32
+            and shown._replace(float32=None).goes_left(np.array([code]))[0] != went_left
         ):
             reason = "rounded"
         return Fork(path, text, column.name, cell, "left" if went_left else "right", reason)

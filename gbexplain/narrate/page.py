@@ -14,6 +14,7 @@ from gbexplain.expression import (
     Numeral,
     Quantity,
 )
+from gbexplain.models.thresholds import readable
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem import Problem, View
@@ -128,13 +129,15 @@ class Page:
 
     def split_text(self, division: Division, with_missing: bool | None = None) -> Text:
         """A split, whose threshold has a key."""
+        split, features = division.split, self.data.features
         if with_missing is None:
-            text = division.record.text
-        else:
-            text = division.split.text(self.data.features, with_missing)
-        if division.split.threshold is None:
+            with_missing = division.record.text != split.text(features)
+        if self.steps.has_saved_model:
+            split = readable(split, features[split.feature].values)
+        text = split.text(features, with_missing)
+        if split.threshold is None:
             return text
-        before, number, after = text.rpartition(written(division.split.threshold))
+        before, number, after = text.rpartition(written(split.threshold))
         return before, Numeral(number, division.threshold), after
 
     def rows_left_out(self) -> Blocks:

@@ -141,6 +141,8 @@ class Keys:
 
     def _setting(self, rest: str, text: str) -> Given:
         name, _, more = rest.partition(".")
+        if name in self.trace.unknown:
+            raise InputError(f"{text} is unknown: the saved model does not hold it.")
         if name == "model" and more.startswith("base"):
             saved = self.steps.step(self._parse(more)).expression
         elif name == "model":

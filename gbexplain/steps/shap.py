@@ -241,17 +241,18 @@ class Whole(_OfRow):
 
     @step("φ", "the SHAP value", "fixed")
     def shap(self) -> Expression:
+        parts = [x.tree_shap / count if count > 1 else x.tree_shap for x, count in self.terms()]
+        return total(list[Expression](parts) or [Constant(0)])
+
+    def terms(self) -> list[tuple[InTree, int]]:
+        """Each tree that splits on the feature, and how many features share its value there."""
         row, splits = self.row, self.row.model.splits
-        parts: list[Expression] = []
+        found = []
         for player, count in self.shares.items():
             using = set(row.forest.tree_of[splits[row.model.player_at[splits] == player]].tolist())
-            each = [
-                InTree(row, tree, player).tree_shap
-                for tree in row.trees(self.at.tree)
-                if tree in using
-            ]
-            parts += [part / count if count > 1 else part for part in each]
-        return total(parts or [Constant(0)])
+            trees = [tree for tree in row.trees(self.at.tree) if tree in using]
+            found += [(InTree(row, tree, player), count) for tree in trees]
+        return found
 
     @property
     def shares(self) -> dict[int, int]:

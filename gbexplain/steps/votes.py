@@ -24,7 +24,7 @@ from gbexplain.expression import (
     sign,
     total,
 )
-from gbexplain.problem.splits import NO_SPLIT, ROOT
+from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row, RowSteps

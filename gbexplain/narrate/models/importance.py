@@ -1,17 +1,20 @@
 """`importance`: the definitions side by side, and why they rank the features differently."""
 
+import math
+
 import numpy as np
 
 from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.expression import Constant, Expression, Symbol, total
 from gbexplain.models.importance import FeatureImportance, by_feature, of_each_split, whole_of
 from gbexplain.models.model import Model
+from gbexplain.models.thresholds import readable
 from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
-from gbexplain.problem.errors import counted
+from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.step import Given
 
 _HEADERS = {
@@ -98,7 +101,8 @@ def _blocks(
     )
     verdict = _why_they_differ(entries, names, in_decimals)
     if has_own and library.importance not in names:
-        verdict = f"{ranked[0].feature} heads the library's own ranking. {verdict}"
+        own = _first(_leaders(entries, "library_default"))
+        verdict = f"{own} in the library's own ranking. {verdict}"
     yield Paragraph(verdict, "verdict")
     if view.detail != "brief":
         index = entries.index(ranked[0]) if feature is None else feature
@@ -107,39 +111,42 @@ def _blocks(
         )
 
 
+def _leaders(entries: list[FeatureImportance], name: str) -> list[FeatureImportance]:
+    """The first by one definition, and any that tie with it."""
+    top = max(getattr(entry, name) for entry in entries)
+    return [entry for entry in entries if math.isclose(getattr(entry, name), top)]
+
+
+def _first(leaders: list[FeatureImportance]) -> str:
+    names = listing((entry.feature for entry in leaders), 4)
+    return f"{names} tie for first" if len(leaders) > 1 else f"{names} is first"
+
+
 def _why_they_differ(entries: list[FeatureImportance], names: list[str], figures: Figures) -> str:
     what = "gain" if "gain" in names else "cover"
-    first = {name: max(entries, key=lambda x: getattr(x, name)) for name in names}
-    for one, other in (
-        (what, "weight"),
-        (what, f"total_{what}"),
-        (f"total_{what}", "total_cover"),
-        (what, "cover"),
-    ):
-        a, b = first[one], first[other]
-        if getattr(a, one) > getattr(b, one) and getattr(b, other) > getattr(a, other):
-            sizes = [
-                f"{x.feature} has {counted(x.weight, 'split')} with a mean {what} of "
-                f"{figures.fixed(getattr(x, what))}"
-                for x in (a, b)
-            ]
-            why = (
-                "a split that many rows reach need not gain much"
-                if "cover" in other and what == "gain"
-                else "a mean rewards a few strong splits, and a count or a total rewards many"
-            )
-            return (
-                f"{a.feature} is first by {_MEANINGS[one]}, and {b.feature} by "
-                f"{_MEANINGS[other]}, because {why}: {sizes[0]}, and {sizes[1]}."
-            )
-    best = first[f"total_{what}"]
-    is_always = all(getattr(best, name) == getattr(first[name], name) for name in names)
-    how = (
-        "splits, gain and cover alike"
-        if is_always and what == "gain"
-        else _MEANINGS[f"total_{what}"]
-    )
-    return f"{best.feature} is first, or tied for first, by {how}."
+    total_of = f"total_{what}"
+    first = {name: _leaders(entries, name) for name in names}
+    pairs = [(what, "weight"), (what, total_of), (total_of, "total_cover"), (what, "cover")]
+    for one, other in pairs:
+        if any(entry in first[other] for entry in first[one]):
+            continue
+        why = "a mean rewards a few strong splits, and a count or a total rewards many"
+        shown = [what]
+        if "cover" in other and what == "gain":
+            why = "a split that many rows reach need not gain much"
+            shown = [one, other]
+        sizes = [
+            f"{x.feature} has {counted(x.weight, 'split')} with "
+            + listing(f"a {_HEADERS[n].lower()} of {figures.fixed(getattr(x, n))}" for n in shown)
+            for x in (first[one][0], first[other][0])
+        ]
+        return (
+            f"{_first(first[one])} by {_MEANINGS[one]}, but {_first(first[other])} by "
+            f"{_MEANINGS[other]}, because {why}: {sizes[0]}, and {sizes[1]}."
+        )
+    is_always = all(leaders == first[total_of] for leaders in first.values())
+    how = "splits, gain and cover alike" if is_always and what == "gain" else _MEANINGS[total_of]
+    return f"{_first(first[total_of])} by {how}."
 
 
 def _worked_out(
@@ -159,7 +166,7 @@ def _worked_out(
             [
                 ("Tree", "l", [tree_name(model, forest.tree_of[i]) for i in nodes]),
                 ("Node", "l", [forest.path(i) for i in nodes]),
-                ("Split", "l", [forest.split(i, model.columns).text(model.columns) for i in nodes]),
+                ("Split", "l", [_split_text(model, i) for i in nodes]),
                 ("Adds", "r", figures.column(each[shown])),
             ]
         )
@@ -201,6 +208,11 @@ def _worked_out(
             )
         )
     yield Equations(lines)
+
+
+def _split_text(model: Model, node: int) -> str:
+    split = model.forest.split(node, model.columns)
+    return readable(split, model.columns[split.feature].values).text(model.columns)
 
 
 def _number(value: float) -> Given:

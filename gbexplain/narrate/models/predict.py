@@ -18,6 +18,7 @@ from gbexplain.expression import (
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
+from gbexplain.models.thresholds import readable
 from gbexplain.models.voting import voted
 from gbexplain.narrate.models.links import margin_name, to_prediction
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
@@ -86,7 +87,8 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
     columns = _ledger_columns(ledgers, ledger, figures, most)
     yield table(columns if has_several else columns[1:], keys=2 if has_several else 1, answers=1)
     yield from _linear_leaves(ledgers, row, figures, most)
-    yield from _detours(ledgers, ledger)
+    yield from _detours(ledgers, ledger, most)
+    yield from _as_float32(ledgers, row, figures)
     yield from _by_feature(model, ledger, figures, most)
     if model.link.is_identity and not has_several:
         eta = (
@@ -94,11 +96,39 @@ def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
             if model.eta
             else "what each leaf adds"
         )
-        yield Paragraph(
-            f"The prediction is {figures.fixed(ledger.prediction)}: the base plus {eta}.", "verdict"
-        )
+        value = figures.fixed(without_noise(model, ledger.prediction))
+        yield Paragraph(f"The prediction is {value}: the base plus {eta}.", "verdict")
     else:
         yield from to_prediction(ledgers.rows, row, figures)
+
+
+def without_noise(model: Model, total: Number) -> Number:
+    """0 for a sum whose terms cancel, in place of what float64 leaves of them."""
+    return 0 if abs(total) < 1e-14 * np.abs(model.base).max() else total
+
+
+def _as_float32(ledgers: Ledgers, row: int, figures: Figures) -> Blocks:
+    """A library that compares in float64 gives another answer if it is handed a rounded row."""
+    model, forest, rows = ledgers.model, ledgers.forest, ledgers.rows
+    if forest.comparing.float32 or model.identity.library.key == "gbexplain":
+        return
+    X = rows.X[:, [row]]
+    rounded = X.clip(-3e38, 3e38).astype(np.float32).astype(float)
+    for own, other in zip(ledgers.leaves(row), model.reach(rounded)[:, 0], strict=True):
+        if own != other:
+            ways = zip(forest.way_to(own), forest.way_to(other), strict=False)
+            fork = [node for node, same in ways if node == same][-1]
+            index = forest.feature[fork]
+            split = readable(forest.split(fork, model.columns), np.r_[X[index], rounded[index]])
+            predictions = model.link.predict(model.margins(rounded, rows.starts[:, [row]]))
+            values = listing(figures.fixed(without_noise(model, x)) for x in predictions[:, 0])
+            yield Paragraph(
+                f"As float32, {in_full(X[index, 0])} is {in_full(rounded[index, 0])}, which goes "
+                f"the other way at {split.text(model.columns)}. Given the row as float32, "
+                f"{model.identity.library.name} would predict {values}.",
+                "warning",
+            )
+            return
 
 
 def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
@@ -123,7 +153,7 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
         totals = figures.column((ledger.steps[i * n_margins + k].margin for i in shown), True)
         columns.append((("Total ", Symbol("F"), f"({name})" if name else ""), "r", totals))
     yield table(columns, answers=n_margins)
-    yield from _detours(ledgers, ledger)
+    yield from _detours(ledgers, ledger, most)
     if model.link.gives_probabilities:
         yield Paragraph(
             f"scikit-learn divides by the total of every α, {figures.fixed(model.link.divisor)}, "
@@ -132,6 +162,9 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
         yield from to_prediction(ledgers.rows, row, figures)
     else:
         rule = "which has the highest total" if n_margins > 1 else "the sign of the total vote"
+        totals = sorted(np.ravel(ledger.margin).tolist())
+        if totals[-1] == (totals[-2] if n_margins > 1 else 0):
+            rule = "as the votes tie, and a tie goes to the first class"
         name = class_label(classes, classes.index(ledger.predicted_class or ""))
         yield Paragraph(f"The prediction is {name}, {rule}.", "verdict")
 
@@ -203,7 +236,7 @@ def _by_feature(model: Model, ledger: Ledger, figures: Figures, most: int) -> Bl
     totals = {name: np.ravel(each).tolist()[k] for name, each in ledger.by_feature.totals.items()}
     ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))
     entries = [
-        ("The average", np.ravel(ledger.by_feature.average).tolist()[k]),
+        ("Mean, by cover", np.ravel(ledger.by_feature.average).tolist()[k]),
         *ranked[: most // 3],
     ]
     if rest := ranked[most // 3 :]:
@@ -260,10 +293,10 @@ def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: in
     return columns
 
 
-def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
+def _detours(ledgers: Ledgers, ledger: Ledger, most: int) -> Blocks:
     """Where missing and unseen values went, and why."""
     said = {}
-    had_gaps = {c.name: c.n_missing for c in ledgers.model.features if len(c.values)}
+    never_missing = {c.name for c in ledgers.model.features if len(c.values) and not c.n_missing}
     forks = [(step, fork) for step in ledger.steps for fork in step.comparisons]
     for step, comparison in forks:
         name, went = comparison.feature, comparison.went
@@ -273,10 +306,11 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
                 if ledgers.model.identity.library.unseen == "missing"
                 else "with all other values"
             )
-            is_code = any(ledgers.model.features[i].name == name for i in ledgers.model.coded)
+            unlisted = [*ledgers.model.coded, *ledgers.model.hashes]
+            is_code = any(ledgers.model.features[i].name == name for i in unlisted)
             said[name, went] = (
                 f"No {'split lists' if is_code else 'training row has'} {name} = "
-                f"{comparison.value}, so it goes {went}, {like}."
+                f"{cell_text(comparison.value)}, so it goes {went}, {like}."
             )
         elif comparison.reason == "rounded":
             said[comparison.split, went] = (
@@ -284,13 +318,9 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
                 f"value {cell_text(comparison.value)} goes {went}."
             )
         elif comparison.reason == "missing":
-            why = "the side that training chose for missing values there"
-            if not had_gaps.get(name):
-                why = (
-                    f"the default side, as no training row lacked {name}"
-                    if name in had_gaps
-                    else "that split's default side"
-                )
+            why = "that split's side for missing values"
+            if name in never_missing:
+                why = f"the default side, as no row of the table lacks {name}"
             gap = (
                 "is missing"
                 if comparison.value is None
@@ -301,9 +331,8 @@ def _detours(ledgers: Ledgers, ledger: Ledger) -> Blocks:
                 f"{name} {gap}, so at {comparison.split} it goes {went} in tree {step.iteration}: "
                 f"{why}.",
             )
-    if any(" = #" in fork.split for _, fork in forks) and ledgers.model.hashes:
-        yield Paragraph("After # is the hash of a category that the file does not name.", "aside")
-    yield from (Paragraph(sentence) for sentence in list(said.values())[:8])
+    yield from map(Paragraph, list(said.values())[: most // 4 + 1])
+    yield from left_out(most // 4 + 1, len(said), "such remark", "--detail full")
 
 
 def predictions_table(

@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from gbexplain.document import Table
 from gbexplain.libraries.replay import Replay
-from gbexplain.models.fit import Mismatch
+from gbexplain.models.fit import Mismatch, sentinel_that_fits
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
+from gbexplain.narrate.models.causes import BASE_MARGIN, Evidence
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
-from gbexplain.problem.numbers import written
 from gbexplain.problem.options import Options
 
 _SYMBOLS = {"eta": "η", "lambda": "λ", "alpha": "α"}
-_SENTINELS = (-999, -9999, -99999, -99, 999, 9999, -1)
 
 
 @dataclass(frozen=True)
@@ -89,72 +86,51 @@ def fit_of_replay(replay: Replay) -> Fit:
     if stray := replay.first_stray:
         return Fit(
             False,
-            f"The seed {settings.seed} is not the model's. Iteration {stray[0].iteration} splits "
-            "on "
-            f"{replay.data.feature_names[stray[1]]}, which it does not draw. {_OTHER_SEED}",
+            f"The seed {settings.seed} does not draw the model's features: iteration "
+            f"{stray[0].iteration} splits on {replay.data.feature_names[stray[1]]}. Try another "
+            "--seed or --colsample, and give --subsample too if it had that.",
         )
+    is_drawn = (settings.subsample or 1) < 1
     if not found:
-        seed = f" That confirms the seed {settings.seed}." if (settings.subsample or 1) < 1 else ""
+        gains = "gain that is checked" if replay.saved.forest.odd.any() else "gain"
+        seed = f" That confirms the seed {settings.seed}." if is_drawn else ""
         return Fit(
             True,
-            f"Every stored cover and gain agrees with the one recomputed from this table.{seed}",
+            f"Every stored cover and {gains} agrees with the one recomputed from this table.{seed}",
         )
-    covers = [each for each in found if each.what == "cover" and each.place.iteration == 1]
-    count = f"; {counted(len(found), 'figure differs', 'figures differ')} in all"
-    causes = _other_rows(covers[0], replay.data.matrix()) if covers else _OTHER_SETTINGS
-    if covers and settings.is_sampled:
-        causes = f"The seed {settings.seed} does not draw the rows that it saw. {_OTHER_SEED}"
-    ending = "The trees and predictions are the model's own; sums and candidates are this table's."
-    if not covers and not replay.data.offset:
-        ending = (
-            "Unless it had a base margin, the predictions are the model's own. Sums and "
-            "candidates are this table's."
-        )
-    return Fit(False, f"{_differs(found[0])}{count}. {causes} {ending}")
+    evidence = Evidence(
+        replay.model,
+        found,
+        sentinel=replay.sentinel,
+        is_drawn=is_drawn,
+        given=frozenset(replay.problem.given),
+    )
+    count = counted(len(found), "figure differs", "figures differ")
+    return Fit(
+        False, f"{_differs(evidence, f'; {count} in all')} Sums and candidates are this table's."
+    )
 
 
-_OTHER_SEED = (
-    "Try another --seed, and give both --subsample and --colsample if it had both. The rows must "
-    "be in their training order."
-)
-_OTHER_SETTINGS = (
-    "The first trees have the same rows, so it was probably trained with another target, other "
-    "weights, or a setting that its file does not hold: --base-margin, --monotone, "
-    "--max-delta-step or --scale-pos-weight."
-)
-
-
-def fit_of_rows(rows: Rows, misfit: Mismatch | None) -> Fit:
+def fit_of_rows(rows: Rows, misfit: Mismatch | None, weights: Array | float = 1) -> Fit:
     if misfit is None:
         return Fit(True, "This table gives the covers that the model stores for its first trees.")
-    causes = _other_rows(misfit, rows.X) if misfit.place.iteration == 1 else _OTHER_SETTINGS
-    return Fit(False, f"{_differs(misfit)}. {causes}")
+    sentinel = sentinel_that_fits(rows.model, rows.X, rows.starts, weights)
+    return Fit(False, _differs(Evidence(rows.model, [misfit], sentinel)))
 
 
-def _differs(first: Mismatch) -> str:
-    stored, computed = (x.text for x in Figures(4).apart(first.stored, first.computed))
+def _differs(evidence: Evidence, count: str = "") -> str:
+    first, causes = evidence.first, evidence.causes()
+    stored, computed = (Figures(4).short(x) for x in (first.stored, first.computed))
+    if stored == computed:
+        stored, computed = (x.text for x in Figures(4).apart(first.stored, first.computed))
+    if BASE_MARGIN in causes:
+        ending = "Unless it had a base margin, the predictions are the model's own."
+    elif evidence.sentinel is not None:
+        ending = "Until then, those cells go another way here than they did in training."
+    else:
+        ending = "The predictions are the model's own."
     return (
         f"This table does not give the model's numbers. At iteration {first.place.iteration}, "
         f"node {first.path}, the stored {first.what} is {stored} but the table gives {computed}"
-    )
-
-
-def _other_rows(first: Mismatch, cells: Array) -> str:
-    if first.path == "root":
-        return (
-            f"Its root covers {first.stored / (first.computed or 1):.0%} of this table, so it saw "
-            "other rows or weights. "
-            "A train/test split and subsampling look alike: for the latter, give --subsample and "
-            "--seed."
-        )
-    sentinel = next((x for x in _SENTINELS if np.mean(cells == x) > 0.001), None)
-    suspect = (
-        f"The table has many cells of {written(sentinel)}. If those stood for gaps, add --missing "
-        f"{written(sentinel)}."
-        if sentinel
-        else "Zeros of a sparse matrix count as missing: --missing 0 reads them so."
-    )
-    return (
-        "The root agrees, but rows go other ways below it. A column may be encoded differently. "
-        f"{suspect}"
+        f"{count}. The model may have been trained with {'; or '.join(causes)}. {ending}"
     )

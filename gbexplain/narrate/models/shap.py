@@ -1,27 +1,42 @@
 """`shap`: what each feature added to a prediction, and how one of those numbers is reached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import factorial
 
 import numpy as np
 
-from gbexplain.document import Chart, Code, Equations, Heading, Panel, Paragraph, Series, Text
+from gbexplain.document import (
+    Chart,
+    Code,
+    Equations,
+    Heading,
+    Panel,
+    Paragraph,
+    Series,
+    Table,
+    Text,
+)
+from gbexplain.engine.formulas import Number
 from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
 from gbexplain.models import shap
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import to_prediction
+from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import picture, tree_name
-from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.number_format import Figures, read_back
 from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
-from gbexplain.narrate.worked_line import calculated, worked
+from gbexplain.narrate.worked_line import LONGEST_LIST, calculated, worked
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.errors import listing
 from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
 from gbexplain.steps.step import Given, Step
 
-_FEATURES, _LEAVES, _BAR = 12, 8, 10
+_FEATURES = 12
+_LEAVES = 8
+_TERMS = 8
+_BAR = 10
 
 
 def bars(values: list[float]) -> list[str]:
@@ -64,8 +79,10 @@ class ShapPage:
         margin, values = row.rows.margins[self.k].tolist()[row.row], [part.value for part in parts]
         of = f" for {model.output_names[self.k]}" if len(model.base) > 1 else ""
         yield Paragraph(
-            f"The base is the model's average raw score{of}. Each feature's SHAP value φ is its "
-            "part in the gap between that and this row's raw score F."
+            f"The base is the raw score{of} to expect when no feature is known. It takes the mean "
+            "of each tree's leaves, weighted by their covers, which add up the "
+            f"{model.identity.library.cover} in training. Each feature's SHAP value φ is its part "
+            "in the gap between the base and this row's raw score F."
         )
         yield table(
             [
@@ -82,22 +99,29 @@ class ShapPage:
                 "one above ends.",
                 [Panel("Raw score F", "", [steps_down], names)],
             )
-        yield from to_prediction(row.rows, row.row, figures)
+        if (
+            model.link.is_identity
+            and not model.classes
+            and not without_noise(model, margin)
+            and len(model.base) == 1
+        ):
+            yield Paragraph(f"The prediction is {figures.fixed(0)}.", "verdict")
+        else:
+            yield from to_prediction(row.rows, row.row, figures)
 
     def working(self, tree: int, feature: int) -> Blocks:
         row, name = self.row, self.row.names[feature]
         own = InTree(row, tree, feature)
         yield Heading(f"{name} in the tree of {tree_name(row.model, tree)}", 2)
-        leaf = int(row.forest.reach(row.x[:, None], row.forest.roots[[tree]])[0, 0])
         levels = self.most or (4 if len(own.features) <= MOST_LISTED else 2)
-        yield picture(row.model, tree, self.figures, levels, frozenset(row.forest.way_to(leaf)[1:]))
+        yield picture(row.model, tree, self.figures, levels, row.x)
         if feature not in own.features:
             yield Paragraph(f"This tree does not split on {name}, so it gives {name} nothing.")
         elif len(own.features) <= MOST_LISTED:
             yield from self._by_subsets(own, name)
         else:
             yield from self._by_leaves(own, name)
-        whole = row.whole(self.k, feature).shap
+        whole = row.whole(self.k, feature)
         shared = (
             " Features that a statistic combines are learnt as one, and share its value equally."
             if len(row.names) > len(row.model.features)
@@ -107,11 +131,41 @@ class ShapPage:
             yield Paragraph(
                 f"{name}'s SHAP value adds up its values in the trees that split on it.{shared}"
             )
-            yield Equations([("", self.line(whole))])
+            terms = whole.terms()
+            if len(terms) <= LONGEST_LIST:
+                yield Equations([("", self.line(whole.shap))])
+            else:
+                parts = [
+                    (self._tree_name(each, count), each.tree_shap.value / count)
+                    for each, count in terms
+                ]
+                yield self._added_up("Tree", parts, whole.shap)
         yield Paragraph(
             (Code("--feature"), " and ", Code("--iteration"), " choose what is worked out."),
             "aside",
         )
+
+    def _tree_name(self, own: InTree, count: int) -> str:
+        name = tree_name(self.row.model, own.tree)
+        return f"{name}, 1/{count} of {self.row.names[own.feature or 0]}" if count > 1 else name
+
+    def _added_up(self, header: str, parts: list[tuple[str, Number]], whole: Step) -> Table:
+        """A sum that is too long for a line: its largest terms, the rest, and the total."""
+        if not self.most and len(parts) > _TERMS + 1:
+            ranked = sorted(parts, key=lambda part: -abs(part[1]))
+            rest = [value for _, value in ranked[_TERMS:]]
+            parts = [*ranked[:_TERMS], (f"{len(rest)} others (--all)", sum(rest))]
+        names, values = zip(*parts, strict=True)
+        result = self.figures.of(whole)
+        # The terms get as many more digits as it takes for them to add up as they are printed.
+        for digits in range(self.figures.digits, self.figures.digits + 8):
+            cells = replace(self.figures, digits=digits).column(values, True)
+            if self.figures.fractions:
+                break
+            printed = sum(read_back(cell.text) for cell in cells)
+            if self.figures.fixed(printed) == result.text:
+                break
+        return table([(header, "l", [*names, "Sum"]), (whole.symbol, "r", [*cells, result])])
 
     def _by_subsets(self, own: InTree, name: str) -> Blocks:
         row, count = self.row, len(own.features)
@@ -204,20 +258,13 @@ class ShapPage:
             (f"Leaf {part.path}", calculated(figures, Symbol("part"), part.formula()))
             for part in shown
         ]
-        rest = (
-            [sum(values[part] for part in parts[len(shown) :])] if len(parts) > len(shown) else []
-        )
-        lines += [
-            (
-                counted(len(parts) - len(shown), "other"),
-                calculated(figures, Symbol("part"), Given("", "", x, style="fixed")),
-            )
-            for x in rest
-        ]
-        summed = total(
-            [Given("", "", x, style="fixed") for x in [*(values[part] for part in shown), *rest]]
-        )
-        yield Equations([*lines, ("", calculated(figures, own.tree_shap.symbol, summed))])
+        yield Equations(lines)
+        yield from left_out(len(shown), len(parts), "leaf", "--detail full")
+        if len(parts) <= _LEAVES:
+            summed = total([Given("", "", values[part], style="fixed") for part in parts])
+            yield Equations([("", calculated(figures, own.tree_shap.symbol, summed))])
+        else:
+            yield self._added_up("Leaf", [(x.path, values[x]) for x in parts], own.tree_shap)
 
 
 def over_all_rows(row: Explained, values: Array, figures: Figures, view: View) -> Blocks:

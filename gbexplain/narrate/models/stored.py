@@ -18,13 +18,15 @@ from gbexplain.expression import Expression, Symbol, apply, sign
 from gbexplain.models.held_out import Losses
 from gbexplain.models.model import Model
 from gbexplain.models.sums import Sums, stored_sums
+from gbexplain.models.thresholds import readable
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import link_in_symbols
-from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, capitalised, left_out, table
-from gbexplain.narrate.run.summary import best_iteration
+from gbexplain.narrate.run.summary import held_out_verdict
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import InputError, View
+from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
 from gbexplain.steps.step import Given
@@ -38,11 +40,14 @@ def tree_name(model: Model, tree: int) -> str:
 
 
 def picture(
-    model: Model, tree: int, figures: Figures, levels: int, marked: frozenset[int] = frozenset()
+    model: Model, tree: int, figures: Figures, levels: int, x: Array | None = None
 ) -> Branch:
-    forest = model.forest
+    """With a row `x`, the nodes on its way are marked."""
+    forest, marked = model.forest, []
+    if x is not None:
+        marked = forest.way_to(int(forest.reach(x[:, None], forest.roots[[tree]])[0, 0]))[1:]
 
-    def branch(node: int, edge: str, left: int) -> Branch:
+    def branch(node: int, edge: Text, left: int) -> Branch:
         details: list[Text] = [f"cover {figures.short(forest.cover[node])}"]
         details += ["this row"] if node in marked else []
         if line := forest.linear.get(node):
@@ -58,10 +63,7 @@ def picture(
         if forest.is_leaf[node]:
             return Branch(f"adds {figures.fixed(forest.value[node])}", details, edge)
         split = forest.split(node, model.columns)
-        if split.threshold is not None:  # LightGBM stores 6.5 as 6.500000000000001
-            # Rounding up would put the rounded number itself on the wrong side.
-            short = min(float(f"{split.threshold:.15g}"), split.threshold)
-            split = split._replace(threshold=short)
+        split = readable(split, None if x is None else x[[split.feature]])
         gain = [] if forest.gain is None else [f"gain {figures.fixed(forest.gain[node])}"]
         gaps = (
             [f"missing {split.missing}"]
@@ -76,10 +78,11 @@ def picture(
             split.text(model.columns),
             [*gain, *details, *gaps],
             edge,
-            [branch(int(x), word, left - 1) for x, word in sides],
+            [branch(int(side), word, left - 1) for side, word in sides],
         )
 
-    return branch(int(forest.roots[tree]), "", levels)
+    name = apply("Call", Symbol("f", int(forest.iterations[tree])), Symbol("x"))
+    return branch(int(forest.roots[tree]), name, levels)
 
 
 @dataclass
@@ -177,7 +180,7 @@ class StoredPage:
                 why = (
                     "The file stores no gains or hessians"
                     if forest.gain is None
-                    else "Its stored gains do not follow from its leaves by any known settings"
+                    else "Its stored gains do not follow from its leaves by the settings known here"
                 )
                 yield Paragraph(f"{why}, so G and H are not worked out.", "aside")
             return
@@ -187,6 +190,12 @@ class StoredPage:
                 "gives it away. "
                 "A split's G and H are the sums of its children's. The gains that follow are the "
                 "ones that the file stores."
+            )
+        if cat_l2 := max(each.cat_l2 for each in sums.values()):
+            yield Paragraph(
+                "For the two sides of a split among many categories, LightGBM adds its cat_l2, "
+                f"c = {in_full(cat_l2)}, to λ. That goes into their w, and into the S that they "
+                "bring to its gain."
             )
         nodes = list(forest.nodes(tree))
         path, leaf = next((path, node) for path, node in nodes if forest.is_leaf[node])
@@ -198,6 +207,8 @@ class StoredPage:
         )
         shown = [(path, node) for path, node in nodes if self.is_full or depth_of(path) <= _LEVELS]
         columns = {"G": "G", "H": "H", "S": "similarity", "w": "weight"}
+        if cat_l2:
+            columns |= {"c": "cat_l2", "S as a side": "as_side"}
         gains = iter(
             self.figures.column([forest.gain[i] for _, i in shown if not forest.is_leaf[i]], True)
         )
@@ -206,7 +217,7 @@ class StoredPage:
                 ("Node", "l", [path for path, _ in shown]),
                 *(
                     (
-                        Symbol(letter),
+                        Symbol(letter) if len(letter) == 1 else letter,
                         "r",
                         self.figures.column([getattr(sums[i], name) for _, i in shown]),
                     )
@@ -226,7 +237,8 @@ class StoredPage:
             _number("w", sums.weight),
             _number("H", sums.H),
         )
-        G = -w * (H + lam) - alpha * sign(w) if alpha.value else -w * (H + lam)
+        size = H + lam + _number("c", sums.cat_l2) if sums.cat_l2 else H + lam
+        G = -w * size - alpha * sign(w) if alpha.value else -w * size
         return [
             (f"Leaf {path}", calculated(self.figures, Symbol("w"), output / eta, True)),
             ("", calculated(self.figures, Symbol("G"), G, True)),
@@ -241,19 +253,20 @@ class StoredPage:
         for letter, own in family.items():
             G, H = _number(f"G_{letter}", own.G), _number(f"H_{letter}", own.H)
             top = apply("Max", abs(G) - alpha, 0) if alpha.value else G
+            size = H + lam + _number("c", own.cat_l2) if own.cat_l2 else H + lam
             lines.append(
                 (
                     "" if lines else "The root",
-                    calculated(self.figures, Symbol("S", letter), top**2 / (H + lam), not lines),
+                    calculated(self.figures, Symbol("S", letter), top**2 / size, not lines),
                 )
             )
-        left, right, parent = (_number(f"S_{x}", own.similarity) for x, own in family.items())
+        left, right, parent = (_number(f"S_{x}", own.as_side) for x, own in family.items())
         return [*lines, ("", calculated(self.figures, Symbol("Gain"), left + right - parent, True))]
 
     def _test(self, test: Losses) -> Blocks:
         last = len(test.by_iteration) - 1
         shown = sorted(
-            {*range(0, last, 1 if self.is_full else last // _LOSS_ROWS + 1), last, test.best}
+            {*range(0, last, 1 if self.is_full else last // _LOSS_ROWS + 1), last, test.best or 0}
         )
         yield Heading("Loss on the test rows")
         yield table(
@@ -266,10 +279,16 @@ class StoredPage:
                 ),
                 ("", "l", ["best" if i == test.best else "" for i in shown]),
             ],
-            marked=frozenset([shown.index(test.best)]),
+            marked=frozenset(place for place, i in enumerate(shown) if i == test.best),
         )
         yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
-        yield best_iteration(test.best, last)
+        if test.is_own:
+            yield held_out_verdict(test.by_iteration)
+        else:
+            yield Paragraph(
+                f"The model's own loss, for {self.model.identity.objective}, is not known here. "
+                f"The {test.name} may be lowest somewhere else, so no iteration is called the best."
+            )
         if self.pictures:
             series = Series("held out", range(last + 1), test.by_iteration, "dashed")
             yield Chart(

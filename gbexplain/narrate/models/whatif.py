@@ -1,43 +1,90 @@
 """`whatif`: what would have to change, and the prediction along each feature."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gbexplain.document import Code, Heading, Paragraph
 from gbexplain.models.rows import Rows
-from gbexplain.models.whatif import Change, Piece
+from gbexplain.models.thresholds import readable
+from gbexplain.models.whatif import Change, Piece, is_open_ended
+from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
-from gbexplain.problem import View
-from gbexplain.problem.dataset import ANY_TEXT
+from gbexplain.problem import Split, View
 from gbexplain.problem.errors import listing
 
 _FEATURES, _PIECES, _TREES = 5, 12, 5
-
-
-def _values(piece: Piece) -> str:
-    if piece.categories is not None:
-        return listing(piece.categories, 4, "or")
-    low, high = piece.low, piece.high
-    ends = [f"{'above' if low.inclusive else 'at least'} {in_full(low.threshold)}"] if low else []
-    ends += (
-        [f"{'at most' if high.inclusive else 'below'} {in_full(high.threshold)}"] if high else []
-    )
-    return " and ".join(ends) or "any value"
 
 
 @dataclass
 class WhatIfPage:
     rows: Rows
     k: int  # the output to show
+    pieces: dict[int, list[Piece]]  # of each feature that was tried
     figures: Figures
     view: View
 
+    def _name(self, feature: int) -> str:
+        return self.rows.model.features[feature].name
+
+    def _values(self, feature: int, piece: Piece) -> str:
+        if piece.categories is not None:
+            return listing(map(cell_text, piece.categories), 4, "or")
+        float32, ends = self.rows.model.forest.comparing.float32, []
+        words = {"<=": ("above", "at most"), "<": ("at least", "below")}
+        for side, edge in enumerate((piece.low, piece.high)):
+            if edge:
+                split = Split(
+                    feature, "<=" if edge.inclusive else "<", edge.threshold, float32=float32
+                )
+                split = readable(split, self.rows.X[feature])
+                ends.append(f"{words[split.operator][side]} {in_full(split.threshold)}")
+        return (
+            "exactly 0"
+            if ends == ["at least 0", "at most 0"]
+            else " and ".join(ends) or "any value"
+        )
+
+    def _limits(self) -> list[str]:
+        """What was not tried."""
+        model, said = self.rows.model, []
+        if len(self.pieces) < len(model.features):
+            said.append(f"Only {listing(map(self._name, self.pieces))} was changed.")
+        split_on = {model.players[player] for player in model.player_at[model.splits].tolist()}
+        for feature, pieces in self.pieces.items():
+            if is_open_ended(model, feature) and any(feature in each for each in split_on):
+                names = [cell_text(name) for piece in pieces for name in piece.categories or ()]
+                tried = f"only {listing(names, 6)} could" if names else "none could"
+                said.append(
+                    f"The model does not list every category of {self._name(feature)}, so {tried} "
+                    "be tried."
+                )
+        if model.transform:
+            said.append(
+                "The features here are the columns that the Pipeline's steps make, in their units. "
+                "Each is changed alone, so one category is never swapped for another in one-hot "
+                "columns. To try that, change the row itself and call predict."
+            )
+        return said
+
+    def _nothing_found(self, goal: str, gaps: list[int], limits: list[str]) -> Paragraph:
+        if gaps:
+            missing = listing(map(self._name, gaps), last="or")
+            headline = f"No value that was tried {goal}, but a missing {missing} does."
+        elif limits:
+            headline = f"No change that was tried {goal}."
+        else:
+            headline = f"No change to a single feature {goal}."
+        return Paragraph(" ".join([headline, *limits]), "verdict")
+
     def _outcome(self, prediction: np.ndarray) -> str:
-        model, value = self.rows.model, self.figures.fixed(prediction[self.k])
+        model = self.rows.model
+        value = prediction[self.k]
+        value = self.figures.fixed(without_noise(model, value) if model.link.is_identity else value)
         predicted = model.predicted_classes(prediction[:, None])
         if predicted is None or model.classes is None or not model.link.gives_probabilities:
             return predicted[0] if predicted else value
@@ -46,15 +93,16 @@ class WhatIfPage:
             f"{value}"
         )
 
-    def blocks(
-        self, goal: str | None, found: list[Change] | None, pieces: dict[int, list[Piece]]
-    ) -> Blocks:
+    def blocks(self, goal: str | None, found: list[Change], gaps: list[int]) -> Blocks:
+        """`gaps` are the features that reach the goal by going missing."""
+        pieces, limits = self.pieces, self._limits()
         yield Paragraph(f"The prediction is now {self._outcome(self.rows.predictions[:, 0])}.")
-        if found:
-            yield from self._smallest(goal or "", found)
+        if goal and found:
+            yield from self._smallest(goal, found, limits)
         elif goal:
-            yield Paragraph(f"No change to a single feature {goal}.", "verdict")
+            yield self._nothing_found(goal, gaps, limits)
         else:
+            yield from map(Paragraph, limits)
             yield Paragraph(
                 (Code("--goal VALUE"), " finds the smallest change that reaches a value."), "aside"
             )
@@ -63,20 +111,7 @@ class WhatIfPage:
             "change the real outcome.",
             "aside",
         )
-        if self.rows.model.transform:
-            yield Paragraph(
-                "The features here are the columns that the Pipeline's steps make, in their units. "
-                "Each is changed alone, so one category is never swapped for another in one-hot "
-                "columns. To try that, change the row itself and call predict.",
-                "warning",
-            )
-        if open_ended := [f.name for f in self.rows.model.features if f.remark == ANY_TEXT]:
-            yield Paragraph(
-                f"The model does not list every category of {listing(open_ended)}. Only those "
-                "that it names, or that the table has, are tried.",
-                "aside",
-            )
-        first = [change.feature for change in found or ()]
+        first = [change.feature for change in found]
         moving = [i for i, each in pieces.items() if len(each) > 1 and i not in first]
         moving.sort(key=lambda i: -np.ptp([float(piece.prediction[self.k]) for piece in pieces[i]]))
         everything = self.view.all or self.view.detail == "full"
@@ -98,20 +133,20 @@ class WhatIfPage:
                 f"For this row, every value tried gives the same prediction for {listing(names)}."
             )
 
-    def _smallest(self, goal: str, found: list[Change]) -> Blocks:
-        model, forest, best, row = (
-            self.rows.model,
-            self.rows.model.forest,
-            found[0],
-            self.rows.cells[0],
+    def _smallest(self, goal: str, found: list[Change], limits: list[str]) -> Blocks:
+        model, forest = self.rows.model, self.rows.model.forest
+        best, row = found[0], self.rows.cells[0]
+        name = self._name(best.feature)
+        tied = [x.feature for x in found[1:] if math.isclose(x.size, best.size, abs_tol=1e-12)]
+        tie = (
+            f" A change to {listing(map(self._name, tied), last='or')} is as small." if tied else ""
         )
-        name = model.features[best.feature].name
-        yield Paragraph(
-            f"The smallest change that {goal} is to {name}, from {cell_text(row.get(name))} to "
-            f"{_values(best.piece)}. The prediction is then "
-            f"{self._outcome(best.piece.prediction)}.",
-            "verdict",
+        headline = (
+            f"The smallest change {'tried ' if limits else ''}that {goal} is to {name}, from "
+            f"{cell_text(row.get(name))} to {self._values(best.feature, best.piece)}. The "
+            f"prediction is then {self._outcome(best.piece.prediction)}.{tie}"
         )
+        yield Paragraph(" ".join([headline, *limits]), "verdict")
         both = Rows(model, {"now": row, "then": row | {name: best.piece.example}})
         leaves = both.model.reach(both.X)
         moved = np.flatnonzero(leaves[:, 0] != leaves[:, 1])
@@ -128,32 +163,23 @@ class WhatIfPage:
             ]
         )
         yield from left_out(len(shown), len(moved), "changed tree", "--detail full")
+        if larger := [x.feature for x in found[1:] if x.feature not in tied]:
+            others = listing(map(self._name, larger), last="or")
+            yield Paragraph(f"A larger change to {others} would do too.")
         if len(found) > 1:
-            others = listing(
-                (model.features[change.feature].name for change in found[1:]), last="or"
-            )
             yield Paragraph(
-                f"A change to {others} would do too. Changes are compared as shares of the span "
-                "of each feature's thresholds, and another category counts as the whole span."
+                "A change is measured as a share of the span of its feature's thresholds and "
+                "present value. Another category, or filling a gap, counts as the whole span.",
+                "aside",
             )
 
     def _along(self, feature: int, pieces: list[Piece], most: int) -> Blocks:
-        model = self.rows.model
-        name = model.features[feature].name
+        model, name = self.rows.model, self._name(feature)
         value = self.rows.cells[0].get(name)
-        is_own = [
-            value in piece.categories
-            if piece.categories
-            else isinstance(value, float)
-            and not piece.distance(value)
-            and bool((piece.margin == self.rows.margins[:, 0]).all())
-            for piece in pieces
-        ]
-        start = max(
-            0, min((is_own.index(True) if any(is_own) else 0) - most // 2, len(pieces) - most)
-        )
-        shown, marks = pieces[start : start + most], is_own[start : start + most]
-        columns: list[Column] = [(name, "l", list(map(_values, shown)))]
+        own = next((i for i, piece in enumerate(pieces) if piece.is_own), 0)
+        start = max(0, min(own - most // 2, len(pieces) - most))
+        shown = pieces[start : start + most]
+        columns: list[Column] = [(name, "l", [self._values(feature, x) for x in shown])]
         if not model.link.is_identity:
             columns.append(
                 ("Raw score F", "r", self.figures.column([p.margin[self.k] for p in shown], True))
@@ -167,5 +193,5 @@ class WhatIfPage:
         if classes := model.predicted_classes(np.array([p.prediction for p in shown]).T):
             columns.append(("Class", "l", classes))
         yield Heading(f"Along {name}, which is {cell_text(value)}", 2)
-        yield table([*columns, ("", "l", ["now" if mark else "" for mark in marks])])
+        yield table([*columns, ("", "l", ["now" if x.is_own else "" for x in shown])])
         yield from left_out(len(shown), len(pieces), "step", "--max-rows")
