@@ -72,12 +72,20 @@ def about_settings(model: Model, recovered: Options, given: frozenset[str] = fro
 
 def early_stopping(model: Model) -> str | None:
     best, used = model.best_iteration, model.n_iterations
-    if best is None or best >= used:
+    held = int(model.forest.iterations.max())
+    if best is None or best > used or best == held:
         return None
+    opening = f"Training stopped early, and iteration {best} of {held} was the best."
+    if best == used:
+        return (
+            f"{opening} The trees after it are left out, as in an estimator's predict. A Booster "
+            f"uses them all: -n {held} does the same."
+        )
+    how_many = (
+        f"All {held} are used here, as a Booster does" if used == held else f"{used} are used"
+    )
     return (
-        f"Training stopped early, and iteration {best} was the best. "
-        f"All {used} are used here, as a Booster does. An estimator's predict stops at the best: "
-        f"-n {best} does the same."
+        f"{opening} {how_many}. An estimator's predict stops at the best: -n {best} does the same."
     )
 
 

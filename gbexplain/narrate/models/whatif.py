@@ -17,7 +17,10 @@ from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem import Split, View
 from gbexplain.problem.errors import listing
 
-_FEATURES, _PIECES, _TREES = 5, 12, 5
+_FEATURES = 5
+_PIECES = 12
+_TREES = 5
+_ONE_FEATURE = "No other feature was tried."
 
 
 @dataclass
@@ -53,7 +56,7 @@ class WhatIfPage:
         """What was not tried."""
         model, said = self.rows.model, []
         if len(self.pieces) < len(model.features):
-            said.append(f"Only {listing(map(self._name, self.pieces))} was changed.")
+            said.append(_ONE_FEATURE)
         split_on = {model.players[player] for player in model.player_at[model.splits].tolist()}
         for feature, pieces in self.pieces.items():
             if is_open_ended(model, feature) and any(feature in each for each in split_on):
@@ -72,11 +75,14 @@ class WhatIfPage:
         return said
 
     def _nothing_found(self, goal: str, gaps: list[int], limits: list[str]) -> Paragraph:
+        names = listing(map(self._name, self.pieces), 4, "or")
         if gaps:
             missing = listing(map(self._name, gaps), last="or")
             headline = f"No value that was tried {goal}, but a missing {missing} does."
+        elif limits == [_ONE_FEATURE]:
+            headline = f"No change to {names} alone {goal}."
         elif limits:
-            headline = f"No change that was tried {goal}."
+            headline = f"No change that was tried, to {names}, {goal}."
         else:
             headline = f"No change to a single feature {goal}."
         return Paragraph(" ".join([headline, *limits]), "verdict")

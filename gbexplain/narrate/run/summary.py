@@ -51,16 +51,6 @@ def loss_change(page: Page, iteration: int) -> Paragraph:
     return Paragraph((f"The training {page.steps.loss.total_name} ", change, "."))
 
 
-def best_iteration(best: int, last: int) -> Paragraph:
-    after = "That is the last one, so these figures cannot say whether more would help."
-    if best < last:
-        after = (
-            "The trees after that fit the training rows without helping on new ones: they overfit."
-        )
-    where = f"after iteration {best}" if best else "at the base"
-    return Paragraph(f"The held-out loss is lowest {where}. {after}", "verdict")
-
-
 def overfitting(page: Page) -> Paragraph:
     scores = page.trace.scores
     return held_out_verdict([x.held_out_mean for x in scores], [x.mean for x in scores])

@@ -1,0 +1,298 @@
+"""What whatif, shap, importance and predict say in words, held to the libraries by brute force."""
+
+import re
+from decimal import Decimal
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.shell import output, prose
+from tests.verdicts.library_models import (
+    LIGHTGBM,
+    NUMBERS,
+    TOWNS,
+    number,
+    table,
+    table_under,
+    trained,
+    typed,
+)
+
+SEEDS = range(15)
+each_library = pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+# Every threshold is a whole number or a half. Each is tried, with a value just to either side.
+GRID = np.add.outer(np.arange(-5, 12, 0.5), [-1e-5, 0, 1e-5]).ravel()
+
+
+def names_in(text):
+    return set(re.findall(r"\b(?:age|debt|kids|town)\b", text))
+
+
+def along(case, row, feature, values):
+    rows = pd.concat([row] * len(values), ignore_index=True)
+    rows[feature] = pd.Categorical(values, TOWNS) if feature == "town" else np.array(values, float)
+    return case.predict(rows)
+
+
+def values_of(feature):
+    return np.array(TOWNS) if feature == "town" else GRID
+
+
+def meant_by(words, feature):
+    """Which of the values tried a phrase such as "above 2 and at most 4.5" takes in."""
+    if feature == "town":
+        return np.isin(TOWNS, re.findall(r"\w+", words))
+    tests = {"above": np.greater, "at least": np.greater_equal, "exactly": np.equal}
+    tests |= {"below": np.less, "at most": np.less_equal}
+    ends = re.findall(rf"({'|'.join(tests)}) (\S+)", words)
+    assert all(len(end) <= 4 for _, end in ends), words  # 7.5, and not 7.500000000000001
+    return np.all([tests[word](GRID, number(end)) for word, end in ends], axis=0)
+
+
+def sizes_of_changes(case, row, is_reached):
+    """For each feature that can reach the goal, how far it has to move."""
+    sizes = {}
+    for feature in case.X:
+        reached = is_reached(along(case, row, feature, values_of(feature)))
+        value = row[feature].iloc[0]
+        if reached.any() and (feature == "town" or np.isnan(value)):
+            sizes[feature] = 1
+        elif reached.any():
+            nodes = case.nodes()
+            cuts = nodes.threshold[nodes.feature == feature].astype(float)
+            span = np.ptp([value, *cuts[cuts.abs() < 1e6]]).round(6)
+            sizes[feature] = np.abs(GRID[reached] - value).min().round(3) / (span or 1)
+    return sizes
+
+
+@each_library
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_smallest_change_or_that_none_does(library, seed):
+    classifies = seed % 3 > 0
+    case = trained(library, seed, classifies)
+    for i in range(6):
+        row = case.X[i : i + 1]
+        now = case.predict(row)[0]
+        goal = 0.5 if classifies else round(now + (-1) ** i * (0.5 + i / 2), 2)
+
+        def is_reached(predictions, goal=goal, now=now):
+            return predictions > goal if goal >= now else predictions <= goal
+
+        flag = "" if classifies else f"--goal={goal}"
+        page = prose(f"whatif {case.saved()} {typed(row)} {flag}")
+        sizes = sizes_of_changes(case, row, is_reached)
+        if not sizes:
+            gaps = {name for name in case.X if is_reached(along(case, row, name, [np.nan]))[0]}
+            assert ("No change to a single feature" in page) == (not gaps)
+            assert names_in("".join(re.findall("but a missing (.*?) does", page))) == gaps
+            continue
+        pattern = r"The smallest change that .*? is to (\w+), from \S+ to (.*?)\. The prediction is then .*?(\S+)\. "
+        feature, words, then = re.search(pattern, page).groups()
+        smallest = {name for name, size in sizes.items() if size < min(sizes.values()) + 1e-9}
+        tied = names_in("".join(re.findall("A change to (.*?) is as small", page)))
+        assert {feature} | tied == smallest
+        larger = names_in("".join(re.findall("A larger change to (.*?) would do too", page)))
+        assert larger == sizes.keys() - smallest
+        meant = values_of(feature)[meant_by(words, feature)]
+        predictions = along(case, row, feature, meant)
+        assert is_reached(predictions).all()
+        assert predictions == pytest.approx(number(then), abs=1e-4)
+        if feature != "town" and not np.isnan(value := row[feature].iloc[0]):
+            reaching = GRID[is_reached(along(case, row, feature, GRID))]
+            assert np.abs(meant - value).min() == pytest.approx(np.abs(reaching - value).min())
+
+
+@each_library
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_steps_along_each_feature(library, seed):
+    case = trained(library, seed, classifies=False)
+    row = case.X[seed : seed + 1]
+    page = output(f"whatif {case.saved()} {typed(row)} --all")
+    flat = names_in("".join(re.findall(r"same prediction for (.*?)\.", " ".join(page.split()))))
+    for feature in case.X:
+        predictions = along(case, row, feature, values_of(feature))
+        assert (feature in flat) == (np.ptp(predictions) == 0)
+        if feature in flat:
+            continue
+        steps = table_under(page, rf"{feature} +Prediction")
+        meant = [meant_by(step[0], feature) for step in steps]
+        assert (np.sum(meant, axis=0) == 1).all()
+        for step, inside in zip(steps, meant, strict=True):
+            assert predictions[inside] == pytest.approx(number(step[1]), abs=1e-4)
+            assert (step[-1] == "now") == (row[feature].iloc[0] in list(values_of(feature)[inside]))
+
+
+def test_one_feature_is_not_every_feature():
+    X = pd.DataFrame({"A": [0.0, 1] * 20, "B": [0.0, 0, 1, 1] * 10})
+    lightgbm.LGBMClassifier(n_estimators=3, **LIGHTGBM).fit(X, X.B).booster_.save_model("m.txt")
+    line = "whatif --model m.txt --row A=0,B=0"
+    assert "No change to A alone gives another class. No other" in prose(f"{line} --feature A")
+    assert "smallest change tried that gives another class is to B" in prose(f"{line} --feature B")
+    assert "smallest change that gives another class is to B, from 0 to above 0." in prose(line)
+
+
+def test_a_gap_may_do_what_no_value_does():
+    X = pd.DataFrame({"A": [1, 2, 3, np.nan] * 10})
+    model = lightgbm.LGBMClassifier(n_estimators=30, **LIGHTGBM).fit(X, X.A.isna())
+    model.booster_.save_model("m.txt")
+    page = prose("whatif --model m.txt --row A=1")
+    assert "No value that was tried gives another class, but a missing A does." in page
+
+
+def test_categories_that_catboost_does_not_list():
+    catboost = pytest.importorskip("catboost")
+    X = table(0)[0][["kids", "town"]].astype({"town": str})
+    y = (X.town == "Cork") * 1
+    model = catboost.CatBoostClassifier(
+        5, learning_rate=1, depth=2, thread_count=1, verbose=0, allow_writing_files=False
+    )
+    model.fit(X, y, cat_features=["town"]).save_model("m.json", format="json")
+    assert list(model.predict([[0, "Ayr"], [0, "Cork"]])) == [0, 1]
+    page = prose("whatif --model m.json --row kids=0,town=Ayr")
+    assert "No change that was tried, to kids or town, gives another class." in page
+    assert "every category of town, so only Ayr could be tried." in page
+    X.assign(y=y).to_csv("train.csv", index=False)
+    page = prose("whatif train.csv --model m.json --row kids=0,town=Ayr")
+    assert "is to town, from Ayr to Cork." in page
+
+
+@each_library
+@pytest.mark.parametrize("seed", SEEDS[:5])
+def test_the_shap_base_is_the_mean_that_the_page_describes(library, seed):
+    case = trained(library, seed)
+    page = output(f"shap {case.saved()} {typed(case.X[:1])} --digits 6")
+    cover = re.search(r"weighted by their covers, which add up the (\w+)", " ".join(page.split()))[
+        1
+    ]
+    leaves = case.nodes().pipe(lambda nodes: nodes[nodes.feature.isna()])
+    means = [np.average(own.output, weights=own[cover]) for _, own in leaves.groupby("tree")]
+    start = np.log(case.y.mean() / (1 - case.y.mean())) if case.is_xgboost else 0
+    assert number(table_under(page, "φ")[0][1]) == pytest.approx(start + sum(means), abs=1e-5)
+    assert "average" not in page
+
+
+@each_library
+@pytest.mark.parametrize("seed", SEEDS[:5])
+def test_shap_by_tree_adds_up_and_works_out_the_weightiest(library, seed):
+    case = trained(library, seed, classifies=False, n_trees=60)
+    row = case.X[:1]
+    by_tree = np.diff([np.zeros(5), *(case.shap(row, n) for n in range(1, 61))], axis=0)[:, :-1]
+    line = f"shap {case.saved()} {typed(row)}"
+    feature, iteration = re.search(r"(\w+) in the tree of iteration (\d+)", prose(line)).groups()
+    assert feature == case.X.columns[np.abs(by_tree.sum(axis=0)).argmax()]
+    assert int(iteration) == np.abs(by_tree[:, list(case.X).index(feature)]).argmax() + 1
+    nodes = case.nodes()
+    using = set(nodes.tree[nodes.feature == "age"] + 1)
+    for flag in ("", "--all"):
+        page = output(f"{line} --feature age {flag}")
+        *terms, (_, whole) = table_under(page, r"Tree +φ\(age\)")
+        printed = sum(Decimal(value.replace("−", "-")) for _, value in terms)
+        assert abs(printed - Decimal(whole.replace("−", "-"))) <= Decimal("0.00005")
+        assert number(whole) == pytest.approx(by_tree[:, 0].sum(), abs=1e-4)
+        listed = {int(name.split()[1]): number(x) for name, x in terms if "others" not in name}
+        assert listed == pytest.approx({m: by_tree[m - 1, 0] for m in listed}, abs=1e-4)
+        if flag:
+            assert listed.keys() == using
+        else:
+            assert terms[-1][0] == f"{len(using) - len(listed)} others (--all)"
+            rest = [abs(by_tree[m - 1, 0]) for m in using - listed.keys()]
+            assert max(rest) <= min(map(abs, listed.values())) + 1e-4
+        assert "more)" not in page
+
+
+@each_library
+@pytest.mark.parametrize("seed", range(40))
+def test_which_feature_is_first_and_why(library, seed):
+    case = trained(library, seed, n_trees=2 + seed % 5)
+    splits = case.nodes().dropna(subset="feature").groupby("feature")
+    cover = "hessians" if case.is_xgboost else "rows"
+    figures = {
+        "number of splits": splits.size(),
+        "mean gain": splits.gain.mean(),
+        "total gain": splits.gain.sum(),
+        "mean cover": splits[cover].mean(),
+        "total cover": splits[cover].sum(),
+    }
+    first = {name: set(x.index[np.isclose(x, x.max(), 1e-9)]) for name, x in figures.items()}
+    page = prose(f"importance {case.saved()}")
+    claims = re.findall(
+        r"((?:\w+(?:, | and ))*\w+) (is|tie for) first by (?:the )?(.*?)(?:, b|\.)", page
+    )
+    assert claims
+    for names, verb, by in claims:
+        for definition in figures if by == "splits, gain and cover alike" else [by]:
+            assert names_in(names) == first[definition]
+        assert (verb == "is") == (len(names_in(names)) == 1)
+    if "a mean rewards a few strong splits" in page:
+        few, many = re.findall(r"(\w+) has (\d+) splits? with a mean gain of ([\d.]*\d)", page)
+        assert int(few[1]) < int(many[1])
+        assert float(few[2]) >= float(many[2])
+        for name, count, mean in (few, many):
+            assert int(count) == figures["number of splits"][name]
+            assert float(mean) == pytest.approx(figures["mean gain"][name], abs=0.006)
+    assert not re.search(r"0000000|e-35", page)
+
+
+@each_library
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_comparison_of_a_ledger_is_true_as_printed(library, seed):
+    case = trained(library, seed)
+    row = case.X[seed : seed + 1]
+    page = prose(f"predict {case.saved()} {typed(row)}")
+    comparisons = re.findall(rf"({'|'.join(NUMBERS)}) (<=?) (\S+)\? (\w+)", page)
+    assert comparisons
+    for name, sign, threshold, answer in comparisons:
+        value = row[name].iloc[0]
+        is_true = value < float(threshold) or (sign == "<=" and value == float(threshold))
+        assert answer == ("missing" if np.isnan(value) else "yes" if is_true else "no")
+        assert len(threshold) <= 4
+    p = case.predict(row)[0]
+    share, predicted = re.search(
+        r"probability of 1 is (\S+), so the prediction is (\d)", page
+    ).groups()
+    assert (number(share), int(predicted)) == (pytest.approx(p, abs=1e-4), p > 0.5)
+    assert "float32" not in page
+
+
+def stump(values):
+    X = pd.DataFrame({"x": values * 6})
+    settings = LIGHTGBM | {"n_estimators": 1, "learning_rate": 1}
+    booster = lightgbm.LGBMRegressor(**settings).fit(X, [0, 10] * 6).booster_
+    booster.save_model("m.txt")
+    return booster
+
+
+def test_a_row_on_the_edge():
+    booster = stump([0.1, 0.3 + 1e-16])
+    threshold = booster.trees_to_dataframe().threshold[0]
+    assert 0.2 < threshold < 0.2 + 1e-15
+    assert 0 < abs(booster.predict([[0.2]])[0]) < 1e-14
+    assert booster.predict(np.float32([[0.2]]))[0] == pytest.approx(10)
+    page = prose("predict --model m.txt --row x=0.2")
+    assert "x <= 0.2? yes" in page
+    assert "The prediction is 0.0000:" in page
+    assert "as float32, LightGBM would predict 10.0000." in page
+    assert "The prediction is 0.0000." in prose("shap --model m.txt --row x=0.2")
+    assert "The prediction is now 0.0000." in prose("whatif --model m.txt --row x=0.2")
+    assert "float32" not in prose("predict --model m.txt --row x=0.19")
+    # This value lies between the two ways to write the threshold, so every digit is shown.
+    assert f"x <= {threshold}? yes" in prose(f"predict --model m.txt --row x={threshold}")
+    assert f"at most {threshold} " in prose(f"whatif --model m.txt --row x={threshold}")
+
+
+def test_thresholds_on_the_page_of_a_run():
+    case = trained("lightgbm", 1)
+    assert not re.search(r"\.\d*0000000|e-35", prose(f"run train.csv {case.saved()}"))
+
+
+@pytest.mark.parametrize("seed", SEEDS[:5])
+def test_how_far_two_models_disagree(seed):
+    one, other = trained("xgboost", seed), trained("lightgbm", seed)
+    files = [case.saved().split()[1] for case in (one, other)]
+    page = prose(f"compare train.csv --vary model={','.join(files)}")
+    p, q = one.predict(one.X), other.predict(one.X)
+    gap, count = re.search(r"is (\S+) on average.*? classes for (\d+) row", page).groups()
+    assert number(gap) == pytest.approx(np.abs(p - q).mean(), abs=1e-4)
+    assert int(count) == ((p > 0.5) != (q > 0.5)).sum()
