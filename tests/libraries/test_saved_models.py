@@ -123,7 +123,7 @@ def test_scikit_learn(target):
 @pytest.mark.parametrize("settings", [{"subsample": 0.5}, {"rows": slice(200)}])
 def test_a_model_that_saw_other_rows(settings):
     model = saved(max_depth=2, **settings)
-    assert "A train/test split and subsampling look alike" in prose("run train.csv --model m.json")
+    assert "train/test split; or subsampling" in prose("run train.csv --model m.json")
     assert "does not give the model's numbers" in prose("split train.csv --model m.json")
     trace = as_json("run train.csv --model m.json --max-candidates 1")
     np.testing.assert_allclose(trace["predictions"], model.predict(X), rtol=1e-5)
