@@ -134,7 +134,7 @@ def test_one_feature_is_not_every_feature():
 
 
 def test_a_gap_may_do_what_no_value_does():
-    X = pd.DataFrame({"A": [1, 2, 3, np.nan] * 10})
+    X = pd.DataFrame({"A": [-1, 0, 1, np.nan] * 10})
     model = lightgbm.LGBMClassifier(n_estimators=30, **LIGHTGBM).fit(X, X.A.isna())
     model.booster_.save_model("m.txt")
     page = prose("whatif --model m.txt --row A=1")
