@@ -77,7 +77,7 @@ class Symbol(Expression):
 
 
 class Words(Expression):
-    """Our own words inside a formula."""
+    """Words inside a formula. They may be a user's, and are always shown as they are."""
 
     def __init__(self, text: str):
         self.text = text

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gbexplain.expression import Constant, Expression, Numeral, Operation, Symbol, Words
 from gbexplain.render.safe_text import visible
@@ -12,7 +12,7 @@ SYMBOLS = {
     **{"ε": r"\varepsilon", "φ": r"\varphi", "Σ": r"\Sigma", "Π": r"\Pi", "∂": r"\partial"},
     **{"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "±": r"\pm"},
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "←": r"\leftarrow", "…": r"\ldots"},
-    "½": r"\frac{1}{2}",
+    **{"Δ": r"\Delta", "μ": r"\mu", "ŷ": r"\hat{y}", "½": r"\frac{1}{2}"},
 }
 _RELATIONS = {"Equal": "=", "Approximately": "≈", "Less": "<"}
 _FUNCTIONS = {
@@ -54,8 +54,8 @@ class Notation:
     """Plain text, as it is typed into a calculator.
 
     >>> G, H = Symbol("G", "L"), Numeral("−58")
-    >>> TEXT.write(-G / (H + 1)), TEXT.write(G - H**2), LATEX.write(-H / (G + 1))
-    ('−G_L / (−58 + 1)', 'G_L − (−58)²', '\\\\frac{{-(-58)}}{G_{L} + 1}')
+    >>> TEXT.write(-G / (H + 1)), TEXT.write(G - H**2)
+    ('−G_L / (−58 + 1)', 'G_L − (−58)²')
     """
 
     stacks = False  # whether a fraction has a line, and so needs no brackets
@@ -146,7 +146,7 @@ class Notation:
             case Symbol(name=name, subscript=subscript):
                 return self.symbol(name, subscript)
             case Words(text=text):
-                return self.words(text)
+                return self.words(visible(text))
         assert isinstance(expression, Operation), "a quantity is shown by its symbol or its value"
         return self._operation(expression.operator, *expression.operands)
 
@@ -189,8 +189,17 @@ class Notation:
         return self.spaced(*(self.touching(item, self.sign(mark)) for item in before), last)
 
 
-class _Latex(Notation):
+class Latex(Notation):
+    r"""Words may be a user's, and TeX and a browser each need them escaped in their own way.
+
+    >>> print(Latex(escape=str).write(-Numeral("−58") / (Symbol("ΔG", "L") + 1)))
+    \frac{{-(-58)}}{\mathrm{\Delta G}_{L} + 1}
+    """
+
     stacks = True
+
+    def __init__(self, escape: Callable[[str], str]):
+        self.escape = escape
 
     def number(self, numeral: Numeral) -> str:
         text = numeral.text.replace("−", "-")
@@ -198,14 +207,16 @@ class _Latex(Notation):
         return SYMBOLS.get(text, re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text))
 
     def symbol(self, name: str, subscript: str) -> str:
+        def letters(text: str) -> str:
+            return "".join(f"{SYMBOLS[c]} " if c in SYMBOLS else c for c in text.replace(" ", "~"))
+
         if len(name) > 1:
-            name = r"\ln" if name == "ln" else rf"\mathrm{{{name}}}".replace(" ", "~")
+            name = r"\ln" if name == "ln" else rf"\mathrm{{{letters(name)}}}"
         name = SYMBOLS.get(name, name)
-        subscript = "".join(f"{SYMBOLS[c]} " if c in SYMBOLS else c for c in subscript)
-        return f"{name}_{{{subscript}}}" if subscript else name
+        return f"{name}_{{{letters(subscript)}}}" if subscript else name
 
     def words(self, text: str) -> str:
-        return rf"~\text{{{text}}}~".replace("…", r"}\ldots\text{")
+        return rf"~\text{{{self.escape(text)}}}~".replace("…", r"}\ldots\text{")
 
     def sign(self, sign: str) -> str:
         return SYMBOLS.get(sign, sign)
@@ -274,7 +285,8 @@ class _MathML(Notation):
         return f"<msup>{self.touching(base)}{self.touching(exponent)}</msup>"
 
 
-TEXT, LATEX, MATHML = Notation(), _Latex(), _MathML()
+TEXT = Notation()
+MATHML = _MathML()
 
 
 def key_attribute(numeral: Numeral) -> str:
@@ -289,9 +301,11 @@ def break_formula(formula: Expression, width: int, notation: Notation = TEXT) ->
     >>> break_formula(equal(Symbol("G"), Numeral("4") + Numeral("−16"), Numeral("−12")), 14)
     ['G = 4 + (−16)', '= −12']
     """
+    plain_sides = list(TEXT.sides(formula))
+    written_sides = plain_sides if notation is TEXT else notation.sides(formula)
     sides = [
         list(zip(plain, written, strict=True))
-        for plain, written in zip(TEXT.sides(formula), notation.sides(formula), strict=True)
+        for plain, written in zip(plain_sides, written_sides, strict=True)
     ]
     if len(sides) > 1 and len(sides[0]) == 1:  # a name stays with the start of its formula
         sides[:2] = [sides[0] + sides[1]]

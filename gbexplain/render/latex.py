@@ -7,9 +7,9 @@ from typing import assert_never
 
 from gbexplain import document as doc
 from gbexplain.render.columns import column_groups
-from gbexplain.render.formula import LATEX, SYMBOLS, break_formula
+from gbexplain.render.formula import SYMBOLS, Latex, break_formula
 from gbexplain.render.safe_text import visible
-from gbexplain.render.text import as_plain, branch_details, branch_title, is_formula
+from gbexplain.render.text import GLUE, as_plain, branch_details, branch_title, is_formula
 
 PACKAGES = "amsmath,array,booktabs,longtable,xcolor"
 _PREAMBLE = rf"""\documentclass[10pt]{{article}}
@@ -32,6 +32,7 @@ _SPECIAL = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}"},
     **{"'": r"\textquotesingle{}", "`": r"\textasciigrave{}", "█": r"\rule{0.5em}{1.2ex}"},
+    GLUE: "~",
 }
 _IN_THE_FONT = re.compile("[ -~\u00a1-\u00ff–—‘’“”€ŁłŒœĐđı]")
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0306\u0307\u0308\u030a\u030b\u030c"
@@ -66,10 +67,13 @@ def _escape(text: str) -> str:
     return re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # no ligature of -- or ,,
 
 
+_MATH = Latex(_escape)
+
+
 def _inline(text: doc.Text) -> str:
     def span(part: doc.Span) -> str:
         if is_formula(part):
-            return f"${LATEX.write(part)}$"
+            return f"${_MATH.write(part)}$"
         escaped = _escape(as_plain(part))
         return rf"\texttt{{{escaped}}}" if isinstance(part, doc.Code) else escaped
 
@@ -94,12 +98,12 @@ def _block(block: doc.Block) -> str:
             return "\n".join(_equations(block))
         case doc.Cases(name, cases):
             rows = [
-                rf"{LATEX.write(value)} & "
+                rf"{_MATH.write(value)} & "
                 rf"\parbox[t]{{0.6\linewidth}}{{\raggedright {_inline(when)}}}"
                 for value, when in cases
             ]
             return (
-                f"\\[ {LATEX.write(name)} = \\begin{{cases}}\n"
+                f"\\[ {_MATH.write(name)} = \\begin{{cases}}\n"
                 + " \\\\\n".join(rows)
                 + "\n\\end{cases} \\]"
             )
@@ -124,7 +128,7 @@ def _equations(block: doc.Equations) -> Iterator[str]:
     longest = max(len(as_plain(label)) for label, _ in block.lines)
     indent = min(longest * 0.55 + 1, 13) if longest else 0
     for label, formula in block.lines:
-        first, *rest = break_formula(formula, 60, LATEX)
+        first, *rest = break_formula(formula, 60, _MATH)
         lines = " ".join(rf"$\displaystyle {x}$" for x in [first, *("{}" + x for x in rest)])
         head = (
             rf"\parbox[t]{{{indent:.1f}em}}{{\raggedright\strut {_inline(label)}}}"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from gbexplain import document as doc
-from gbexplain.expression import Expression
-from gbexplain.render.formula import LATEX, break_formula
+from gbexplain.expression import Expression, Words, leaves
+from gbexplain.render.formula import Latex, break_formula
 from gbexplain.render.safe_text import visible
 from gbexplain.render.text import as_plain, branch_details, branch_title, is_formula, outline
 
@@ -21,7 +21,10 @@ _ENTITIES = {
     "$": r"<span>\$</span>",
 }
 # Markup, and what would start a link or an emoji.
-_SPECIAL = re.compile(r"[&<>\\|\[\]$`*_~#@]|(?<=\w):(?=//|\w+:)|(?<=www)\.")
+_SPECIAL = re.compile(r"[&<>\\|\[\]$`*_~#@]|:(?=//|[\w+-]+:)|(?<=www)\.")
+# Inside mathematics no escape works in both GitHub and Jupyter, so only these words may go there.
+_NEEDS_NO_ESCAPE = re.compile(r"(?:[^\W_]|[ ,.()=+−…-])*")
+_MATH = Latex(escape=str)
 
 
 def render(document: doc.Document) -> Iterator[str]:
@@ -36,10 +39,21 @@ def _escape(text: str) -> str:
     return _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), visible(text))
 
 
+def _can_be_math(formula: Expression) -> bool:
+    """One that cannot is set as plain text."""
+    words = (leaf.text for leaf in leaves(formula) if isinstance(leaf, Words))
+    return all(map(_NEEDS_NO_ESCAPE.fullmatch, words))
+
+
+def _opening(line: str) -> str:
+    """What would start a list is escaped."""
+    return re.sub(r"^(\d*)([-+.)])(?= |-|$)", r"\1\\\2", line.strip())
+
+
 def _inline(text: doc.Text) -> str:
     def span(part: doc.Span) -> str:
-        if is_formula(part):
-            return f"${_math(LATEX.write(part))}$"
+        if is_formula(part) and _can_be_math(part):
+            return f"${_math(_MATH.write(part))}$"
         if isinstance(part, doc.Code):
             has_markup = re.search(r"[`|$]", part)
             return f"<code>{_escape(part)}</code>" if has_markup else f"`{visible(part)}`"
@@ -66,8 +80,7 @@ def _block(block: doc.Block) -> str:
         case doc.Heading(text, level):
             return f"{'#' * (level + 1)} {_escape(text)}"
         case doc.Paragraph(text, tone):
-            # What would start a list is escaped.
-            line = re.sub(r"^(\d*)([-+.)])(?= |-|$)", r"\1\\\2", _inline(text).strip())
+            line = _opening(_inline(text))
             return f"> {line}" if tone in ("verdict", "warning") else line
         case doc.Equations(lines):
             return "\n".join(_equation(label, formula) for label, formula in lines)
@@ -90,13 +103,15 @@ def _block(block: doc.Block) -> str:
 
 
 def _equation(label: doc.Text, formula: Expression) -> str:
-    parts = [rf"$\displaystyle {_math(part)}$" for part in break_formula(formula, 70, LATEX)]
-    return " ".join(["-", f"{_inline(label)}:", *parts] if label else ["-", *parts])
+    parts = [_inline(formula)]
+    if _can_be_math(formula):
+        parts = [rf"$\displaystyle {_math(part)}$" for part in break_formula(formula, 70, _MATH)]
+    return "- " + _opening(" ".join([f"{_inline(label)}:", *parts] if label else parts))
 
 
 def _cases(block: doc.Cases) -> str:
-    name = _math(LATEX.write(block.name))
-    cases = [(_math(LATEX.write(value)), as_plain(when)) for value, when in block.cases]
+    name = _math(_MATH.write(block.name))
+    cases = [(_math(_MATH.write(value)), as_plain(when)) for value, when in block.cases]
     # A condition with users' text in it cannot go inside mathematics.
     if not all(re.fullmatch(r"[A-Za-z0-9 .,=<-]*", when) for _, when in cases):
         return "\n".join(f"- ${name} = {value}$ {_escape(when)}" for value, when in cases)

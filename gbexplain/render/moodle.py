@@ -30,19 +30,15 @@ def render(
 
 
 def _escape(text: str) -> str:
-    """Braces would start a blank, and the others mathematics."""
-    return re.sub(r"[{}$\\]", lambda found: f"&#{ord(found[0])};", html.escape(text))
+    """As HTML. Braces would start or end a blank, # and ~ divide one, and $ and \\ start maths."""
+    escaped = html.escape(text, quote=False)
+    return re.sub(r"[{}#~$\\]", lambda found: f"&#{ord(found[0])};", escaped)
 
 
 def _blank(blank: doc.Blank) -> str:
     def inside(text: str) -> str:
-        """The importer takes a backslash off only these two, but decodes any entity."""
-        escaped = re.sub(
-            r"(?<!&)[}#]",
-            r"\\\g<0>",
-            html.escape(visible(text), quote=False).replace("\\", "&#92;"),
-        )
-        return escaped.replace("~", "&#126;")
+        """The importer decodes entities once, and what that leaves is then shown as HTML."""
+        return _escape(visible(text)).replace("&", "&amp;")
 
     answers = [
         f"%{credit * 100:g}%{inside(text) if blank.is_choice else f'{text}:{1.01 * tolerance:.3g}'}"
