@@ -21,11 +21,26 @@
   const next = button("Next", () => act(() => { state.at += 1; }));
   const reply = make("p", { id: "reply", role: "status" });
   const ending = make("div", { id: "score" });
-  const restart = button("Start again", () => act(() => { state = fresh(); }));
+  const restart = button("Start again", () => act(startAgain));
+  const undo = button("", () => act(changeAttempt));
   form.append(make("label", { htmlFor: "answer", textContent: "Your answer" }), field, check, hint, skip, next);
   quiz.prepend(heading);
-  quiz.append(form, reply, ending, make("p"));
-  quiz.lastChild.append(restart);
+  // The reply stands above the field, where a phone's keyboard cannot cover it.
+  quiz.append(reply, form, ending, make("p"));
+  quiz.lastChild.append(restart, " ", undo);
+
+  // The attempt that is left is kept as `other`, so that a slip of the finger loses nothing.
+  function withWork({ at, work }) {
+    return JSON.stringify({ at, work }) === JSON.stringify(fresh()) ? undefined : { at, work };
+  }
+
+  function startAgain() {
+    if (withWork(state)) state = { ...fresh(), other: withWork(state) };
+  }
+
+  function changeAttempt() {
+    state = { ...state.other, other: withWork(state), isUndone: !state.isUndone };
+  }
 
   function giveHint(work) {
     const isLast = work.hints === pages[state.at].querySelectorAll(".clue").length;
@@ -67,6 +82,8 @@
     pages.forEach((each) => { each.hidden = each !== page; });
     heading.textContent = page ? `Question ${state.at + 1} of ${pages.length}` : "Finished";
     form.hidden = !page;
+    undo.hidden = !state.other;
+    undo.textContent = `${state.isUndone ? "Redo" : "Undo"} “Start again”`;
     reply.textContent = work?.reply ?? "";
     reply.dataset.verdict = work?.verdict ?? "";
     reply.className = { wrong: "warning", unreadable: "", rough: "", "": "" }[reply.dataset.verdict] ?? "verdict";
@@ -85,9 +102,19 @@
     try { localStorage.setItem(name, JSON.stringify(state)); } catch { /* storage is off */ }
     draw();
     const work = state.work[state.at];
-    if (state !== before || state.at !== at) field.value = "";
+    if (state !== before || state.at !== at) field.value = work?.typed ?? "";
     (!work ? heading : work.isDone ? next : field).focus();
     if (work?.verdict === "wrong") field.select();
+    reveal();
+  }
+
+  // Brings the newest thing that the page has said onto the screen, with the field if both fit.
+  function reveal() {
+    const shown = [...quiz.querySelectorAll(".question:not([hidden]) > :is(.clue, .solution):not([hidden])")];
+    const said = form.hidden ? ending : reply.textContent ? reply : shown.at(-1);
+    if (!said) return;
+    form.scrollIntoView({ block: "nearest" });
+    said.scrollIntoView({ block: said.offsetHeight > innerHeight ? "start" : "nearest" });
   }
 
   form.addEventListener("submit", (event) => {
@@ -97,4 +124,5 @@
   field.value = state.work[state.at]?.typed ?? "";
   draw();
   if (!form.hidden) field.focus({ preventScroll: true });
+  reveal();
 })();

@@ -130,9 +130,9 @@
   }
 
   // A presenter's remote control sends Page Up and Page Down.
+  // Space moves on even where a click has left the focus on a button, which Enter still presses.
   function actionFor({ key, shiftKey, target }) {
     if (!at) return key.toLowerCase() === "p" && begin;
-    if (key === " " && target !== next && target.matches("button")) return null;
     if (key === "Escape" && target.closest(".derivation")) return null;
     return {
       arrowright: () => move(1),

@@ -67,6 +67,46 @@ def test_on_a_phone(browser):
     assert page.get_by_role("button", name="Check").bounding_box()["height"] >= 44
 
 
+def test_start_again_can_be_undone_even_after_a_reload_and_more_work(browser):
+    page, events = opened(browser, "house --ask base --ask root.split")
+    heading, undo = page.get_by_role("heading", level=2), page.get_by_role("button", name="Undo")
+    expect(undo).to_be_hidden()
+    enter(page, "154")
+    page.keyboard.press("Enter")
+    enter(page, "Size < 950")
+    page.get_by_role("button", name="Start again", exact=True).dblclick()
+    page.get_by_role("button", name="Start again", exact=True).click()
+    expect(heading).to_have_text("Question 1 of 2")
+    page.reload()
+    enter(page, "7")
+    undo.click()
+    expect(heading).to_have_text("Question 2 of 2")
+    expect(page.get_by_label("Your answer")).to_have_value("Size < 950")
+    expect(page.get_by_role("status")).to_contain_text("not the best")
+    page.get_by_role("button", name="Redo").click()
+    expect(page.get_by_label("Your answer")).to_have_value("7")
+    assert events == []
+
+
+@pytest.mark.parametrize("size", [(360, 640), (360, 340), (1280, 600)])
+def test_a_reply_never_lands_off_the_screen(browser, size):
+    """The second size is what a phone's keyboard leaves."""
+    viewport = dict(zip(("width", "height"), size, strict=True))
+    page, _ = opened(browser, "house --ask root.split --ask L.weight", viewport=viewport)
+    reply = page.get_by_role("status")
+    for wrong, right in [("Size < 950", "Size < 1050"), ("15.5", "-15.5")]:
+        for text in ("banana", wrong, "?", right):
+            page.get_by_label("Your answer").fill(text)
+            page.evaluate("scrollTo(0, 0)")
+            page.keyboard.press("Enter")
+            said = page.locator(".clue:visible").last if text == "?" else reply
+            expect(said).to_be_in_viewport(ratio=0.99, timeout=500)
+        page.reload()
+        expect(reply).to_be_in_viewport(ratio=0.99)
+        page.get_by_role("button", name="Next").click()
+    expect(page.locator("#score")).to_be_in_viewport(ratio=0.99)
+
+
 def numbers_to_try(exercise, key, dice):
     judge, step = exercise.exam.judge, exercise.steps.step(key)
     right = float(step.value)

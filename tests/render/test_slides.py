@@ -1,5 +1,6 @@
 """Presenting."""
 
+import pytest
 from playwright.sync_api import expect
 
 from gbexplain.document import Heading
@@ -93,3 +94,16 @@ def test_printing_while_presenting_gives_the_whole_page(visit):
     page.emulate_media(media="print")
     assert page.locator(".step:visible").count() == 3
     assert page.locator("button:visible").count() == 0
+
+
+@pytest.mark.parametrize("name", ["Previous slide", "Next slide", "Full screen (F)"])
+def test_space_advances_by_one_after_a_button_was_clicked(visit, name):
+    page = visit(page_of(*(Heading(f"Topic {i}") for i in range(9))))
+    page.get_by_role("button", name="Present").click()
+    page.keyboard.press("Space")
+    page.keyboard.press("Space")
+    page.get_by_role("button", name=name).click()
+    at = {"Previous slide": 0, "Next slide": 2}.get(name, 1)
+    expect(headings(page)).to_have_text([f"Topic {at}"])
+    page.keyboard.press("Space")
+    expect(headings(page)).to_have_text([f"Topic {at + 1}"])
