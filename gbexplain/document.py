@@ -103,26 +103,29 @@ class Branch:
     is_cut_off: bool = False  # it has children, which are not drawn
 
 
+Style = Literal[
+    "line",
+    "dashed",
+    "cycle",  # the next line style
+    "steps",
+    "points",
+    "rings",
+    "star",
+    "sized",  # points whose areas are `sizes`, in the next colour and shape
+    "stems",
+    "bars",  # from 0 up to y, at whole numbers x
+    "waterfall",
+    "rule",  # down the whole panel, at x[0]
+    "level",  # across the whole panel, at y[0]
+]
+
+
 @dataclass(frozen=True)
 class Series:
     label: str
     x: Sequence[float]
     y: Sequence[float]
-    style: Literal[
-        "line",
-        "dashed",
-        "cycle",  # the next line style
-        "steps",
-        "points",
-        "rings",
-        "star",
-        "sized",  # points whose areas are `sizes`, in the next colour and shape
-        "stems",
-        "bars",  # from 0 up to y
-        "waterfall",
-        "rule",  # down the whole panel, at x[0]
-        "level",  # across the whole panel, at y[0]
-    ]
+    style: Style
     start: Sequence[float] = ()  # where stems begin
     sizes: Sequence[float] = ()  # shares, which add up to 1 over the panel
 

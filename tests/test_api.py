@@ -77,6 +77,6 @@ def test_a_notebook_cell_shows_the_report():
 def test_without_the_extras(monkeypatch):
     for module in ("matplotlib", "xgboost"):
         monkeypatch.setitem(sys.modules, module, None)
-    assert "2242.33" in gbexplain.run("house")._repr_mimebundle_()["text/markdown"]
-    assert "[report]" in refusal("run house -o house.html")
+    assert 'class="chart"' in gbexplain.run("house")._repr_mimebundle_()["text/html"]
+    assert 'class="chart"' in output("run house --format html")
     assert "[verify]" in refusal("verify house")

@@ -73,7 +73,8 @@ def test_the_engine_needs_only_numpy_and_does_no_input_or_output():
 
 def test_a_lesson_loads_no_heavy_library():
     code = (
-        "import gbexplain, sys; gbexplain.run('house', like='xgboost').show(); print(*sys.modules)"
+        "import gbexplain, sys; lesson = gbexplain.run('house', like='xgboost'); lesson.show();"
+        "lesson.save('house.html'); print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     loaded = set(done.stdout.splitlines()[-1].split())

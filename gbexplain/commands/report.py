@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gbexplain.document import Chart, Document, Heading
+from gbexplain.document import Document, Heading
 from gbexplain.problem import InputError, View
-from gbexplain.problem.errors import import_extra, listing
+from gbexplain.problem.errors import listing
 from gbexplain.problem.options import FORMATS, Options, choice, parse_options, parse_value
 from gbexplain.render import latex, markdown
 from gbexplain.render.safe_text import visible
@@ -45,12 +45,7 @@ def notify_of_no_keys(options: Options, command: str) -> None:
 
 
 def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
-    """A list of blocks may be seen to have no chart, and then HTML needs no extra."""
-    blocks = document.blocks
-    is_light = isinstance(blocks, list) and not any(isinstance(block, Chart) for block in blocks)
     if format == "html":
-        if not is_light:
-            import_extra("matplotlib", "report", "HTML")
         from gbexplain.render import html
 
         return html.render(document, fragment)
@@ -144,6 +139,10 @@ class Report:
             self._save_in(target, format, self._view(view))
             return
         self._refuse_input(target)
+        if target.is_file():
+            from gbexplain.commands.worksheet_folder import refuse_worksheet_file  # slow to load
+
+            refuse_worksheet_file(target)
         format = format or _BY_EXTENSION.get(target.suffix.lower() or ".txt")
         if format is None or (format == "csv" and format not in self._formats):
             known = [EXTENSIONS[name] for name in FORMATS]
@@ -169,9 +168,5 @@ class Report:
             )
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """How a notebook shows it: as HTML, or as Markdown without the report extra."""
-        view = self._view({"fragment": True})
-        try:
-            return {"text/html": "".join(self._pieces("html", view))}
-        except InputError:
-            return {"text/markdown": "".join(self._pieces("markdown", view))}
+        """How a notebook shows it."""
+        return {"text/html": "".join(self._pieces("html", self._view({"fragment": True})))}

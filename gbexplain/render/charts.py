@@ -1,232 +1,262 @@
-"""Charts as inline SVG. Their colours are CSS variables, so they follow dark mode."""
+"""Charts as inline SVG. The style sheet colours them, so they follow dark mode and notebooks.
+
+Lengths are in the picture's own units, which are pixels at its usual size, with y going down.
+"""
 
 import html
-import io
 import math
-import re
 import textwrap
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
-import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
-from gbexplain.document import Chart, Panel
+from gbexplain.document import Chart, Panel, Series
+from gbexplain.render.chart_axis import Axis
 from gbexplain.render.safe_text import visible
 
-_WIDTH, _HEIGHT, _LINE = 4.4, 2.7, 0.21  # inches
-_LEGEND_WIDTH, _KEY_WIDTH = 54, 7  # characters: a whole row, and the sample beside a label
-_LARGEST = 1e100
-_INK, _FIRST, _SECOND = "#010101", "#020202", "#030303"
-_VARIABLES = {_INK: "currentColor", _FIRST: "var(--accent)", _SECOND: "var(--contrast)"}
-_SETTINGS: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "text.usetex": False,
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.formatter.useoffset": False,
-    **dict.fromkeys(
-        ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], _INK
-    ),
-}
-# Each style differs in shape as well as in colour.
-_STYLES: dict[str, dict[str, Any]] = {
-    "line": {"color": _FIRST},
-    "dashed": {"color": _SECOND, "linestyle": "--"},
-    "steps": {"color": _FIRST, "drawstyle": "steps-post", "linewidth": 2},
-    "points": {"color": _INK, "linestyle": "", "marker": "o", "markersize": 4},
-    "rings": {
-        "color": _FIRST,
-        "linestyle": "",
-        "marker": "o",
-        "markersize": 5,
-        "fillstyle": "none",
-    },
-    "star": {"color": _SECOND, "linestyle": "", "marker": "*", "markersize": 14},
-}
-_GUIDE: dict[str, Any] = {"color": _INK, "linestyle": "--", "linewidth": 1}
-_COLOURS, _MARKERS = [_FIRST, _SECOND, _INK], "o^sDv"
-_EVEN_SHARE_SIZE = 6  # points across, for a share of 1/n
-_CYCLE: list[dict[str, Any]] = [
-    {"color": colour, "linestyle": dashes}
-    for colour, dashes in zip(_COLOURS * 4, ["-", "--", ":", "-."] * 3, strict=True)
-]
+_WIDTH = 420
+_PLOT_HEIGHT = 200
+_LINE = 17  # the height of a line of text
+_CHARACTER = 8  # its width, in a wide font
+_SAMPLE = 34  # the room for a series' sample in the legend
+_FEW_POINTS = 30
+_COLOURS = ["first", "second", "ink"]
+_DASHES = ["none", "7 4", "2 3", "8 3 2 3"]
+_CORNERS = [0, 3, 4, 5, 6]  # of each class's marker, where 0 is a circle
+
+Point = tuple[float, float]
 
 
-def chart_svgs(chart: Chart, numbers: Iterator[int]) -> list[str]:
-    """Each panel takes the next of `numbers`, which keeps its ids apart from the others'."""
-    heights = _heights(chart.panels) if chart.same_scale else []
-    reach = [0, min(heights), max(heights)] if heights else []
-    return [_panel_svg(panel, reach, next(numbers)) for panel in chart.panels]
+@dataclass(frozen=True)
+class _Plot:
+    """The part of the picture that holds the data."""
+
+    across: Axis
+    up: Axis
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def x(self, value: float) -> float:
+        return self.left + self.across.share(value) * (self.right - self.left)
+
+    def y(self, value: float) -> float:
+        return self.bottom - self.up.share(value) * (self.bottom - self.top)
+
+    def points(self, xs: Iterable[float], ys: Iterable[float]) -> list[Point]:
+        pairs = zip(xs, ys, strict=True)
+        return [(self.x(x), self.y(y)) for x, y in pairs if math.isfinite(x) and math.isfinite(y)]
 
 
-def _heights(panels: Sequence[Panel]) -> list[float]:
-    return [y for panel in panels for series in panel.series for y in series.y if math.isfinite(y)]
+def chart_svgs(chart: Chart) -> Iterator[str]:
+    for panel in chart.panels:
+        sharing = chart.panels if chart.same_scale else [panel]
+        heights = [y for each in sharing for series in each.series for y in _reach(series)[1]]
+        yield _panel_svg(panel, heights)
 
 
-def _panel_svg(panel: Panel, reach: list[float], number: int) -> str:
-    """`reach` has heights that the y axis must cover."""
-    drawn = io.StringIO()
-    # The browser draws the text, so a glyph that matplotlib's font lacks does not matter.
-    with (
-        matplotlib.rc_context(_SETTINGS | {"svg.hashsalt": str(number)}),
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-    ):
-        _figure(*_in_range(panel, reach)).savefig(
-            drawn,
-            format="svg",
-            transparent=True,
-            metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]),
-        )
-    svg = drawn.getvalue()
-    # matplotlib's own style sheet would apply to the whole page, and its group ids would repeat.
-    svg = re.sub(
-        r"<style.*?</style>|(?<=<g) id=\"[^\"]*\"", "", svg[svg.index("<svg") :], flags=re.DOTALL
-    )
-    svg = re.sub(
-        r'style="[^"]*"',
-        lambda style: re.sub("|".join(_VARIABLES), lambda c: _VARIABLES[c[0]], style[0]),
-        svg,
-    )
-    label = html.escape(visible(f"{panel.y_label or 'Each feature'} against {panel.x_label}"))
-    return re.sub(r"\s*\n\s*", " ", svg).replace(
-        "<svg", f'<svg class="chart" role="img" aria-label="{label}"', 1
-    )
-
-
-def _unit(values: Iterable[float]) -> float:
-    """What an axis counts in: 1, unless matplotlib's arithmetic on these values would overflow.
-
-    >>> _unit([2e5, math.inf]), _unit([1, -3e307])
-    (1.0, 1e+307)
-    """
-    largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
-    return 10.0 ** math.floor(math.log10(largest)) if largest > _LARGEST else 1.0
-
-
-def _in_range(panel: Panel, reach: list[float]) -> tuple[Panel, list[float]]:
-    """The same panel in units that can be drawn, which its titles then name."""
-    across = [x for series in panel.series for x in series.x]
-    up = [*reach, *_heights([panel])]
-    for series in panel.series:
-        (across if series.style == "waterfall" else up).extend(series.start)
-    x_unit, y_unit = _unit(across), _unit(up)
-
-    def counted(values: Sequence[float], unit: float) -> list[float]:
-        return [value / unit if math.isfinite(value) else math.nan for value in values]
-
-    def title(label: str, unit: float) -> str:
-        return label if unit == 1 else f"{label} (× {unit:.0e})".replace("e+", "e")
-
-    scaled = [
-        replace(
-            series,
-            x=counted(series.x, x_unit),
-            y=counted(series.y, y_unit),
-            start=counted(series.start, x_unit if series.style == "waterfall" else y_unit),
-        )
-        for series in panel.series
-    ]
-    titles = title(panel.x_label, x_unit), title(panel.y_label, y_unit)
-    return Panel(*titles, scaled, panel.row_labels), counted(reach, y_unit)
-
-
-def _figure(panel: Panel, reach: list[float]) -> Figure:
-    """The plot gives way to its titles and ticks, and the figure grows to hold its legend."""
-    figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
-    axes = figure.add_subplot()
-    handles = [_draw(axes, panel, i) for i in range(len(panel.series))]
-    axes.update_datalim([(0, y) for y in reach], updatex=False)
-    across = [x for series in panel.series for x in series.x]
-    n_gaps = 4 if panel.row_labels or any(abs(x) >= 1000 for x in across) else 5
-    whole = all(x.is_integer() for x in across)
-    axes.xaxis.set_major_locator(MaxNLocator(n_gaps, integer=whole, steps=[1, 2, 5, 10]))
-    axes.set_xlabel(_wrapped(panel.x_label, 20 if panel.row_labels else 34))
-    axes.set_ylabel(_wrapped(panel.y_label, 26))
-    labels = {
-        handle: _wrapped(series.label, _LEGEND_WIDTH - _KEY_WIDTH)
-        for handle, series in zip(handles, panel.series, strict=True)
-        if series.label
-    }
-    n_lines = _legend(figure, labels) if labels else 0
-    figure.set_figheight(max(_HEIGHT, _LINE * (len(panel.row_labels) + 3)) + _LINE * n_lines)
-    return figure
-
-
-def _legend(figure: Figure, labels: dict[Artist, str]) -> int:
-    """Above the plot, in as many columns as fit. Returns its height in lines."""
-    lines = [line for label in labels.values() for line in label.splitlines()]
-    in_one_row = sum(cell_len(line) + _KEY_WIDTH for line in lines) <= _LEGEND_WIDTH
-    widest = max(map(cell_len, lines), default=0) + _KEY_WIDTH
-    n_columns = len(labels) if in_one_row else max(1, _LEGEND_WIDTH // widest)
-    figure.legend(
-        list(labels),
-        [f" {label}" for label in labels.values()],  # one that starts with _ would be left out
-        loc="outside upper center",
-        ncols=n_columns,
-        frameon=False,
-        columnspacing=1,
-        handlelength=2.4,
-        handletextpad=0.3,
-    )
-    return math.ceil(len(lines) / n_columns)
-
-
-def _draw(axes: Axes, panel: Panel, index: int) -> Artist:
-    """Draw one series, and return what stands for it in the legend."""
-    series = panel.series[index]
-    turn = sum(earlier.style == series.style for earlier in panel.series[:index])
-    drawn: Artist
+def _reach(series: Series) -> tuple[Sequence[float], Sequence[float]]:
+    """The values that each axis has to cover."""
     match series.style:
-        case "stems":
-            drawn = axes.vlines(series.x, series.start, series.y, _SECOND, "dotted")
         case "rule":
-            drawn = axes.axvline(series.x[0], **_GUIDE)
+            return series.x, []
         case "level":
-            drawn = axes.axhline(series.y[0], **_GUIDE)
+            return [], series.y
         case "bars":
-            spacing = min((b - a for a, b in pairwise(sorted(set(series.x)))), default=1)
-            axes.bar(series.x, series.y, 0.8 * spacing, color=_FIRST)
-            drawn = Patch(color=_FIRST)
-        case "sized":
-            colour, marker = _COLOURS[turn % len(_COLOURS)], _MARKERS[turn % len(_MARKERS)]
-            n_points = sum(len(each.sizes) for each in panel.series)
-            size = _EVEN_SHARE_SIZE * (2 if n_points <= 30 else 1)
-            areas = [size**2 * n_points * share for share in series.sizes]
-            axes.scatter(series.x, series.y, areas, colour, marker=marker, alpha=0.7, linewidths=0)
-            axes.margins(0.1, 0.3 if panel.row_labels else 0.1)
-            if panel.row_labels:
-                axes.set_yticks(range(len(panel.row_labels)), list(map(visible, panel.row_labels)))
-            drawn = Line2D([], [], color=colour, marker=marker, linestyle="")
+            return [x + side for x in series.x for side in (-0.5, 0.5)], [0, *series.y]
         case "waterfall":
-            rises = [end - start for start, end in zip(series.start, series.x, strict=True)]
-            colours = [_SECOND if rise < 0 else _FIRST for rise in rises]
-            axes.barh(series.y, rises, 0.7, series.start, color=colours)
-            names = map(visible, panel.row_labels)
-            axes.set_yticks(series.y, [x if len(x) <= 24 else f"{x[:23]}…" for x in names])
-            axes.invert_yaxis()
-            drawn = Patch(color=_FIRST)
+            return [*series.x, *series.start], series.y
+    return series.x, [*series.y, *series.start]
+
+
+def _axes(panel: Panel, heights: list[float]) -> tuple[Axis, Axis]:
+    styles = {series.style for series in panel.series}
+    margin = 0.1 if "sized" in styles else 0.05  # a heavy row is a large point
+    across = Axis.over((x for series in panel.series for x in _reach(series)[0]), margin)
+    if "bars" in styles:
+        across = Axis(across.low, across.high, is_whole=True)
+    if not panel.row_labels:
+        return across, Axis.over(heights, margin)
+    up = Axis.over([-0.5, len(panel.row_labels) - 0.5], 0)
+    # A waterfall is read from the top down.
+    return across, Axis(up.high, up.low, is_whole=True) if "waterfall" in styles else up
+
+
+def _panel_svg(panel: Panel, heights: list[float]) -> str:
+    """The plot gives way to its labels, and the picture grows to hold its legend and titles."""
+    across, up = _axes(panel, heights)
+    shapes, top = _legend(panel)
+    bottom = top + max(_PLOT_HEIGHT, (_LINE + 3) * len(panel.row_labels))
+    y_ticks = [(_shortened(name), up.share(i)) for i, name in enumerate(panel.row_labels)]
+    y_ticks = y_ticks or list(up.ticks(bottom - top, gap=32).items())
+    y_title = _wrapped(panel.y_label, 26) if panel.y_label else []
+    left = _LINE * len(y_title) + _width(label for label, _ in y_ticks) + 16
+    x_ticks = across.ticks(_WIDTH - left - 30, gap=30, character=_CHARACTER)
+    right = _WIDTH - max(12, _width(x_ticks) / 2)
+    x_title = _wrapped(panel.x_label, int(right - left) // _CHARACTER)
+
+    for label, share in y_ticks:
+        y = bottom - share * (bottom - top)
+        shapes.append(_path([(left, y), (right, y)], 'class="grid"'))
+        shapes.append(_text(label, left - 7, y + 4.5, "end"))
+    for label, share in x_ticks.items():
+        x = left + share * (right - left)
+        shapes.append(_path([(x, bottom), (x, bottom + 4)], 'class="axis"'))
+        shapes.append(_text(label, x, bottom + _LINE + 1))
+    shapes.append(_path([(left, top), (left, bottom), (right, bottom)], 'class="axis"'))
+    for i, line in enumerate(x_title):
+        shapes.append(_text(line, (left + right) / 2, bottom + _LINE * (i + 2) + 3))
+    upright = (_text(line, -(top + bottom) / 2, _LINE * (i + 1)) for i, line in enumerate(y_title))
+    shapes.append(f'<g transform="rotate(-90)">{"".join(upright)}</g>')
+    plot = _Plot(across, up, left=left, right=right, top=top, bottom=bottom)
+    for i, series in enumerate(panel.series):
+        shapes.append(_styled(panel, i, _marks(series, plot, panel, _turn(panel, i))))
+
+    title = f"{panel.y_label or 'Each feature'} against {panel.x_label}"
+    if labels := [series.label for series in panel.series if series.label]:
+        title += f": {', '.join(labels)}"
+    height = bottom + _LINE * (len(x_title) + 2)
+    return (
+        f'<svg class="chart" role="img" viewBox="0 0 {_WIDTH} {height:.0f}">'
+        f"<title>{html.escape(visible(title))}</title>{''.join(shapes)}</svg>"
+    )
+
+
+def _legend(panel: Panel) -> tuple[list[str], float]:
+    """Set like words in a paragraph, above the plot. Also gives where it ends."""
+    shapes = []
+    x = y = 0.0
+    bottom = 0.0
+    for i, series in enumerate(panel.series):
+        if not series.label:
+            continue
+        lines = _wrapped(series.label, (_WIDTH - _SAMPLE) // _CHARACTER - 2)
+        width = _SAMPLE + _width(lines) + 10
+        if not x or x + width > _WIDTH:
+            x = 8
+            y = bottom
+        sample = _sample(series, (x + 13, y + 12), _turn(panel, i))
+        shapes.append(_styled(panel, i, [sample]))
+        for n, line in enumerate(lines, start=1):
+            shapes.append(_text(line, x + _SAMPLE - 2, y + _LINE * n, "start"))
+        x += width
+        bottom = max(bottom, y + _LINE * len(lines))
+    return shapes, bottom + 14
+
+
+def _turn(panel: Panel, index: int) -> int:
+    """How many series before this one have its style."""
+    return sum(earlier.style == panel.series[index].style for earlier in panel.series[:index])
+
+
+def _styled(panel: Panel, index: int, shapes: Iterable[str]) -> str:
+    """Series of one style take turns at the colours, and differ in their dashes or shape too."""
+    style = panel.series[index].style
+    turn = _turn(panel, index)
+    colour = f" {_COLOURS[turn % len(_COLOURS)]}" if style in ("cycle", "sized") else ""
+    dashes = f' stroke-dasharray="{_DASHES[turn % len(_DASHES)]}"' if style == "cycle" else ""
+    return f'<g class="series {style}{colour}"{dashes}>{"".join(shapes)}</g>'
+
+
+def _sample(series: Series, middle: Point, turn: int) -> str:
+    x, y = middle
+    if series.style in ("points", "rings", "star", "sized"):
+        return _marker(series.style, middle, turn)
+    return _path([(x - 13, y), (x + 13, y)])
+
+
+def _marks(series: Series, plot: _Plot, panel: Panel, turn: int) -> Iterator[str]:
+    match series.style:
+        case "rule":
+            x = plot.x(series.x[0])
+            yield _path([(x, plot.top), (x, plot.bottom)])
+        case "level":
+            y = plot.y(series.y[0])
+            yield _path([(plot.left, y), (plot.right, y)])
+        case "stems":
+            for x, start, end in zip(series.x, series.start, series.y, strict=True):
+                yield _path(plot.points([x, x], [start, end]))
+        case "bars":
+            for x, y in zip(series.x, series.y, strict=True):
+                yield _polygon(plot.points([x - 0.4, x - 0.4, x + 0.4, x + 0.4], [0, y, y, 0]))
+        case "waterfall":
+            for start, end, row in zip(series.start, series.x, series.y, strict=True):
+                if math.isfinite(start) and math.isfinite(end):
+                    thickness = min(26, 0.7 * abs(plot.y(1) - plot.y(0)))
+                    yield _arrow(plot.x(start), plot.x(end), plot.y(row), thickness)
+        case "sized":
+            n_points = sum(len(each.sizes) for each in panel.series)
+            even = 180 if n_points <= _FEW_POINTS else 45  # the area for a share of 1/n
+            for x, y, share in zip(series.x, series.y, series.sizes, strict=True):
+                for point in plot.points([x], [y]):
+                    yield _marker("sized", point, turn, area=even * n_points * share)
+        case "points" | "rings" | "star":
+            yield from (_marker(series.style, point) for point in plot.points(series.x, series.y))
+        case "steps":
+            points = plot.points(series.x, series.y)
+            corners = [at for (x, y), (end, _) in pairwise(points) for at in ((x, y), (end, y))]
+            yield _path(corners + points[-1:])
         case _:
-            style = _CYCLE[turn % len(_CYCLE)] if series.style == "cycle" else _STYLES[series.style]
-            if len(series.x) <= 30 and series.style in ("line", "dashed"):
-                style = {**style, "marker": "o", "markersize": 3}
-            (drawn,) = axes.plot(series.x, series.y, **style)
-    return drawn
+            points = plot.points(series.x, series.y)
+            yield _path(points)
+            if len(points) <= (1 if series.style == "cycle" else _FEW_POINTS):
+                yield from (_marker("points", point) for point in points)
 
 
-def _wrapped(label: str, width: int) -> str:
+def _marker(style: str, middle: Point, turn: int = 0, area: float = 50) -> str:
+    """A circle, a star, or a regular polygon. Those of a sized series have this area."""
+    x, y = middle
+    corners = _CORNERS[turn % len(_CORNERS)] if style == "sized" else 0
+    if style == "star":
+        radii = [10.0, 4.2] * 5
+    elif corners:
+        radii = [math.sqrt(2 * area / (corners * math.sin(math.tau / corners)))] * corners
+    else:
+        radius = {"points": 3, "rings": 3.6}.get(style, math.sqrt(area / math.pi))
+        return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.2f}"/>'
+    spokes = ((radius, math.tau * i / len(radii)) for i, radius in enumerate(radii))
+    return _polygon((x + r * math.sin(angle), y - r * math.cos(angle)) for r, angle in spokes)
+
+
+def _arrow(start: float, end: float, y: float, thickness: float) -> str:
+    """A bar that points the way it goes, so that its sign is not in its colour alone."""
+    neck = end - math.copysign(min(6, abs(end - start)), end - start)
+    top = y - thickness / 2
+    bottom = y + thickness / 2
+    outline = [(start, top), (neck, top), (end, y), (neck, bottom), (start, bottom)]
+    return _polygon(outline, 'class="second"' if end < start else "")
+
+
+def _coordinates(points: Iterable[Point]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def _path(points: Iterable[Point], attributes: str = "") -> str:
+    return f'<polyline points="{_coordinates(points)}" {attributes}/>'
+
+
+def _polygon(points: Iterable[Point], attributes: str = "") -> str:
+    return f'<polygon points="{_coordinates(points)}" {attributes}/>'
+
+
+def _text(text: str, x: float, y: float, anchor: str = "middle") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{html.escape(text)}</text>'
+
+
+def _width(lines: Iterable[str]) -> float:
+    return _CHARACTER * max(map(cell_len, lines))
+
+
+def _wrapped(label: str, width: int) -> list[str]:
     """In at most four lines. A wide character counts as two."""
     text = visible(label)
-    letters = width * len(text) // max(cell_len(text), 1)
-    return textwrap.fill(text, max(letters, 2), max_lines=4, placeholder="…")
+    letters = max(2, width * len(text) // max(cell_len(text), 1))
+    return textwrap.wrap(text, letters, max_lines=4, placeholder="…") or [""]
+
+
+def _shortened(name: str) -> str:
+    text = visible(name)
+    return text if cell_len(text) <= 24 else f"{set_cell_size(text, 23)}…"

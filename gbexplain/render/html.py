@@ -3,11 +3,11 @@
 import html
 import json
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from typing import assert_never
 
 from gbexplain import document as doc
+from gbexplain.render.charts import chart_svgs
 from gbexplain.render.formula import MATHML, break_formula
 from gbexplain.render.html_tables import table_html
 from gbexplain.render.html_text import escape, inline, math
@@ -29,7 +29,8 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
     sheets = ["report.css"] if fragment else ["report.css", "controls.css"]
     style = f"<style>\n{''.join(map(_asset, sheets))}</style>\n"
     if fragment:
-        yield f'{style}<div class="gbexplain">\n<h1>{title}</h1>\n'
+        # A notebook would otherwise look for mathematics between the dollar signs of two names.
+        yield f'{style}<div class="gbexplain tex2jax_ignore mathjax_ignore">\n<h1>{title}</h1>\n'
     else:
         yield (
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
@@ -44,7 +45,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
         if len(links) > 2 and not any(isinstance(block, doc.NewPage) for block in blocks):
             yield f'<nav aria-label="Contents"><ul>{"".join(links)}</ul></nav>\n'
     yield "<section>\n"
-    number, charts = 0, count()
+    number = 0
     for block in blocks:
         if isinstance(block, doc.Heading) and block.level == 1:
             number += 1
@@ -52,7 +53,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
             kind = ' class="step"' if block.in_sequence else ""
             kind = ' class="folded"' if block.is_folded else kind
             yield f"</section>\n<section{anchor}{kind}>\n"
-        yield _block(block, charts) + "\n"
+        yield _block(block) + "\n"
     yield "</section>\n"
     if fragment:
         yield "</div>\n"
@@ -63,12 +64,11 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
         yield f"</main>\n<script>\n{scripts}</script>\n</body>\n</html>\n"
 
 
-def _blocks(blocks: Sequence[doc.Block], charts: Iterator[int]) -> str:
-    return "".join(_block(block, charts) for block in blocks)
+def _blocks(blocks: Sequence[doc.Block]) -> str:
+    return "".join(_block(block) for block in blocks)
 
 
-def _block(block: doc.Block, charts: Iterator[int]) -> str:
-    """`charts` numbers the page's charts as they are drawn."""
+def _block(block: doc.Block) -> str:
     match block:
         case doc.NewPage(title):
             return f'<h1 class="new-page">{escape(title)}</h1>'
@@ -98,9 +98,7 @@ def _block(block: doc.Block, charts: Iterator[int]) -> str:
         case doc.Branch():
             return tree_html(block)
         case doc.Chart(caption):
-            from gbexplain.render.charts import chart_svgs  # matplotlib is slow to load
-
-            pictures = "".join(chart_svgs(block, charts))
+            pictures = "".join(chart_svgs(block))
             return (
                 f"<figure><div>{pictures}</div><figcaption>{escape(caption)}</figcaption></figure>"
             )
@@ -108,25 +106,24 @@ def _block(block: doc.Block, charts: Iterator[int]) -> str:
             return "<pre>" + "\n".join(map(escape, code.splitlines())) + "</pre>"
         case doc.Derivations(lines, command):
             opened = [
-                f'<template data-for="{html.escape(visible(key))}">'
-                f"{_blocks(blocks, charts)}</template>"
+                f'<template data-for="{html.escape(visible(key))}">{_blocks(blocks)}</template>'
                 for key, blocks in lines.items()
             ]
             typed = html.escape(visible(command))
             opening = f'<script type="text/html" id="derivations" data-command="{typed}">'
             return "\n".join([opening, *opened, "</script>"])
         case doc.Quiz():
-            return _quiz(block, charts)
+            return _quiz(block)
         case _:
             assert_never(block)
 
 
-def _quiz(quiz: doc.Quiz, charts: Iterator[int]) -> str:
+def _quiz(quiz: doc.Quiz) -> str:
     def part(kind: str, blocks: Sequence[doc.Block]) -> str:
-        return f'<div class="{kind}" hidden>{_blocks(blocks, charts)}</div>'
+        return f'<div class="{kind}" hidden>{_blocks(blocks)}</div>'
 
     questions = [
-        f'<div class="question" hidden>{_blocks(question.prompt, charts)}'
+        f'<div class="question" hidden>{_blocks(question.prompt)}'
         f"{''.join(part('clue', hint) for hint in question.hints)}"
         f"{part('solution', question.solution)}</div>"
         for question in quiz.questions

@@ -26,7 +26,7 @@
   // Why the steps end early is said again to a reader who goes on past the last one.
   const ending = document.querySelector(".ending");
   const reminder = make("p", { className: "aside ending reminder", textContent: ending?.textContent });
-  const frame = make("div", { className: "steps" });
+  const frame = make("div", { className: "sequence" });
   starts[0].before(frame);
   frame.append(bar, reminder, ...stops.flat());
 

@@ -17,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def written(tmp_path_factory):
-    """The HTML file of a command line. Each is written once, because charts are slow to draw."""
+    """The HTML file of a command line. Each is written once."""
     folder, files = tmp_path_factory.mktemp("pages"), {}
 
     def file_of(line):

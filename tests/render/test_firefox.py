@@ -28,10 +28,10 @@ MEASURE = """() => {
         fractions: all("mfrac").map(isStacked),
         powers: all("msup").map(isRaised),
         nodes: all(".tree :is(.fork, .leaf) text").map(isInItsBox),
-        markers: [...document.querySelectorAll("section:not(.away) use")].map(
-            (use) => box(use).width + box(use).height > 0
+        markers: [...document.querySelectorAll("section:not(.away) .series > *")].map(
+            (mark) => box(mark).width + box(mark).height > 0
         ),
-        lineColour: getComputedStyle(all(".chart path[style*='stroke: var(--accent)']")[0]).stroke,
+        lineColour: getComputedStyle(all(".series polyline")[0]).stroke,
     };
     document.querySelector(".present").click();
     const main = document.querySelector("main");

@@ -20,6 +20,8 @@ PAGES = [
     "run picnic --depth 2",
     "run iris -n 1",
     "run rent --loss huber",
+    "run ten-points -n 2",
+    "shap iris --id 60 --depth 2",
     "split --threshold 1000",
     "predict iris --id 1",
     "compare iq --vary lambda=0,1,10",
@@ -91,7 +93,7 @@ def test_no_id_is_repeated_and_every_reference_has_its_id():
     page = output("run house --format html")
     ids = re.findall(r' id="([^"]*)"', page)
     assert len(ids) == len(set(ids))
-    assert len(ids) > page.count('class="chart"') > 10
+    assert len(ids) > 5
     assert set(re.findall(r'(?:href="|url\()#([^")]*)', page)) <= set(ids)
 
 
@@ -155,6 +157,14 @@ def test_names_stay_text_on_paper(name):
     compiled("page.tex")
     printed = subprocess.run(["pdftotext", "page.pdf", "-"], capture_output=True, text=True).stdout
     assert name in printed
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
+def test_each_drawn_tree_has_its_name(format):
+    page = output(f"run dosage -n 2 --format {format}")
+    drawn = re.findall(r'class="name"[^>]*>(.*?)<|(\S+): Dosage', page)
+    names = [re.sub(r"\\text[a-z]+|[{}]", "", "".join(found)) for found in drawn]
+    assert names == (["f1(x)", "f2(x)"] if format == "latex" else ["f₁(x)", "f₂(x)"])
 
 
 def test_a_fragment_is_the_body_alone():

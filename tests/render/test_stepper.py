@@ -18,7 +18,7 @@ def steps():
 
 
 def headings(page):
-    return page.locator(".steps h2:visible")
+    return page.locator(".sequence h2:visible")
 
 
 def button(page, name):

@@ -2,54 +2,84 @@
 
 import numpy as np
 
-from gbexplain.document import Chart, Panel, Series
+from gbexplain.document import Chart, Panel, Series, Style
 from gbexplain.narrate.page import Blocks, Page
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.problem.dataset import Array
+from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node, Tree
 
-_POINTS, _PANELS = 250, 12
+_POINTS = 250
+_PANELS = 12
+_TAKEN = {"force": "forced", "model": "model"}  # as the table marks them
 
 
 def thinned(count: int) -> Array:
-    return np.unique(np.linspace(0, count - 1, min(count, _POINTS)).astype(int))
+    """Evenly spread positions among so many, no more than a chart can show apart."""
+    return np.linspace(0, count - 1, min(count, _POINTS)).round().astype(int)
 
 
 def gains(page: Page, node: Node) -> Blocks:
+    """The score that the table of candidates gives each threshold, with a star on the one taken."""
     if not page.pictures:
         return
-    by_feature: dict[str, list[Series]] = {}
-    for name, missing, thresholds, values in node.table.curves():
-        if len(values):
-            kept = np.union1d(thinned(len(values)), [values.argmax()])
-            label, is_second = f"missing {missing}" if missing else "candidates", name in by_feature
-            series = Series(
-                label,
-                thresholds[kept].tolist(),
-                values[kept].tolist(),
-                "dashed" if is_second else "line",
-            )
-            by_feature.setdefault(name, []).append(series)
+    narrator = narrator_of(page)
     chosen = node.split
-    if chosen and chosen.threshold is not None and chosen.feature in by_feature:
-        by_feature[chosen.feature].append(
-            Series("chosen", [chosen.threshold], [float(chosen.gain)], "star")
-        )
-    names = sorted(by_feature, key=lambda name: -max(max(series.y) for series in by_feature[name]))[
-        :_PANELS
-    ]
-    if names:
-        what = narrator_of(page).gain_axis
-        text = (
-            f" The chosen split, {chosen.text}, has no threshold to mark."
-            if chosen and chosen.threshold is None
-            else ""
-        )
-        yield Chart(
-            f"{what} against threshold, for each number feature.{text}",
-            [Panel(name, what, by_feature[name]) for name in names],
-            True,
-        )
+    panels = []
+    for name, candidates in _along_thresholds(node).items():
+        groups: dict[tuple[str, Style], list[Candidate]] = {}
+        for candidate in candidates:
+            groups.setdefault(_curve_of(candidate), []).append(candidate)
+        if chosen and chosen.threshold is not None and chosen.feature == name:
+            groups[_TAKEN.get(node.chosen_by or "", "best"), "star"] = [chosen]
+        series = [
+            Series(
+                label,
+                [candidate.threshold or 0 for candidate in group],
+                [float(page.steps.division(node, candidate).score.value) for candidate in group],
+                style,
+            )
+            for (label, style), group in groups.items()
+        ]
+        panels.append(Panel(name, narrator.score_header, series))
+    wins = "lowest" if narrator.ahead == "less" else "highest"
+    allowed = " that is not blocked" if node.table.scored.blocked.any() else ""
+    caption = f"The {narrator.score_word} at each threshold. The {wins}{allowed} is the best."
+    if chosen and chosen.threshold is None:
+        caption += f" The chosen split, {chosen.text}, has no threshold to mark."
+    if panels:
+        yield Chart(caption, panels, same_scale=True)
+
+
+def _curve_of(candidate: Candidate) -> tuple[str, Style]:
+    if candidate.blocked:
+        return "blocked", "rings"
+    if not candidate.text.endswith(("missing left", "missing right")):
+        return "candidates", "line"
+    return f"missing {candidate.missing}", "line" if candidate.missing == "left" else "dashed"
+
+
+def _along_thresholds(node: Node) -> dict[str, list[Candidate]]:
+    """The best number features, each with its best candidate and an even spread of the others."""
+    scored = node.table.scored
+    best = node.table.best_of_each_feature()
+    indices: dict[int, list[int]] = {scored.locate(i)[0].feature.index: [] for i in best.tolist()}
+    for line, start in zip(scored.lines, scored.starts.tolist(), strict=False):
+        if line.split is None:
+            own_best = best[(start <= best) & (best < start + len(line.cuts))]
+            kept = sorted({*(start + thinned(len(line.cuts))).tolist(), *own_best.tolist()})
+            indices.setdefault(line.feature.index, []).extend(kept)
+    order = [feature for feature, own in indices.items() if own]
+    if (
+        node.split and node.split.rule.feature in order[_PANELS:]
+    ):  # a forced split may be a poor one
+        order.insert(0, node.split.rule.feature)
+    found: dict[str, list[Candidate]] = {}
+    for feature in order[:_PANELS]:
+        for candidate in node.table.records(np.array(indices[feature])):
+            if candidate.feature and candidate.threshold is not None:
+                found.setdefault(candidate.feature, []).append(candidate)
+    return found
 
 
 def fit(page: Page, tree: Tree) -> Blocks:
@@ -118,7 +148,7 @@ def losses(page: Page, name: str) -> Blocks:
     if not page.pictures:
         return
     scores, best = page.trace.scores, page.trace.best_iteration
-    shown = thinned(len(scores)).tolist()
+    shown = sorted({*thinned(len(scores)).tolist(), best or 0})
     series = [Series("training", shown, [float(scores[i].mean) for i in shown], "line")]
     if best is not None:
         series.append(
