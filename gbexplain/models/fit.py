@@ -31,8 +31,10 @@ class Mismatch:
 
 def can_check(model: Model) -> bool:
     """A target statistic was another number in training, when a row saw only those before it."""
-    return not model.statistics and (
-        model.forest.count is not None or model.training.hessians is not None
+    return (
+        not model.statistics
+        and model.forest.has_covers
+        and (model.forest.count is not None or model.training.hessians is not None)
     )
 
 

@@ -10,6 +10,7 @@ from gbexplain.engine import losses
 from gbexplain.models import links
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
+from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 
 
@@ -94,6 +95,8 @@ def _own_measure(model: Model) -> Measure | None:
 def losses_on(rows: Rows, y: Array) -> Losses:
     """The model's own loss if that is known. If not, the log loss of classes, or else the MSE."""
     model, link = rows.model, rows.model.link
+    if not link.is_known:
+        raise InputError("--test needs predictions, and this model's link is unknown.")
     own = _own_measure(model)
     measure = own or (_LOG_LOSS if model.classes and link.gives_probabilities else _MSE)
     setting = [model.training.known[measure.setting]] if measure.setting else []

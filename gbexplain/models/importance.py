@@ -16,8 +16,8 @@ class FeatureImportance:
     weight: int  # how many splits
     gain: float | None  # their mean
     total_gain: float | None
-    cover: float
-    total_cover: float
+    cover: float | None
+    total_cover: float | None
     library_default: float | None  # the estimator's feature_importances_
 
 
@@ -49,6 +49,8 @@ def of_each_split(model: Model, definition: str) -> Array | None:
         return _change(model, pairs_leaves=definition == "change")
     if definition == "weight":
         return np.ones(len(splits))
+    if "cover" in definition and not forest.has_covers:
+        return None
     figures = forest.cover if "cover" in definition else forest.gain
     if figures is None:
         return None
@@ -114,8 +116,8 @@ def importances(model: Model) -> list[FeatureImportance]:
                 round(weight or 0),
                 gain,
                 total_gain,
-                cover or 0,
-                total_cover or 0,
+                cover,
+                total_cover,
                 default,
             )
         )

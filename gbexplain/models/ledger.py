@@ -55,7 +55,7 @@ class Ledger:
     margin: Numbers
     prediction: Numbers
     predicted_class: str | None
-    by_feature: ByFeature | None  # None for linear leaves
+    by_feature: ByFeature | None  # None for linear leaves, or a file with no covers
 
 
 class Ledgers:
@@ -97,7 +97,7 @@ class Ledgers:
             plain(rows.margins[:, row]),
             plain(rows.predictions[:, row]),
             rows.classes[row] if rows.classes else None,
-            None if forest.linear else self._by_feature(leaves, row),
+            None if forest.linear or not forest.has_covers else self._by_feature(leaves, row),
         )
 
     def _weight(self, leaf: int, output: float) -> float | None:

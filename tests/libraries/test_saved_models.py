@@ -146,9 +146,21 @@ def test_early_stopping():
     model.save_model("m.json")
     NUMBERS.to_csv("rows.csv", index=False)
     best = model.best_iteration + 1
-    assert f"-n {best} does the same" in attempt("predict --model m.json --rows rows.csv").err
-    rows = as_json(f"predict --model m.json --rows rows.csv -n {best}")["rows"]
-    np.testing.assert_allclose([row["prediction"] for row in rows], model.predict(NUMBERS), 1e-5)
+    booster = model.get_booster()
+    booster.save_model("booster.json")
+    whole = booster.predict(xgboost.DMatrix(NUMBERS))
+    assert f"-n {best} does the same" in attempt("predict --model booster.json --rows rows.csv").err
+    for given, expected in {
+        "m.json": model.predict(NUMBERS),
+        f"m.json -n {booster.num_boosted_rounds()}": whole,
+        "booster.json": whole,
+        f"booster.json -n {best}": model.predict(NUMBERS),
+    }.items():
+        rows = as_json(f"predict --model {given} --rows rows.csv")["rows"]
+        np.testing.assert_allclose([row["prediction"] for row in rows], expected, 1e-5)
+    loaded = gbexplain.load(xgboost.Booster(model_file="m.json"))
+    rows = json.loads(loaded.predict(NUMBERS).to_json())["rows"]
+    np.testing.assert_allclose([row["prediction"] for row in rows], whole, 1e-5)
 
 
 @pytest.mark.parametrize("target", TARGETS)

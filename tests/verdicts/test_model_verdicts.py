@@ -88,7 +88,7 @@ def test_the_smallest_change_or_that_none_does(library, seed):
             assert ("No change to a single feature" in page) == (not gaps)
             assert names_in("".join(re.findall("but a missing (.*?) does", page))) == gaps
             continue
-        pattern = r"The smallest change that .*? is to (\w+), from \S+ to (.*?)\. The prediction is then .*?(\S+)\. "
+        pattern = r"change that .*? is to (\w+), from \S+ to (.*?)\. The prediction is .*?(\S+)\. "
         feature, words, then = re.search(pattern, page).groups()
         smallest = {name for name, size in sizes.items() if size < min(sizes.values()) + 1e-9}
         tied = names_in("".join(re.findall("A change to (.*?) is as small", page)))

@@ -1,4 +1,4 @@
-"""What a page says of a saved model: its settings, its loss on new rows, and how a table fits it."""
+"""What a page says of a saved model: its settings, its loss on new rows, and a table's fit."""
 
 import re
 

@@ -65,7 +65,8 @@ def _blocks(
     library = model.identity.library
     names = [name for name in _HEADERS if getattr(entries[0], name) is not None]
     has_own = entries[0].library_default is not None
-    ranked = sorted(entries, key=lambda x: -getattr(x, "library_default" if has_own else names[1]))
+    usual = next((name for name in names if name.startswith("total")), "weight")
+    ranked = sorted(entries, key=lambda x: -getattr(x, "library_default" if has_own else usual))
     shown = ranked[: EVERYTHING if view.all else _FEATURES]
     columns: list[Column] = [("Feature", "l", [entry.feature for entry in shown])]
     if has_own:
@@ -94,11 +95,12 @@ def _blocks(
         )
     else:
         yield Paragraph(f"{whose} has no feature_importances_ that follows from this model alone.")
-    yield Paragraph(
-        "XGBoost calls the number of splits weight, and the means gain and cover. A split's "
-        f"cover adds up the {library.cover} that reached it.",
-        "aside",
-    )
+    if model.forest.has_covers:
+        yield Paragraph(
+            "XGBoost calls the number of splits weight, and the means gain and cover. A split's "
+            f"cover adds up the {library.cover} that reached it.",
+            "aside",
+        )
     verdict = _why_they_differ(entries, names, in_decimals)
     if has_own and library.importance not in names:
         own = _first(_leaders(entries, "library_default"))
@@ -107,7 +109,7 @@ def _blocks(
     if view.detail != "brief":
         index = entries.index(ranked[0]) if feature is None else feature
         yield from _worked_out(
-            model, index, library.importance if has_own else names[1], figures, view
+            model, index, library.importance if has_own else usual, figures, view
         )
 
 
@@ -126,6 +128,8 @@ def _why_they_differ(entries: list[FeatureImportance], names: list[str], figures
     what = "gain" if "gain" in names else "cover"
     total_of = f"total_{what}"
     first = {name: _leaders(entries, name) for name in names}
+    if what not in first:
+        return f"{_first(first['weight'])} by {_MEANINGS['weight']}."
     pairs = [(what, "weight"), (what, total_of), (total_of, "total_cover"), (what, "cover")]
     for one, other in pairs:
         if any(entry in first[other] for entry in first[one]):

@@ -16,11 +16,12 @@ from gbexplain.expression import (
     total,
 )
 from gbexplain.models.ledger import Fork, Ledger, Ledgers
-from gbexplain.models.model import Model
+from gbexplain.models.model import Model, is_unnamed
 from gbexplain.models.rows import Rows
 from gbexplain.models.thresholds import readable
 from gbexplain.models.voting import voted
-from gbexplain.narrate.models.links import margin_name, to_prediction
+from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
+from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -331,6 +332,8 @@ def _detours(ledgers: Ledgers, ledger: Ledger, most: int) -> Blocks:
                 f"{name} {gap}, so at {comparison.split} it goes {went} in tree {step.iteration}: "
                 f"{why}.",
             )
+    if any(is_unnamed(fork.split.removeprefix(f"{fork.feature} = ")) for _, fork in forks):
+        yield Paragraph(UNNAMED_CATEGORIES, "aside")
     yield from map(Paragraph, list(said.values())[: most // 4 + 1])
     yield from left_out(most // 4 + 1, len(said), "such remark", "--detail full")
 
@@ -355,7 +358,7 @@ def predictions_table(
 
     if model.classes is None:
         columns += [
-            column(name or "Prediction", rows.predictions, k)
+            column(name or prediction_name(model), rows.predictions, k)
             for k, name in enumerate(model.output_names)
         ]
     else:

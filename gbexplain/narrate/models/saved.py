@@ -26,6 +26,10 @@ class Fit:
         return self.agrees is False
 
 
+UNNAMED_CATEGORIES = (
+    "CatBoost's file keeps only a hash of each category, so one is unnamed until a row has it. A "
+    "model saved with save_model(..., pool=pool) has all the names."
+)
 UNCHECKED = Fit(
     None,
     "The table cannot be checked against this model, whose covers do not follow from the rows "

@@ -16,11 +16,11 @@ from gbexplain.document import (
 )
 from gbexplain.expression import Expression, Symbol, apply, sign
 from gbexplain.models.held_out import Losses
-from gbexplain.models.model import Model
+from gbexplain.models.model import Model, is_unnamed
 from gbexplain.models.sums import Sums, stored_sums
 from gbexplain.models.thresholds import readable
 from gbexplain.narrate.models import saved
-from gbexplain.narrate.models.links import link_in_symbols
+from gbexplain.narrate.models.links import link_in_symbols, unknown_link
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, capitalised, left_out, table
 from gbexplain.narrate.run.summary import held_out_verdict
@@ -48,7 +48,9 @@ def picture(
         marked = forest.way_to(int(forest.reach(x[:, None], forest.roots[[tree]])[0, 0]))[1:]
 
     def branch(node: int, edge: Text, left: int) -> Branch:
-        details: list[Text] = [f"cover {figures.short(forest.cover[node])}"]
+        details: list[Text] = (
+            [f"cover {figures.short(forest.cover[node])}"] if forest.has_covers else []
+        )
         details += ["this row"] if node in marked else []
         if line := forest.linear.get(node):
             terms = (
@@ -113,9 +115,10 @@ class StoredPage:
     def _blocks(self, fit: saved.Fit | None, why_no_run: str | None, test: Losses | None) -> Blocks:
         model = self.model
         yield saved.identity_table(model)
+        adds_up = model.identity.library.cover
+        cover = f" A node's cover adds up the {adds_up} that reached it in training."
         yield Paragraph(
-            f"{saved.about_settings(model, self.recovered)} A node's cover adds up the "
-            f"{model.identity.library.cover} that reached it in training."
+            saved.about_settings(model, self.recovered) + (cover if model.forest.has_covers else "")
         )
         yield from map(Paragraph, filter(None, [saved.early_stopping(model)]))
         if fit:
@@ -151,8 +154,12 @@ class StoredPage:
         yield Paragraph(
             f"A row's raw score F is {start}, plus what its leaf adds in each tree.{each}"
         )
-        if not model.link.is_identity:
+        if caveat := unknown_link(model):
+            yield Paragraph(caveat, "warning")
+        elif not model.link.is_identity:
             yield Equations([("Prediction", link_in_symbols(model))])
+        if any(is_unnamed(level) for i in model.hashes for level in model.features[i].levels or ()):
+            yield Paragraph(saved.UNNAMED_CATEGORIES, "aside")
         if model.statistics:
             yield Paragraph(
                 (

@@ -9,6 +9,7 @@ from gbexplain.document import Code, Heading, Paragraph
 from gbexplain.models.rows import Rows
 from gbexplain.models.thresholds import readable
 from gbexplain.models.whatif import Change, Piece, is_open_ended
+from gbexplain.narrate.models.links import prediction_name
 from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures, in_full
@@ -30,6 +31,10 @@ class WhatIfPage:
     pieces: dict[int, list[Piece]]  # of each feature that was tried
     figures: Figures
     view: View
+
+    @property
+    def _noun(self) -> str:
+        return prediction_name(self.rows.model).lower()
 
     def _name(self, feature: int) -> str:
         return self.rows.model.features[feature].name
@@ -102,7 +107,7 @@ class WhatIfPage:
     def blocks(self, goal: str | None, found: list[Change], gaps: list[int]) -> Blocks:
         """`gaps` are the features that reach the goal by going missing."""
         pieces, limits = self.pieces, self._limits()
-        yield Paragraph(f"The prediction is now {self._outcome(self.rows.predictions[:, 0])}.")
+        yield Paragraph(f"The {self._noun} is now {self._outcome(self.rows.predictions[:, 0])}.")
         if goal and found:
             yield from self._smallest(goal, found, limits)
         elif goal:
@@ -136,7 +141,7 @@ class WhatIfPage:
         ]
         if names:
             yield Paragraph(
-                f"For this row, every value tried gives the same prediction for {listing(names)}."
+                f"For this row, every value tried gives the same {self._noun} for {listing(names)}."
             )
 
     def _smallest(self, goal: str, found: list[Change], limits: list[str]) -> Blocks:
@@ -150,7 +155,7 @@ class WhatIfPage:
         headline = (
             f"The smallest change {'tried ' if limits else ''}that {goal} is to {name}, from "
             f"{cell_text(row.get(name))} to {self._values(best.feature, best.piece)}. The "
-            f"prediction is then {self._outcome(best.piece.prediction)}.{tie}"
+            f"{self._noun} is then {self._outcome(best.piece.prediction)}.{tie}"
         )
         yield Paragraph(" ".join([headline, *limits]), "verdict")
         both = Rows(model, {"now": row, "then": row | {name: best.piece.example}})
@@ -186,11 +191,11 @@ class WhatIfPage:
         start = max(0, min(own - most // 2, len(pieces) - most))
         shown = pieces[start : start + most]
         columns: list[Column] = [(name, "l", [self._values(feature, x) for x in shown])]
-        if not model.link.is_identity:
+        if model.link.is_known and not model.link.is_identity:
             columns.append(
                 ("Raw score F", "r", self.figures.column([p.margin[self.k] for p in shown], True))
             )
-        header = "Prediction"
+        header = prediction_name(model)
         if model.classes and model.link.gives_probabilities:
             header = f"p({model.classes[self.k if len(model.base) > 1 else 1]})"
         columns.append(
