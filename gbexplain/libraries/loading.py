@@ -132,7 +132,10 @@ def _read_ubj(content: bytes, where: str) -> Any:
         [sys.executable, "-P", "-c", _CONVERT], input=content, capture_output=True, check=False
     )
     if done.returncode:
-        raise InputError(f"{where} is damaged, or too new for the XGBoost that is installed here.")
+        raise InputError(
+            f"The installed XGBoost cannot load {where}: it is damaged, or needs another version. "
+            f"Where it was trained, use {_SAVE_XGBOOST}."
+        )
     return json.loads(done.stdout) | {"version": list(map(ord, version.groups()))}
 
 

@@ -100,7 +100,9 @@ def test_the_covers_say_whether_a_seed_is_the_right_one(method):
     line = "run t.csv --model m.json --subsample 0.7 --colsample 0.5 --detail brief --seed"
     assert "That confirms the seed 11." in prose(f"{line} 11")
     assert "The seed 12" in prose(f"{line} 12")
-    assert "subsampling (--subsample and --seed)" in prose("run t.csv --model m.json --detail brief")
+    assert "subsampling (--subsample and --seed)" in prose(
+        "run t.csv --model m.json --detail brief"
+    )
 
 
 def test_past_256_values_the_cuts_are_the_librarys():

@@ -131,7 +131,7 @@ def _levels(encoder: Any, is_categorical: Any) -> dict[int, list[str]]:
     """By feature, from the OrdinalEncoder that an estimator keeps for its categorical columns."""
     features = np.flatnonzero(is_categorical).tolist()
     return {
-        index: [label(x) for x in values if x is not None and x == x]
+        index: [label(x) for x in values if x == x]  # None is a category, and NaN a gap
         for index, values in zip(features, encoder.categories_, strict=True)
     }
 

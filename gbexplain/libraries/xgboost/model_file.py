@@ -257,7 +257,8 @@ def _listed(tree: dict[str, Any]) -> dict[int, tuple[int, ...]]:
     ):
         raise Damaged("a tree miscounts its categories")
     lists = [tuple(map(int, codes[start:end])) for start, end in pairwise(ends)]
-    return dict(zip(nodes, lists, strict=True))
+    listed = zip(nodes, lists, strict=True)  # a split that was pruned keeps its list
+    return {node: each for node, each in listed if tree["left_children"][node] != LEAF}
 
 
 def _wide_leaves(tree: dict[str, Any], left: Any, width: int) -> Any:

@@ -93,7 +93,7 @@ def _stacked_lines(
     """Each output after the first, from the one before it."""
     lines = []
     for k in range(1, len(margins)):
-        formula = links.stacked([Given("", "", predictions[k - 1]), margins[k]], 1)
+        formula = links.stacked([Given("", "", predictions[k - 1], style="short"), margins[k]], 1)
         line = calculated(figures, Symbol("prediction", k + 1), formula, result=predictions[k])
         lines.append((f"output {k + 1}", line))
     return lines
