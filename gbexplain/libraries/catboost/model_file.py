@@ -69,7 +69,8 @@ def read_model(document: dict[str, Any], where: str) -> Model:
     if info.get("text_features") or info.get("embedding_features"):
         raise InputError(f"{where} has text or embedding features, which are not explained.")
     parameters = about.get("params", {})
-    loss = parameters.get("loss_function", {})
+    # A sum of models has no settings of its own, and keeps the loss apart.
+    loss = parameters.get("loss_function") or json.loads(about.get("loss_function", "{}"))
     objective = loss.get("type", "unknown")
     if objective not in (*_LINKS, "unknown"):
         raise InputError(f"{where} has the objective {quoted(objective)}, whose link is not known.")
