@@ -287,15 +287,6 @@ class CandidateTable(Sequence[Candidate]):
             return table
         return {name: column.take(self.order) for name, column in table.items()}
 
-    def curves(self) -> Iterator[tuple[str, Direction | None, Array, Array]]:
-        """Gain against threshold for each number feature, and each direction of missing values."""
-        for line, span in self._spans():
-            if line.split is None:
-                name = self.inputs.setup.data.features[line.feature.index].name
-                thresholds = self._thresholds(line)
-                real = ~np.isnan(thresholds)
-                yield name, line.missing, thresholds[real], self.gains(span[real]).astype(float)
-
     def find(self, candidate: Candidate) -> int | None:
         """The listed candidate that divides the rows as this one does, on the same feature.
 

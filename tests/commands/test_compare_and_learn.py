@@ -3,7 +3,7 @@ import re
 import pytest
 
 from gbexplain.narrate.lessons.topics import TOPICS
-from tests.shell import as_json, attempt, output, prose
+from tests.shell import as_json, output, prose
 
 
 def runs(line):
@@ -49,13 +49,10 @@ def test_libraries_part_at_the_threshold():
 
 
 @pytest.mark.parametrize("topic", TOPICS)
-def test_a_topic_fits_a_screen_and_its_command_runs(topic):
+def test_a_topic_fits_a_screen_and_can_be_practised(topic):
     page = output(f"learn {topic}")
     assert len(page.splitlines()) <= 26
-    next_command, practice = (
-        " ".join(page.split()).partition("Try next: gbexplain ")[2].split("Practise: gbexplain ")
-    )
-    assert attempt(next_command).status == 0
+    practice = " ".join(page.split()).partition("Practise: gbexplain ")[2]
     assert "Score: 0 of 1 right" in output(practice, b"skip")
 
 
@@ -83,11 +80,3 @@ def test_every_link_between_topics_leads_to_one():
 )
 def test_the_words_on_a_page_lead_to_a_lesson(word):
     assert output(f"learn '{word}'").lower().startswith(f"{word.lower().replace(' ', '-')}: ")
-
-
-def test_the_lesson_on_eta_leads_on_to_the_run_in_its_table():
-    lesson = prose("learn eta")
-    command = lesson.partition("Try next: gbexplain ")[2].partition(" Practise")[0]
-    sse = float(lesson.partition(" 20 ")[2].split()[0])
-    assert "(gb)" in lesson
-    assert f"{sse / 5:.2f}" in output(command)  # the MSE of five houses

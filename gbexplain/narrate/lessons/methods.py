@@ -74,6 +74,6 @@ def leaf_wise(run: Examples) -> Blocks:
     page = run("noisy", max_leaves=4, n=1)
     yield Paragraph(
         "XGBoost grows a tree level by level. LightGBM limits the number of leaves instead, which "
-        "lowers the training loss more for a tree of that size, and overfits sooner."
+        "usually lowers the training loss more for a tree of that size, and overfits sooner."
     )
     yield from leaf_queue(page, page.steps.tree(1))

@@ -13,7 +13,7 @@ from gbexplain.problem.errors import InputError, nearest, quoted
 class Topic(NamedTuple):
     title: str
     lesson: Callable[[Examples], Blocks]
-    command: str
+    commands: str  # which give the lesson's numbers; parted by " | "
     practice: str
     related: str
     spellings: str = ""  # other ways to type its name, which its page uses anyway
@@ -21,7 +21,7 @@ class Topic(NamedTuple):
 
 # fmt: off
 TOPICS = {
-    "boosting": Topic("Boosting against bagging", trees.boosting, "run house --algo gb",
+    "boosting": Topic("Boosting against bagging", trees.boosting, "run house --algo gb --eta 0.5",
                       "house --algo gb", "stumps residuals", "bagging"),
     "stumps": Topic("Weak learners and stumps", trees.stumps,
                     "run house --algo gb --eta 1 -n 10 --detail brief",
@@ -30,36 +30,39 @@ TOPICS = {
     "residuals": Topic("Residuals", trees.residuals, "run house --algo gb -n 1",
                        "house --algo gb --ask iteration2.residuals", "gradients eta", "residual"),
     "splits": Topic("Candidate splits and SSE", trees.splits,
-                    "split house --algo gb --threshold 950", "house --algo gb --ask root.split_sse",
+                    "run house --algo gb --features Size -n 1",
+                    "house --algo gb --ask root.split_sse",
                     "gain missing-values", "split sse candidates candidate-splits gini entropy"),
-    "gradients": Topic("Gradient and hessian", trees.gradients, "run dosage-class",
+    "gradients": Topic("Gradient and hessian", trees.gradients, "run dosage-class -n 2",
                        "dosage-class --ask gradients --ask hessians", "second-order residuals",
                        "gradient hessian hessians"),
     "similarity": Topic("Similarity", trees.similarity, "split iq", "iq --ask R.similarity",
                         "gain second-order", "similarity-score"),
-    "gain": Topic("Gain", trees.gain, "split house --threshold 950", "house --ask root.gain",
-                  "similarity gamma"),
+    "gain": Topic("Gain", trees.gain, "run iq", "house --ask root.gain", "similarity gamma"),
     "leaf-weight": Topic("Leaf weight", trees.leaf_weight, "predict house --row Size=1000,Beds=3",
                          "house --ask L.weight --ask R.weight", "lambda second-order",
                          "leaf weight weights"),
-    "lambda": Topic("λ, the L2 penalty", trees.lambda_, "compare iq --vary lambda=0,1,10",
+    "lambda": Topic("λ, the L2 penalty", trees.lambda_,
+                    "split iq | split iq --lambda 1 | split iq --lambda 10",
                     "house --lambda 10", "alpha outliers", "λ l2"),
-    "gamma": Topic("γ and pruning", trees.gamma, "compare dosage --vary gamma=0,130,150",
+    "gamma": Topic("γ and pruning", trees.gamma, "run dosage --gamma 130",
                    "dosage --gamma 130 --ask root.pruned --ask R.pruned", "gain overfitting",
                    "γ pruning"),
-    "alpha": Topic("α, the L1 penalty", trees.alpha, "split iq --alpha 5",
+    "alpha": Topic("α, the L1 penalty", trees.alpha,
+                   "split iq | split iq --alpha 5 | split iq --alpha 10",
                    "house --alpha 10 --ask L.weight", "lambda leaf-weight", "α l1"),
     "eta": Topic("η, the learning rate", trees.eta,
                  "compare house --algo gb --vary eta=0.1,0.3,1 -n 20",
                  "house --algo gb --eta 0.3 --ask predictions", "early-stopping residuals",
                  "η learning-rate"),
-    "log-odds": Topic("Log-odds", classification.log_odds, "run picnic -n 1",
+    "log-odds": Topic("Log-odds", classification.log_odds,
+                      "run picnic --target Windy --features Temp -n 1",
                       "picnic --target Windy --ask base", "sigmoid log-loss", "logodds odds"),
-    "sigmoid": Topic("The sigmoid", classification.sigmoid, "predict dosage-class --id 2",
+    "sigmoid": Topic("The sigmoid", classification.sigmoid, "run dosage-class -n 3",
                      "dosage-class --ask predictions", "log-odds softmax", "probability"),
-    "log-loss": Topic("Log loss", classification.log_loss, "run dosage-class -n 3",
+    "log-loss": Topic("Log loss", classification.log_loss, "run dosage-class",
                       "dosage-class --ask loss", "gradients sigmoid", "logloss"),
-    "softmax": Topic("Softmax", classification.softmax, "predict iris --id 60",
+    "softmax": Topic("Softmax", classification.softmax, "predict iris -n 1 --id 1",
                      "iris --ask 'class[setosa].predictions.1'", "sigmoid log-loss"),
     "second-order": Topic("The second-order expansion", second_order.second_order,
                           "split dosage-class", "dosage-class", "gradients leaf-weight gain",
@@ -68,11 +71,14 @@ TOPICS = {
                             "split picnic --feature Temp",
                             "picnic --features Temp --ask root.split", "splits gain", "missing"),
     "min-child-weight": Topic("Minimum child weight", second_order.min_child_weight,
-                              "run picnic --min-child-weight 1", "picnic --ask L.H --ask R.H",
+                              "compare dosage-class --no-force --vary min-child-weight=0,0.5,1",
+                              "picnic --ask L.H --ask R.H",
                               "gradients overfitting", "minimum-child-weight"),
-    "outliers": Topic("Outliers", trees.outliers, "compare outlier --vary lambda=0,5", "outlier",
-                      "lambda residuals", "outlier"),
-    "overfitting": Topic("Overfitting", trees.overfitting, "compare noisy --vary depth=1,6",
+    "outliers": Topic("Outliers", trees.outliers,
+                      "compare outlier -n 1 --vary lambda=0,5 | "
+                      "run outlier -n 1 --algo gb --loss absolute --eta 1",
+                      "outlier", "lambda residuals", "outlier"),
+    "overfitting": Topic("Overfitting", trees.overfitting, "compare noisy --vary depth=1,4",
                          "house --depth 2 --ask loss", "early-stopping lambda", "overfit"),
     "early-stopping": Topic("Early stopping", second_order.early_stopping,
                             "run noisy --detail brief", "house --ask loss --ask iteration2.loss",
@@ -80,15 +86,16 @@ TOPICS = {
     "gb-vs-xgb": Topic("Gradient boosting against XGBoost", trees.gb_vs_xgb,
                        "compare house --vary algo=gb,xgb", "house --algo xgb",
                        "second-order lambda", "xgboost xgb gb parallel"),
-    "adaboost": Topic("AdaBoost", methods.adaboost, "run ten-points --fractions",
+    "adaboost": Topic("AdaBoost", methods.adaboost,
+                      "run ten-points | derive ten-points iteration1.loss",
                       "ten-points", "stumps gradients", "ada-boost ada exponential-loss"),
     "sampling": Topic("Sampling rows and features", methods.sampling,
-                      "compare noisy --vary subsample=1,0.5", "house --subsample 0.8",
+                      "run house --subsample 0.6 --colsample 0.5", "house --subsample 0.8",
                       "overfitting boosting", "sample"),
-    "histograms": Topic("Histograms", methods.histograms, "compare noisy --vary max-bin=none,16,4",
+    "histograms": Topic("Histograms", methods.histograms, "run noisy --max-bin 4 --depth 1 -n 1",
                         "house --max-bin 2", "splits leaf-wise", "bins bin binning"),
     "leaf-wise": Topic("Leaf-wise growth", methods.leaf_wise,
-                       "compare noisy --vary max-leaves=3,6,16", "dosage --max-leaves 3",
+                       "run noisy --max-leaves 4 -n 1", "dosage --max-leaves 3",
                        "histograms overfitting", "leafwise leaf-wise-growth"),
     "shap": Topic("SHAP values", explaining.shap,
                   "shap house --id 3 --depth 2 -n 1 --fractions --force '1.L:Beds<2.5'",
@@ -171,7 +178,8 @@ def _lesson(name: str, run: Examples, with_links: bool) -> Blocks:
     yield from topic.lesson(run)
     if with_links:
         yield Paragraph(("See also ", joined(map(_link, topic.related.split())), "."))
-    yield Paragraph(("Try next: ", Code(f"gbexplain {topic.command}")))
+    commands = [Code(f"gbexplain {command}") for command in topic.commands.split(" | ")]
+    yield Paragraph(("Try next: ", joined(commands)))
     yield Paragraph(("Practise: ", Code(f"gbexplain practice {topic.practice}")))
 
 

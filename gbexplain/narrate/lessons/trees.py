@@ -273,9 +273,9 @@ def eta(run: Examples) -> Blocks:
     yield Paragraph(
         "η is the learning rate: the share of each tree that is added. "
         "A small η needs more trees, but no one tree decides much, and that usually predicts new "
-        "rows better. The SSE on five houses, under gradient boosting (gb):"
+        "rows better. The MSE on five houses, under gradient boosting (gb):"
     )
-    counts = [1, 5, 20]
+    counts = [1, 4, 20]
     yield table(
         [
             ("Trees", "r", list(map(str, counts))),
@@ -283,7 +283,7 @@ def eta(run: Examples) -> Blocks:
                 (
                     f"η = {p.figures.short(p.settings.eta)}",
                     "r",
-                    [p.figures.fixed(p.trace.scores[i].total) for i in counts],
+                    [p.figures.fixed(p.trace.scores[i].mean) for i in counts],
                 )
                 for p in pages
             ),

@@ -36,7 +36,8 @@ class LeastSquares(Narrator):
     title, name, tree_letter = "Gradient boosting", "gradient boosting", "h"
     first_step = "Residuals"
     row_weights = "a row of weight v = 2 counts as two rows in every sum, mean, share and quantile"
-    score_header, score_word, ahead, gain_axis = "SSE", "SSE", "less", "Drop in SSE"
+    score_header, score_word = "SSE", "SSE"
+    ahead = "less"
 
     def row_columns(self, rows: list[Row]) -> list[Column]:
         if not self.page.data.classes:
@@ -113,7 +114,8 @@ class SecondOrder(Narrator):
     first_step = "Gradients and hessians"
     about_rows = " The gradient is the slope of the loss, and the hessian is its curvature."
     row_weights = "a row's g and h are multiplied by its weight v"
-    score_header, score_word, ahead, gain_axis = "Gain", "gain", "more", "Gain"
+    score_header, score_word = "Gain", "gain"
+    ahead = "more"
 
     def __init__(self, page: Page):
         """Other libraries share XGBoost's formulas, and keep their own names."""

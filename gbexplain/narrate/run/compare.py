@@ -115,7 +115,8 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         return
     node = parting.nodes[0]
     if parting.what in ("weight", "output") and any(x.tree.vote for x in parting.nodes):
-        yield from _other_say(parting.nodes, pair)
+        is_other_vote = parting.what == "weight" and all(x.tree.vote for x in parting.nodes)
+        yield from (_other_vote if is_other_vote else _other_say)(parting.nodes, pair)
         return
     place = trees.place_name(node)
     what = {
@@ -144,6 +145,17 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
             yield from _decision(label, page, own, rival, parting.what)
     if lines:
         yield Equations(lines)
+
+
+def _other_vote(nodes: tuple[Node, Node], pair: Runs) -> Blocks:
+    place = trees.place_name(nodes[0])
+    yield Paragraph(
+        f"They first part at {place}: the leaf has the same rows, but votes for another class.",
+        "verdict",
+    )
+    for (label, page), node in zip(pair.items(), nodes, strict=True):
+        details = narrator_of(page).leaf_details(page.steps.group(node))
+        yield Paragraph((f"With {label}: it ", *details, "."))
 
 
 def _other_say(nodes: tuple[Node, Node], pair: Runs) -> Blocks:

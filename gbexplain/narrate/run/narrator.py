@@ -37,7 +37,6 @@ class Narrator(ABC):
     score_header: str
     score_word: str
     ahead: str  # a winning score is so much ___ than the next
-    gain_axis: str
 
     def __init__(self, page: Page):
         self.page, self.steps = page, page.steps

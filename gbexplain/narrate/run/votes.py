@@ -42,7 +42,6 @@ class Voting(Narrator):
         self.is_two_way = self.by_error and self.has_signs and page.settings.depth == 1
         measure = "Gini" if page.settings.stump == "gini" else page.settings.stump
         self.score_header, self.score_word = capitalised(measure or ""), f"weighted {measure}"
-        self.gain_axis = f"Drop in {measure}"
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:
