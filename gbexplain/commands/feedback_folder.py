@@ -45,7 +45,7 @@ def write_feedback(
     wanted = {name: own_files.encoded(text) for name, text in new.items()}
     record = {}
     for name, text in old.items():
-        stamp = _STAMP.search(text)
+        stamp = _stamp_in(text)
         if not stamp or _is_unedited(text, name, stamp):
             record[name] = own_files.digest_on_disk(folder / name) or ""
         elif stamp[0] in new.get(name, ""):  # edited, and the marks are still the same
@@ -54,7 +54,7 @@ def write_feedback(
             record[name] = "edited"
 
     # Up to 0.2.0 pages had no stamp. They may have been edited, so they are copied first.
-    unstamped = [name for name, text in old.items() if not _STAMP.search(text)]
+    unstamped = [name for name, text in old.items() if not _stamp_in(text)]
     place, saved = own_files.copies(folder, unstamped, ".replaced")
     own_files.replace_files(folder, record, saved | wanted)
     if saved:
@@ -96,6 +96,11 @@ def _stamped(text: str, name: str, origin: tuple[str, str]) -> str:
     return f"{text}\n{_COMMENTS[Path(name).suffix].format(stamp)}\n"
 
 
+def _stamp_in(text: str) -> re.Match[str] | None:
+    """The last, since a student's answer may look like one."""
+    return next(reversed(list(_STAMP.finditer(text))), None)
+
+
 def _is_unedited(text: str, name: str, stamp: re.Match[str]) -> bool:
     body = text[: text.rfind("\n", 0, stamp.start())]
     return text == _stamped(body, name, (stamp["folder"], stamp["file"]))
@@ -105,7 +110,7 @@ def _is_outdated(text: str, name: str, marked: Marked) -> bool:
     """Whether a page is this student's, or its paper is gone from the place that has theirs."""
     if Path(name).stem.casefold() == folder_name(marked.student).casefold():
         return True
-    stamp = _STAMP.search(text)
+    stamp = _stamp_in(text)
     paper = _paper(marked)
     if not (stamp and paper.is_file() and stamp["folder"] == _origin(marked)[0]):
         return False
@@ -120,7 +125,7 @@ def _pages_in(folder: Path) -> dict[str, str]:
         if path.suffix not in _FORMATS or not path.is_file() or path.is_symlink():
             continue
         text = path.read_text(encoding="utf-8", errors="replace")
-        if stamp := _STAMP.search(text):
+        if stamp := _stamp_in(text):
             is_page = stamp["name"] == path.name
         else:
             title = re.search(r"Marks for ([^\n<}]+)", text.replace("\\", ""))
