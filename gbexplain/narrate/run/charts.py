@@ -46,7 +46,7 @@ def gains(page: Page, node: Node) -> Blocks:
     allowed = " that is not blocked" if node.table.scored.blocked.any() else ""
     caption = f"The {narrator.score_word} at each threshold. The {wins}{allowed} is the best."
     if chosen and chosen.threshold is None:
-        caption += f" The chosen split, {chosen.text}, has no threshold to mark."
+        caption += f" What was chosen ({chosen.text}) has no threshold to mark."
     if panels:
         yield Chart(caption, panels, same_scale=True)
 
