@@ -10,6 +10,7 @@ import numpy as np
 from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
+from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree import Place
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.engine.voting import leaf_for
@@ -24,8 +25,9 @@ from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.models.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
 from gbexplain.models.model import Model
 from gbexplain.models.rows import encode
+from gbexplain.models.sums import stored_sums
 from gbexplain.models.voting import voted
-from gbexplain.problem import Column, Dataset, InputError, Problem, limits
+from gbexplain.problem import Column, Dataset, InputError, Problem, Settings, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
@@ -89,6 +91,25 @@ class Follow(Overrides):
         return Leaf(node.weight, node.output, node.adds_to)
 
 
+class SavedHistograms(Histograms):
+    """With LightGBM's cat_l2 on each feature whose stored gains show it."""
+
+    tidy = True
+
+    def __init__(self, saved: Model, settings: Settings):
+        super().__init__(saved.training.hessian_scale)
+        forest = saved.forest
+        self.penalties: dict[int, float] = {}
+        for node in forest.categories if "cat_l2" in saved.training.known else ():
+            if (feature := int(forest.feature[node])) not in self.penalties:
+                tree = forest.tree_of[node]
+                sums = stored_sums(saved, tree, settings.eta, settings.reg_lambda, settings.alpha)
+                self.penalties |= {feature: sums[forest.left[node]].cat_l2} if sums else {}
+
+    def smoothing(self, feature: SortedFeature) -> float:
+        return self.penalties.get(feature.index, 0)
+
+
 class Replay(Trace):
     def __init__(self, problem: Problem, saved: Model, recovered: Options | None = None):
         self.saved, self.recovered, settings = saved, recovered, problem.settings
@@ -96,7 +117,7 @@ class Replay(Trace):
         conventions = (
             conventions_for(settings, problem.data, saved.forest)
             if settings.like
-            else Histograms(saved.training.hessian_scale)
+            else SavedHistograms(saved, settings)
         )
         super().__init__(problem, conventions, self.follow)
         # Neither of these leaves a trace in the trees. Of the two, only γ has no flag.
@@ -206,7 +227,7 @@ def model_options(saved: Model) -> Options:
     }
     if saved.has_class_names and saved.classes and len(saved.base) == 1:
         options["positive"] = saved.classes[1]
-    if key == "xgboost":
+    if key == "xgboost" and forest.has_covers:
         below_roots = forest.H[np.concatenate([*forest.levels[1:], np.zeros(0, int)])]
         options["min_child_weight"] = float(below_roots.min(initial=1) >= 1)
         options["xgboost_version"] = followed_version(saved.identity.version)
@@ -255,6 +276,8 @@ def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) 
         problem = _with_classes_numbered(problem, saved, given)
     if settings.is_sampled and not given.keys() & {"subsample", "colsample"}:
         problem = _without_wrong_draws(problem, saved)
+    if cat_l2 := saved.training.known.get("cat_l2"):
+        problem = replace(problem, settings=replace(problem.settings, cat_l2=cat_l2))
     if saved.training.start_in_first_trees:
         saved = _with_start_found(problem, saved, given)
     found = _with_settings_recovered(problem, saved, given)

@@ -93,7 +93,7 @@ class Givens:
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        return self.settings.stored()
+        return self.settings.stored() | {"cat_l2": self.settings.cat_l2}
 
     def setting(self, name: str, k: int = 0) -> Given:
         value, key = self._settings.get(name), f"settings.{name}"

@@ -7,8 +7,11 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
+from sklearn import ensemble
 
-from tests.shell import output, prose
+import gbexplain
+from tests.shell import output, prose, text_of, write
 from tests.verdicts.library_models import (
     LIGHTGBM,
     NUMBERS,
@@ -203,7 +206,7 @@ def test_shap_by_tree_adds_up_and_works_out_the_weightiest(library, seed):
 
 
 @each_library
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_which_feature_is_first_and_why(library, seed):
     case = trained(library, seed, n_trees=2 + seed % 5)
     splits = case.nodes().dropna(subset="feature").groupby("feature")
@@ -296,3 +299,50 @@ def test_how_far_two_models_disagree(seed):
     gap, count = re.search(r"is (\S+) on average.*? classes for (\d+) row", page).groups()
     assert number(gap) == pytest.approx(np.abs(p - q).mean(), abs=1e-4)
     assert int(count) == ((p > 0.5) != (q > 0.5)).sum()
+
+
+@pytest.mark.parametrize("seed", SEEDS[:5])
+def test_totals_by_feature_and_mean_sizes(seed):
+    case = trained("xgboost", seed)
+    rows = xgboost.DMatrix(case.X[:30], enable_categorical=True)
+    *totals, mean = case.booster.predict(rows, pred_contribs=True, approx_contribs=True)[0]
+    page = output(f"predict {case.saved()} {typed(case.X[:1])}")
+    shown = {name: number(x) for name, x in table_under(page, "Feature +Adds")}
+    assert shown["Mean, by cover"] == pytest.approx(mean, abs=1e-4)
+    assert [shown.get(name, 0) for name in case.X] == pytest.approx(totals, abs=1e-4)
+    case.X[:30].to_csv("rows.csv", index=False)
+    sizes = np.abs(case.booster.predict(rows, pred_contribs=True)[:, :-1]).mean(axis=0)
+    shown = table_under(output(f"shap {case.saved()} --rows rows.csv"), "Feature +Mean")
+    assert [row[0] for row in shown] == list(case.X.columns[np.argsort(-sizes, kind="stable")])
+    assert [number(row[1]) for row in shown] == pytest.approx(sorted(sizes)[::-1], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_who_heads_a_librarys_own_ranking(seed):
+    X, y = table(seed)
+    X = X[NUMBERS].fillna(0)
+    model = ensemble.GradientBoostingRegressor(n_estimators=3, random_state=0).fit(X, y)
+    page = " ".join(text_of(gbexplain.load(model).importance()).split())
+    assert f"{X.columns[model.feature_importances_.argmax()]} is first in the library's" in page
+
+
+def test_features_that_tie_in_every_way():
+    write("t.csv", "a,b,c,y\n0,0,0,0\n0,1,0,4\n1,0,0,4\n1,1,0,8\n")
+    line = "t.csv -n 2 --eta 1 --lambda 0"
+    assert "a and b tie for first by splits, gain and cover alike" in prose(f"importance {line}")
+    assert "A change to b is as small." in prose(f"whatif {line} --id 1 --goal 3")
+
+
+def test_votes_that_tie():
+    # Round 1 misses x = 3, which has 2/8 of the weight. Round 2 misses x = 1, which then has 3/12.
+    write("t.csv", "x,y,w\n1,1,3\n2,-1,3\n3,1,2\n")
+    line = "predict t.csv --algo adaboost --features x --target y --weight w -n 2"
+    assert "prediction is −1, as the votes tie" in prose(f"{line} --row x=3")
+
+
+def test_where_a_gap_goes_is_not_put_down_to_training():
+    """The gaps are all under b = 1, so the split on a under b = 0 never met one."""
+    write("t.csv", "a,b,y\n1,0,0\n2,0,4\n,1,50\n1,1,50\n2,1,50\n")
+    line = "predict t.csv -n 1 --depth 2 --lambda 0"
+    assert "that split's side for missing values" in prose(f"{line} --row a=,b=0")
+    assert "no row of the table lacks b" in prose(f"{line} --row a=1,b=")

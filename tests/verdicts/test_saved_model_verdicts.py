@@ -12,7 +12,7 @@ from sklearn import ensemble, metrics
 
 import gbexplain
 from tests.shell import as_json, output, prose, refusal, text_of, write
-from tests.verdicts.library_models import LIGHTGBM, NUMBERS, number, table, table_under
+from tests.verdicts.library_models import LIGHTGBM, NUMBERS, number, table, table_under, trained
 
 
 def page_of(report):
@@ -200,7 +200,7 @@ def test_a_setting_is_the_models_own_or_unknown():
     page = prose(f"run {line}") + prose(f"predict {line} --id 1")
     assert not re.search("γ =|needs at least", page)
     assert "γ is unknown" in page
-    assert "is unknown" in refusal(f"derive {line} --key settings.gamma")
+    assert "is unknown" in refusal(f"derive {line} settings.gamma")
     settings = as_json(f"run {line} --max-candidates 1")["settings"]
     assert settings["gamma"] is settings["min_child_weight"] is None
     assert "an H of 4" in prose(f"run {line} --min-child-weight 4")
@@ -230,6 +230,10 @@ def test_gains_under_cat_l2(seed):
     sums = (y.mean() - y).groupby(model.predict(X, pred_leaf=True).ravel()).sum()
     leaves = [number(row[1]) for row in table_under(page, "Node +G") if len(row) == 7]
     assert sorted(leaves) == pytest.approx(sorted(sums), abs=0.02)
+    X.assign(y=y).to_csv("train.csv", index=False)
+    page = prose("run train.csv --model m.txt --detail full")
+    assert "which this table confirms" in page
+    assert not re.search("does not give|e−[0-9]{2}", page)
 
 
 def pinball(q):
@@ -330,3 +334,23 @@ def test_trees_that_add_nothing_do_not_overfit():
     write("test.csv", "x,y\n1,1\n4,7\n")
     page = prose("run t.csv --features x --lambda 0 --eta 1 --test test.csv")
     assert "lowest after iteration 1. With all the trees it is the same." in page
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_summary_of_a_run(seed):
+    case = trained("lightgbm", seed)
+    page = output(f"run train.csv {case.saved()} --detail brief --show 1-6")
+    text = " ".join(page.split())
+    stages = [case.booster.predict(case.X, num_iteration=n) for n in range(1, 7)]
+    losses = [metrics.log_loss(case.y, p, normalize=False) for p in stages]
+    changes = re.findall(r"training [\w ]+ (falls|rises) from \S+ to (\S+\d)", text)[1:]
+    assert [way for way, _ in changes] == ["falls" if x < 0 else "rises" for x in np.diff(losses)]
+    assert [number(after) for _, after in changes] == pytest.approx(losses[1:], abs=1e-3)
+    accuracy = re.search(r"accuracy = .*?(\d\.\d+)", text, re.IGNORECASE)[1]
+    assert float(accuracy) == pytest.approx(((stages[-1] > 0.5) == case.y).mean(), abs=1e-4)
+    gains = dict(zip(case.X, case.booster.feature_importance("gain"), strict=True))
+    shares = {row[0]: float(row[3][:-1]) for row in table_under(page, "Feature +Splits")}
+    assert list(shares) == sorted(gains, key=gains.get, reverse=True)
+    assert shares == pytest.approx(
+        {k: 100 * x / sum(gains.values()) for k, x in gains.items()}, abs=0.06
+    )

@@ -127,7 +127,7 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
         "Its splits and leaves are taken as they are; the sums and the candidates that lost are "
         "recomputed from the table. "
         f"{saved.about_settings(replay.saved, replay.recovered or {}, page.problem.chosen)}"
-        + "".join(_unknown_settings(replay))
+        + "".join(_other_settings(replay))
     )
     yield from map(
         Paragraph,
@@ -137,7 +137,9 @@ def _saved_model(page: Page, replay: Replay) -> Blocks:
     yield Paragraph(fit.text, "warning" if fit.differs else "verdict")
 
 
-def _unknown_settings(replay: Replay) -> Iterator[str]:
+def _other_settings(replay: Replay) -> Iterator[str]:
+    if replay.settings.cat_l2:
+        yield f" Its cat_l2 is {written(replay.settings.cat_l2)}."
     if "gamma" in replay.unknown:
         yield " γ is unknown, as it leaves no trace in the trees."
     if "min_child_weight" in replay.unknown:
