@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 
 from gbexplain.commands.report import Report, notify, notify_of_no_keys
-from gbexplain.commands.subject import Subject, warnings_of
+from gbexplain.commands.subject import RowsJson, Subject, warnings_of, with_notes
 from gbexplain.models.importance import FeatureImportance, importances
 from gbexplain.narrate.models.importance import explain_importance
 from gbexplain.problem.errors import require
-from gbexplain.trace.json_text import Shape, envelope
+from gbexplain.trace.json_text import envelope
 
 
 @dataclass
-class ImportanceJson(Shape):
+class ImportanceJson(RowsJson):
     library_definition: str | None
     features: list[FeatureImportance]
 
@@ -21,17 +21,19 @@ def importance(subject: Subject, feature: str | None = None) -> Report:
     model = subject.model
     if "iterations" not in subject.options:  # the libraries count the trees after the best too
         model = replace(model, used=None)
-    notify(warnings_of(subject))
+    notes = warnings_of(replace(subject, model=model))
+    notify(notes)
     entries = importances(model)
     index = (
         None
         if feature is None
         else require(feature, [x.feature for x in entries], "feature", "--feature")
     )
-    fields = ImportanceJson(model.identity.library.importance, entries)
+    fields = ImportanceJson(model.identity.library.importance, entries, notes=notes)
     return Report(
-        lambda view, _: explain_importance(
-            model, entries, index, subject.name, subject.figures(view), view
+        lambda view, _: with_notes(
+            explain_importance(model, entries, index, subject.name, subject.figures(view), view),
+            notes,
         ),
         {"json": lambda _: envelope("importance", fields)},
         subject.options,

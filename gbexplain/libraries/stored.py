@@ -151,8 +151,10 @@ def _restore(saved: SavedModel) -> Model:
         or (not saved.alphas and (len(saved.base) > 1) != (saved.loss == "softmax"))
     ):
         raise Damaged("its trees do not fit together")
+    # LightGBM stores H from its file format v3 on.
+    has_H = library is not sklearn.HISTOGRAM_LIBRARY and saved.version != "file format v2"
     trees = [
-        _restore_tree(tree, m, k, has_H=library is not sklearn.HISTOGRAM_LIBRARY)
+        _restore_tree(tree, m, k, has_H)
         for m, each in enumerate(saved.trees, start=1)
         for k, tree in enumerate(each)
     ]

@@ -25,6 +25,7 @@ def check_defined(model: Model) -> None:
             "SHAP values are not defined for linear leaves, which have no one value to average. "
             "predict works them out."
         )
+    _ = model.forest.cover  # a file that stores none is refused before any output
 
 
 def own_side(forest: Forest, node: int, x: Array) -> int:

@@ -354,3 +354,30 @@ def test_the_summary_of_a_run(seed):
     assert shares == pytest.approx(
         {k: 100 * x / sum(gains.values()) for k, x in gains.items()}, abs=0.06
     )
+
+
+def test_which_trees_count_after_early_stopping():
+    X, y = table(0)
+    X = X[NUMBERS].fillna(0)
+    model = estimator("xgboost", n_estimators=50, learning_rate=1, early_stopping_rounds=3)
+    model.fit(X[:60], y[:60], eval_set=[(X[60:], y[60:])], verbose=False)
+    best, booster = model.best_iteration + 1, model.get_booster()
+    held = booster.num_boosted_rounds()
+    line = f"predict --model {saved(model)} --row age=3,debt=1,kids=0"
+    row = pd.DataFrame({"age": [3.0], "debt": [1.0], "kids": [0.0]})
+    for flag, words, expected in [
+        ("", "The trees after it are left out", model.predict(row)),
+        (f"-n {held}", f"All {held} are used here", booster.predict(xgboost.DMatrix(row))),
+        (
+            f"-n {best + 1}",
+            f" {best + 1} are used.",
+            model.predict(row, iteration_range=(0, best + 1)),
+        ),
+    ]:
+        page = prose(f"{line} {flag}")
+        assert f"iteration {best} of {held} was the best" in page
+        assert words in page
+        assert f"The prediction is {expected[0]:.4f}".replace("-", "−") in page
+    assert f"All {held} are used here" in prose("importance --model m.json")
+    counts = {x["feature"]: x["weight"] for x in as_json("importance --model m.json")["features"]}
+    assert counts == dict.fromkeys(X, 0) | booster.get_score()

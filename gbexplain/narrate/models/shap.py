@@ -16,7 +16,6 @@ from gbexplain.document import (
     Table,
     Text,
 )
-from gbexplain.engine.formulas import Number
 from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
 from gbexplain.models import shap
 from gbexplain.narrate.models import saved
@@ -37,6 +36,7 @@ _FEATURES = 12
 _LEAVES = 8
 _TERMS = 8
 _BAR = 10
+Term = tuple[str, Step | Given]
 
 
 def bars(values: list[float]) -> list[str]:
@@ -135,26 +135,26 @@ class ShapPage:
             if len(terms) <= LONGEST_LIST:
                 yield Equations([("", self.line(whole.shap))])
             else:
-                parts = [
-                    (self._tree_name(each, count), each.tree_shap.value / count)
-                    for each, count in terms
-                ]
+                parts = [self._term(each, count) for each, count in terms]
                 yield self._added_up("Tree", parts, whole.shap)
         yield Paragraph(
             (Code("--feature"), " and ", Code("--iteration"), " choose what is worked out."),
             "aside",
         )
 
-    def _tree_name(self, own: InTree, count: int) -> str:
+    def _term(self, own: InTree, count: int) -> Term:
         name = tree_name(self.row.model, own.tree)
-        return f"{name}, 1/{count} of {self.row.names[own.feature or 0]}" if count > 1 else name
+        if count == 1:
+            return name, own.tree_shap
+        shared = self.row.names[own.feature or 0]
+        return f"{name}, 1/{count} of {shared}", Given("", "", own.tree_shap.value / count)
 
-    def _added_up(self, header: str, parts: list[tuple[str, Number]], whole: Step) -> Table:
+    def _added_up(self, header: str, parts: list[Term], whole: Step) -> Table:
         """A sum that is too long for a line: its largest terms, the rest, and the total."""
         if not self.most and len(parts) > _TERMS + 1:
-            ranked = sorted(parts, key=lambda part: -abs(part[1]))
-            rest = [value for _, value in ranked[_TERMS:]]
-            parts = [*ranked[:_TERMS], (f"{len(rest)} others (--all)", sum(rest))]
+            ranked = sorted(parts, key=lambda part: -abs(part[1].value))
+            rest = [term.value for _, term in ranked[_TERMS:]]
+            parts = [*ranked[:_TERMS], (f"{len(rest)} others (--all)", Given("", "", sum(rest)))]
         names, values = zip(*parts, strict=True)
         result = self.figures.of(whole)
         # The terms get as many more digits as it takes for them to add up as they are printed.
@@ -264,7 +264,8 @@ class ShapPage:
             summed = total([Given("", "", values[part], style="fixed") for part in parts])
             yield Equations([("", calculated(figures, own.tree_shap.symbol, summed))])
         else:
-            yield self._added_up("Leaf", [(x.path, values[x]) for x in parts], own.tree_shap)
+            named: list[Term] = [(part.path, Given("", "", values[part])) for part in parts]
+            yield self._added_up("Leaf", named, own.tree_shap)
 
 
 def over_all_rows(row: Explained, values: Array, figures: Figures, view: View) -> Blocks:

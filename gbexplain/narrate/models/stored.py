@@ -36,6 +36,7 @@ _LEVELS, _TREES, _LOSS_ROWS = 3, 3, 20
 
 def tree_name(model: Model, tree: int) -> str:
     name = model.output_names[model.forest.outputs[tree]]
+    name = f"class {name}" if name and name.isdecimal() else name
     return f"iteration {model.forest.iterations[tree]}" + (f", {name}" if name else "")
 
 
