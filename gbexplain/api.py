@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 class Model(Report):
     """A trained model. Besides what is here, it has `show()`, `save(path)` and `to_json()`.
 
-    So has whatever its methods return. Where they take `rows`, that is a DataFrame, a path, one
-    row as a dict or a Series, a list of dicts, or an array. `id` names rows of the training table.
+    So has whatever its methods return. Where they take `rows`, that is a DataFrame of pandas or
+    polars, a path, one row as a dict or a Series, a list of dicts, an array or a sparse matrix.
+    `id` names rows of the training table.
     """
 
     def __init__(self, report: RunReport | ModelReport):
@@ -46,7 +47,7 @@ class Model(Report):
 
     def predict(self, rows: Any = None, *, row: Any = None, id: Any = None) -> Report:
         """Follow rows through the trees to their predictions."""
-        return predict(self._subject, Asked.of(self._subject.model, rows, row, id))
+        return predict(self._subject, Asked.of(rows, row, id))
 
     def shap(
         self,
@@ -63,7 +64,7 @@ class Model(Report):
 
         return shap(
             self._subject,
-            Asked.of(self._subject.model, rows, row, id),
+            Asked.of(rows, row, id),
             iteration,
             feature,
             class_name,
@@ -87,9 +88,7 @@ class Model(Report):
         """Find the smallest change to one row that changes its class, or reaches a goal."""
         from gbexplain.commands.whatif import whatif
 
-        return whatif(
-            self._subject, Asked.of(self._subject.model, rows, row, id), _text(goal), feature
-        )
+        return whatif(self._subject, Asked.of(rows, row, id), _text(goal), feature)
 
 
 class Result(Model):

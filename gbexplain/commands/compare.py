@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.commands.compare_models import Disagreement, side_by_side, table_rows
+from gbexplain.commands.compare_models import Disagreement, notes_on, side_by_side, table_rows
 from gbexplain.commands.given_model import inputs_of, read_data
 from gbexplain.commands.report import Report, notify, notify_of_no_keys
 from gbexplain.commands.start import prepare
-from gbexplain.commands.subject import open_subject, warnings_of
+from gbexplain.commands.subject import RowsJson, open_subject, with_notes
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
 from gbexplain.models.rows import by_row
@@ -25,7 +25,7 @@ from gbexplain.problem.options import Options, find_option, parse_options
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
 from gbexplain.trace.json_shapes import StoredSettings
-from gbexplain.trace.json_text import Predictions, Shape, envelope
+from gbexplain.trace.json_text import Predictions, envelope
 from gbexplain.trace.run import Progress
 
 _MOST_RUNS = 12
@@ -51,7 +51,7 @@ class PartingJson:
 
 
 @dataclass
-class CompareJson(Shape):
+class CompareJson(RowsJson):
     setting: str
     runs: list[ComparedRun]
     partings: list[PartingJson]
@@ -120,7 +120,8 @@ def _compare_models(
         )
         for file in files
     }
-    notify(f"{file}: {text}" for file, each in subjects.items() for text in warnings_of(each))
+    notes = [f"{file}: {text}" for file, each in subjects.items() for text in notes_on(each)]
+    notify(notes)
     runs = {file: table_rows(subject) for file, subject in subjects.items()}
     ids, predictions = side_by_side(runs)
     gaps = np.ptp(predictions, axis=0).max(axis=0)
@@ -147,11 +148,12 @@ def _compare_models(
             )
         )
         whole.disagreements = [Disagreement(ids[i], float(gaps[i])) for i in order]
+        whole.notes = notes
         return envelope("compare", whole)
 
     def document(view: View, pictures: bool) -> Document:
         figures = next(iter(subjects.values())).figures(view)
-        return explain_disagreement(
+        page = explain_disagreement(
             {file: rows.model for file, rows in runs.items()},
             ids,
             predictions,
@@ -159,6 +161,7 @@ def _compare_models(
             figures,
             view,
         )
+        return with_notes(page, notes)
 
     return Report(
         document, {"json": as_json}, options, [x for each in subjects.values() for x in each.inputs]

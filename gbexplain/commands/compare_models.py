@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbexplain.commands.subject import Subject
+from gbexplain.commands.subject import Subject, warnings_of
 from gbexplain.libraries.alignment import as_rows
 from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
@@ -22,6 +22,16 @@ def table_rows(subject: Subject) -> Rows:
         return Rows(subject.model, as_rows(subject.run.trace.data))
     assert subject.table is not None
     return subject.table
+
+
+def notes_on(subject: Subject) -> list[str]:
+    """What bears on a model's predictions of the table."""
+    read = subject.table.notes if subject.table else []
+    return [
+        *warnings_of(subject),
+        *read,
+        *(subject.run.trace.problem.notices if subject.run else ()),
+    ]
 
 
 def side_by_side(runs: dict[str, Rows]) -> tuple[list[str], Array]:

@@ -1,15 +1,15 @@
 """The model that a command is given, with what the flags add to it."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
+from gbexplain.commands.given_rows import table_for
 from gbexplain.libraries import replay, stored
 from gbexplain.libraries.loading import load_model
 from gbexplain.models.model import Model
 from gbexplain.models.rows import as_named_in
 from gbexplain.problem import InputError
-from gbexplain.problem.errors import quoted, require
+from gbexplain.problem.errors import listing, quoted, require
 from gbexplain.problem.methods import choose_algorithm
 from gbexplain.problem.options import OPTIONS, Options, flag
 from gbexplain.readers import read_source
@@ -44,7 +44,21 @@ def given_model(flags: Options, source: Source | None = None) -> Model | None:
         used=flags.get("iterations", model.used),
         offset=flags.get("base_margin", model.offset),
     )
+    if "features" in flags and not model.has_names:
+        model = _with_features_named(model, flags["features"])
     return _with_categories(model, flags["categories"]) if "categories" in flags else model
+
+
+def _with_features_named(model: Model, words: tuple[str, ...]) -> Model:
+    count = len(model.features)
+    parts = words if len(words) == count else [x for word in words for x in word.split(",")]
+    names = [part.strip() for part in parts if part.strip()]
+    if not len(names) == len(set(names)) == count:
+        raise InputError(
+            f"The model has {count} unnamed features, but --features gives {listing(names)}. "
+            "List each of its columns once, in order."
+        )
+    return replace(model.with_names(names), has_names=True)
 
 
 def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
@@ -97,21 +111,10 @@ def check_beside_model(flags: Options, model: Model) -> None:
             )
 
 
-def read_table_for(model: Model | None, data: Any, options: Options) -> Source:
-    """A table, after any steps that a pipeline takes before its model."""
-    if model is None or model.transform is None:
-        return read_source(data, options)
-    if isinstance(data, str | os.PathLike):
-        raise InputError(
-            "A Pipeline's steps need a DataFrame, not a path. Read the file with pandas."
-        )
-    return read_source(model.transform(data), options)
-
-
 def read_data(data: Any, options: Options) -> tuple[Source, Model | None]:
     if "model" in options:
         model = given_model(options)
-        return read_table_for(model, data, options), model
+        return table_for(model, data, options), model
     source = read_source(data, options)
     return source, given_model(options, source)
 

@@ -4,22 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from gbexplain.commands.report import Report
-from gbexplain.commands.subject import Subject, rows_in
-from gbexplain.commands.unseen_rows import reading_options, table_to_test, targets
+from gbexplain.commands.subject import RowsJson, Subject, warnings_of, with_notes
+from gbexplain.commands.unseen_rows import rows_and_targets
 from gbexplain.document import Document
 from gbexplain.libraries.replay import PENALTIES
 from gbexplain.models.held_out import Losses, losses_on
 from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows, by_row
+from gbexplain.models.rows import by_row
 from gbexplain.narrate.models.stored import StoredPage
-from gbexplain.problem import Column, InputError, View
-from gbexplain.problem.errors import find, listing
-from gbexplain.readers.column_roles import Roles
-from gbexplain.readers.new_rows import read_rows_table
-from gbexplain.trace.json_text import Predictions, Shape, envelope
+from gbexplain.problem import InputError, View
+from gbexplain.trace.json_text import Predictions, envelope
 
 
 @dataclass
@@ -43,7 +38,7 @@ class StoredTree:
 
 
 @dataclass
-class ModelJson(Shape):
+class ModelJson(RowsJson):
     library: str
     library_version: str
     objective: str
@@ -78,41 +73,28 @@ def _trees(model: Model) -> Iterator[StoredTree]:
         )
 
 
-def _test_losses(subject: Subject) -> Losses:
-    model, options = subject.model, subject.options
+def _test_losses(subject: Subject, notes: list[str]) -> Losses:
+    model = subject.model
     if len(model.base) > 1 and not model.classes:
         raise InputError("--test takes one target, and the model predicts several.")
-    table, reading = table_to_test(options, model), reading_options(options)
-    model, cells = rows_in(
-        table, model, reading | {k: options[k] for k in ("target", "features") if k in options}
-    )
-    taken = [column.name for column in model.inputs]
-    spare = [
-        table.names[i]
-        for i in Roles(table, {}, []).spare_columns()
-        if find(table.names[i], taken) is None
-    ]
-    if "target" not in options and len(spare) != 1:
-        could = f" It could be {listing(spare, last='or')}." if spare else ""
-        raise InputError(
-            f"{table.where}: name the column that the model predicts, with --target.{could}"
-        )
-    target = Column(options.get("target") or spare[0], np.zeros(0), model.classes)
-    known = list(read_rows_table(table, [target], reading).values())
-    return losses_on(Rows(model, cells), targets(known, target.name, model.classes, table.where))
+    rows, y = rows_and_targets(model, subject.options)
+    notes += [note for note in rows.notes if note not in notes]
+    return losses_on(rows, y)
 
 
 class ModelReport(Report):
     def __init__(self, subject: Subject):
         self.subject = subject
-        self.test = _test_losses(subject) if "test" in subject.options else None
+        self.notes = [*subject.model.notes, *(subject.table.notes if subject.table else ())]
+        self.test = _test_losses(subject, self.notes) if "test" in subject.options else None
         super().__init__(self._page, {"json": self._json}, subject.options, subject.inputs)
 
     def _page(self, view: View, pictures: bool) -> Document:
         subject = self.subject
-        return StoredPage(
+        page = StoredPage(
             subject.model, subject.recovered, subject.figures(view), view, pictures
         ).document(subject.fit, subject.why_no_run, self.test)
+        return with_notes(page, self.notes)
 
     def _json(self, view: View) -> Iterable[str]:
         subject, test = self.subject, self.test
@@ -131,5 +113,6 @@ class ModelReport(Report):
             by_row(table.predictions).tolist() if table else None,
             test.by_iteration if test else None,
             test.best if test else None,
+            notes=list(dict.fromkeys([*warnings_of(subject), *self.notes])),
         )
         return envelope("model", fields)

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gbexplain.commands.given_model import check_beside_model, given_model, inputs_of, read_data
+from gbexplain.commands.given_rows import training_rows
 from gbexplain.commands.report import notify
 from gbexplain.commands.unseen_rows import read_test_rows
-from gbexplain.libraries import alignment, replay
+from gbexplain.libraries import replay
 from gbexplain.libraries.presets import conventions_for
 from gbexplain.models.model import Model
-from gbexplain.models.rows import as_named_in
+from gbexplain.models.rows import GivenRows, Rows
 from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find, listing
@@ -34,8 +35,8 @@ def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace
             _with_test_rows(problem, flags, trace_of(problem)) if "test" in flags else problem
         )
     check_beside_model(flags, model)
-    model = as_named_in(model, source.table.names)
     replay.check_replayable(model)
+    model, given = training_rows(source, model, flags)
     # A file's training settings describe some other model, unless it is the trace of this one.
     is_from_trace = "model" not in source.options | flags
     kept = {
@@ -44,12 +45,12 @@ def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace
         if is_from_trace or (OPTIONS[name].group != "Model" and name != "holdout")
     }
     options = replay.model_options(model) | kept
-    if model.has_names:
-        options |= _columns_for(model, source, options | flags)
-    problem = replace(
-        _problem(replace(source, options=options), flags, model), chosen=frozenset(kept | flags)
-    )
+    options |= _columns_for(model, source, options | flags)
+    problem = _problem(replace(source, options=options), flags, model, given)
+    problem = replace(problem, chosen=frozenset(kept | flags))
     found = replay.replay(problem, model, kept | flags, is_from_trace)
+    if model.ask:
+        model.ask(Rows(replace(found.saved, offset=model.offset), given))
     if "test" in flags:
         return replay.Replay(
             _with_test_rows(found.problem, flags, found), found.saved, found.recovered
@@ -61,13 +62,15 @@ def _with_test_rows(problem: Problem, flags: Options, trace: Trace) -> Problem:
     if problem.held_out:
         raise InputError("Give --test or --holdout, not both.")
     model = trace.model if isinstance(trace, replay.Replay) else None
-    return replace(problem, held_out=read_test_rows(problem.data, flags, model))
+    notices = list(problem.notices)
+    held_out = read_test_rows(problem.data, flags, model, notices)
+    return replace(problem, held_out=held_out, notices=tuple(dict.fromkeys(notices)))
 
 
 def _columns_for(model: Model, source: Source, options: Options) -> Options:
     """The model's features by name, and as the target the one column that it lacks."""
     names = source.table.names
-    columns = {"features": alignment.feature_columns(model, names, source.table.where)}
+    columns = {"features": tuple(feature.name for feature in model.features)}
     spare = [names[i] for i in Roles(source.table, options | columns, []).spare_columns()]
     if "target" not in options and not spare:
         raise replay.CannotReplay(model, "the table has no column for the target")
@@ -79,10 +82,14 @@ def _columns_for(model: Model, source: Source, options: Options) -> Options:
     return columns
 
 
-def _problem(source: Source, flags: Options, model: Model | None = None) -> Problem:
-    notices = list(source.table.notices)
+def _problem(
+    source: Source, flags: Options, model: Model | None = None, given: GivenRows | None = None
+) -> Problem:
+    """`given` has a saved model's features, as they were read for it."""
+    notices = [*model.notes, *given.notes] if model and given else list(source.table.notices)
     options = merge_options(flags, _still_fitting(source, flags), notices)
-    data, loss = Roles(source.table, options, notices, model.features if model else ()).dataset()
+    like = [given.columns[feature.name] for feature in model.features] if model and given else []
+    data, loss = Roles(source.table, options, notices, like).dataset()
     training, held_out = data, None
     if "holdout" in options:
         training, held_out = data.hold_out(options["holdout"], options.get("seed", 0))
@@ -95,7 +102,12 @@ def _problem(source: Source, flags: Options, model: Model | None = None) -> Prob
         source.ask,
         {
             name: read_row(
-                cells, data.inputs, others, options, f"{source.table.where}, new row {name}"
+                cells,
+                data.inputs,
+                options,
+                where=f"{source.table.where}, new row {name}",
+                notes=notices,
+                others=others,
             )
             for name, cells in source.new_rows.items()
         },

@@ -1,7 +1,7 @@
 """What `predict` and its kin explain: a model, perhaps with its table, and some rows."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -13,7 +13,14 @@ from gbexplain.commands.given_model import (
     given_model,
     inputs_of,
     read_data,
-    read_table_for,
+)
+from gbexplain.commands.given_rows import (
+    checked_rows,
+    rows_in,
+    table_for,
+    training_rows,
+    typed_for_steps,
+    typed_rows,
 )
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import Run, start_from
@@ -23,17 +30,16 @@ from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.replay import PENALTIES, CannotReplay, Replay
 from gbexplain.models import fit
 from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows, as_named_in, name_them
+from gbexplain.models.rows import GivenRows, Rows
 from gbexplain.narrate.models import saved as told
+from gbexplain.narrate.models.links import unknown_link
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Page
-from gbexplain.narrate.run.introduction import row_text
 from gbexplain.problem import InputError, NewRow, View
 from gbexplain.problem.errors import listing, quoted, require
 from gbexplain.problem.options import Options
 from gbexplain.readers.column_roles import Roles
-from gbexplain.readers.new_rows import parse_row, read_row, read_rows_table
-from gbexplain.readers.table import Source, Table
+from gbexplain.readers.table import Source
 from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
 
@@ -87,17 +93,17 @@ def of_run(run: Run, progress: Progress | None = None) -> Subject:
 
 
 def without_run(refusal: CannotReplay, source: Source, options: Options) -> Subject:
-    notify(source.table.notices)
-    model, cells = rows_in(source.table, refusal.model, options)
+    model, given = training_rows(source, refusal.model, options)
+    notify([*model.notes, *given.notes])
     weights: Any = 1
     if "weight" in options:
         roles = Roles(source.table, options, [])
         weights = np.nan_to_num(roles.column(roles.weight or 0).values)
     if model.unnamed:
-        model = fit.with_categories_named(model, cells, weights)
-    rows = Rows(model, cells)
+        model = fit.with_categories_named(model, given.by_name(), weights)
+    rows = checked_rows(model, given)
     checked = (
-        told.fit_of_rows(rows, fit.first_misfit(rows, weights))
+        told.fit_of_rows(rows, fit.first_misfit(rows, weights), weights)
         if fit.can_check(model)
         else told.UNCHECKED
     )
@@ -124,25 +130,6 @@ def _with_settings(subject: Subject) -> Subject:
     return replace(subject, model=replace(model, eta=eta), recovered=found)
 
 
-def rows_in(table: Table, model: Model, options: Options) -> tuple[Model, dict[str, NewRow]]:
-    """A table's rows, and the model with that table's names for its features."""
-    in_order: list[str] = []
-    if not model.has_names:
-        roles = Roles(table, options, [])
-        spare = [
-            table.names[i]
-            for i in roles.wanted or roles.spare_columns()
-            if table.names[i] != options.get("target")
-        ]
-        in_order = (
-            spare[:-1]
-            if len(spare) == len(model.features) + 1 and "target" not in options
-            else spare
-        )
-    model = as_named_in(model, table.names, in_order)
-    return model, read_rows_table(table, model.inputs, options)
-
-
 @dataclass(frozen=True)
 class Asked:
     """The rows that a command is asked about."""
@@ -152,61 +139,43 @@ class Asked:
     table: Any = None
 
     @classmethod
-    def of(cls, model: Model, rows: Any, row: Any, ids: Any) -> "Asked":
+    def of(cls, rows: Any, row: Any, ids: Any) -> "Asked":
         """From the arguments of a Python method."""
         rows = row if rows is None else rows
         named = [] if ids is None else [str(each) for each in np.ravel(ids).tolist()]
         if isinstance(rows, str) and "=" in rows and not os.path.exists(rows):
             return cls([rows], named)
-        if hasattr(rows, "items") and not hasattr(rows, "columns"):  # a dict or a Series
-            cells = dict(rows.items())
-            rows = cells if any(np.ndim(cell) for cell in cells.values()) else [cells]
-        elif (
-            isinstance(rows, np.ndarray | list | tuple)
-            and len(rows)
-            and not isinstance(rows[0], Mapping)
-        ):
-            columns = np.atleast_2d(np.array(rows, dtype=object)).T
-            if not model.transform and len(columns) != len(model.inputs):
-                raise InputError(
-                    f"The model takes {len(model.inputs)} features, and the rows have "
-                    f"{len(columns)}."
-                )
-            names = (
-                range(len(columns)) if model.transform else [column.name for column in model.inputs]
-            )
-            rows = dict(zip(names, columns.tolist(), strict=True))
         return cls((), named, rows)
 
 
 def rows_asked(subject: Subject, asked: Asked, command: str = "predict") -> Rows:
-    model, options, rows = subject.model, subject.options, dict[str, NewRow]()
-    others = subject.source.table.names if subject.source else []
-    if asked.table is not None:
-        table = read_table_for(model, asked.table, reading_options(options)).table
-        notify(table.notices)
-        model, rows = rows_in(table, model, reading_options(options))
+    """Every command's rows come through here, however they were given."""
+    model, reading, notes = subject.model, reading_options(subject.options), list[str]()
+    given: GivenRows | None = None
     typed: dict[str, NewRow] = {}
-    for text in asked.typed:
-        cells = parse_row(text)
-        spelled = as_named_in(model, list(cells)).inputs
-        row = read_row(cells, spelled, others, options, "--row")
-        row = {
-            own.name: row[f.name]
-            for own, f in zip(model.inputs, spelled, strict=True)
-            if f.name in row
-        }
-        typed[row_text(row)] = row
-    rows = typed | dict(_by_id(subject, name) for name in asked.ids) | rows
-    rows = rows or (subject.run.trace.problem.new_rows if subject.run else {})
+    if asked.table is not None:
+        model, given = rows_in(table_for(model, asked.table, reading).table, model, reading)
+    if model.transform and asked.typed:
+        model, given = typed_for_steps(model, asked.typed[0], reading)
+    else:
+        others = subject.source.table.names if subject.source else []
+        model, typed = typed_rows(model, asked.typed, reading, others, notes)
+    singly = typed | dict(_by_id(subject, name) for name in asked.ids)
+    if singly and given:
+        notes += given.notes
+        singly |= given.by_name()
+    rows = singly or given or (subject.run.trace.problem.new_rows if subject.run else {})
     if not rows:
         example = ",".join(f"{feature.name}=..." for feature in model.features[:2])
         raise InputError(
             f"Say which row to {command}: --row {quoted(example)}, a training row's --id, or "
             "--rows FILE."
         )
-    found = Rows(model, rows)
-    found.notes += _notices(subject, found, len(typed))
+    found = checked_rows(model, rows)
+    if not isinstance(rows, GivenRows):
+        notes += _absent_notes(found, len(typed))
+    everything = [*warnings_of(subject), *model.notes, *notes, *found.notes]
+    found.notes = list(dict.fromkeys(everything))
     notify(found.notes)
     return found
 
@@ -259,42 +228,20 @@ def _by_id(subject: Subject, name: str) -> tuple[str, NewRow]:
     }
 
 
-def _notices(subject: Subject, rows: Rows, n_typed: int) -> list[str]:
-    model, notices = rows.model, warnings_of(subject)
-    used = [
-        model.features[i]
-        for i in sorted(set(model.forest.feature[model.splits].tolist()))
-        if i < len(model.features)
-    ]
-    if absent := [f.name for f in used if any(f.name not in row for row in rows.cells)]:
-        apart = (
-            " Each --row is a row of its own: join a row's values with commas."
-            if n_typed > 1
-            else ""
-        )
-        notices.append(
+def _absent_notes(rows: Rows, n_typed: int) -> Iterable[str]:
+    model = rows.model
+    split_on = set(model.forest.feature[model.splits].tolist())
+    used = [feature.name for i, feature in enumerate(model.features) if i in split_on]
+    if absent := [name for name in used if any(name not in row for row in rows.cells)]:
+        apart = " Each --row is a row of its own: join a row's values with commas."
+        yield (
             f"No value is given for {listing(absent)}, which the model uses. It is taken as "
-            f"missing.{apart}"
+            f"missing.{apart if n_typed > 1 else ''}"
         )
-    for i, feature in enumerate(model.features):
-        if feature.levels is not None and feature in used and i not in model.coded:
-            cells = (rows.cells[row].get(feature.name) for row in np.flatnonzero(~(rows.X[i] >= 0)))
-            if strangers := sorted({str(cell) for cell in cells if cell is not None}):
-                notices.append(
-                    f"No training row has {feature.name} = {listing(strangers, 4, 'or')}."
-                )
-    if guessed := [
-        f.name
-        for i, f in enumerate(model.features)
-        if i in model.unnamed & model.coded and f in used
-    ]:
-        notices.append(
-            f"The model does not name the categories of {listing(guessed)}, so the values are "
-            f"taken as their codes, from 0. {name_them(guessed[0])}"
-        )
-    return notices
 
 
 def warnings_of(subject: Subject) -> list[str]:
     misfit = subject.fit.text if subject.fit and subject.fit.differs else None
-    return list(filter(None, [misfit, told.early_stopping(subject.model)]))
+    model = subject.model
+    said = [*model.notes, misfit, told.early_stopping(model), unknown_link(model)]
+    return list(filter(None, said))

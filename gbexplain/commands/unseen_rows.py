@@ -1,20 +1,26 @@
 """`--test`: rows that the model has not seen, with their targets."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.commands.given_model import read_table_for
+from gbexplain.commands.given_rows import (
+    checked_rows,
+    columns_for,
+    row_names,
+    rows_in,
+    table_for,
+)
 from gbexplain.commands.report import notify
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows, encode
-from gbexplain.problem import Column, Dataset, InputError, NewRow
+from gbexplain.problem import Column, Dataset, InputError
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import UNSEEN
-from gbexplain.readers.new_rows import read_rows_table
+from gbexplain.readers.column_roles import Roles
+from gbexplain.readers.new_rows import FeatureReader
 from gbexplain.readers.table import Table
 
 
@@ -23,58 +29,83 @@ def reading_options(options: Options) -> Options:
     return {name: options[name] for name in ("missing", "decimal", "encoding") if name in options}
 
 
-def table_to_test(options: Options, model: Model | None) -> Table:
-    table = read_table_for(model, options["test"], reading_options(options)).table
-    notify(table.notices)
-    return table
+def _rows_to_test(model: Model, options: Options) -> tuple[Table, Rows]:
+    reading = reading_options(options)
+    reading |= {"target": options["target"]} if "target" in options else {}
+    table = table_for(model, options["test"], reading).table
+    rows = checked_rows(*rows_in(table, model, reading))
+    rows.notes[:0] = rows.model.notes
+    return table, rows
 
 
-def targets(
-    rows: Sequence[NewRow], name: str, classes: Sequence[str] | None, where: str, rest: bool = False
-) -> Array:
-    """As numbers, or as positions in `classes`. With `rest`, any other value is class 0."""
-    cells = [row[name] for row in rows]
-    y = encode(Column(name, np.zeros(0), tuple(classes) if classes else None), cells)
+def _targets(table: Table, target: Column, options: Options, rest: bool = False) -> Array:
+    """As numbers, or as positions in the target's levels. With `rest`, any other is class 0."""
+    reader = FeatureReader(table, reading_options(options), is_exact=False)
+    column = reader.read(columns_for([target], table)[0], target)
+    y, name, where = encode(target, column), target.name, table.where
     if np.isnan(y).any():
         raise InputError(f"{where}: row {int(np.isnan(y).argmax()) + 1} has no {name}.")
-    if classes and not rest and (y == UNSEEN).any():
-        stranger = cells[int((y == UNSEEN).argmax())]
+    if target.levels and not rest and (y == UNSEEN).any():
+        stranger = column.cell(int((y == UNSEEN).argmax()))
         raise InputError(
-            f"{where}: {name} is {quoted(stranger)}, but the classes are {listing(classes)}."
+            f"{where}: {name} is {quoted(stranger)}, but the classes are {listing(target.levels)}."
         )
-    return np.maximum(y, 0) if classes else y
+    return np.maximum(y, 0) if target.levels else y
 
 
-def read_test_rows(data: Dataset, options: Options, model: Model | None) -> Dataset:
-    """The rows, coded as the training table is."""
-    table, target = table_to_test(options, model), replace(data.target, levels=data.classes)
-    weights = data.weights if data.weights and data.weights.name in table.names else None
-    wanted = [*data.inputs, *filter(None, [weights]), target]
-    rows = read_rows_table(table, wanted, reading_options(options))
-    cells = list(rows.values())
-    columns = {c.name: replace(c, values=encode(c, [row[c.name] for row in cells])) for c in wanted}
+def rows_and_targets(model: Model, options: Options) -> tuple[Rows, Array]:
+    """For a model with no training table, whose target is the one column that it lacks."""
+    table, rows = _rows_to_test(model, options)
+    notify(rows.notes)
+    taken = set(columns_for(rows.model.inputs, table))
+    spare = [table.names[i] for i in Roles(table, {}, []).spare_columns() if i not in taken]
+    if "target" not in options and len(spare) != 1:
+        could = f" It could be {listing(spare, last='or')}." if spare else ""
+        raise InputError(
+            f"{table.where}: name the column that the model predicts, with --target.{could}"
+        )
+    target = Column(options.get("target") or spare[0], np.zeros(0), model.classes)
+    return rows, _targets(table, target, options)
+
+
+def read_test_rows(
+    data: Dataset, options: Options, model: Model | None, notes: list[str]
+) -> Dataset:
+    """The rows, coded as the training table is. `model` is a saved one."""
+    reading = reading_options(options)
     if model:
-        columns |= {
-            c.name: replace(c, values=x)
-            for c, x in zip(data.features, Rows(model, rows).X, strict=True)
-        }
-    offset, weights = (columns.get(c.name) if c else None for c in (data.offset, data.weights))
+        table, rows = _rows_to_test(model, options)
+        notes += rows.notes
+    else:
+        table = table_for(None, options["test"], reading).table
+    reader = FeatureReader(table, reading, is_exact=False)
+
+    def read(like: Column) -> Column:
+        column = reader.read(columns_for([like], table)[0], like)
+        return replace(like, values=encode(like, column))
+
+    if model:
+        features = [replace(c, values=x) for c, x in zip(data.features, rows.X, strict=True)]
+    else:
+        features = list(map(read, data.features))
+        notes += [*table.notices, *reader.notes]
+    offset = read(data.offset) if data.offset else None
+    weights = read(data.weights) if data.weights and data.weights.name in table.names else None
     for column in filter(None, [offset, weights]):
         if column.n_missing or (column is weights and (column.values <= 0).any()):
             raise InputError(
                 f"{table.where}: {column.name} needs a number in every row, and a weight must be "
                 "above 0."
             )
-    is_one_against_rest = bool(data.classes) and len(distinct(data.target.values)) > len(
-        data.classes or ()
-    )
-    y = targets(cells, target.name, data.classes, table.where, is_one_against_rest)
+    target = replace(data.target, levels=data.classes)
+    is_one_against_rest = len(distinct(data.target.values)) > len(data.classes or ())
+    y = _targets(table, target, options, is_one_against_rest)
     return replace(
         data,
-        features=tuple(columns[name] for name in data.feature_names),
+        features=tuple(features),
         target=replace(target, values=y),
         y=y,
-        labels=np.array([f"test-{label}" for label in rows], dtype=object),
+        labels=np.array([f"test-{x}" for x in row_names(table, by_index=False)], dtype=object),
         weights=weights,
         offset=offset,
         positions=None,

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.libraries.asking import with_estimator
 from gbexplain.libraries.catboost import model_file as catboost
 from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.lightgbm import text_format
@@ -146,7 +147,7 @@ def _from_object(model: Any) -> Model:
         last = _from_object(model[-1])
         if last.transform:
             raise InputError(f"{where} ends in another Pipeline. Put all the steps in one.")
-        return behind(model[:-1], last) if len(model) > 1 else last
+        return behind(model, last)
     if "sklearn.BaseSearchCV" in kinds and hasattr(model, "best_estimator_"):
         return _from_object(model.best_estimator_)
     read = next((_OBJECTS[kind] for kind in kinds if kind in _OBJECTS), None)
@@ -159,7 +160,7 @@ def _from_object(model: Any) -> Model:
         )
     if not _is_fitted(model):
         raise InputError(f"{where} has not been fitted.")
-    return checked(lambda: read(model, where), where)
+    return with_estimator(checked(lambda: read(model, where), where), model)
 
 
 def _is_fitted(model: Any) -> bool:

@@ -250,7 +250,7 @@ def _cuts_at_values(saved: Model, data: Dataset) -> bool:
 def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) -> Replay:
     """`given` has the settings that the user or a trace chose, which are not to be recovered."""
     alignment.check_shape(saved, problem.data)
-    settings, data = problem.settings, alignment.with_numbers(saved, problem.data)
+    settings, data = problem.settings, problem.data
     if saved.unnamed:
         weights = data.weights.values if data.weights else np.ones(data.n_rows)
         weights = weights * np.where(data.y == 1, settings.scale_pos_weight or 1, 1)
@@ -259,10 +259,10 @@ def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) 
         ]
         trial = replace(saved, features=named, offset=data.offset.name if data.offset else None)
         saved = with_categories_named(
-            trial, alignment.as_rows(data), weights, insist=not is_from_trace
+            trial, alignment.as_rows(data).by_name(), weights, insist=not is_from_trace
         )
     held = problem.held_out  # only in a trace from a release that allowed it
-    held = held and alignment.with_model_codes(saved, alignment.with_numbers(saved, held))
+    held = held and alignment.with_model_codes(saved, held)
     problem = replace(problem, data=alignment.with_model_codes(saved, data), held_out=held)
     if (
         settings.like == "xgboost"
@@ -291,7 +291,7 @@ def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) 
 
 
 def _in_class_order(saved: Model, data: Dataset) -> Dataset:
-    codes = encode(Column("", np.zeros(0), data.classes), list(saved.classes or ()))
+    codes = encode(Column("", np.zeros(0), data.classes), list(saved.classes or ()), nearly=True)
     if len(set(codes.tolist()) - {UNSEEN}) != len(codes):
         raise InputError(
             f"The model's classes are {listing(saved.classes or ())}, but {data.target.name} has "

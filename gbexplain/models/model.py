@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 
 Cells = Sequence[float | str | None]  # a row, in the order of the features
+CellsOf = Callable[[int], Iterable[Any]]  # a feature's distinct cells in some rows
+Declared = Mapping[int, Sequence[Any]]  # by feature, the categories of a DataFrame's column
 _UNNAMED = "(unnamed category "
 _CELLS = 200_000  # of trees × rows, walked at once
 
@@ -81,6 +83,15 @@ class Statistic:
 
 
 @dataclass(frozen=True)
+class Preparation:
+    """A Pipeline's steps, which make the model's features from the user's own columns."""
+
+    columns: Sequence[str] | None  # that they take, if they say
+    categories: Mapping[str | int, Sequence[Any]]  # by a column's name, or else its position
+    apply: Callable[[Any], tuple[Any, Any]]  # a table -> the part taken, and what is made of it
+
+
+@dataclass(frozen=True)
 class Model:
     """All that it takes to predict a new row."""
 
@@ -102,11 +113,7 @@ class Model:
     unnamed: frozenset[int] = frozenset()  # features whose categories' names the file may lack
     doubt: str | None = None  # why no row can be read until categories are named
     # Where a file lists categories but not whose they are: the model as some rows show it to be.
-    # It is given each feature's distinct cells, and the features that a DataFrame declares as
-    # categories, or None if the rows are no DataFrame.
-    settle: "Callable[[Model, Callable[[int], Iterable[Any]], set[int] | None], Model] | None" = (
-        None
-    )
+    settle: "Callable[[Model, CellsOf, Declared | None], Model] | None" = None
     missing_value: float | None = None  # a number that stands for a gap
     offset: str | None = None  # the column that takes the place of the base
     statistics: Sequence[Statistic] = ()
@@ -114,7 +121,8 @@ class Model:
     hash_of: Callable[[str], int] | None = None
     has_seen: Callable[[int, str], bool | None] | None = None  # a hashed feature's text, if known
     ask: Callable[[Any], None] | None = None  # holds `Rows` to the fitted object's own prediction
-    transform: Callable[[Any], Any] | None = None  # a pipeline's, from a table to the features
+    transform: Preparation | None = None
+    notes: tuple[str, ...] = ()  # what was taken from a table, and bears on every answer
 
     @property
     def n_iterations(self) -> int:
@@ -186,9 +194,19 @@ class Model:
         )
         return np.array([means[outputs == k].sum() for k in range(len(self.base))])
 
+    @property
+    def seen_tests(self) -> dict[str, Callable[[str], bool | None]]:
+        """`has_seen`, by the name of each feature whose categories are known by their hashes."""
+        seen = self.has_seen
+        return {self.features[i].name: partial(seen, i) for i in self.hashes} if seen else {}
+
     def with_importance(self, definition: str) -> "Model":
         library = replace(self.identity.library, importance=definition)
         return replace(self, identity=replace(self.identity, library=library))
+
+    def with_names(self, names: Sequence[str]) -> "Model":
+        pairs = zip(self.features, names, strict=True)
+        return replace(self, features=[replace(feature, name=name) for feature, name in pairs])
 
     def with_levels(self, levels: Mapping[int, Sequence[str]]) -> "Model":
         features = [

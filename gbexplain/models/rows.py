@@ -1,13 +1,17 @@
 """Rows as a model reads them: a number for each column that its trees split on."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from gbexplain.models.model import Model
+from gbexplain.models.model import Cells, Model
 from gbexplain.problem import Column, InputError, NewRow
+from gbexplain.problem.categories import NearMatches, shown
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import find, listing, quoted
 from gbexplain.problem.numbers import typed_number, written
@@ -22,84 +26,102 @@ def name_them(feature: str) -> str:
     )
 
 
-def encode(feature: Column, cells: Sequence[Cell]) -> Array:
-    """A category that is a number is found however it is written: 3, 3.0 or 03.
+def _as_column(feature: Column, cells: Sequence[Cell]) -> Column:
+    if feature.levels is None:
+        return Column(feature.name, np.array(cells, dtype=float))
+    texts = [written(cell) if isinstance(cell, float) else cell for cell in cells]
+    return Column.of_texts(feature.name, texts, np.arange(len(texts)))
 
-    A table's cells are read without the spaces around them, so a level is found without its own.
+
+def encode(feature: Column, cells: Sequence[Cell] | Column, nearly: bool = False) -> Array:
+    """Numbers as they are, and categories as positions in the feature's levels.
+
+    `nearly` is for classes, which are found however they are written: 3, 3.0 or 03.
     """
+    column = cells if isinstance(cells, Column) else _as_column(feature, cells)
     if feature.levels is None:
-        return np.array(cells, dtype=float)
-    codes: dict[Cell, float] = {level: float(i) for i, level in enumerate(feature.levels)}
-    if strangers := set(cells) - codes.keys() - {None}:
-        by_number: dict[float | None, float] = {}
-        for level, code in codes.items():
-            number = _number(level)
-            by_number[number] = UNSEEN if number is None or number in by_number else code
-        trimmed: dict[Cell, float] = {
-            " ".join(level.split()): codes[level] for level in feature.levels
-        }
-        codes |= {x: trimmed.get(x, by_number.get(_number(x), UNSEEN)) for x in strangers}
-    return np.array([np.nan if cell is None else codes[cell] for cell in cells])
+        return column.values
+    codes: dict[str | None, int] = {level: i for i, level in enumerate(feature.levels)}
+    texts: Sequence[str | None] = column.levels or ()
+    if nearly:
+        near = NearMatches(feature.levels)
+        texts = [text if text in codes else near.of(text) for text in column.levels or ()]
+    return column.recoded([codes.get(text, UNSEEN) for text in texts])
 
 
-def _number(cell: Cell) -> float | None:
-    return typed_number(cell) if isinstance(cell, str) else cell
+@dataclass(eq=False)
+class GivenRows(Sequence[NewRow]):
+    """Rows held by column. A row's cells are gathered only when that row is asked for."""
+
+    names: list[str]
+    columns: dict[str, Column]  # a categorical one has the texts that it holds for its levels
+    notes: list[str] = field(default_factory=list)
+    index: Any = None  # the user's own
+    original: Any = None  # what the library itself would be given, if the user gave such a thing
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, row: Any) -> Any:
+        return {name: column.cell(row) for name, column in self.columns.items()}
+
+    def by_name(self) -> dict[str, NewRow]:
+        return dict(zip(self.names, self, strict=True))
 
 
-def _text(cell: Cell) -> str:
-    return written(cell) if isinstance(cell, float) else cell or ""
+def _is_missing_value(model: Model, numbers: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return np.float32(numbers) == np.float32(model.missing_value)
 
 
-def _column(model: Model, index: int, cells: Sequence[Cell]) -> Array:
+def column_for(model: Model, index: int, given: Column) -> Array:
+    """What the trees are given for one feature."""
     feature, library = model.features[index], model.identity.library
-    if index in model.hashes:
-        if None in cells:
-            raise InputError(
-                f"{feature.name} is missing, and {library.name} takes no missing category. Give "
-                "the text that stood for one in training."
-            )
-        found = {level: float(i) for i, level in enumerate(feature.levels or ())}
-        return np.array([found[_text(cell)] for cell in cells])
-    if model.missing_value is not None:
-        gap = np.float32(model.missing_value)
-        is_gap = {
-            c: (n := _number(c)) is not None and abs(n) < 1e38 and np.float32(n) == gap
-            for c in set(cells)
-        }
-        cells = [
-            None if is_gap[cell] and (not feature.levels or index in model.coded) else cell
-            for cell in cells
-        ]
-    codes = encode(feature, cells)
+    if given.n_missing and (index in model.hashes or not library.takes_missing):
+        row = int(np.isnan(given.values).argmax()) + 1
+        advice = "the text that stood for one" if index in model.hashes else "what filled a gap"
+        raise InputError(
+            f"{feature.name} is missing{f' in row {row}' if len(given.values) > 1 else ''}, and "
+            f"this {library.name} model takes no missing value there. Give {advice} in training."
+        )
+    if feature.levels is None and model.missing_value is None:
+        return given.values
     if feature.levels is None:
-        return codes
-    for cell in {cells[row] for row in np.flatnonzero(codes == UNSEEN).tolist()}:
-        number = _number(cell)
-        if index in model.coded and number is not None and number.is_integer():
-            continue
-        if index in model.coded | model.unnamed:
-            raise InputError(
-                f"The model does not name the categories of {feature.name}, so it cannot place "
-                f"{quoted(_text(cell))}. {name_them(feature.name)}"
-            )
-        if library.unseen == "refused":
-            raise InputError(
-                f"The model never saw {feature.name} = {_text(cell)}, and {library.name} has no "
-                f"reliable answer for that. It knows {listing(feature.levels)}."
-            )
-    is_gap_then = library.unseen == "missing" and index not in model.coded
-    return np.where(codes == UNSEEN, np.nan, codes) if is_gap_then else codes
+        return np.where(_is_missing_value(model, given.values), np.nan, given.values)
+    codes = {level: float(i) for i, level in enumerate(feature.levels)}
+    return given.recoded([_code(model, index, text, codes) for text in given.levels or ()])
 
 
-def _with_hashes_named(model: Model, rows: Sequence[NewRow]) -> Model:
+def _code(model: Model, index: int, text: str, codes: Mapping[str, float]) -> float:
+    feature, library = model.features[index], model.identity.library
+    if index in model.coded and (number := typed_number(text)) is not None:
+        if model.missing_value is not None and _is_missing_value(model, number):
+            return np.nan
+        if number.is_integer():
+            return codes.get(written(number), UNSEEN)
+    if text in codes:
+        return codes[text]
+    if index in model.coded | model.unnamed:
+        raise InputError(
+            f"The model does not name the categories of {feature.name}, so it cannot place "
+            f"{quoted(text)}. {name_them(feature.name)}"
+        )
+    if library.unseen == "refused":
+        raise InputError(
+            f"The model never saw {feature.name} = {shown(text)}, and {library.name} has no "
+            f"reliable answer for that. It knows {listing(map(shown, codes))}."
+        )
+    return np.nan if library.unseen == "missing" else UNSEEN
+
+
+def _with_hashes_named(model: Model, columns: Sequence[Column]) -> Model:
     """A model that knows categories only by their hashes takes their names from the rows."""
     if not model.hash_of:
         return model
     levels = {}
     for index, hashes in model.hashes.items():
-        feature = model.features[index]
+        feature, texts = model.features[index], columns[index].levels or ()
         named = dict(zip(hashes, feature.levels or (), strict=False))
-        texts = sorted({_text(row.get(feature.name)) for row in rows})
         named |= {hashed: text for text in texts if (hashed := model.hash_of(text)) in named}
         levels[index] = list(
             dict.fromkeys([*named.values(), *(feature.levels or ())[len(hashes) :], *texts])
@@ -110,28 +132,32 @@ def _with_hashes_named(model: Model, rows: Sequence[NewRow]) -> Model:
 class Rows:
     """`X` is (n_columns, n_rows). Margins and predictions are (K, n_rows)."""
 
-    def __init__(self, model: Model, rows: Mapping[str, NewRow]):
+    def __init__(self, model: Model, rows: GivenRows | Mapping[str, NewRow]):
         if model.doubt:
             raise InputError(model.doubt)
-        self.names, self.cells = list(rows), list(rows.values())
-        self.notes: list[str] = []  # what bears on the answer, such as an unseen category
-        self.model = model = _with_hashes_named(model, self.cells)
-        self.in_order = [[row.get(f.name) for f in model.features] for row in self.cells]
-        self.X = np.array(
-            [
-                *(
-                    _column(model, i, [row[i] for row in self.in_order])
-                    for i in range(len(model.features))
-                ),
-                *([each.value(row) for row in self.in_order] for each in model.statistics),
-            ]
-        )
+        self.cells: Sequence[NewRow] = rows if isinstance(rows, GivenRows) else list(rows.values())
+        if not isinstance(rows, GivenRows):
+            columns = [_as_column(c, [row.get(c.name) for row in self.cells]) for c in model.inputs]
+            rows = GivenRows(list(rows), {column.name: column for column in columns})
+        self.names = rows.names
+        self.index = rows.index
+        self.original = rows.original
+        self.notes = list(rows.notes)  # what bears on the answer, such as an unseen category
+        self.columns = [rows.columns[feature.name] for feature in model.features]
+        self.model = model = _with_hashes_named(model, self.columns)
+        features = [column_for(model, i, column) for i, column in enumerate(self.columns)]
+        statistics = [[each.value(row) for row in self.in_order] for each in model.statistics]
+        self.X = np.array([*features, *statistics])
         self.starts = np.repeat(model.base[:, None], len(rows), axis=1)
         if model.offset:
-            offsets = [row.get(model.offset) for row in self.cells]
-            if None in offsets:
+            if rows.columns[model.offset].n_missing:
                 raise InputError(f"Each row needs its {model.offset}, the base margin.")
-            self.starts[:] = offsets
+            self.starts[:] = rows.columns[model.offset].values
+
+    @cached_property
+    def in_order(self) -> list[Cells]:
+        """Each row's cells, in the order of the features."""
+        return list(zip(*(column.cells() for column in self.columns), strict=True))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -152,23 +178,24 @@ class Rows:
         return self.model.predicted_classes(self.predictions)
 
 
-def as_named_in(model: Model, names: Sequence[str], in_order: Sequence[str] = ()) -> Model:
-    """The model with a table's spelling of its features. LightGBM writes a space as _.
+def _spelling(name: str) -> str:
+    """LightGBM writes each space in a name as _."""
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name)).strip("_")
 
-    Features that have no names take those `in_order`, if there are as many.
-    """
-    spellings = [" ".join(name.split()).replace(" ", "_") for name in names]
-    features = list(model.features)
-    for i, feature in enumerate(features):
-        at = find(feature.name, names)
-        at = find("_".join(feature.name.split()), spellings) if at is None else at
-        features[i] = feature if at is None else replace(feature, name=names[at])
-    is_by_position = (
-        not model.has_names and len(in_order) == len(features) and features[0].name not in names
-    )
-    if is_by_position:
-        features = [replace(f, name=name) for f, name in zip(features, in_order, strict=True)]
-    return replace(model, features=features, has_names=model.has_names or is_by_position)
+
+def as_named_in(model: Model, names: Sequence[str]) -> Model:
+    """The model with a table's spelling of its features."""
+    exact = set(names) & {feature.name for feature in model.features}
+    free = [name for name in names if name not in exact]
+    spellings = list(map(_spelling, free))
+    spelled = []
+    for feature in model.features:
+        at = None
+        if feature.name not in exact:
+            at = find(feature.name, free)
+            at = find(_spelling(feature.name), spellings) if at is None else at
+        spelled.append(feature.name if at is None else free[at])
+    return model.with_names(spelled) if len(set(spelled)) == len(spelled) else model
 
 
 def plain(values: Array) -> float | list[float]:

@@ -1,5 +1,6 @@
 """The table, once read: features, a target, and a label for each row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,19 @@ class Column:
     remark: str = ""  # anything about how it was read that the user should know
     unit: str = ""  # what was written with each number, such as %
     has_decimal_comma: bool = False
+
+    @staticmethod
+    def of_texts(name: str, texts: Sequence[str | None], codes: Array) -> "Column":
+        """Row i holds `texts[codes[i]]`. The levels are the texts that occur, in order."""
+        used = np.flatnonzero(np.bincount(codes)).tolist()
+        levels = sorted({text for code in used if (text := texts[code]) is not None})
+        position: dict[str | None, int] = {level: i for i, level in enumerate(levels)}
+        values = np.array([position.get(text, np.nan) for text in texts], dtype=float)
+        return Column(name, values[codes], tuple(levels))
+
+    def recoded(self, numbers: Sequence[float]) -> Array:
+        """Each row's number, given one for each level. A gap stays NaN."""
+        return np.array([*numbers, np.nan])[np.nan_to_num(self.values, nan=-1).astype(int)]
 
     def names_category(self, text: str) -> bool:
         """Whether a word such as None or NA is a category here, and not a missing value."""

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gbexplain.problem.categories import shown
 from gbexplain.problem.dataset import Array, Column
 from gbexplain.problem.errors import InputError, find, quoted, require
 from gbexplain.problem.numbers import typed_number, written
@@ -84,6 +85,7 @@ class Split(NamedTuple):
         if names is None:
             text = f"{name} {self.operator} {written(self.threshold or 0.0)}"
         else:
+            names = tuple(map(shown, names))
             text = (
                 f"{name} = {names[0]}" if len(names) == 1 else f"{name} in {{{', '.join(names)}}}"
             )

@@ -13,6 +13,7 @@ from gbexplain.problem import InputError, Origin, limits
 from gbexplain.problem.options import Options
 from gbexplain.readers import files
 from gbexplain.readers.delimited import read_table
+from gbexplain.readers.find_table import IsData
 from gbexplain.readers.frames import read_frame
 from gbexplain.readers.problem_file import read_problem
 from gbexplain.readers.saved_trace import read_json
@@ -22,18 +23,20 @@ from gbexplain.readers.yaml_text import parse_yaml
 _YAML_KEY = re.compile(r"^(data|settings|target)\s*:", re.MULTILINE)
 
 
-def read_source(data: Any, options: Options) -> Source:
+def read_source(data: Any, options: Options, is_data: IsData | None = None) -> Source:
     """Read a path, an example's name, `-` for standard input, a DataFrame or a dict of columns."""
     if not isinstance(data, str | os.PathLike):
         return Source(read_frame(data), Origin("data"))
     name = os.fspath(data)
     path, is_example = files.locate(name)
-    source = _read_file(path, Origin(name, is_example), options)
+    source = _read_file(path, Origin(name, is_example), options, is_data)
     source.files += [path] if path else []
     return source
 
 
-def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
+def _read_file(
+    path: Path | None, origin: Origin, options: Options, is_data: IsData | None
+) -> Source:
     where = origin.where
     suffix = path.suffix.lower() if path else ""
     if suffix in (".yaml", ".yml"):
@@ -53,4 +56,4 @@ def _read_file(path: Path | None, origin: Origin, options: Options) -> Source:
             return read_problem(tree, origin, where, path.parent if path else Path(), options)
     if suffix in (".pkl", ".pickle", ".joblib", ".gz", ".zip", ".numbers"):
         raise InputError(f"{where}: {suffix} files are not read. Save the table as CSV or xlsx.")
-    return Source(read_table(content, where, options), origin)
+    return Source(read_table(content, where, options, is_data), origin)

@@ -26,6 +26,8 @@ class _Attribute:
         if word == "?":
             return ""
         text = _unquoted(word)
+        if self.kind == "numeric" and text.casefold() == "nan":  # Weka takes it for a gap too
+            return ""
         if self.kind == "numeric" and "," not in text and plain(text, "."):
             return float(text) if "." in text and text.isascii() else text
         if self.kind in ("string", "date") or text in self.categories:

@@ -35,7 +35,7 @@ class Roles:
     def __init__(
         self, table: Table, options: Options, notices: list[str], like: Sequence[Column] = ()
     ):
-        """`like` has the features of a saved model."""
+        """`like` has a saved model's features, already read in its own way."""
         self.like = {feature.name: feature for feature in like}
         self.table, self.options, self.notices = table, options, notices
         self.reader = ColumnReader(table, options)
@@ -85,16 +85,13 @@ class Roles:
         return target
 
     def column(self, index: int) -> Column:
-        like = self.like.get(self.names[index])
-        return self.reader.read(
-            index,
-            self.names[index],
-            index in self.as_text or bool(like and like.levels is not None),
-            like,
-        )
+        name = self.names[index]
+        return self.like.get(name) or self.reader.read(index, name, index in self.as_text)
 
     def dataset(self) -> tuple[Dataset, str]:
         """The dataset, and the loss that goes with its target."""
+        if not self.like:
+            limits.check_count(len(self.names), limits.COLUMNS, "columns", self.table.where)
         target_index = self._target()
         target = self.column(target_index)
         others = [i for i in range(len(self.names)) if i not in (target_index, *self.extras)]

@@ -1,87 +1,254 @@
-"""Rows to predict: typed as `Size=1000,Beds=3`, listed in a problem file, or in a table."""
+"""Rows for a model. Each cell is read by the type of the model's own feature, and none is tidied.
+
+A typed table's category is taken exactly as it is. Text has no types, so there a category that
+matches none exactly may take the one that it nearly matches, and a note says so.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from gbexplain.problem import Column, InputError, NewRow
-from gbexplain.problem.dataset import ANY_TEXT
+from gbexplain.problem.categories import NearMatches, spellings
 from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.problem.numbers import plain, typed_number
+from gbexplain.problem.numbers import plain, typed_number, written
 from gbexplain.problem.options import Options
-from gbexplain.readers.cells import ColumnReader, amount, as_text, is_currency, is_missing, tidy
-from gbexplain.readers.column_roles import Roles
-from gbexplain.readers.table import Cell, Table
+from gbexplain.readers.cells import ColumnReader, amount, is_currency, is_missing, tidy
+from gbexplain.readers.frames import TypedTable, Values, as_written, is_gap
+from gbexplain.readers.table import Cell, Coded, Table
 
+SAVE_ENCODED = (
+    "If the table was encoded before training, save what the model saw: "
+    "X.assign(target=y).to_csv('train.csv', index=False)"
+)
 _TRUTH = {"false": 0.0, "true": 1.0}
 
+# Whether a model that keeps only hashes has seen a text. None where its file cannot tell.
+HasSeen = Callable[[str], bool | None]
 
-def as_numbers(column: Column) -> Column | None:
-    """The column itself, or one of True and False as 1 and 0. None for any other text."""
-    if column.levels is None:
-        return column
-    if any(level.casefold() not in _TRUTH for level in column.levels):
-        return None
-    numbers = np.array([*(_TRUTH[level.casefold()] for level in column.levels), np.nan])
-    return Column(
-        column.name, numbers[np.nan_to_num(column.values, nan=-1).astype(int)], None, "true is 1"
+
+def category_text(value: Any) -> str:
+    """
+    >>> [category_text(x) for x in (2.0, np.int64(3), "a ", True)]
+    ['2', '3', 'a ', 'True']
+    """
+    return written(float(value)) if isinstance(value, float | np.floating) else as_written(value)
+
+
+def _declared_missing(text: str, options: Options) -> bool:
+    """Whether --missing names it."""
+    words = [word.strip() for words in options.get("missing", ()) for word in words.split(",")]
+    number = typed_number(text) if words else None
+    return any(
+        word.casefold() == tidy(text).casefold()
+        or (number is not None and number == typed_number(word))
+        for word in words
     )
+
+
+class Categories:
+    """Reads the cells of one categorical feature. None is a missing value."""
+
+    def __init__(self, feature: Column, options: Options, has_seen: HasSeen | None = None):
+        self.feature = feature
+        self.options = options
+        self.has_seen = has_seen
+        self._levels = set(feature.levels or ())
+        self._taken_as: dict[str, str] = {}
+        self._has_blank = False
+
+    def knows(self, text: str) -> bool:
+        return text in self._levels or bool(self.has_seen and self.has_seen(text))
+
+    def of_value(self, value: Any) -> str | None:
+        if is_gap(value):
+            return None
+        text = category_text(value)
+        if isinstance(value, bool | np.bool_) and not self.knows(text):
+            return str(int(value)) if self.has_seen else self._as_bit(text) or text
+        return None if not self.knows(text) and _declared_missing(text, self.options) else text
+
+    def of_text(self, cell: Cell, column: Sequence[Cell] = ()) -> str | None:
+        """`column` has the other texts that were given for this feature."""
+        if is_gap(cell):
+            return None
+        text = category_text(cell)
+        if self.knows(text):
+            self._has_blank |= not text
+            return text
+        if _declared_missing(text, self.options):
+            return None
+        if bit := self._as_bit(tidy(text)):
+            match: str | None = bit
+        elif self.has_seen:
+            match = self._near_a_hash(text, column, self.has_seen)
+        elif is_missing(tidy(text)) and not self.knows(tidy(text)):
+            return None
+        else:
+            match = self._near.of(text)
+        if match is not None:
+            self._taken_as[text] = match
+        return text if match is None else match
+
+    def _as_bit(self, text: str) -> str | None:
+        """CatBoost and scikit-learn keep the categories True and False as 1 and 0."""
+        has_bits = self.knows("0") or self.knows("1")
+        truth = _TRUTH.get(text.casefold())
+        return written(truth) if has_bits and truth is not None else None
+
+    @cached_property
+    def _near(self) -> NearMatches:
+        return NearMatches(self._levels)
+
+    def _near_a_hash(self, text: str, column: Sequence[Cell], has_seen: HasSeen) -> str | None:
+        match = NearMatches(filter(has_seen, spellings(text))).of(text) or self._near.of(text)
+        # The file may just not list this text. Rows that have both spellings mean two categories.
+        return None if not text or (has_seen(text) is None and match in column) else match
+
+    @property
+    def notes(self) -> list[str]:
+        name, notes = self.feature.name, []
+        if pairs := [f"{quoted(a)} as {quoted(b)}" for a, b in self._taken_as.items()]:
+            notes.append(
+                f"In {name}, no category matches exactly, so the model's own spelling is taken: "
+                f"{listing(pairs, 4)}."
+            )
+        if self._has_blank:
+            notes.append(
+                f'A blank {name} is taken as the model\'s category "", and not as a missing value.'
+            )
+        return notes
+
+
+def cells_in(table: Table, index: int) -> Values:
+    """A column as it was given: a typed table's own values, or a file's text with its spaces."""
+    if isinstance(table, TypedTable):
+        column = table.exact[index]
+        return column if isinstance(column, Values) else Values.of(column)
+    coded = table.untidied(index)
+    return Values(coded.distinct, coded.codes)
+
+
+class FeatureReader:
+    """Reads a table's columns as a model's features.
+
+    `is_exact` is for a library's model. One that was trained here learned from tidied cells, so
+    it is given tidied cells.
+    """
+
+    def __init__(self, table: Table, options: Options, is_exact: bool):
+        self.table = table
+        self.options = options
+        self.is_exact = is_exact
+        self.notes: list[str] = []
+
+    def read(self, index: int, feature: Column, has_seen: HasSeen | None = None) -> Column:
+        """A categorical column's levels are the texts that it holds, known to the model or not."""
+        if feature.levels is None:
+            return self._numbers(index, feature)
+        categories = Categories(feature, self.options, has_seen)
+        cells = cells_in(self.table, index) if self.is_exact else self._tidied(index)
+        if self.is_exact and isinstance(self.table, TypedTable):
+            texts = [categories.of_value(value) for value in cells.distinct]
+        else:
+            texts = [categories.of_text(cell, cells.distinct) for cell in cells.distinct]
+        self.notes += categories.notes
+        return Column.of_texts(feature.name, texts, cells.codes)
+
+    def _tidied(self, index: int) -> Values:
+        column = self.table.columns[index]
+        if isinstance(column, np.ndarray):
+            return Values.of(column)
+        coded = Coded.of(column)
+        return Values(coded.distinct, coded.codes)
+
+    @cached_property
+    def _readers(self) -> dict[bool, ColumnReader]:
+        """By whether the training table had decimal commas, which puts 1.200 in doubt."""
+        table = replace(self.table, categories={}, curated=False)
+        if self.is_exact and isinstance(table, TypedTable):
+            table.columns = [
+                exact.astype(float, copy=False) if isinstance(exact, np.ndarray) else tidied
+                for exact, tidied in zip(table.exact, table.columns, strict=True)
+            ]
+        doubting = replace(table, point_is_usual=False)
+        return {
+            False: ColumnReader(table, self.options),
+            True: ColumnReader(doubting, self.options),
+        }
+
+    def _numbers(self, index: int, feature: Column) -> Column:
+        column = self._readers[feature.has_decimal_comma].read(index, feature.name)
+        _check_unit(column.unit, feature, self.table.where)
+        if column.levels is None:
+            return column
+        if texts := [level for level in column.levels if level.casefold() not in _TRUTH]:
+            raise InputError(
+                f"{self.table.where}: {feature.name} holds text, such as {quoted(texts[0])}, but "
+                f"the model was trained on numbers. {SAVE_ENCODED}"
+            )
+        numbers = column.recoded([_TRUTH[level.casefold()] for level in column.levels])
+        return Column(feature.name, numbers, remark="true is 1")
 
 
 def parse_row(text: str) -> dict[str, Cell]:
     """A comma starts a new pair only where a name and = follow it, so a value may hold one."""
     row: dict[str, Cell] = {}
     for pair in re.split(r"[,;](?=[^,;=]*=)", text):
-        name, equals, value = map(tidy, pair.partition("="))
+        name, equals, value = pair.partition("=")
+        name = tidy(name)
         if not equals or not name:
             raise InputError(
                 f"--row {quoted(text)}: write it as NAME=VALUE, such as Size=1000,Beds=3."
             )
         if name in row:
             raise InputError(f"--row {quoted(text)}: {name} is given twice.")
-        row[name] = value.rstrip(",;")
+        row[name] = re.sub(r"[,;]+\s*$", "", value)
     return row
 
 
 def read_row(
     cells: Mapping[str, Cell],
     features: Sequence[Column],
-    others: Sequence[str],
     options: Options,
+    *,
     where: str,
+    notes: list[str],
+    others: Sequence[str] = (),
+    has_seen: Mapping[str, HasSeen] | None = None,
 ) -> NewRow:
-    """`others` are the table's columns that are no features. A row may have them too."""
+    """One typed row. `others` are the table's columns that are no features. It may have them."""
     names = [feature.name for feature in features]
-    missing = [
-        word.strip().casefold() for words in options.get("missing", ()) for word in words.split(",")
-    ]
     row: NewRow = {}
     for key, cell in cells.items():
         if find(key, names) is None and find(key, others) is not None:
             continue
         feature = features[require(key, names, "feature", where)]
-        number = cell if isinstance(cell, float) else _number(cell, feature, options, where)
         if feature.name in row:
             raise InputError(f"{where}: {feature.name} is given twice.")
-        if feature.levels is not None and isinstance(cell, str) and feature.names_category(cell):
-            row[feature.name] = cell
-        elif (
-            is_missing(cell)
-            or as_text(cell).casefold() in missing
-            or (number is not None and number in map(typed_number, missing))
-        ):
-            row[feature.name] = None
-        elif feature.levels is not None:
-            row[feature.name] = _spelled_as_trained(as_text(cell), feature)
-        elif number is None or abs(number) == float("inf"):
-            raise InputError(
-                f"{where}: {feature.name} must be a number such as 1200 or 2.5, not {quoted(cell)}."
-            )
+        if feature.levels is None:
+            row[feature.name] = _typed_number(cell, feature, options, where)
         else:
-            row[feature.name] = number
+            categories = Categories(feature, options, (has_seen or {}).get(feature.name))
+            row[feature.name] = categories.of_text(cell)
+            notes += categories.notes
     return row
+
+
+def _typed_number(cell: Cell, feature: Column, options: Options, where: str) -> float | None:
+    text = tidy(category_text(cell)) if not is_gap(cell) else ""
+    if is_missing(text) or _declared_missing(text, options):
+        return None
+    number = cell if isinstance(cell, float) else _number(text, feature, options, where)
+    if number is None or abs(number) == float("inf"):
+        raise InputError(
+            f"{where}: {feature.name} must be a number such as 1200 or 2.5, not {quoted(text)}."
+        )
+    return None if _declared_missing(written(number), options) else number
 
 
 def _number(cell: str, feature: Column, options: Options, where: str) -> float | None:
@@ -89,7 +256,7 @@ def _number(cell: str, feature: Column, options: Options, where: str) -> float |
         return _TRUTH[cell.casefold()]
     digits, unit = amount(cell)
     point, comma = plain(digits, "."), plain(digits, ",")
-    if feature.levels is None and (point or comma):
+    if point or comma:
         _check_unit(unit, feature, where)
     if point and comma and float(point) != float(comma):
         if "decimal" in options:
@@ -109,45 +276,3 @@ def _check_unit(unit: str, feature: Column, where: str) -> None:
             f"{where}: {feature.name} is given in {unit}, which its training values were not. "
             "Write a plain number, on the scale that the run shows."
         )
-
-
-def _spelled_as_trained(text: str, feature: Column) -> str:
-    position = None if feature.remark == ANY_TEXT else find(text, feature.levels or ())
-    return text if position is None else (feature.levels or ())[position]
-
-
-def read_rows_table(
-    table: Table, features: Sequence[Column], options: Options
-) -> dict[str, NewRow]:
-    """Each row of a table, by its label."""
-    positions = [find(feature.name, table.names) for feature in features]
-    if absent := [
-        f.name for f, position in zip(features, positions, strict=True) if position is None
-    ]:
-        raise InputError(
-            f"{table.where} has no column for {listing(absent)}. "
-            f"Its columns are {listing(table.names)}."
-        )
-    if any(feature.has_decimal_comma for feature in features):
-        table = replace(table, point_is_usual=False)
-    reader, columns = ColumnReader(table, options), []
-    for feature, position in zip(features, positions, strict=True):
-        column = reader.read(position or 0, feature.name, feature.levels is not None, feature)
-        _check_unit(column.unit, feature, table.where)
-        column = as_numbers(column) or column if feature.levels is None else column
-        if column.levels and feature.levels is None:
-            raise InputError(
-                f"{table.where}: {feature.name} must hold numbers, not {quoted(column.levels[0])}."
-            )
-        columns.append(
-            [_spelled_as_trained(c, feature) if isinstance(c, str) else c for c in column.cells()]
-        )
-    labels = [str(i + 1) for i in range(len(table.lines))]
-    for index in Roles(table, {}, []).identifiers[:1]:
-        cells = list(map(as_text, table.columns[index]))
-        labels = cells if len(set(cells)) == len(cells) else labels
-    names = [feature.name for feature in features]
-    return {
-        label: dict(zip(names, row, strict=True))
-        for label, *row in zip(labels, *columns, strict=True)
-    }

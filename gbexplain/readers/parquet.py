@@ -6,8 +6,9 @@ import numpy as np
 
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import import_extra, quoted
-from gbexplain.readers.frames import read_columns, to_cell
-from gbexplain.readers.table import Coded, Table
+from gbexplain.readers.cells import tidy
+from gbexplain.readers.frames import Pairs, Values, read_columns
+from gbexplain.readers.table import Table
 
 
 def read_parquet(content: bytes, where: str) -> Table:
@@ -18,13 +19,15 @@ def read_parquet(content: bytes, where: str) -> Table:
         file = parquet.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         n_rows, n_columns = file.metadata.num_rows, len(file.schema_arrow)
         limits.check_count(n_rows, limits.ROWS, "rows", where)
-        limits.check_count(n_columns, limits.COLUMNS, "columns", where)
+        limits.check_count(n_columns, limits.MODEL_FEATURES, "columns", where)
         limits.check_count(n_rows * n_columns, limits.TABLE_BYTES // 2, "cells", where)
         table = file.read(use_threads=False)
         table.validate(full=True)
+        index, others = _index_and_columns(table)
+        is_from_pandas = bool(table.schema.pandas_metadata)
         pairs = [
-            (name, _values(column, f"{where}, column {quoted(name)}"))
-            for name, column in _with_index_first(table)
+            (name, _values(column, f"{where}, column {quoted(name)}", is_from_pandas))
+            for name, column in index + others
         ]
     except InputError:
         raise
@@ -33,10 +36,17 @@ def read_parquet(content: bytes, where: str) -> Table:
             f"{where} cannot be read as a Parquet file: it is damaged, cut short or encrypted. "
             "Save it again, or as CSV."
         ) from None
-    return read_columns(pairs, where)
+    found = read_columns(pairs, where)
+    found.index = index[0][1].to_pylist() if len(index) == 1 else None
+    for i, (_, column) in enumerate(index + others):
+        if pa.types.is_float32(column.type):
+            found.columns[i] = _by_digits(column)
+        elif pa.types.is_dictionary(column.type) and not isinstance(found.exact[i], np.ndarray):
+            found.categories[i] = {tidy(x) for x in found.exact[i][0] if isinstance(x, str)}
+    return found
 
 
-def _with_index_first(table: Any) -> list[tuple[str, Any]]:
+def _index_and_columns(table: Any) -> tuple[Pairs, Pairs]:
     """pandas keeps an index last, or as a range. One with no name can only label the rows."""
     import pyarrow as pa
 
@@ -49,31 +59,38 @@ def _with_index_first(table: Any) -> list[tuple[str, Any]]:
             if len(rows) == len(table) and (entry["name"] or rows != range(len(rows))):
                 index.append((str(entry["name"] or "__index_level_0__"), pa.chunked_array([rows])))
     unnamed = [column for name, column in index if name.startswith("__index_level_")]
-    return [
-        *(("", column) for column in unnamed[:1] if len(column.unique()) == len(column)),
-        *(pair for pair in index if not pair[0].startswith("__index_level_")),
-        *(pair for pair in columns if pair[0] not in entries),
-    ]
+    labels = [("", column) for column in unnamed[:1] if len(column.unique()) == len(column)]
+    named = [pair for pair in index if not pair[0].startswith("__index_level_")]
+    return labels + named, [pair for pair in columns if pair[0] not in entries]
 
 
-def _values(column: Any, where: str) -> Any:
+def _values(column: Any, where: str, is_from_pandas: bool) -> Any:
     import pyarrow as pa
 
     if pa.types.is_dictionary(column.type):
+        if is_from_pandas:
+            coded = column.combine_chunks()
+            codes = np.asarray(coded.indices.cast(pa.int64()).fill_null(-1))
+            return Values.declared(coded.dictionary.to_pylist(), codes)
         column = column.cast(column.type.value_type)
     if pa.types.is_nested(column.type):
         raise InputError(f"{where} must have one value in each row.")
-    if pa.types.is_float32(column.type) or pa.types.is_decimal(column.type):
-        # By its digits, as a CSV file has it: 0.1, and not 0.10000000149.
-        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_decimal(column.type):
+        return _by_digits(column)
     if pa.types.is_floating(column.type) or (
         pa.types.is_integer(column.type) and not column.null_count
     ):
         return column.to_numpy()
-    if column.type in (pa.binary(), pa.large_binary()) or pa.types.is_temporal(column.type):
-        column = column if pa.types.is_duration(column.type) else column.cast(pa.string())
+    if pa.types.is_temporal(column.type) and not pa.types.is_duration(column.type):
+        column = column.cast(pa.string())
     if isinstance(column.type, pa.BaseExtensionType) or pa.types.is_null(column.type):
         return column.to_pylist()
     coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    cells = Coded.of([to_cell(value) for value in coded.dictionary.to_pylist()])
-    return Coded(cells.distinct, cells.codes[np.asarray(coded.indices)])
+    return Values(coded.dictionary.to_pylist(), np.asarray(coded.indices))
+
+
+def _by_digits(column: Any) -> Any:
+    """As a CSV file has it: 0.1, and not 0.10000000149."""
+    import pyarrow as pa
+
+    return column.cast(pa.string()).cast(pa.float64()).to_numpy()

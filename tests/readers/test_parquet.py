@@ -111,7 +111,7 @@ def test_without_the_extra(monkeypatch):
     assert "pip install '.[parquet]'" in refusal("run t.parquet")
 
 
-@pytest.mark.parametrize(("limit", "cause"), [("ROWS", "6 rows"), ("COLUMNS", "14 columns")])
+@pytest.mark.parametrize(("limit", "cause"), [("ROWS", "6 rows"), ("MODEL_FEATURES", "14 columns")])
 def test_limits_are_refused_before_any_row_is_read(limit, cause, monkeypatch):
     FRAME.to_parquet("t.parquet")
     monkeypatch.setattr(limits, limit, 5)

@@ -26,7 +26,7 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.narrator import Lines
-from gbexplain.problem import NewRow, dataset, limits
+from gbexplain.problem import NewRow, categories, dataset, limits
 from gbexplain.problem.errors import counted, listing
 from gbexplain.steps import losses
 
@@ -43,7 +43,7 @@ def class_scores(page: Page) -> str:
 def cell_text(cell: float | str | None) -> str:
     if cell is None:
         return "missing"
-    return cell if isinstance(cell, str) else in_full(cell)
+    return categories.shown(cell) if isinstance(cell, str) else in_full(cell)
 
 
 def row_text(row: NewRow) -> str:
@@ -51,7 +51,11 @@ def row_text(row: NewRow) -> str:
 
 
 def _read_as(column: dataset.Column) -> str:
-    kind = "numbers" if column.levels is None else f"text: {listing(column.levels, 4, 'or')}"
+    kind = (
+        "numbers"
+        if column.levels is None
+        else f"text: {listing(map(categories.shown, column.levels), 4, 'or')}"
+    )
     gaps = f"{column.n_missing:,} missing" if column.n_missing else ""
     return "; ".join(filter(None, [kind, column.remark, gaps]))
 

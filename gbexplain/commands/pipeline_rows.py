@@ -1,0 +1,151 @@
+"""Rows for a Pipeline: the user's own columns, taken through its steps."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gbexplain.libraries.asking import as_matrix
+from gbexplain.models.model import Model, Preparation
+from gbexplain.problem import Column
+from gbexplain.problem.errors import find, import_extra
+from gbexplain.problem.numbers import typed_number
+from gbexplain.problem.options import Options
+from gbexplain.readers.cells import ColumnReader
+from gbexplain.readers.frames import Pairs, TypedTable, Values, columns_of, is_gap, read_columns
+from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, cells_in
+from gbexplain.readers.table import Table
+
+
+def through_steps(model: Model, data: Any, options: Options) -> TypedTable:
+    """The columns that the steps make, then any that they do not take, such as the target.
+
+    `data` is a DataFrame or a matrix, which the steps are given as it is, or else a table.
+    """
+    steps, where, notes = model.transform, "data", list[str]()
+    assert steps is not None
+    source = data
+    if isinstance(data, Table):
+        where, notes = data.where, list(data.notices)
+        data = _frame_of(data, model, steps, options, notes)
+    elif not hasattr(data, "columns") and not hasattr(data, "tocoo"):
+        data = as_matrix(data, model)
+    if hasattr(data, "columns") and steps.columns is None and "target" in options:
+        data = data[[name for name in data.columns if name != options["target"]]]
+    taken, made = steps.apply(data)
+    columns = (
+        [values for _, values in columns_of(made, where)]
+        if hasattr(made, "columns")
+        else as_matrix(made, model).T
+    )
+    names = [feature.name for feature in model.features]
+    given_names = getattr(data, "columns", [])[: taken.shape[1]]
+    used = [*names, *map(str, getattr(taken, "columns", given_names))]
+    spare = _columns_besides(source, used) if hasattr(source, "columns") else []
+    labels = [pair for pair in spare if pair[0] == ""]  # a first column with no name has the ids
+    table = read_columns([*labels, *zip(names, columns, strict=True), *spare[len(labels) :]], where)
+    index = getattr(source, "index", None) if hasattr(source, "columns") else None
+    before = None if isinstance(source, Table) else taken
+    return replace(table, notices=notes, index=index, before_steps=before)
+
+
+def _columns_besides(source: Any, used: list[str]) -> Pairs:
+    if isinstance(source, TypedTable):
+        pairs: Pairs = list(zip(source.names, source.exact, strict=True))
+    elif isinstance(source, Table):
+        pairs = list(zip(source.names, source.columns, strict=True))
+    else:
+        pairs = columns_of(source, "data")
+    return [(name, values) for name, values in pairs if find(str(name), used) is None]
+
+
+def _frame_of(
+    table: Table, model: Model, steps: Preparation, options: Options, notes: list[str]
+) -> Any:
+    """The DataFrame that a table stands for."""
+    pandas = import_extra("pandas", "verify", "A Pipeline")
+    reader = FeatureReader(table, options, is_exact=True)
+    spelled = {find(name, table.names): name for name in steps.columns or ()}
+    named = [i for i, name in enumerate(table.names) if name and (i in spelled or not spelled)]
+    passed = _passed_on(table, model)
+    frame = {}
+    for position, i in enumerate(named):
+        name = spelled.get(i, table.names[i])
+        has_seen = model.seen_tests.get(passed[name].name) if name in passed else None
+        known = steps.categories.get(name, steps.categories.get(position))
+        if known is None and name in passed:
+            known = [] if has_seen else _with_types(passed[name].levels or ())
+        if isinstance(table, TypedTable):
+            column = pandas.Series(_typed_values(table.exact[i], pandas))
+        else:
+            column = pandas.Series(_text_values(reader, i, known, has_seen))
+        if name in passed and column.dtype != "category":  # in the order that the model knows
+            categories = dict.fromkeys([*(known or ()), *column.dropna().unique()])
+            column = column.astype(pandas.CategoricalDtype(list(categories)))
+        is_text = any(isinstance(value, str) for value in known or ())
+        frame[name] = column if is_text else column.infer_objects()
+    notes += reader.notes
+    return pandas.DataFrame(frame)
+
+
+def _passed_on(table: Table, model: Model) -> dict[str, Column]:
+    """The model's categorical features, by the column that seems to reach each as it is."""
+    names = [feature.name.rpartition("__")[2] for feature in model.features]
+    positions = [find(name, table.names) for name in names]
+
+    def cells_of(feature: int) -> list[Any]:
+        at = positions[feature]
+        return [] if at is None else cells_in(table, at).distinct
+
+    model = model.settle(model, cells_of, None) if model.settle else model
+    return {
+        name: feature
+        for i, (name, feature) in enumerate(zip(names, model.features, strict=True))
+        if feature.levels is not None and i not in model.coded
+    }
+
+
+def _with_types(levels: Sequence[str]) -> list[Any]:
+    if set(levels) == {"False", "True"}:
+        return [level == "True" for level in levels]
+    is_whole = all(re.fullmatch("0|-?[1-9][0-9]*", level) for level in levels)
+    return list(map(int, levels)) if is_whole else list(levels)
+
+
+def _typed_values(column: Any, pandas: Any) -> Any:
+    if not isinstance(column, Values):
+        return column
+    values = np.array([np.nan if is_gap(x) else x for x in column.distinct], dtype=object)
+    if column.is_declared:
+        return pandas.Categorical(values[column.codes], column.distinct[:-1])
+    return values[column.codes]
+
+
+def _text_values(reader: FeatureReader, index: int, known: Any, has_seen: HasSeen | None) -> Any:
+    """As the categories of the step that encodes the column, or else as pandas would read it."""
+    name = reader.table.names[index]
+    if known is None:
+        cells = cells_in(reader.table, index).distinct
+        column = ColumnReader(reader.table, reader.options).read(index, name)
+        has_codes = any(re.fullmatch(r"0\d+", str(cell)) for cell in cells)  # such as 010
+        if column.levels is None and not has_codes:
+            is_whole = not any("." in cell for cell in cells if isinstance(cell, str))
+            is_whole = is_whole and ((column.values % 1 == 0) & (abs(column.values) < 1e15)).all()
+            return column.values.astype(np.int64) if is_whole else column.values
+        is_truth = {level.casefold() for level in column.levels or ("",)} <= {"true", "false"}
+        known = [True, False] if is_truth else []
+    by_text = {category_text(value): value for value in known if not is_gap(value)}
+    column = reader.read(index, Column(name, np.zeros(0), tuple(by_text)), has_seen)
+    texts = column.levels or ()
+    is_numeric = bool(by_text) and not any(isinstance(x, str | bool) for x in by_text.values())
+    values = [by_text.get(text, _number_or(text) if is_numeric else text) for text in texts]
+    return np.array([*values, np.nan], dtype=object)[
+        np.nan_to_num(column.values, nan=-1).astype(int)
+    ]
+
+
+def _number_or(text: str) -> float | str:
+    number = typed_number(text)
+    return text if number is None else number
