@@ -11,7 +11,7 @@ from gbexplain.commands.feedback_folder import write_feedback
 from gbexplain.commands.gradebooks import Gradebooks
 from gbexplain.commands.report import Report, notify, render
 from gbexplain.commands.start import prepare
-from gbexplain.commands.worksheet_folder import Worksheet, read_worksheet, refuse_worksheet_file
+from gbexplain.commands.worksheet_folder import Worksheet, read_worksheet
 from gbexplain.document import Document
 from gbexplain.grading.classroom import EARLIER_SHEET, Classroom
 from gbexplain.grading.marking import Exam
@@ -231,7 +231,6 @@ class Marksheet(Report):
         """Write a file, or a folder with a page for each student. Only marks are replaced."""
         target = Path(path)
         self._refuse_input(target)
-        refuse_worksheet_file(target)
         # A platform's script may have put a result there beforehand, in case marking fails.
         is_placeholder = (format or "").lower() in PLATFORMS and target.name == "results.json"
         content = target.read_bytes() if target.is_file() else b""

@@ -17,6 +17,7 @@ from gbexplain.commands.worksheet_folder import INDEX, Entry, Worksheet, folder_
 from gbexplain.document import Document, bound_together
 from gbexplain.exercises.problem_yaml import problem_yaml
 from gbexplain.exercises.variants import Maker, Variant, assess
+from gbexplain.libraries.class_order import renumbered
 from gbexplain.narrate.marking.sheets import Sheet, hidden_slips_warning
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
@@ -52,19 +53,21 @@ def write_worksheets(
     # A trace always holds a seed, whether or not anyone chose it.
     has_seed = "seed" in (run.options if run.source.table.curated else problem.chosen)
     seed = problem.settings.seed if has_seed else (old and old.seed) or secrets.randbits(32)
-    new = Worksheet(folder, seed, _entries(students, old), table=_table_digest(problem))
 
-    kept = _handed_out(old, new, run) if old else {}
+    kept: dict[str, Problem] = {}
+    if old and ("" in old.entries) == (students is None):
+        problem, kept = _handed_out(old, problem, has_seed)
+    new = Worksheet(folder, seed, _entries(students, old), table=_table_digest(problem))
     if old and kept:
-        problem = _with_defaults_of(next(iter(kept.values())), problem, has_seed)
-        new.removed = [entry for name, entry in old.entries.items() if name not in new.entries]
+        names = new.entries
+        new.removed = [entry for name, entry in old.entries.items() if name not in names]
     maker = Maker(trace_of(problem), trace_of)
     sheets: Sheets = []
     for entry in new.sheets:
         sheets.append((entry, _variant(maker, entry, kept, seed)))
         progress(len(sheets), len(new.sheets))
 
-    staying = [kept[name] for name in kept if name in new.entries]
+    staying = [kept[name] for name in new.entries if name in kept]
     is_new_edition = not kept or any(_method(each) != _method(problem) for each in staying)
     texts = dict(_files(sheets, formats, View.of(run.options)))
     notify(new.write(texts, old, is_new_edition))
@@ -124,37 +127,39 @@ def _method(problem: Problem) -> list[Any]:
     return [settings.stored() | {"seed": settings.is_sampled and settings.seed}, problem.new_rows]
 
 
-def _handed_out(old: Worksheet, new: Worksheet, run: Run) -> dict[str, Problem]:
-    """Each student's problem as it stands, or none if these were made from another table."""
-    if ("" in old.entries) != ("" in new.entries) or old.table not in (None, new.table):
-        return {}
-    problems = {
-        name: prepare(old.problem(entry), {}).problem for name, entry in old.entries.items()
-    }
+def _handed_out(
+    old: Worksheet, problem: Problem, has_seed: bool
+) -> tuple[Problem, dict[str, Problem]]:
+    """The problem to set, and each student's as it stands, if these come from the same table."""
+    theirs = {name: prepare(old.problem(entry), {}).problem for name, entry in old.entries.items()}
+    same = _with_defaults_of(next(iter(theirs.values())), problem, has_seed)
     if old.table:
-        return problems
-    # Up to 0.2.0 the index did not identify the table. If it is this one, it draws those sheets.
-    maker = Maker(run.trace, trace_of)
-    for student, problem in list(problems.items())[:3]:
-        tables = [run.trace.data]
-        if student:
-            tables = [
-                *maker.tables(student, old.seed, False),
-                *maker.tables(student, old.seed, True),
-            ]
-        if _cells(problem.data) in map(_cells, tables):
-            return problems
-    return {}
+        is_same_table = old.table == _table_digest(same)
+    else:  # up to 0.2.0 the index did not identify the table
+        maker = Maker(trace_of(same), trace_of)
+        is_same_table = any(_draws(maker, name, old.seed, theirs[name]) for name in [*theirs][:3])
+    return (same, theirs) if is_same_table else (problem, {})
+
+
+def _draws(maker: Maker, student: str, seed: int, sheet: Problem) -> bool:
+    """Whether this sheet's numbers are among those that the maker would try for it."""
+    tables = [maker.problem.data]
+    if student:
+        tables = [*maker.tables(student, seed, False), *maker.tables(student, seed, True)]
+    return _cells(sheet.data) in map(_cells, tables)
 
 
 def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem:
-    """The same rows are sampled and the same stumps are tried, unless others are asked for."""
+    """The sampled rows, the stumps tried and the positive class stay, unless others are chosen."""
     settings = problem.settings
+    data = problem.data
     if not has_seed:
         settings = replace(settings, seed=old.settings.seed)
     if "always_split" not in problem.chosen and old.settings.always_split:
         settings = replace(settings, always_split=settings.has("always_split"))
-    return replace(problem, settings=settings)
+    if "positive" not in problem.chosen and data.classes and data.classes[::-1] == old.data.classes:
+        data = renumbered(data, [1, 0])
+    return replace(problem, settings=settings, data=data)
 
 
 def _variant(maker: Maker, entry: Entry, kept: dict[str, Problem], seed: int) -> Variant:

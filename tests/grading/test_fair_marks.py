@@ -219,12 +219,11 @@ def test_all_sheets_and_all_solutions_as_one_file_each():
 
 
 def moodle_choices(line):
-    """As the importer reads them: entities are decoded, and then two escapes."""
+    """As a student sees them: the importer decodes entities, and then the browser does."""
     output(f"worksheet {line} -o hw --format moodle")
     text = ElementTree.parse("hw/teacher/moodle.xml").find(".//questiontext/text").text
-    for blank in re.findall(r"MULTICHOICE:(.*?(?<!\\))\}", text):
-        choices = [html.unescape(re.sub(r"^%\d+%", "", choice)) for choice in blank.split("~")]
-        yield [choice.replace(r"\}", "}").replace(r"\#", "#") for choice in choices]
+    for blank in re.findall(r"MULTICHOICE:(.*?)\}", text):
+        yield [html.unescape(html.unescape(re.sub(r"^%\d+%", "", x))) for x in blank.split("~")]
 
 
 def test_a_moodle_choice_has_two_or_more():

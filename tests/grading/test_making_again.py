@@ -193,6 +193,22 @@ def test_another_table_in_the_folder_of_an_earlier_release():
     assert marks(paper) == (5, 10, "marked on an earlier sheet")
 
 
+def test_the_positive_class_of_a_worksheet_stays():
+    write("signs.csv", "x,y\n2,+\n5,+\n7,-\n8,+\n11,-\n13,-")
+    line = "worksheet signs.csv --algo adaboost -n 1 --variants 2 -o hw --overwrite"
+    output(f"{line} --seed 1 --positive - --always-split")  # the defaults of 0.2.0
+    before = contents("hw")
+    output(line)
+    assert contents("hw") == before
+
+
+@pytest.mark.parametrize("name", ["teacher/worksheet.json", "students/s20/sheet.md"])
+def test_no_other_command_writes_over_a_worksheet(name):
+    make()
+    for command in ("run house", "practice house --format html"):
+        assert "part of a worksheet" in refusal(f"{command} -o hw/{name}")
+
+
 def test_with_no_seed_each_folder_has_its_own():
     output("run house -n 1 -o trace.json")  # which holds the seed 0, though nobody chose it
     for folder in "ab":
