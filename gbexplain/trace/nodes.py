@@ -217,14 +217,14 @@ class Node:
             return {"gamma": max(below) * setup.gamma / setup.needed_gain}
         if not len(scored) or self.tree.vote:
             return self._finer_bins()
-        if setup.settings.bounds_weights:  # under which the gains below would not be the real ones
+        if setup.settings.monotone:  # which may block the candidate whatever else is lifted
             return {}
         # The candidate to clear the way for: the best, or else the best with no penalties.
         columns, wanted = self.candidates.columns(), {}
         key = "H" if inputs.scores_by_hessians else "W"
         sums = [(columns[f"{side}_G"], columns[f"{side}_{key}"]) for side in ("left", "right")]
         gains = columns["gain"]
-        if gains.max() <= setup.conventions.least_gain:
+        if gains.max() <= setup.conventions.least_gain and not setup.settings.bounds_weights:
             parent = formulas.similarity(self.G, getattr(self.sums, key))
             left, right = (formulas.similarity(*side) for side in sums)
             gains = formulas.gain(left, right, parent)

@@ -324,6 +324,19 @@ def test_the_settings_that_would_make_a_split_do(seed):
         assert not Run(columns, options).trees[0][""].stop or Run(columns, lifted).trees[0][""].stop
 
 
+@pytest.mark.parametrize("seed", range(90))
+def test_they_do_under_a_library_or_a_limit_too(seed):
+    columns, options = problem(seed, ["xgb"])
+    options |= {"force": [], "iterations": 1, "min_leaf": 1}
+    options |= [{"like": "xgboost"}, {"like": "lightgbm"}, {"max_delta_step": 0.3}][seed % 3]
+    result = gbexplain.run(columns, **options)
+    advice = re.search(r"With (--[^\n]*) it would split\.", page_of(result, detail="brief"))
+    for flag, value in re.findall(r"--(\S+) (\S+)", advice[1] if advice else ""):
+        options[flag.replace("-", "_")] = value
+    is_leaf = gbexplain.run(columns, **options).trace.tree().root.stop is not None
+    assert is_leaf == (result.trace.tree().root.stop is not None and not advice)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_what_the_bins_cost(seed):
     columns, options = problem(seed, ["xgb", "gb"])

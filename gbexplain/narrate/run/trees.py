@@ -151,7 +151,9 @@ def why_no_split(page: Page, node: Node) -> Text:
         flags = " ".join(as_flags({name: _at_most(value) for name, value in remedies.items()}))
         is_first = node.path == ROOT and node.tree.iteration == 1
         proviso = "" if is_first else ", if the steps before it stayed the same"
-        return (f"{opening}: ", reason, ". With ", Code(flags), f" it would split{proviso}.")
+        # The candidates of finer bins have not been scored, so nothing is promised for them.
+        outcome = f"would split{proviso}" if best else "may split"
+        return (f"{opening}: ", reason, ". With ", Code(flags), f" it {outcome}.")
     if node.stop == "no_gain" and node.sse and node.path == ROOT and len(node.candidates) > 1:
         return (
             (f"{opening}: ", reason, ". Two splits together may still help: try "),
