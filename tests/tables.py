@@ -111,3 +111,9 @@ def syllabus_problem(seed, most_rows=14):
         options |= {"gradients": "y"} | ({"hessians": "h"} if options["algo"] == "xgb" else {})
         options |= {"base_margin": "start"} if random.rand() < 0.5 else {}
     return columns, options
+
+
+def any_problem(seed):
+    if seed % 3 == 2:
+        return syllabus_problem(seed // 3)
+    return random_problem(seed, (*SHARED_LOSSES, "poisson"), limits=seed % 2)

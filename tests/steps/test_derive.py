@@ -1,72 +1,30 @@
-"""Each step's expression gives the engine's number, and any number leads back to the data."""
+"""Any number leads back to the data. `test_every_step.py` checks that the numbers are right."""
 
 import json
-import math
 import re
-import statistics
 
 import jsonschema
 import numpy as np
 import pytest
 import xgboost
 
-import gbexplain
 from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.document import Table, numerals
-from gbexplain.expression import evaluate
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import View
-from gbexplain.problem.options import LOSSES, parse_options
+from gbexplain.problem.options import parse_options
 from gbexplain.steps import derivation
-from gbexplain.steps.catalogue import catalogue
 from gbexplain.steps.keys import Keys
 from gbexplain.steps.run import Steps
-from gbexplain.steps.step import Step
 from tests.shell import as_json, output, prose, refusal, write
-from tests.tables import random_problem, syllabus_problem
-
-
-def quantile(q, values, weights=None, lower=False):
-    pairs, reached = sorted(zip(values, weights or [1] * len(values), strict=True)), 0
-    wanted = q * sum(weight for _, weight in pairs)
-    for i, (value, weight) in enumerate(pairs):  # noqa: B007
-        reached += weight
-        if reached >= wanted - (0 if lower else 1e-9):
-            break
-    return (value + pairs[i + 1][0]) / 2 if abs(reached - wanted) < 1e-9 and not lower else value
-
-
-OPERATORS = {
-    "Add": lambda *terms: math.fsum(terms),
-    "Subtract": lambda a, b: a - b if abs(a - b) > 1e-12 else 0,
-    "Negate": lambda a: -a,
-    "Multiply": lambda *factors: math.prod(factors),
-    "Divide": lambda a, b: a / b,
-    "Power": pow,
-    "Exp": math.exp,
-    "Ln": math.log,
-    "Abs": abs,
-    "Sign": lambda a: (a > 0) - (a < 0),
-    "Min": min,
-    "Max": max,
-    "Median": lambda *values: statistics.median(values),
-    "Less": lambda a, b: int(a < b - 1e-9),
-    "List": lambda *items: list(items),
-    "Quantile": quantile,
-    "LowerQuantile": lambda *operands: quantile(*operands, lower=True),
-    "Percentile": lambda q, values: np.quantile(values, q),
-}
+from tests.steps.math_json import calculate
+from tests.tables import any_problem
 
 
 def check_chain(derived, tolerance=1e-9):
     steps = derived["steps"]
-
-    def value(operand):
-        if isinstance(operand, list):
-            return OPERATORS[operand[0]](*map(value, operand[1:]))
-        return steps[operand]["value"] if isinstance(operand, str) else operand
 
     assert derived["complete"]
     assert derived["value"] == steps[derived["key"]]["value"]
@@ -74,7 +32,7 @@ def check_chain(derived, tolerance=1e-9):
         if step["expression"] is None:
             assert key.startswith(("data.", "settings."))
         else:
-            assert value(step["expression"]) == pytest.approx(
+            assert calculate(step["expression"], steps) == pytest.approx(
                 step["value"], tolerance, tolerance
             ), key
 
@@ -94,24 +52,6 @@ def test_the_contracts_example():
         "expression": ["Add", *(f"iteration1.gradients.{row}" for row in (1, 2, 3))],
     }
     assert steps["data.Price.1"] == {"value": 120, "expression": None}
-
-
-def any_problem(seed):
-    if seed % 3 == 2:
-        return syllabus_problem(seed // 3)
-    return random_problem(seed, LOSSES, limits=seed % 2)
-
-
-@pytest.mark.parametrize("seed", range(120))
-def test_every_expression_gives_what_the_kernels_gave(seed):
-    columns, options = any_problem(seed)
-    steps = Steps(gbexplain.run(columns, **options).trace)
-    checked = [entry.quantity for entry in catalogue(steps) if isinstance(entry.quantity, Step)]
-    assert len(checked) > 20
-    for step in checked:
-        with np.errstate(all="ignore"):
-            worked = np.asarray(evaluate(step.expression, step.value_of), float)
-        np.testing.assert_allclose(worked, step.value, 1e-7, 1e-7, err_msg=step.key)
 
 
 @pytest.mark.parametrize("seed", range(90))
