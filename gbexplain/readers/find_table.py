@@ -222,7 +222,7 @@ class Layout:
     def _like_the_header(self) -> Array:
         """The rows whose cells may all be among the header's."""
         positions = np.arange(len(self.rows))
-        for index in range(len(self.first)):
+        for index in range(min(len(self.first), 10)):  # enough to rule out nearly every row
             cells = self.rows.column(index, positions)
             positions = positions[may_hold(cells, {"", *self.first})]
         return positions
