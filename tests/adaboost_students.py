@@ -52,6 +52,10 @@ class Student:
                     ]
                     error = sum(w for w, is_wrong in zip(weights, wrong, strict=True) if is_wrong)
                     yield round(error, 8), f"{feature} < {(low + high) / 2}", wrong
+        for vote in (-1, 1):
+            wrong = [vote != b for b in self.y]
+            error = sum(w for w, is_wrong in zip(weights, wrong, strict=True) if is_wrong)
+            yield round(error, 8), "none", wrong
 
     def one_round(self, name, weights):
         error, self.answers[f"{name}.root.split"], wrong = min(

@@ -1,8 +1,10 @@
 """Simulated students, who work a problem with a pencil. They share no code with the marker."""
 
+import json
 import math
 import random
 from collections import Counter
+from contextlib import suppress
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +12,9 @@ from pathlib import Path
 import yaml
 
 import gbexplain
+from gbexplain.exercises.practice import Exercise
+from gbexplain.grading.marking import Exam
+from gbexplain.problem.answers import Submission
 
 CONVENTIONS = ("half-gain", "eta-in-weight", "other-alpha")
 SLIPS = (
@@ -30,15 +35,20 @@ SLIPS = (
 )
 
 
-def exercise(seed):
+def exercise(seed, rows=(5, 8), loss=None):
     """A table small enough to work by hand, and its settings. Nothing is done to avoid ties."""
     dice = random.Random(seed)
-    n, loss = dice.randint(5, 8), dice.choice(["squared", "squared", "logistic"])
+    n = dice.randint(*rows)
+    loss = loss or dice.choice(["squared", "squared", "logistic"])
     if loss == "squared":
         y = [dice.randint(10, 99) for _ in range(n)]
     else:
         y = dice.sample([0, 1, *(dice.randint(0, 1) for _ in range(n - 2))], n)
-    columns = {"A": dice.sample(range(1, 30), n), "B": [dice.randint(1, 4) for _ in y], "y": y}
+    columns = {
+        "A": dice.sample(range(1, max(30, 2 * n)), n),
+        "B": [dice.randint(1, 4) for _ in y],
+        "y": y,
+    }
     settings = {
         "features": ["A", "B"],
         "loss": loss,
@@ -170,10 +180,21 @@ def mark(columns, settings, answers):
     return gbexplain.grade(columns, answers, **settings).students[0]
 
 
+def items_as_json(marks):
+    return json.loads(marks.to_json())["students"][0]["items"]
+
+
 def honest_papers(seeds, exercise=exercise, Student=Student):
     for seed in seeds:
         problem = exercise(seed)
         yield seed, mark(*problem, Student(*problem, cuts_off=seed % 3 == 0).answers)
+
+
+def with_each_slip(problem, Student):
+    """A student whose slip leads to a division by zero hands nothing in."""
+    for slip in Student.slips:
+        with suppress(ZeroDivisionError):
+            yield slip, Student(*problem, slip).answers
 
 
 def slipped_papers(seeds, exercise=exercise, Student=Student):
@@ -181,8 +202,7 @@ def slipped_papers(seeds, exercise=exercise, Student=Student):
     for seed in seeds:
         problem = exercise(seed)
         right = Student(*problem)
-        for slip in Student.slips:
-            answers = Student(*problem, slip).answers
+        for slip, answers in with_each_slip(problem, Student):
             if any(
                 _differs(answers[key], right.answers[key], 10 * float(right.digit))
                 for key in answers.keys() & right.answers.keys()
@@ -207,6 +227,62 @@ def guessed_papers(seeds, exercise=exercise, Student=Student):
             student.put(key, dice.uniform(-1, 1) * (sizes[_kind(key)] or 1))
         items = mark(*problem, student.answers).items
         yield seed, [item for item in items if item.key in numbers]
+
+
+def near_misses(problem, Student, dice, count, form=".4g"):
+    """Some keys, each with a number of four digits that is 3 to 20% from the right one."""
+    answers = Student(*problem).answers
+    by_kind = {}
+    for key, text in answers.items():
+        if _kind(key) != "split" and abs(float(text)) >= 0.05:
+            by_kind.setdefault(_kind(key), []).append(key)
+    for kind in dice.choices(list(by_kind), k=count):
+        key = dice.choice(by_kind[kind])
+        off = dice.choice([-1, 1]) * dice.uniform(0.03, 0.2)
+        yield key, format(float(answers[key]) * (1 + off), "#" + form).rstrip(".")
+
+
+def first_slipped_answers(problem, Student):
+    """Each slip that shows, with the first number that it moves."""
+    right = Student(*problem)
+    for slip, answers in with_each_slip(problem, Student):
+        for key, text in answers.items():
+            if text != right.answers.get(key):
+                is_number = key in right.answers and _kind(key) != "split"
+                if is_number and _differs(text, right.answers[key], 10 * float(right.digit)):
+                    yield slip, key, text
+                break
+
+
+class Asking:
+    """One answer, put to each command. Each returns whether it is right, and the slips named."""
+
+    def __init__(self, columns, settings):
+        self.result = gbexplain.run(columns, **settings)
+        self.exam = Exam(self.result.trace)
+        self._problem = columns, settings
+
+    def grade(self, key, number):
+        return self._of(self.exam.mark(Submission("you", "", {key: number})).items[0])
+
+    def practice(self, key, number):
+        exercise = Exercise(gbexplain.run(self._problem[0], **self._problem[1]).trace, None, [key])
+        return self._of(exercise.judge(exercise.questions[0], number))
+
+    def _of(self, item):
+        return item.verdict == "correct", [slip.code for slip in item.slips]
+
+    def matches(self, key, number):
+        return json.loads(self.result.why(number, key=key).to_json())["matches"]
+
+    def why(self, key, number):
+        """Another place and other settings count as slips. What is called chance does not."""
+        matches = self.matches(key, number)
+        slips = [x for match in matches for x in match["slips"] if x not in ("by-chance", "nearly")]
+        return any(match["slip"] is None for match in matches), slips
+
+    def why_anywhere(self, key, number):
+        return self.why(None, number)
 
 
 def _kind(key):

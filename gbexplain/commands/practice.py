@@ -22,6 +22,7 @@ from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError, View, limits
 from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import Terminal, spell
+from gbexplain.render.text import as_plain
 from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.json_text import envelope
@@ -38,7 +39,7 @@ def tutor_for(run: Run, fresh: bool, iteration: int | None, asked: Sequence[str]
     if fresh:
         trace = _with_fresh_numbers(run, iteration, asked)
     exercise = Exercise(trace, iteration, asked)
-    return Tutor(Page(trace, View.of(run.options), steps=exercise.steps), exercise)
+    return Tutor(Page(trace, View.of(run.options), steps=exercise.steps), exercise, as_plain)
 
 
 def _with_fresh_numbers(run: Run, iteration: int | None, asked: Sequence[str]) -> Trace:
@@ -72,12 +73,10 @@ def as_page(run: Run, teacher: Tutor) -> Report:
 
 class Dialogue:
     def __init__(self, teacher: Tutor, typed: IO[str], shown: IO[str]):
-        self.teacher, self.exercise, self.typed, self.shown = (
-            teacher,
-            teacher.exercise,
-            typed,
-            shown,
-        )
+        self.teacher = teacher
+        self.exercise = teacher.exercise
+        self.typed = typed
+        self.shown = shown
         self.terminal = Terminal.of(shown)
         # `input` edits a line only between the process's own two ends of a terminal.
         self.can_edit = typed is sys.stdin and all(x.isatty() for x in (typed, shown, sys.stdout))
@@ -145,17 +144,13 @@ class Dialogue:
                 self._say([Paragraph(self.teacher.cannot_read(key)), question])
                 continue
             if item.lacks_digits:
-                self._say([Paragraph(self.teacher.reply(item))])
+                self._say([Paragraph(self.teacher.verdict(item))])
                 continue
             self.first_tries.setdefault(key, text)
             self.results.setdefault(key, item.verdict != "wrong")
-            self._say(
-                [
-                    Paragraph(
-                        self.teacher.reply(item), "warning" if item.verdict == "wrong" else "plain"
-                    )
-                ]
-            )
+            verdict = self.teacher.verdict(item)
+            self._say([Paragraph(verdict, "warning" if item.verdict == "wrong" else "plain")])
+            self._say(self.teacher.arithmetic(item))
             if item.verdict != "wrong":
                 self._say(self.teacher.solution(key, in_full=False))
                 return

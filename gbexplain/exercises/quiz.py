@@ -32,7 +32,9 @@ def _choices(exam: Exam, key: Key) -> list[Accepted]:
     if not offered:  # a choice needs a wrong answer too
         above = node.tree.root.table
         offered = [candidate.text for candidate in above.records(above.top(3))] or ["a split"]
-    texts = dict.fromkeys([*offered, *rights, "none"])
+    texts = dict.fromkeys([*offered, *rights])
+    if "no split" not in texts:  # which is the same answer
+        texts["none"] = None
     return [Accepted(text, 0, text in rights) for text in texts]
 
 

@@ -13,4 +13,5 @@ marking.py        one student's answers, in the order in which they depend on ea
 other_sheets.py   whether they were worked from another student's numbers
 classroom.py      a class's results
 why.py            the search for what gives a number
+matches.py        which of its finds are likeliest, and which may be chance
 """

@@ -5,6 +5,7 @@ answers. One that is not right is adopted, so that later answers can follow from
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from itertools import groupby, product
 from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
 from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Target
-from gbexplain.grading.slips import EARLY
+from gbexplain.grading.slips import EARLY, Slip
 from gbexplain.grading.split_answers import Choices
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written, readings
@@ -28,6 +29,7 @@ from gbexplain.trace import Trace
 
 _OPEN_SPLITS = 8  # each costs two more markings of the paper
 OTHER_SIDE = "belongs to the other side of the split"
+NO_ONE_SLIP = "is not right, and no one slip explains most of this list's wrong numbers"
 
 
 class Exam:
@@ -104,6 +106,7 @@ class _Marker:
     charged: set[str] = field(default_factory=set)
     debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
     bare_probabilities: int = 0  # an iteration whose own were adopted, with no margins beside them
+    rounded_at: float = 0  # the coarsest last digit of the rounded answers so far
 
     def mark(self) -> "_Marker":
         self.given = self.sheet.given | self.restated
@@ -121,6 +124,7 @@ class _Marker:
                 self.paper.infer_margins(self.bare_probabilities)
                 self.bare_probabilities = 0
             marked = [self._item(key, points.get(key, 0)) for key in cells]
+            self._name_slips(marked)
             self._adopt(marked)
             items += [self._charge(item, item.at in points) for item in marked]
         self.choices.excuse(items, self.charged)
@@ -131,6 +135,7 @@ class _Marker:
         )
         self.result.unasked = [item for item in items if item.at not in points]
         self.result.unread = self.sheet.unread
+        self.result.unfounded = self._unfounded(asked)
         return self
 
     def _remarks(self) -> list[str]:
@@ -209,12 +214,14 @@ class _Marker:
             item.remark = f"has no place in your tree: {own}"
         for written, (step, target) in product(options, reversed(targets.items())):
             judge = self.exam.judge if step is expected else self.judge
-            if closeness := judge.closeness(written, step, target):
+            if closeness := judge.closeness(written, step, target, self.rounded_at):
                 is_own = step is not expected and (self.paper.adopted or self.choices.differs)
                 item.verdict, item.remark = "carried" if is_own else "correct", ""
                 item.written, item.is_exact = written, step is own and closeness == Closeness.EXACT
                 if step is not own and isinstance(own, Step):
                     item.is_exact = self.judge.fit(written, targets[own]) == Closeness.EXACT
+                if abs(written.value - target.value) > judge.noise:
+                    self.rounded_at = max(self.rounded_at, written.last_digit)
                 return item
         if options and isinstance(own, Step):
             self._diagnose(item, options, own)
@@ -240,17 +247,41 @@ class _Marker:
         return self.judge if self._following() is self.paper else self.exam.judge
 
     def _diagnose(self, item: Item, options: list[Written], step: Step) -> None:
-        item.written, slips, lacks_digits = self._judge().diagnose(options, step)
-        slips = [slip for slip in slips if self.carries or slip is not EARLY]
-        if slips:
-            # Of slips that give the same number, one the student has made already is likeliest.
-            known = (slip for slip in slips if {part.code for part in slip.parts} <= self.made)
-            item.slip = next(known, slips[0])
-            item.verdict = "convention" if item.slip.is_convention else "wrong"
-        elif lacks_digits:
+        item.written, causes, lacks_digits = self._judge().diagnose(options, step)
+        item.causes = [cause for cause in causes if self.carries or cause.slip is not EARLY]
+        if lacks_digits:
             item.remark = TOO_FEW_DIGITS
-        other = self.exam.other_side(item.at) if item.verdict == "wrong" else None
-        if other and self.exam.judge.fit(item.written, other) == Closeness.EXACT:
+
+    def _name_slips(self, cells: list[Item]) -> None:
+        """A slip is made in a whole list, so it must give at least half of its wrong numbers."""
+        codes_of: dict[float, set[str]] = {}
+        for cell in cells:
+            if cell.verdict == "wrong" and cell.written and not cell.lacks_digits:
+                codes = {part.code for cause in cell.causes for part in cause.slip.parts}
+                codes_of.setdefault(cell.written.value, set()).update(codes)
+        wrong = [codes for codes in codes_of.values() if EARLY.code not in codes]
+        given = Counter(code for codes in wrong for code in codes)
+
+        def support(slip: Slip) -> int:
+            return len(wrong) if slip is EARLY else min(given[part.code] for part in slip.parts)
+
+        def likelihood(slip: Slip) -> tuple[int, bool]:
+            """Of slips that give the same numbers, one that was made already is likeliest."""
+            return support(slip), {part.code for part in slip.parts} <= self.made
+
+        for cell in cells:
+            best = max((cause.slip for cause in cell.causes), key=likelihood, default=None)
+            if best and 2 * support(best) >= len(wrong):
+                cell.slip = best
+                cell.verdict = "convention" if best.is_convention else "wrong"
+            elif best:
+                cell.remark = NO_ONE_SLIP
+            if cell.verdict == "wrong" and cell.written:
+                self._note_other_side(cell, cell.written)
+
+    def _note_other_side(self, item: Item, written: Written) -> None:
+        other = self.exam.other_side(item.at)
+        if other and self.exam.judge.fit(written, other) == Closeness.EXACT:
             item.is_other_side = True
             item.remark = item.remark if item.slip else OTHER_SIDE
 
@@ -290,7 +321,7 @@ class _Marker:
     def _charge(self, item: Item, is_asked: bool) -> Item:
         if not self.carries:
             return item
-        self.made |= {slip.code for slip in item.slips}
+        self.made |= _codes(item)
         errors = [slip for slip in item.slips if not slip.is_convention]
         codes = {slip.code for slip in errors if slip.charged_once and item.at.field != "split"}
         if item.verdict == "wrong" and errors and len(codes & self.charged) == len(errors):
@@ -300,11 +331,50 @@ class _Marker:
         if not is_asked and item.verdict == "wrong":
             self.debts.append(item)
         elif is_asked and item.verdict == "carried" and self.debts:
-            # Otherwise a made-up value outside the questions would excuse every answer after it.
-            cause = self.debts.pop(0)
-            item.verdict, item.slip = "wrong", cause.slip
-            item.remark = f"follows from your {cause.key}, {quoted(cause.given)}, which is wrong"
+            self._collect_debt(item)
         return item
+
+    def _collect_debt(self, item: Item) -> None:
+        """Otherwise a made-up value outside the questions would excuse every answer after it."""
+        wrong = [earlier for earlier in self.items if earlier.verdict == "wrong"]
+        if item.slip:  # it repeats a slip, which is charged here if it has not been yet
+            sources = [earlier for earlier in wrong if _codes(earlier) & _codes(item)]
+        else:
+            sources = [earlier for earlier in wrong if self._follows(item, [earlier])]
+        # With no source, a wrong value has changed the shape of the tree.
+        debt = next((debt for debt in self.debts if debt in sources or not sources), None)
+        if debt is None:
+            return
+        self.debts.remove(debt)
+        item.verdict = "wrong"
+        if not item.slip:
+            item.slip = debt.slip
+            item.remark = f"follows from your {debt.key}, {quoted(debt.given)}, which is wrong"
+
+    def _follows(self, item: Item, earlier: list[Item]) -> bool:
+        """Whether an answer is worked out from these. A split changes all that comes after it."""
+        step = item.rivals[0] if item.rivals else item.step
+        numbers = [(x.step, x.written.value) for x in earlier if x.step and x.written]
+        if step is None or not numbers:
+            return not any(x.is_unreadable for x in earlier)
+        return self.paper.moves(numbers, step)
+
+    def _unfounded(self, asked: list[Item]) -> list[str]:
+        found = []
+        for question, group in groupby(asked, key=lambda item: item.question):
+            cells = [x for x in group if x.at.cell is not None and x.at.iteration]
+            unexplained = [x for x in cells if x.verdict == "wrong" and x.written and not x.slip]
+            if len(cells) < 3 or len(unexplained) <= 2 * len(cells) / 3:
+                continue
+            later = asked[asked.index(cells[-1]) + 1 :]
+            carried = [x for x in later if x.verdict == "carried" and x.given]
+            if any(self._follows(item, unexplained) for item in carried):
+                found.append(question)
+        return found
+
+
+def _codes(item: Item) -> set[str]:
+    return {slip.code for slip in item.slips}
 
 
 def _step(paper: Paper, key: Key) -> Step | str:

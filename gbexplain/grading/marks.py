@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gbexplain.grading.number_check import Cause
 from gbexplain.grading.slips import Slip
 from gbexplain.grading.typed_answers import Written
 from gbexplain.grading.working import Working
@@ -13,7 +14,7 @@ Verdict = Literal["correct", "tied", "carried", "convention", "wrong", "blank"]
 TOO_FEW_DIGITS = "is near, but too rough: give more digits"
 
 
-@dataclass
+@dataclass(eq=False)
 class Item:
     at: Key
     key: str
@@ -24,6 +25,7 @@ class Item:
     expected: float | str | bool | None = None
     own: float | str | bool | None = None  # what follows from the student's earlier answers
     slip: Slip | None = None
+    causes: list[Cause] = field(default_factory=list)  # all that give a number, likeliest first
     remark: str = ""  # completes a sentence that starts with the answer, and gives nothing away
     is_unreadable: bool = False
     is_exact: bool = False  # to the digit, what the student's own working gives
@@ -36,6 +38,11 @@ class Item:
     @property
     def slips(self) -> tuple[Slip, ...]:
         return self.slip.parts if self.slip else ()
+
+    @property
+    def cause(self) -> Cause | None:
+        """How its slip gives this very number."""
+        return next((cause for cause in self.causes if cause.slip is self.slip), None)
 
     @property
     def lacks_digits(self) -> bool:
@@ -57,25 +64,12 @@ class Marked:
     fits_sheet: str | None = None  # another student's, which the numbers fit better than their own
     filed_as: str | None = None  # another student, after whom the file is named
     unread: list[str] = field(default_factory=list)  # headings and keys that name no question
+    # Lists that are mostly wrong for no known reason, and that later answers follow from.
+    unfounded: list[str] = field(default_factory=list)
 
     @property
     def unreadable(self) -> list[Item]:
         return [item for item in self.items if item.is_unreadable and item.verdict == "wrong"]
-
-    @property
-    def unfounded(self) -> list[str]:
-        """Lists that later answers follow from, though no cell is right and no slip fits them."""
-        lists: dict[str, list[Item]] = {}
-        for item in self.items:
-            if item.at.cell is not None and item.at.iteration:
-                lists.setdefault(item.question, []).append(item)
-        has_carried = any(item.verdict == "carried" for item in self.items)
-        return [
-            question
-            for question, cells in lists.items()
-            if has_carried and len(cells) >= 3 and all(cell.written for cell in cells)
-            if sum(cell.verdict != "wrong" or bool(cell.slip) for cell in cells) < len(cells) / 3
-        ]
 
     @property
     def score(self) -> float:

@@ -23,6 +23,8 @@ _PRODUCTS = ("a square", "hessians", "H", "output")
 _MIXED, _STEPS = 30, 97
 
 STEADY = slice(0, 1 + len(_STEADY))
+# What the last digit of each steady pencil is worth, if the least to be carried is worth 1.
+STEADY_DIGITS = [0.0, *(10.0**-extra for extra, _ in _STEADY)]
 HASTY = slice(STEADY.stop, STEADY.stop + len(_HASTY))
 COUNT = HASTY.stop + _MIXED
 MIXED = slice(HASTY.stop, COUNT)

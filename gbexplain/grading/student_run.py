@@ -65,7 +65,7 @@ class Paper(Overrides):
         plain, other = self.working(), copy(self)
         wholes = {step.identity: getattr(step.place.whole, step.name) for step in supplied}
         other._supplied = [(step, plain.answers(step)) for step in wholes.values()]
-        other._workings = {(None, 0): plain}
+        other._workings = {}
         return other
 
     def _start(self, pencils: Pencils, slips: Sequence[Slip | None], since: int) -> Working:
@@ -110,6 +110,18 @@ class Paper(Overrides):
         elif isinstance(place, Row) and step.name == "gradients":
             weight = float(self.key.setup.weights[place.at.cell])
             self._set(place.residuals, -value / weight, last_digit / weight)
+
+    def moves(self, answers: Sequence[tuple[Step, float]], later: Step) -> bool:
+        """Whether going on from these answers, and from no others, changes a later step."""
+        scratch = copy(self)
+        scratch.steps = self.steps
+        scratch.adopted = {}
+        scratch._workings = {}
+        before = scratch.working().exact(later)
+        for step, value in answers:
+            scratch.adopt(step, value)
+        scratch._workings = {}
+        return not np.isclose(scratch.working().exact(later), before, rtol=1e-9, atol=1e-12)
 
     def _set(self, step: Step, value: float, last_digit: float) -> None:
         self.adopted.setdefault(step.identity, {})[step.place.row_number] = value, last_digit

@@ -2,19 +2,31 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from gbexplain.expression import Operation, evaluate
-from gbexplain.grading.number_check import Judge
-from gbexplain.grading.slips import MISREADINGS, NEGATIVE, SLIPS, Slip, pairs_of, slips_for
+from gbexplain.grading.matches import (
+    CHANCE,
+    ELSEWHERE,
+    NEARLY,
+    SETTINGS,
+    THRESHOLD,
+    Match,
+    Tried,
+    is_own,
+    likeliest,
+)
+from gbexplain.grading.number_check import Cause, Judge, Target
+from gbexplain.grading.slips import MISREADINGS, SLIPS, Slip, pairs_of, slips_for
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written
+from gbexplain.models.fast_shap import shap_values
+from gbexplain.models.ledger import Ledgers
 from gbexplain.problem import InputError, Settings
-from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.steps.catalogue import Entry, catalogue
 from gbexplain.steps.keys import Keys
@@ -23,10 +35,12 @@ from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
-MOST_MATCHES = 5
 DEEP_ITERATIONS = 3  # slips and other settings are tried this far, or as far as --key says
-_COMPARABLE = 0.5  # a difference in cost that leaves two matches about as likely
-_SLIPPED_STEPS, _RERUN_ROWS = 1_500, 5_000
+_SLIPPED_STEPS = 1_500
+_RERUN_ROWS = 5_000
+_EXPLAINED_ROWS = 200  # whose SHAP values and totals by feature are searched,
+_EXPLAINED_NODES = 500_000  # or fewer, so that rows × nodes stays below this
+_OFTEN_ASKED = ("base", "gain", "split_sse", "weight", "predictions", "error", "alpha", "Z")
 _SLIPPED_FIELDS = (
     *("base", "residuals", "gradients", "hessians", "G", "H", "similarity", "sse", "split_sse"),
     *("gain", "weight", "output", "margins", "predictions", "loss", "predict"),
@@ -34,26 +48,6 @@ _SLIPPED_FIELDS = (
 )
 
 Rerun = Callable[[Options], Trace]
-
-# What a match may be, besides the run's own number or a slip.
-THRESHOLD = Slip("library-threshold", "", "", is_convention=True)
-SETTINGS = Slip("other-settings", "", "", is_convention=True)
-NEARLY = Slip("nearly", "", "")
-ELSEWHERE = Slip("another-place", "", "")
-CHANCE = Slip("by-chance", "", "")
-
-
-@dataclass(frozen=True)
-class Match:
-    key: str
-    words: str
-    value: float
-    cost: float  # lower is likelier
-    slip: Slip | None = None
-    step: Step | None = None  # in this run
-    changes: Options = field(default_factory=dict)  # the settings that give it
-    split: str = ""  # whose threshold it is, under those settings
-    rivals: int = 0  # how many numbers of about its size were searched
 
 
 def _usual_settings(settings: Settings) -> Iterator[Options]:
@@ -90,8 +84,13 @@ def _library_settings(settings: Settings) -> Iterator[Options]:
 class Search:
     def __init__(self, trace: Trace, got: list[Written], key: str | None, rerun: Rerun | None):
         """`rerun` gives the run with other settings. A saved model has none."""
-        self.trace, self.got, self.rerun, self.paper = trace, got, rerun, Paper(trace)
-        self.steps, self.judge = self.paper.steps, Judge(self.paper)
+        self.trace = trace
+        self.got = got
+        self.rerun = rerun
+        self.paper = Paper(trace)
+        self.paper.slips = slips_for(trace.settings, SLIPS + MISREADINGS)
+        self.steps = self.paper.steps
+        self.judge = Judge(self.paper)
         self.keys = Keys(self.steps)
         self.key = self.keys.parse(key) if key else None
         if self.key and self.key.field in ("split", "pruned"):
@@ -101,7 +100,9 @@ class Search:
             self.keys.step(self.keys.cells(self.key)[0])  # raises, with the reason
         self.deep = min(trace.settings.iterations, DEEP_ITERATIONS)
         self.is_short = trace.data.n_rows <= _RERUN_ROWS  # enough to train it many times over
-        self._nearby: list[tuple[float, Array]] = []  # each cost, and values of about this size
+        self.explained_rows = 0  # how many rows' parts by feature were searched
+        self._own = Tried(got[0].value)
+        self._guesses = Tried(got[0].value)  # slips, other places and other settings
 
     def _wanted(self, steps: Steps, key: Key) -> list[Step]:
         try:
@@ -117,13 +118,13 @@ class Search:
         )
         return written.last_digit if is_long else 0.0
 
-    def _is(self, values: Any) -> Any:
+    def _is(self, values: Any, is_worked_out: bool = True) -> Any:
         """Whether each value, rounded or cut off, is the number."""
         found: Any = False
         for written in self.got:
             digit = self._digit(written)
-            # Nine digits of a float32 say no more than its first seven.
-            share = 1.2e-7 if written.digits > 6 else 1e-12
+            # Nine digits of a sum in float32 say no more than its first seven.
+            share = 1.2e-7 if written.digits > 6 and is_worked_out else 1e-12
             noise = 1e-9 * digit + share * abs(written.value) + (0 if digit else self.judge.noise)
             beyond = (values - written.value) * np.copysign(1, written.value)
             found = found | ((beyond >= -digit / 2 - noise) & (beyond < max(digit - noise, noise)))
@@ -136,19 +137,28 @@ class Search:
         )
         return np.abs(values - written.value) <= reach
 
-    def _hits(self, entries: Iterable[Entry], count_nearby: bool = False) -> Iterator[Match]:
+    def _hits(
+        self, entries: Iterable[Entry], tried: Tried | None = None, surcharge: float = 0
+    ) -> Iterator[Match]:
         """The entries that are the number, or nearly. Of a column, the first such row."""
-        got = self.got[0].value
-        for quantity, cost in entries:
+        for quantity, obscurity in entries:
             values = np.ravel(np.asarray(quantity.value, dtype=float))
-            nearby = values[np.abs(values - got) <= 0.1 * abs(got)]
-            if count_nearby and len(nearby):
-                self._nearby.append((cost, np.unique(nearby)))
-            for slip, test in ((None, self._is), (NEARLY, self._is_nearly)):
-                if (len(nearby) or len(self.got) > 1 or not got) and (hits := test(values)).any():
-                    row = int(hits.argmax())
-                    yield self._match(_cell(quantity, row), values[row], cost, slip)
-                    break
+            cost = obscurity + surcharge
+            if tried:
+                tried.add(values, cost)
+            if not any(_is_of_its_size(values, x).any() for x in self.got):
+                continue
+            if isinstance(quantity, Step) and quantity.name == "threshold":
+                # A little more or less may send a row the other way.
+                hits = self._is(values, False) | self._is(values.astype("f4").astype(float), False)
+            else:
+                hits = self._is(values)
+            slip = None if hits.any() else NEARLY
+            if slip:
+                hits = self._is_nearly(values)
+            if hits.any():
+                row = int(hits.argmax())
+                yield self._match(_cell(quantity, row), values[row], cost, slip)
 
     def _match(
         self, at: Step | Given, value: float, cost: float, slip: Slip | None = None
@@ -179,10 +189,40 @@ class Search:
                 yield self._match(cell, cell.value, 1.6)
 
     def _in_this_run(self) -> list[Match]:
-        found = []
+        found: list[Match] = []
         for entry in catalogue(self.steps):
-            found += [*self._hits([entry], count_nearby=True), *self._on_the_way([entry])]
+            # With a λ, no page works out a mean residual, which is the weight with λ left out.
+            is_mean = isinstance(entry.quantity, Step) and entry.quantity.name == "mean"
+            is_off_the_page = is_mean and bool(self.trace.settings.reg_lambda)
+            found += self._hits([entry], self._own, surcharge=float(is_off_the_page))
+            found += self._on_the_way([entry])
+        if not _has_own(found):
+            found += self._by_feature()
         return [*found, *self._in_the_table()]
+
+    def _by_feature(self) -> Iterator[Match]:
+        """A feature's part in a row's raw score: its SHAP value, or its total in `predict`."""
+        model = self.trace.model
+        affordable = max(1, _EXPLAINED_NODES // len(model.forest.value))
+        count = min(self.trace.data.n_rows, _EXPLAINED_ROWS, affordable)
+        try:
+            rows = [self.steps.explained(row) for row in range(count)]
+        except InputError:  # the model has no SHAP values
+            return
+        self.explained_rows = count
+        values = shap_values(model, np.column_stack([row.x for row in rows])).astype(float)
+        self._own.add(values.ravel(), 1.5)
+        for k, feature, row in np.argwhere(self._is(values))[:1].tolist():
+            yield self._match(rows[row].whole(k, feature).shap, values[k, feature, row], 1.5)
+        for number, row in enumerate(rows):
+            ledger = Ledgers(row.rows).ledger(0)
+            for name, totals in ledger.by_feature.totals.items() if ledger.by_feature else ():
+                of_each_output = np.ravel(totals).astype(float)
+                self._own.add(of_each_output, 1.6)
+                for k in np.flatnonzero(self._is(of_each_output)).tolist():
+                    of = f" for class {model.output_names[k]}" if len(model.base) > 1 else ""
+                    words = f"the total that {name} adds{of} along the paths of {ledger.name}"
+                    yield Match("", words, float(of_each_output[k]), 1.6, predicted_row=number)
 
     def _slip_targets(self) -> list[Step]:
         entries = catalogue(self.steps, self.deep, with_candidates=self.paper.is_by_hand)
@@ -201,7 +241,7 @@ class Search:
         return [cell for cell in cells if isinstance(cell, Step)][:_SLIPPED_STEPS]
 
     def _slips(self, slips: tuple[Slip, ...], targets: list[Step]) -> Iterator[Match]:
-        got, last = self.got[0].value, max((step.at.iteration for step in targets), default=0)
+        last = max((step.at.iteration for step in targets), default=0)
         since = last if last > DEEP_ITERATIONS and not self.paper.is_by_hand else 0
         targets = [
             step
@@ -209,28 +249,27 @@ class Search:
             if step.place.row_number is not None or not step.place.is_column
         ]
         for slip, step, value in self.paper.under_each(slips, targets, since):
-            is_near = abs(value - got) <= 0.2 * abs(got) or len(self.got) > 1 or not got
-            if is_near and not self.key:
-                self._nearby.append((3 if slip.both else 2, np.array([value])))
-            if is_near and self._is(value) and not self._is(float(step.value)):
-                cost = sum(0.7 if part.is_convention else 2 for part in slip.parts)
-                cost += 0.8 * sum(step.name not in part.steps for part in slip.parts)
-                cost += 0.5 * len([x for x in (step.at.candidate, step.at.side) if x])
-                yield self._match(step, value, cost + 0.1 * min(step.at.iteration, 5), slip)
+            if not any(_is_of_its_size(value, written) for written in self.got):
+                continue
+            cost = _cost_of(slip, step)
+            self._guesses.add(np.array([value]), cost)
+            gives = any(self.judge.gives(written, slip, Target([value])) for written in self.got)
+            if gives and self._is(value) and not self._is(float(step.value)):
+                yield replace(self._match(step, value, cost, slip), cause=Cause(slip, since))
 
-    def _by_hand(self) -> Iterator[Match]:
-        """Told which number it is, allow for rounding along the way, as marking does."""
-        for step, written in product(self.wanted if self.paper.is_by_hand else (), self.got):
+    def _as_marked(self) -> Iterator[Match]:
+        """Told which number it is, ask the marker, which allows for rounding along the way."""
+        for step, written in product(self.wanted, self.got):
             if step.name == "threshold" or (step.place.is_column and step.place.row_number is None):
                 continue
             target = self.judge.target(step)
             if self.judge.closeness(written, step, target):
                 yield self._match(step, target.value, 1)
                 continue
-            for slip in self.judge.diagnose([written], step).slips[:2]:
-                value = self.judge.slip_values(step).get(slip, written.value)
-                cost = 2.4 * len(slip.parts)
-                yield self._match(step, -target.value if slip is NEGATIVE else value, cost, slip)
+            for rank, cause in enumerate(self.judge.diagnose([written], step).causes[:2]):
+                value = self.judge.target(step, cause.slip, cause.since).pencils[cause.pencil]
+                cost = 1.2 * len(cause.slip.parts) + 0.6 * rank
+                yield replace(self._match(step, value, cost, cause.slip), cause=cause)
 
     def _under_other_settings(self, rerun: Rerun) -> Iterator[Match]:
         settings, is_short = self.trace.settings, self.is_short
@@ -252,7 +291,7 @@ class Search:
         else:
             entries = catalogue(other, deep, with_candidates=other.data.n_rows <= 30)
         found = []
-        for match in self._hits(entries):
+        for match in self._hits(entries, self._guesses, surcharge=cost):
             if (
                 match.slip
                 or not match.step
@@ -263,61 +302,68 @@ class Search:
             match = replace(match, step=ours[0] if ours else None, changes=changes)
             if isinstance(place, Division) and match.key.endswith(".split") and "like" in changes:
                 split = place.split.text(other.data.features)
-                found.append(replace(match, slip=THRESHOLD, cost=1 + match.cost, split=split))
+                found.append(
+                    replace(match, slip=THRESHOLD, cost=1 + match.cost - cost, split=split)
+                )
             else:
-                found.append(replace(match, slip=SETTINGS, cost=cost + match.cost))
+                found.append(replace(match, slip=SETTINGS))
         return found
 
     def matches(self) -> list[Match]:
-        slips = slips_for(self.trace.settings, SLIPS + MISREADINGS)
+        asks_the_marker = self.key is not None and self.paper.is_by_hand
         if self.key:
             found = list(self._hits(Entry(step, 0) for step in self.wanted))
         else:
             found = self._in_this_run()
         targets = self.wanted if self.key else self._slip_targets()
         if not (self.key and _has_own(found)):
-            found += [*self._slips(slips, targets), *self._by_hand()]
+            found += (
+                self._as_marked() if asks_the_marker else self._slips(self.paper.slips, targets)
+            )
         if self.key and not _has_own(found):
             found += self._mistaken_places(self.key)
         if self.rerun and not _has_own(found):
             found += self._under_other_settings(self.rerun)
-        is_precise = self.key or self.got[0].digits >= 4
-        if is_precise and self.paper.is_by_hand and not _is_explained(found):
-            found += self._slips(pairs_of(slips), targets[: _SLIPPED_STEPS // 5])
+        may_be_two = not self.key and self.got[0].digits >= 4 and self.paper.is_by_hand
+        if may_be_two and not _is_explained(self._weighed(found)):
+            found += self._slips(pairs_of(self.paper.slips), targets[: _SLIPPED_STEPS // 5])
+        found = self._weighed(found)
         exact = [match for match in found if match.slip is not NEARLY]
         near = [replace(match, cost=match.cost + 2) for match in found if match.slip is NEARLY]
-        return _few(
-            list(map(self._weighed, exact if _is_explained(exact) else exact + near)),
-            self.got[0].value,
-        )
+        return likeliest(exact if _is_explained(exact) else exact + near, self.got[0].value)
 
     def _mistaken_places(self, key: Key) -> Iterator[Match]:
         """The right number for another node, row or step."""
-        for match in self._in_this_run():
-            is_same_kind = match.step is not None and match.step.name == key.field
-            if match.slip is None and (is_same_kind or self.got[0].digits >= 3):
-                yield replace(
-                    match, slip=ELSEWHERE, cost=match.cost + (1.5 if is_same_kind else 2.5)
-                )
+        for entry in catalogue(self.steps):
+            is_same_kind = isinstance(entry.quantity, Step) and entry.quantity.name == key.field
+            if is_same_kind or self.got[0].digits >= 3:
+                hits = self._hits([entry], self._guesses, surcharge=1.5 if is_same_kind else 2.5)
+                yield from (replace(hit, slip=ELSEWHERE) for hit in hits if hit.slip is None)
 
-    def _weighed(self, match: Match) -> Match:
-        """Among very many numbers, some have any few digits. Such a match is not called right."""
-        if self.key and match.slip is not ELSEWHERE:
-            return match
+    def _weighed(self, found: list[Match]) -> list[Match]:
+        return list(filter(None, map(self._against_chance, found)))
+
+    def _against_chance(self, match: Match) -> Match | None:
+        """Among very many numbers, some have any few digits. Such a match is not called a fact."""
         written = self.got[0]
-        likelier = [values for cost, values in self._nearby if cost <= match.cost + 1e-9]
-        rivals = len(np.unique(np.concatenate([[match.value], *likelier])))
-        width = self._digit(written) * (10 if match.slip is NEARLY else 1.5)
-        if self.paper.is_by_hand and match.value == written.value:
+        is_guess = match.slip not in (None, NEARLY)
+        if self.key and match.slip not in (ELSEWHERE, SETTINGS):
             return match
-        by_chance = rivals * width / (0.2 * abs(written.value) or np.inf)
-        if by_chance <= (0.5 if self.paper.is_by_hand else 0.02):
+        is_round = match.value == written.value and (written.digits < 4 or not is_guess)
+        if match.slip is THRESHOLD or (self.paper.is_by_hand and is_round):
             return match
-        if match.slip not in (None, ELSEWHERE):
-            return replace(
-                match, cost=np.inf if not self.paper.is_by_hand else match.cost, rivals=rivals
-            )
-        return replace(match, slip=CHANCE, rivals=rivals)
+        tried = self._guesses if is_guess else self._own
+        chance = tried.chance(match, self._digit(written) * (10 if match.slip is NEARLY else 1.5))
+        if is_guess:  # with a key, the marker's slips have had their chance too
+            believed = 0.005 if self.key else 0.012
+        else:
+            believed = 0.5 if self.paper.is_by_hand else 0.02
+        if chance <= believed:
+            return match
+        if match.slip is NEARLY or (is_guess and chance > 0.1):
+            return None
+        cost = match.cost + is_guess
+        return replace(match, slip=CHANCE, cost=cost, rivals=tried.rivals(match))
 
 
 def _cell(quantity: Step | Given, row: int) -> Step | Given:
@@ -327,45 +373,22 @@ def _cell(quantity: Step | Given, row: int) -> Step | Given:
     return quantity
 
 
+def _is_of_its_size(values: Any, written: Written) -> Any:
+    return np.abs(values - written.value) <= 0.1 * abs(written.value) + written.last_digit + 1e-6
+
+
 def _has_own(found: list[Match]) -> bool:
-    return any(match.slip is None and match.step for match in found)
+    return any(map(is_own, found))
 
 
 def _is_explained(found: list[Match]) -> bool:
-    return any(match.slip not in (NEARLY, SETTINGS, ELSEWHERE) for match in found)
+    return any(match.slip not in (NEARLY, SETTINGS, ELSEWHERE, CHANCE) for match in found)
 
 
-def _within(reach: float, found: list[Match]) -> list[Match]:
-    least = min((match.cost for match in found), default=0)
-    return [match for match in found if match.cost <= least + reach + 1e-9]
-
-
-def _few(found: list[Match], got: float) -> list[Match]:
-    """The likeliest matches, with one of each kind, and none far behind the first."""
-    alike = {
-        "output": "weight",
-        "margins": "predictions",
-        "residual_sum": "G",
-        "errors": "residuals",
-    }
-
-    def place(match: Match) -> tuple[float, bool]:
-        """Of comparable matches, the number itself comes before one that rounds to it."""
-        is_rounded = abs(match.value - got) > 1e-9 * abs(got) + 1e-12
-        return round(match.cost + _COMPARABLE * is_rounded, 6), is_rounded
-
-    kinds: dict[Any, Match] = {}
-    for match in sorted(found, key=place):
-        kind: Any = match.slip and tuple(part.code for part in match.slip.parts)
-        if kind is None and match.step:
-            at = match.step.at
-            is_split = isinstance(match.step.place, Division)
-            kind = at.iteration, is_split and at.path, alike.get(at.field, at.field)
-        if match.cost < np.inf:
-            kinds.setdefault(kind, match)
-    ranked = list(kinds.values())
-    ranked = _within(2, ranked)
-    if own := [match for match in ranked if match.slip is None and match.step]:
-        mistakes = [m for m in ranked if m.slip and m.slip.steps and not m.slip.is_convention]
-        ranked = _within(_COMPARABLE, own) + mistakes[:1]
-    return ranked[:MOST_MATCHES]
+def _cost_of(slip: Slip, step: Step) -> float:
+    """A slip in a leaf's weight is likelier than an obscure number that is right."""
+    cost = sum(0.7 if part.is_convention else 1.2 for part in slip.parts) + 1.5 * bool(slip.both)
+    cost += 0.8 * sum(step.name not in part.steps for part in slip.parts)
+    cost += 0.5 * len([x for x in (step.at.candidate, step.at.side) if x])
+    cost += 0.4 * (step.name not in _OFTEN_ASKED)
+    return cost + 0.1 * min(step.at.iteration, 5)

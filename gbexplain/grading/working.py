@@ -61,6 +61,7 @@ class Working:
         self._spreading, self._final = _lanes(self.slips, True), _lanes(self.slips, False)
         self._is_long = steps.data.n_rows > BY_HAND_ROWS
         self._known: dict[Hashable, Array] = {}
+        self._supplied: list[tuple[Step, Array]] = []
         self._operations = {
             **OPERATIONS,
             "Divide": _divide,
@@ -86,6 +87,7 @@ class Working:
 
     def supply(self, step: Step, pencils: Array) -> None:
         """Everyone starts from these values of a step, so no slip reaches it."""
+        self._supplied.append((step, pencils))
         values = pencils[..., : self.pencils.count]
         self._known[step.identity] = np.broadcast_to(values, (*values.shape[:-1], self.width))
 
@@ -100,6 +102,29 @@ class Working:
         frozen._known = dict(self._known)
         frozen.adopted = {identity: dict(cells) for identity, cells in self.adopted.items()}
         return frozen
+
+    def under(self, slip: Slip, since: int) -> "Working":
+        """The same numbers to start from, with a slip made."""
+        slipped = Working(self.steps, self.adopted, self.pencils, [slip], since)
+        for step, pencils in self._supplied:
+            slipped.supply(step, pencils)
+        return slipped
+
+    def operand(self, leaf: Constant | Quantity, pencil: int) -> Value:
+        """The number that one student goes on from. For `evaluate`."""
+        with np.errstate(all="ignore"):
+            return self._of(leaf)[..., pencil][()] if isinstance(leaf, Step) else leaf.value
+
+    def made_in(self, step: Step) -> tuple[Slip, ...]:
+        """In a working with one slip: the parts of it that change this step for later ones."""
+        return next(iter(self._slips_in(step)), ())
+
+    def _slips_in(self, step: Step) -> dict[tuple[Slip, ...], list[int]]:
+        iteration = step.place.at.iteration
+        is_before_any_tree = step.place.is_column and not iteration and step.name != "losses"
+        if iteration < self.since or is_before_any_tree:
+            return {}
+        return self._spreading.get(step.name, {})
 
     def _is_recorded(self, step: Step) -> bool:
         """On a long table, what no slip or answer has touched is not worked out again."""
@@ -123,10 +148,8 @@ class Working:
         shape = (self.steps.data.n_rows, self.width) if step.place.is_column else (self.width,)
         values = np.empty(shape)
         values[...] = evaluate(step.expression, self._of, self._operations)
-        iteration = step.place.at.iteration
-        is_before_any_tree = step.place.is_column and not iteration and step.name != "losses"
-        if step.name in self._spreading and iteration >= self.since and not is_before_any_tree:
-            values = self._slipped(step, step.expression, values, self._spreading[step.name])
+        if made := self._slips_in(step):
+            values = self._slipped(step, step.expression, values, made)
         if step.definition.is_rounded:
             values = self.pencils.write(values, step.name, step.place.identity)
         elif step.name == "pruned" and self.pencils.count > 1:

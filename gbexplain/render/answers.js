@@ -99,7 +99,8 @@ const answers = (() => {
     });
   }
 
-  function judgeNumber(text, question, { noise, carriedDigit, coarsestDigit, tolerance }) {
+  function judgeNumber(text, question, shared) {
+    const { noise, carriedDigit, coarsestDigit, tolerance, steadyDigits, forCredit, forBlame } = shared;
     const NONE = 0, CLOSE = 1, EXACT = 2, { right } = question;
     const gap = (written, target) => Math.abs(written.value - target.value);
     const hasEnoughDigits = (written) => written.lastDigit <= 1.001 * coarsestDigit || written.digits >= 3;
@@ -108,29 +109,40 @@ const answers = (() => {
       && (gap(written, right) < 0.1 * Math.abs(right.value) || written.lastDigit <= 10.01 * carriedDigit);
     const shows = (written, slip) => gap(written, slip) <= noise || !isShort(written)
       || ((written.digits >= 2 || slip.isDirect) && !isRough(written));
+    const isSame = (written, target) => gap(written, target) <= noise + 1e-12 * Math.abs(target.value);
+
+    const isExact = (written, target, steady) => isSame(written, target) || (written.lastDigit && !isShort(written)
+      ? toTheDigit(written, steady)
+      : steady.some((value) => Math.abs(value - written.value) <= noise));
+
+    function isClose(written, target, reach) {
+      const [low, high] = target.spread;
+      return (gap(written, target) <= reach && low - noise <= written.value && written.value <= high + noise)
+        || (written.digits > 6 && gap(written, target) <= 2e-6 * Math.abs(target.value))
+        || (isShort(written) && hasEnoughDigits(written) && toTheDigit(written, target.steady));
+    }
 
     function fit(written, target) {
       const size = Math.abs(target.value), [low, high] = target.spread;
-      if (gap(written, target) <= noise + 1e-12 * size) return EXACT;
-      const isExact = written.lastDigit > 0 && written.lastDigit <= 1.01 * carriedDigit
-        ? toTheDigit(written, target.steady)
-        : target.steady.some((value) => Math.abs(value - written.value) <= noise);
       if (tolerance) {
         const allowed = Math.max(tolerance.abs ?? 0, (tolerance.rel ?? 0) * size);
-        return gap(written, target) > allowed * (1 + 1e-9) ? NONE : isExact ? EXACT : CLOSE;
+        if (gap(written, target) > allowed * (1 + 1e-9) && !isSame(written, target)) return NONE;
       }
-      const isClose = (low - noise <= written.value && written.value <= high + noise)
-        || (written.digits > 6 && gap(written, target) <= 2e-6 * size)
-        || (hasEnoughDigits(written) && toTheDigit(written, target.steady));
-      return isExact ? EXACT : isClose ? CLOSE : NONE;
+      if (isExact(written, target, target.steady)) return EXACT;
+      const reach = Math.max((written.lastDigit / carriedDigit) * (high - low), forCredit * size);
+      return tolerance || isClose(written, target, reach) ? CLOSE : NONE;
     }
 
-    function nearerSlip(written) {
-      let best = null, least = toTheDigit(written, [right.value], false) ? noise : gap(written, right);
-      for (const slip of question.slips[0]) {
-        if (slip.verdict === "wrong" && gap(written, slip) < least) [best, least] = [slip, gap(written, slip)];
-      }
-      return best;
+    function gives(written, slip) {
+      if (slip.verdict === "convention") return fit(written, slip);
+      const finest = written.lastDigit / carriedDigit || Infinity;
+      if (isExact(written, slip, slip.steady.filter((_, i) => steadyDigits[i] <= 1.01 * finest))) return EXACT;
+      return isClose(written, slip, forBlame * Math.abs(slip.value)) ? CLOSE : NONE;
+    }
+
+    function isNearerASlip(written) {
+      const least = toTheDigit(written, [right.value], false) ? noise : gap(written, right);
+      return question.slips[0].some((slip) => slip.verdict === "wrong" && gap(written, slip) < least);
     }
 
     function singleSlip(written) {
@@ -139,39 +151,37 @@ const answers = (() => {
       for (const slips of question.slips) {
         const [first] = slips
           .filter((slip) => gap(written, slip) <= reach + 0.2 * Math.abs(slip.value))
-          .filter((slip) => gap(written, slip) < gap(written, right) && fit(written, slip) && shows(written, slip))
-          .sort((a, b) => fit(written, b) - fit(written, a) || digitsOff(a) - digitsOff(b) || b.isDirect - a.isDirect);
+          .filter((slip) => gap(written, slip) < gap(written, right) && gives(written, slip) && shows(written, slip))
+          .sort((a, b) => gives(written, b) - gives(written, a) || digitsOff(a) - digitsOff(b) || b.isDirect - a.isDirect);
         if (first) return first;
       }
-      return fit(written, question.negative) ? question.negative : null;
+      return written.value * right.value < 0 && gives(written, question.negative) ? question.negative : null;
     }
 
     function roundedEarly(written) {
       if (tolerance || !right.hasty.length || !hasEnoughDigits(written)) return null;
       const off = gap(written, right), size = Math.abs(right.value);
-      const isExact = right.hasty.some((value) => Math.abs(value - written.value) <= written.lastDigit / 2 + noise);
+      const isTheirs = right.hasty.some((value) => Math.abs(value - written.value) <= written.lastDigit / 2 + noise);
       const furthest = Math.max(...right.hasty.map((value) => Math.abs(value - right.value)));
-      return (isExact && off <= 0.1 * size) || (off <= 1.5 * furthest && off <= 5e-4 * size) ? question.early : null;
+      return (isTheirs && off <= 0.1 * size) || (off <= 1.5 * furthest && off <= 5e-4 * size) ? question.early : null;
     }
 
     const twoAtOnce = (written) => question.pairs.find((pair) => gap(written, pair) <= noise
-      || (written.digits >= 3 && fit(written, pair) === EXACT
-        && gap(written, pair) <= Math.min(5 * written.lastDigit, 0.01 * Math.abs(pair.value))));
+      || (written.digits >= (pair.isDirect ? 3 : 5) && toTheDigit(written, [pair.value])));
 
     const options = readings(text);
     if (!options.length) return null;
-    if (options.some((written) => fit(written, right) === EXACT || (fit(written, right) && !nearerSlip(written)))) {
+    if (options.some((written) => fit(written, right) === EXACT || (fit(written, right) && !isNearerASlip(written)))) {
       return right;
     }
     for (const written of options) {
-      const nearer = [nearerSlip(written)].find((slip) => slip && shows(written, slip));
-      const slip = singleSlip(written) ?? (fit(written, right) ? nearer : roundedEarly(written))
+      const slip = singleSlip(written) ?? (fit(written, right) ? null : roundedEarly(written))
         ?? (isRough(written) ? null : twoAtOnce(written));
       if (slip) return slip;
     }
     const [written] = options.sort((a, b) => gap(a, right) - gap(b, right));
     if (question.otherSide && fit(written, question.otherSide) === EXACT) return question.otherSide;
-    return isRough(written) ? question.rough : question.wrong;
+    return isRough(written) ? question.rough : written.digits < 2 ? question.oneDigit : question.wrong;
   }
 
   function threshold(text) {

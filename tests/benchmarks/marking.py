@@ -1,5 +1,6 @@
 """How fairly answers are marked, and how quickly: python -m tests.benchmarks.marking [PROBLEMS]"""
 
+import random
 import sys
 import tempfile
 from collections import Counter
@@ -12,6 +13,16 @@ import gbexplain
 from gbexplain.exercises.practice import Exercise
 from tests import adaboost_students, students
 from tests.benchmarks.harness import machine, python, seconds, side_by_side
+
+COURSES = {
+    "Regression": (partial(students.exercise, loss="squared"), students.Student),
+    "Classifiers": (partial(students.exercise, loss="logistic"), students.Student),
+    "Classifiers of 20 to 30 rows": (
+        partial(students.exercise, loss="logistic", rows=(20, 30)),
+        students.Student,
+    ),
+    "AdaBoost": (adaboost_students.exercise, adaboost_students.Student),
+}
 
 
 def share(part, whole):
@@ -40,6 +51,44 @@ def rates(seeds, *course):
     yield "Named, and nothing else charged", share(counts["once"], counts["papers"])
     guesses = [item for _, items in students.guessed_papers(seeds, *course) for item in items]
     yield "Random numbers that earn credit", share(sum(i.points > 0 for i in guesses), len(guesses))
+
+
+def diagnoses(seeds, exercise, Student):
+    """What each command says of one answer: a number that is a little off, or a slip's."""
+    counts = Counter()
+    for seed in seeds:
+        problem, dice = exercise(seed), random.Random(seed)
+        asked = students.Asking(*problem)
+        near = list(students.near_misses(problem, Student, dice, 25))
+        slipped = list(students.first_slipped_answers(problem, Student))
+        # `why` trains the problem again under other settings, so it is given fewer.
+        for command, most in (("grade", 25), ("practice", 12), ("why", 3), ("why_anywhere", 1)):
+            say = getattr(asked, command)
+            for key, number in near[:most]:
+                is_right, slips = say(key, number)
+                counts[command, "random"] += 1
+                counts[command, "blamed"] += bool(slips)
+                counts[command, "right"] += is_right
+            for slip, key, number in dice.sample(slipped, len(slipped))[:most]:
+                counts[command, "slipped"] += 1
+                counts[command, "named"] += slip in say(key, number)[1]
+    names = {"why": "why --key", "why_anywhere": "why"}
+    for what, part, whole in (
+        ("Random numbers given a slip", "blamed", "random"),
+        ("Random numbers called right", "right", "random"),
+        ("True slips named", "named", "slipped"),
+    ):
+        for command in ("grade", "practice", "why", "why_anywhere"):
+            rate = share(counts[command, part], counts[command, whole])
+            yield f"{what}: `{names.get(command, command)}`", rate
+
+
+def diagnosis_table(seeds):
+    print("\n| What |", " | ".join(COURSES), "|")
+    print("| --- " * (1 + len(COURSES)) + "|")
+    columns = [diagnoses(seeds, *course) for course in COURSES.values()]
+    for row in zip(*columns, strict=True):
+        print(f"| {row[0][0]} |", " | ".join(rate for _, rate in row), "|", flush=True)
 
 
 def copiers(size):
@@ -121,6 +170,7 @@ def main(problems=500, class_size=300):
     of_adaboost = rates(seeds, adaboost_students.exercise, adaboost_students.Student)
     for (name, one), (_, other) in zip(rates(seeds), of_adaboost, strict=True):
         print(f"| {name} | {one} | {other} |", flush=True)
+    diagnosis_table(seeds[: problems // 3])
     print("\n| What | Measured |\n| --- | --- |")
     for name, rate in copiers(class_size):
         print(f"| {name} | {rate} |", flush=True)

@@ -133,7 +133,8 @@ def test_a_tolerance_replaces_the_digits():
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        ("L.weight: -29", "−29 is −G/H: you left out λ. −58 / (2 + 1) = −19.33"),
+        ("L.weight: -29", "−29 is −G/H: you left out λ. That gives −58 / 2 = −29.00"),
+        ("L.weight: -29", "It should be −58 / (2 + 1) = −19.33"),
         ("L.weight: -3.7", "none of the usual slips gives it"),
         ("L.weight: -19", "give more digits"),
         ("L.wieght: -19.33", "Did you mean 'iteration1.L.weight', "),

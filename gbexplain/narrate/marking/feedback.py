@@ -1,27 +1,45 @@
 """What a student is told about an answer."""
 
-from gbexplain.document import (
-    Text,
-)
-from gbexplain.expression import (
-    Expression,
-    Operation,
-)
+import math
+
+from gbexplain.document import Equations, Paragraph, Text, joined
+from gbexplain.expression import Operation
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import Slip
-from gbexplain.grading.working import Working
-from gbexplain.narrate.page import (
-    Page,
-)
+from gbexplain.grading.typed_answers import Written
+from gbexplain.narrate.marking.slipped_lines import Comparison, compare, right_arithmetic
+from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.page import Blocks, Page
 from gbexplain.narrate.run.algorithms import narrator_of
-from gbexplain.narrate.worked_line import worked
 from gbexplain.steps.step import Step
 
+_MOST_DECIMALS = 6
 
-def right_arithmetic(page: Page, step: Step, working: Working | None = None) -> Expression:
-    """A step done properly: from the run's numbers, or from those of a student's working."""
-    inline = ["residuals"] if step.name == "gradients" else []
-    return worked(page.figures, step, inline=inline, value_of=working.exact if working else None)
+
+def figures_for(page: Page, written: Written) -> Figures:
+    """The page's decimals, or more if that is needed to show those that were written."""
+    digits = page.figures.digits
+    while digits < _MOST_DECIMALS and 0 < written.last_digit < 0.99 * 10.0**-digits:
+        digits += 1
+    return Figures(digits)
+
+
+def side_by_side(comparison: Comparison, slip: Slip) -> Equations:
+    """Each way of working is labelled on its first line."""
+    labels = ("That way", "In this run") if slip.is_convention else ("That gives", "It should be")
+    return Equations(
+        [
+            ("" if position else label, line)
+            for label, lines in zip(labels, comparison, strict=True)
+            for position, line in enumerate(lines)
+        ]
+    )
+
+
+def _in_sentences(comparison: Comparison, slip: Slip) -> Text:
+    opening = "Here it is " if slip.is_convention else "It should be "
+    slipped = joined(comparison.slipped, "; ")
+    return "That gives ", slipped, ". ", opening, joined(comparison.right, "; "), "."
 
 
 def slip_sentence(number: str, slip: Slip, step: Step | None) -> str:
@@ -45,12 +63,38 @@ def expected_text(page: Page, item: Item) -> str:
     return _shown(page, item.expected)
 
 
+def _comparison(page: Page, item: Item) -> Comparison | None:
+    if not (item.cause and item.step and item.working and item.written) or item.remark:
+        return None
+    return compare(figures_for(page, item.written), item.step, item.cause, item.working)
+
+
 def feedback(page: Page, item: Item, hide_answers: bool) -> Text:
     """Nothing, for an answer that is right or blank."""
     verdict = verdict_sentence(item)
-    says_all = hide_answers or item.verdict not in ("wrong", "convention")
-    correction = "" if says_all else _correction(page, item)
+    if hide_answers or item.verdict not in ("wrong", "convention"):
+        return verdict
+    comparison = _comparison(page, item)
+    if comparison and item.slip:
+        return verdict, " ", _in_sentences(comparison, item.slip)
+    correction = _correction(page, item)
     return (verdict, " ", correction) if correction else verdict
+
+
+def feedback_blocks(page: Page, item: Item, hide_answers: bool, label: Text) -> Blocks:
+    """As `feedback`, with a slip's lines set out one under the other."""
+    comparison = None if hide_answers else _comparison(page, item)
+    if comparison and item.slip:
+        yield Paragraph((label, verdict_sentence(item)))
+        yield side_by_side(comparison, item.slip)
+    else:
+        yield Paragraph((label, feedback(page, item, hide_answers)))
+
+
+def as_good(item: Item) -> str:
+    """A split also ties if careful rounding can make it seem the best."""
+    own, best = (float(score.value) for score in item.rivals or ())
+    return "as good" if math.isclose(own, best, rel_tol=1e-6) else "as good, up to rounding,"
 
 
 def verdict_sentence(item: Item) -> str:
@@ -59,7 +103,11 @@ def verdict_sentence(item: Item) -> str:
     if item.verdict in ("correct", "blank"):
         return ""
     if item.verdict == "tied":
-        return f"{given} is as good as the key's split. Later answers are marked from yours."
+        return (
+            f"{given} is {as_good(item)} as the key's split. Later answers are marked from yours."
+        )
+    if item.verdict == "carried" and not item.given:
+        return "Your tree has no such number, and your work on its own nodes earns the mark."
     if item.verdict == "carried" and item.slip is None:
         return "Right, given your earlier answers."
     if item.remark:
@@ -68,9 +116,10 @@ def verdict_sentence(item: Item) -> str:
         text = f"That follows from {item.slip.formula}: {item.slip.message}."
     elif item.slip:
         text = slip_sentence(given, item.slip, item.step)
+    elif item.written and item.written.digits > 1:  # with one digit, most slips are not tried
+        text = f"{given} is not right, and none of the usual slips gives it."
     else:
-        unexplained = ", and none of the usual slips gives it" if item.written else ""
-        text = f"{given} is not right{unexplained}."
+        text = f"{given} is not right."
     return f"{text} It is charged only once." if item.verdict == "carried" else text
 
 
@@ -87,7 +136,7 @@ def _correction(page: Page, item: Item) -> Text:
     if item.step is None or item.own is None:
         return ""
     follows_theirs = _shown(page, item.own) != _shown(page, item.expected)
-    line = right_arithmetic(page, item.step, item.working)
+    line = right_arithmetic(page.figures, item.step, item.working.exact if item.working else None)
     if isinstance(line, Operation) and len(line.operands) == 1:
         opening = "From your earlier answers, it" if follows_theirs else "It"
         return f"{opening} should be ", line.operands[0], "."

@@ -7,7 +7,7 @@ from gbexplain.document import Code, Document, Heading, Paragraph
 from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.classroom import Classroom
 from gbexplain.grading.marks import Item, Marked
-from gbexplain.narrate.marking.feedback import expected_text, feedback
+from gbexplain.narrate.marking.feedback import expected_text, feedback_blocks
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.problem.errors import counted, listing, quoted
@@ -79,13 +79,12 @@ class Grades:
         yield table(shown, marked=wrong, is_alarm=True, answers=3 if wrong else 2)
         told: set[tuple[str, str]] = set()
         for item in marked.items:
-            said = feedback(page, item, hide)
             topic = item.question, item.slip.code if item.slip else item.given or ""
             is_new = topic not in told or (item.slip and item.verdict == "wrong")
             if (item.slip or item.verdict in ("wrong", "tied")) and is_new and len(told) < 40:
                 told.add(topic)
                 code = f" ({', '.join(slip.code for slip in item.slips)})" if item.slip else ""
-                yield Paragraph((Code(item.key), f"{code}: ", said))
+                yield from feedback_blocks(page, item, hide, (Code(item.key), f"{code}: "))
         if any(item.verdict == "carried" for item in marked.items):
             yield Paragraph(
                 "A carried answer follows from your earlier ones, or repeats a slip, and has full "

@@ -1,14 +1,15 @@
 """`practice` as one page. Every verdict that its script can give is worked out here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from gbexplain.document import Document, Question, Quiz
 from gbexplain.exercises.practice import outcome_of
 from gbexplain.grading.marking import OTHER_SIDE
-from gbexplain.grading.marks import TOO_FEW_DIGITS, Item
-from gbexplain.grading.number_check import Target
+from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Verdict
+from gbexplain.grading.number_check import FOR_BLAME, FOR_CREDIT, Cause, Target
+from gbexplain.grading.rounding import STEADY_DIGITS
 from gbexplain.grading.slips import EARLY, NEGATIVE, Slip
 from gbexplain.grading.split_answers import LEAF_WORDS, YES_NO
 from gbexplain.grading.typed_answers import Written
@@ -43,6 +44,9 @@ def practice_page(teacher: Tutor) -> Document:
         "carriedDigit": judge.carried_digit,
         "coarsestDigit": judge.coarsest_digit,
         "tolerance": judge.tolerance,
+        "steadyDigits": STEADY_DIGITS,
+        "forCredit": FOR_CREDIT,
+        "forBlame": FOR_BLAME,
         "score": tutor.SCORE,
         "readNext": tutor.READ_NEXT,
         "noMoreHints": tutor.NO_MORE_HINTS,
@@ -60,30 +64,35 @@ def _outcome(teacher: Tutor, item: Item) -> Data:
 
 
 def _ranges(target: Target) -> Data:
-    steady, hasty = sorted(set(target.steady)), sorted(set(target.hasty))
-    return {"value": target.value, "steady": steady, "hasty": hasty, "spread": target.spread}
+    hasty = sorted(set(target.hasty))
+    return {"value": target.value, "steady": target.steady, "hasty": hasty, "spread": target.spread}
 
 
 def _numbers(teacher: Tutor, key: Key) -> Data:
-    judge, step = teacher.exercise.exam_for(key).judge, teacher.steps.step(key)
-    wrong = Item(key, "", "", ANSWER, 1, "wrong", written=Written(0, 0, 0), step=step)
+    judge = teacher.exercise.exam_for(key).judge
+    step = teacher.steps.step(key)
+    wrong = Item(key, "", "", ANSWER, 1, "wrong", written=Written(0, 0, digits=2), step=step)
+    wrong.working = judge.paper.working()
 
-    def outcome(slip: Slip) -> Data:
-        return _outcome(
-            teacher,
-            replace(wrong, slip=slip, verdict="convention" if slip.is_convention else "wrong"),
-        )
+    def outcome(slip: Slip, since: int = 0) -> Data:
+        verdict: Verdict = "convention" if slip.is_convention else "wrong"
+        causes = [Cause(slip, since)]
+        return _outcome(teacher, replace(wrong, slip=slip, causes=causes, verdict=verdict))
 
-    def slipped(values: dict[Slip, float], since: int = 0) -> Iterator[Data]:
-        for slip in values:
+    def slipped(slips: Iterable[Slip], since: int) -> Iterator[Data]:
+        for slip in slips:
             ranges = _ranges(judge.target(step, slip, since))
-            yield {**ranges, **outcome(slip), "isDirect": step.name in slip.steps}
+            yield {**ranges, **outcome(slip, since), "isDirect": step.name in slip.steps}
 
     pairs: list[Data] = []
     for since in judge.starts(step):
         values = judge.pair_values(step, since)
         firsts = {round(value, 9): pair for pair, value in reversed(values.items())}.values()
-        pairs += slipped({pair: value for pair, value in values.items() if pair in firsts}, since)
+        pairs += [
+            {"value": value, **outcome(pair, since), "isDirect": step.name in pair.steps}
+            for pair, value in values.items()
+            if pair in firsts
+        ]
     return {
         "right": {
             **_ranges(judge.target(step)),
@@ -95,6 +104,7 @@ def _numbers(teacher: Tutor, key: Key) -> Data:
         "early": outcome(EARLY),
         "rough": _outcome(teacher, replace(wrong, remark=TOO_FEW_DIGITS)),
         "wrong": _outcome(teacher, wrong),
+        "oneDigit": _outcome(teacher, replace(wrong, written=Written(0, 0, digits=1))),
         **_other_side(teacher, key, wrong),
     }
 

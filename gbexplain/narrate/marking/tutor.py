@@ -1,12 +1,13 @@
 """What `practice` says: each question with what it needs, its hints, and the score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from gbexplain.document import (
     Block,
     Equations,
     Listing,
     Paragraph,
+    Text,
 )
 from gbexplain.exercises.practice import Exercise
 from gbexplain.expression import (
@@ -15,10 +16,12 @@ from gbexplain.expression import (
     equal,
 )
 from gbexplain.grading.marks import Item
-from gbexplain.grading.slips import Slip
-from gbexplain.narrate.marking.feedback import verdict_sentence
+from gbexplain.grading.slips import EARLY, Slip
+from gbexplain.narrate.marking.feedback import as_good, side_by_side, verdict_sentence
 from gbexplain.narrate.marking.formula_hint import formula_hint
 from gbexplain.narrate.marking.premises import Premises
+from gbexplain.narrate.marking.slipped_lines import compare, without_result
+from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import (
     Blocks,
     Page,
@@ -104,8 +107,12 @@ def score_lines(right: int, answered: int, total: int, topics: Sequence[str]) ->
 
 
 class Tutor:
-    def __init__(self, page: Page, exercise: Exercise):
-        self.page, self.exercise, self.steps = page, exercise, page.steps
+    def __init__(self, page: Page, exercise: Exercise, as_plain: Callable[[Text], str]):
+        """`as_plain` writes the formulas of a reply, which a page holds as plain text."""
+        self.page = page
+        self.exercise = exercise
+        self.steps = page.steps
+        self.as_plain = as_plain
 
     @property
     def title(self) -> str:
@@ -262,7 +269,15 @@ class Tutor:
             yield Equations([("", each) for each in [*before, line]])
 
     def reply(self, item: Item) -> str:
-        """It names the slip, and never gives the value away."""
+        """For the page: the verdict, and then a slip's arithmetic, a line at a time."""
+        lines = [self.verdict(item)]
+        for equations in self.arithmetic(item):
+            for label, line in equations.lines:
+                lines += [self.as_plain((label, ":"))] if label else []
+                lines.append(self.as_plain(line))
+        return "\n".join(lines)
+
+    def verdict(self, item: Item) -> str:
         if item.is_unreadable:
             return self.cannot_read(item.at)
         if item.lacks_digits:
@@ -274,7 +289,25 @@ class Tutor:
             return f"Accepted. {verdict_sentence(item)}"
         if item.verdict == "correct":
             return RIGHT
-        return f"{RIGHT} It is as good as {item.expected}, which the next questions go on from."
+        return (
+            f"{RIGHT} It is {as_good(item)} as {item.expected}, which the next questions go on "
+            "from."
+        )
+
+    def arithmetic(self, item: Item) -> Iterator[Equations]:
+        """The slipped lines beside the right ones, which leave the result to be found.
+
+        A page holds its replies before anything is typed, so these round nothing on the way.
+        """
+        if not (item.cause and item.step and item.working) or item.slip is EARLY:
+            return
+        figures = Figures(max(self.page.figures.digits, self.exercise.exam.paper.advised_decimals))
+        comparison = compare(figures, item.step, item.cause._replace(pencil=0), item.working)
+        if comparison is None:
+            return
+        if item.verdict == "wrong":
+            comparison.right[-1] = without_result(comparison.right[-1], item.step)
+        yield side_by_side(comparison, item.cause.slip)
 
     def cannot_read(self, key: Key) -> str:
         feature = self.page.data.features[0]
