@@ -1,6 +1,7 @@
 """Which column is the target, which are features, and which only label the rows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -258,8 +259,8 @@ class Roles:
     def _warn_of_lookalikes(self, column: Column) -> None:
         if not column.levels:
             return
-        folded = Counter(level.casefold() for level in column.levels)
-        if twins := [quoted(level) for level in column.levels if folded[level.casefold()] > 1]:
+        folded = Counter(_likeness(level) for level in column.levels)
+        if twins := [quoted(level) for level in column.levels if folded[_likeness(level)] > 1]:
             self.notices.append(
                 f"{column.name}: {listing(twins, 4)} are taken as different values."
             )
@@ -268,6 +269,11 @@ class Roles:
                 f"{column.name} is read as text, because of the letters in "
                 f"{quoted(column.levels[0])}. If it holds amounts, write them as plain numbers."
             )
+
+
+def _likeness(text: str) -> str:
+    """The same for good, GOOD, "good." and the word in full-width letters."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".") or text
 
 
 def _counts_rows(column: Column) -> bool:

@@ -267,3 +267,8 @@ def test_a_table_in_parts_with_titles(first, second, notice):
 def test_parts_with_their_columns_in_another_order_are_refused():
     table = "sky,wind,go\nsun,low,yes\nrain,high,no\nwind,sky,go\nlow,sun,yes\n"
     assert "line 4: the header comes again" in refusal(f"run {write('t.csv', table)}")
+
+
+@pytest.mark.parametrize("twin", ["GOOD", "good.", "ｇｏｏｄ"])
+def test_values_that_look_alike_get_a_notice(twin):
+    assert "are taken as different values" in notes(f"x,y\n1,good\n2,{twin}\n3,poor\n")
