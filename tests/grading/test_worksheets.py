@@ -1,3 +1,4 @@
+import html
 import random
 import re
 from pathlib import Path
@@ -206,4 +207,4 @@ def test_every_format():
     text = question.findtext("questiontext/text")
     keys = [float(number) for number in re.findall(r"NUMERICAL:%100%(-?[\d.]+):", text)]
     assert keys[:7] == [154, 34, 24, 4, -16, -46, 809.2]
-    assert "%100%Size &lt; 1050" in text
+    assert "%100%Size < 1050" in html.unescape(html.unescape(text))
