@@ -104,11 +104,12 @@ def fit_of_replay(replay: Replay) -> Fit:
         )
     is_drawn = (settings.subsample or 1) < 1
     if not found:
-        gains = "gain that is checked" if replay.saved.forest.odd.any() else "gain"
+        but = ", apart from those that are not checked" if replay.saved.forest.odd.any() else ""
         seed = f" That confirms the seed {settings.seed}." if is_drawn else ""
         return Fit(
             True,
-            f"Every stored cover and {gains} agrees with the one recomputed from this table.{seed}",
+            "Every stored cover and gain agrees with the one recomputed from this "
+            f"table{but}.{seed}",
         )
     evidence = Evidence(
         replay.model,
@@ -123,7 +124,7 @@ def fit_of_replay(replay: Replay) -> Fit:
     )
 
 
-def fit_of_rows(rows: Rows, misfit: Mismatch | None, weights: Array | float = 1) -> Fit:
+def fit_of_rows(rows: Rows, misfit: Mismatch | None, weights: Array | float) -> Fit:
     if misfit is None:
         return Fit(True, "This table gives the covers that the model stores for its first trees.")
     sentinel = sentinel_that_fits(rows.model, rows.X, rows.starts, weights)
