@@ -116,7 +116,10 @@ def read_data(data: Any, options: Options) -> tuple[Source, Model | None]:
         model = given_model(options)
         return table_for(model, data, options), model
     source = read_source(data, options)
-    return source, given_model(options, source)
+    model = given_model(options, source)
+    if model and len(source.files) > 1:  # a problem file that names both a table and a model
+        source.table = table_for(model, source.files[0], source.options | options).table
+    return source, model
 
 
 def inputs_of(source: Source | None, options: Options) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from gbexplain.libraries.asking import as_matrix
 from gbexplain.models.model import Model, Preparation
 from gbexplain.problem import Column
-from gbexplain.problem.errors import find, import_extra
+from gbexplain.problem.errors import find, import_extra, listing
 from gbexplain.problem.numbers import typed_number
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import ColumnReader
@@ -19,36 +19,55 @@ from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, ce
 from gbexplain.readers.table import Table
 
 
-def through_steps(model: Model, data: Any, options: Options) -> TypedTable:
+def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
     """The columns that the steps make, then any that they do not take, such as the target.
 
-    `data` is a DataFrame or a matrix, which the steps are given as it is, or else a table.
+    `source` is a DataFrame or a matrix, which the steps are given as it is, or else a table.
     """
-    steps, where, notes = model.transform, "data", list[str]()
+    steps = model.transform
     assert steps is not None
-    source = data
-    if isinstance(data, Table):
-        where, notes = data.where, list(data.notices)
-        data = _frame_of(data, model, steps, options, notes)
-    elif not hasattr(data, "columns") and not hasattr(data, "tocoo"):
-        data = as_matrix(data, model)
-    if hasattr(data, "columns") and steps.columns is None and "target" in options:
+    if not hasattr(source, "columns"):
+        source = _matrix_for(steps, source, model)
+    is_table = isinstance(source, Table)
+    where = source.where if is_table else "data"
+    notes = list(source.notices) if is_table else []
+    data = _frame_of(source, model, steps, options, notes) if is_table else source
+    is_frame = hasattr(data, "columns")
+    if is_frame and steps.columns is None and "target" in options:
         data = data[[name for name in data.columns if name != options["target"]]]
     taken, made = steps.apply(data)
-    columns = (
-        [values for _, values in columns_of(made, where)]
-        if hasattr(made, "columns")
-        else as_matrix(made, model).T
-    )
+    if hasattr(made, "columns"):
+        columns = [values for _, values in columns_of(made, where)]
+    else:
+        columns = list(as_matrix(made, model).T)
     names = [feature.name for feature in model.features]
-    given_names = getattr(data, "columns", [])[: taken.shape[1]]
-    used = [*names, *map(str, getattr(taken, "columns", given_names))]
-    spare = _columns_besides(source, used) if hasattr(source, "columns") else []
-    labels = [pair for pair in spare if pair[0] == ""]  # a first column with no name has the ids
-    table = read_columns([*labels, *zip(names, columns, strict=True), *spare[len(labels) :]], where)
-    index = getattr(source, "index", None) if hasattr(source, "columns") else None
-    before = None if isinstance(source, Table) else taken
-    return replace(table, notices=notes, index=index, before_steps=before)
+    pairs = list(zip(names, columns, strict=True))
+    if is_frame:
+        used = list(map(str, getattr(taken, "columns", data.columns[: taken.shape[1]])))
+        spare = _columns_besides(source, [*names, *used])
+        labels = [pair for pair in spare if pair[0] == ""]  # a first column with no name has ids
+        pairs = [*labels, *pairs, *spare[len(labels) :]]
+        if steps.columns is None:
+            notes.append(
+                "The Pipeline does not name the columns that it takes. It is given "
+                f"{listing(used)}, in that order."
+            )
+    return replace(
+        read_columns(pairs, where),
+        notices=notes,
+        index=getattr(source, "index", None) if is_frame else None,
+        before_steps=None if is_table else taken,
+    )
+
+
+def _matrix_for(steps: Preparation, data: Any, model: Model) -> Any:
+    """Steps that pick their columns by name need an array's columns named."""
+    if hasattr(data, "tocoo"):
+        return data
+    matrix = as_matrix(data, model)
+    if steps.columns is None or len(steps.columns) != matrix.shape[1]:
+        return matrix
+    return read_columns(list(zip(steps.columns, matrix.T, strict=True)), "data")
 
 
 def _columns_besides(source: Any, used: list[str]) -> Pairs:

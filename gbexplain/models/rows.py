@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.models.model import Cells, Model
+from gbexplain.models.model import Cells, Model, Statistic
 from gbexplain.problem import Column, InputError, NewRow
 from gbexplain.problem.categories import NearMatches, shown
 from gbexplain.problem.dataset import Array
@@ -146,13 +146,29 @@ class Rows:
         self.columns = [rows.columns[feature.name] for feature in model.features]
         self.model = model = _with_hashes_named(model, self.columns)
         features = [column_for(model, i, column) for i, column in enumerate(self.columns)]
-        statistics = [[each.value(row) for row in self.in_order] for each in model.statistics]
+        statistics = [self._statistic(each, features) for each in model.statistics]
         self.X = np.array([*features, *statistics])
         self.starts = np.repeat(model.base[:, None], len(rows), axis=1)
         if model.offset:
             if rows.columns[model.offset].n_missing:
                 raise InputError(f"Each row needs its {model.offset}, the base margin.")
             self.starts[:] = rows.columns[model.offset].values
+
+    def _statistic(self, statistic: Statistic, features: list[Array]) -> Array:
+        """Worked out once for each kind of row: its categories, and its side of each border."""
+        with np.errstate(over="ignore"):
+            parts = [
+                np.sign(features[i].astype(np.float32) - np.float32(border))
+                for i, border in statistic.borders
+            ]
+        parts += [features[i] for i in statistic.features if i in self.model.hashes]
+        kinds = np.zeros(len(self), dtype=int)
+        for part in parts:
+            codes = np.unique(part, return_inverse=True)[1]
+            _, firsts, kinds = np.unique(
+                kinds * len(self) + codes, return_index=True, return_inverse=True
+            )
+        return np.array([statistic.value(self.in_order[row]) for row in firsts])[kinds]
 
     @cached_property
     def in_order(self) -> list[Cells]:
@@ -178,7 +194,7 @@ class Rows:
         return self.model.predicted_classes(self.predictions)
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """LightGBM writes each space in a name as _."""
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name)).strip("_")
 
@@ -187,13 +203,13 @@ def as_named_in(model: Model, names: Sequence[str]) -> Model:
     """The model with a table's spelling of its features."""
     exact = set(names) & {feature.name for feature in model.features}
     free = [name for name in names if name not in exact]
-    spellings = list(map(_spelling, free))
+    spellings = list(map(spelling, free))
     spelled = []
     for feature in model.features:
         at = None
         if feature.name not in exact:
             at = find(feature.name, free)
-            at = find(_spelling(feature.name), spellings) if at is None else at
+            at = find(spelling(feature.name), spellings) if at is None else at
         spelled.append(feature.name if at is None else free[at])
     return model.with_names(spelled) if len(set(spelled)) == len(spelled) else model
 

@@ -74,9 +74,12 @@ def columns_of(data: Any, where: str) -> Pairs:
 def read_columns(pairs: Pairs, where: str, curated: bool = False) -> TypedTable:
     exact = [_exact(values, f"{where}, column {quoted(name)}") for name, values in pairs]
     columns = [_tidied(column, curated) for column in exact]
+    names = [tidy(str(name)) for name, _ in pairs]
+    if len(set(names)) < len(names):  # one-hot columns may differ only in a space
+        names = [str(name) for name, _ in pairs]
     return TypedTable(
         where,
-        names=[tidy(str(name)) for name, _ in pairs],
+        names=names,
         columns=columns,
         lines=range(1, len(columns[0]) + 1 if columns else 0),
         unit="row",

@@ -9,6 +9,7 @@ from typing import Any
 
 from gbexplain.libraries.asking import reason, with_estimator
 from gbexplain.models.model import Model, Preparation
+from gbexplain.models.rows import spelling
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing
 
@@ -70,8 +71,9 @@ def _apply(
     elif width is not None:  # it was fitted on an array
         choices = [table[list(table.columns[:width])].to_numpy()]
     else:
-        fits = likely is not None and set(likely) <= set(table.columns)
-        choices = [table[likely], table] if fits else [table]
+        own = {spelling(str(name)): name for name in table.columns}
+        names = [x if x in table.columns else own.get(spelling(x)) for x in likely or ()]
+        choices = [table[names], table] if names and None not in names else [table]
     if hasattr(choices[0], "to_pandas"):  # polars, for steps that may know only pandas
         choices.append(choices[0].to_pandas)
     reasons = []
