@@ -90,6 +90,12 @@ def pages_in(format, markup):
         assert outcome.status in (0, 1), (line, outcome.err)
         assert "\x1b" not in outcome.out + outcome.err, line
         pages[line] = outcome.out
+    if format in ("text", "html"):
+        typed = f"1\n?\n?\nskip\nQq{markup}Zzx < 2.5\nskip\n".encode()
+        pages["practice"] = output(
+            "practice n.tsv --ask base --ask root.split" + " --format html" * (format == "html"),
+            typed,
+        )
     write("class.tsv", f"student\tsection\nQq{markup}Zzs\tA\n")
     output(f"worksheet n.tsv --students class.tsv -o hw --format {format}")
     ending = {"text": "txt", "markdown": "md", "latex": "tex"}.get(format, format)
