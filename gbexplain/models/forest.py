@@ -71,7 +71,7 @@ class Forest:
         self.comparing = comparing
         self.roots = np.cumsum([0, *sizes[:-1]])
         self.iterations = np.array([tree.iteration for tree in trees])
-        self.outputs = np.array([tree.output for tree in trees])
+        self.outputs = np.array([tree.output for tree in trees], dtype=int)
         self.tree_of = np.repeat(np.arange(len(trees)), sizes)
 
         def joined(name: str, kind: Any) -> Any:

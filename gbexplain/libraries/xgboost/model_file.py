@@ -1,7 +1,8 @@
 """XGBoost's JSON model format, from version 1.7 on, read without XGBoost."""
 
 from bisect import bisect
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -22,7 +23,7 @@ from gbexplain.models.model import (
     numbered_classes,
 )
 from gbexplain.problem import InputError, Settings, limits
-from gbexplain.problem.errors import quoted
+from gbexplain.problem.errors import listing, quoted
 
 LIBRARY = Library("xgboost", "XGBoost", "hessians", "refused", "gain")
 COMPARING = Comparing(inclusive=False, float32="both", listed_go="right")
@@ -138,24 +139,31 @@ def _with_lost_names(
     cut_off: dict[int, dict[str, Any]],
     model: Model,
     cells_of: Callable[[int], Iterable[Any]],
-    declared: Collection[int] | None,
+    declared: Mapping[int, Sequence[Any]] | None,
 ) -> Model:
     """The rows' own categories, where XGBoost would have saved just what the file has for them."""
     for i, saved in cut_off.items():
         raw = bytes(byte % 256 for byte in saved["values"])
         n_left = len(raw.decode(errors="ignore"))
-        kept = (model.features[i].levels or ())[: bisect(saved["offsets"], n_left) - 1]
-        if isinstance(declared, Mapping) and i in declared:
+        feature = model.features[i]
+        kept = (feature.levels or ())[: bisect(saved["offsets"], n_left) - 1]
+        if declared and i in declared:
             names = list(map(str, declared[i]))
-        elif len(raw) > len("".join(kept).encode()) and len(kept) == len(saved["offsets"]) - 2:
-            # Only the end of the last name is lost, so a cell can be known by its start.
-            others = {cell for cell in cells_of(i) if isinstance(cell, str) and cell}
-            names = [*kept, *others.difference(kept)]
+            notes = []
         else:
-            continue
+            others = {cell for cell in cells_of(i) if isinstance(cell, str) and cell} - set(kept)
+            by_length = {len(name): name for name in others}
+            lost = np.diff(saved["offsets"])[len(kept) :].tolist()
+            if sorted(lost) != sorted(map(len, others)) or len(by_length) < len(others):
+                continue
+            names = [*kept, *(by_length[length] for length in lost)]
+            notes = [
+                f"XGBoost saved little more than the length of some names in {feature.name}. By "
+                f"that, they are taken to be {listing(map(quoted, names[len(kept) :]))}."
+            ]
         offsets = [0, *accumulate(map(len, names))]
         if offsets == saved["offsets"] and "".join(names).encode().startswith(raw):
-            model = model.with_levels({i: names})
+            model = replace(model.with_levels({i: names}), notes=(*model.notes, *notes))
     return model
 
 
