@@ -162,7 +162,7 @@ def test_names_stay_text_on_paper(name):
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
 def test_each_drawn_tree_has_its_name(format):
     page = output(f"run dosage -n 2 --format {format}")
-    drawn = re.findall(r'class="name"[^>]*>(.*?)<|(\S+): Dosage', page)
+    drawn = re.findall(r'class="name"[^>]*>(.*?)<|(\S+\(x\)): Dosage', page)
     names = [re.sub(r"\\text[a-z]+|[{}]", "", "".join(found)) for found in drawn]
     assert names == (["f1(x)", "f2(x)"] if format == "latex" else ["f₁(x)", "f₂(x)"])
 
