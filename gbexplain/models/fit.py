@@ -77,7 +77,9 @@ def sentinel_that_fits(
     model: Model, X: Array, starts: Array, weights: Array | float
 ) -> float | None:
     """A number such as −999 that gives the covers once it is read as missing, and not before."""
-    if not can_check(model) or not _misfit(model, X, starts, weights):
+    if not model.identity.library.takes_missing or not can_check(model):
+        return None
+    if not _misfit(model, X, starts, weights):
         return None
     is_number = np.array([[column.levels is None] for column in model.columns])
     for sentinel in _SENTINELS:

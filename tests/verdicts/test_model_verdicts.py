@@ -127,6 +127,23 @@ def test_the_steps_along_each_feature(library, seed):
             assert (step[-1] == "now") == (row[feature].iloc[0] in list(values_of(feature)[inside]))
 
 
+@pytest.mark.parametrize("seed", SEEDS[:5])
+def test_the_smallest_change_to_one_of_several_classes(seed):
+    X, y = table(seed)
+    X, y = X[["debt"]], pd.qcut(y + X.debt, 3, labels=False)
+    model = lightgbm.LGBMClassifier(n_estimators=5, **LIGHTGBM).fit(X, y)
+    model.booster_.save_model("m.txt")
+    classes = model.predict(pd.DataFrame({"debt": GRID}))
+    for goal in {0, 1, 2} - set(classes[GRID == 0]):
+        page = prose(f"whatif --model m.txt --row debt=0 --goal {goal}")
+        found = re.search(r"from 0 to (.*?)\. The prediction is then (\d)", page)
+        assert bool(found) == (goal in classes)
+        if found:
+            meant = meant_by(found[1], "debt")
+            assert {*classes[meant], int(found[2])} == {goal}
+            assert np.abs(GRID[meant]).min() == pytest.approx(np.abs(GRID[classes == goal]).min())
+
+
 def test_one_feature_is_not_every_feature():
     X = pd.DataFrame({"A": [0.0, 1] * 20, "B": [0.0, 0, 1, 1] * 10})
     lightgbm.LGBMClassifier(n_estimators=3, **LIGHTGBM).fit(X, X.B).booster_.save_model("m.txt")

@@ -167,6 +167,21 @@ def test_an_estimator_rules_out_what_it_did_not_do():
     assert "other row weights" in page_of(gbexplain.run(X.assign(y=y), model=weighted))
 
 
+def test_causes_for_catboost():
+    catboost = pytest.importorskip("catboost")
+    X, y = table(0)
+    X, weights = X[NUMBERS], 1 + X.kids
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model = catboost.CatBoostRegressor(3, **quiet).fit(X, y, sample_weight=weights)
+    model.save_model("m.json", format="json")
+    X.assign(w=weights, y=y).to_csv("train.csv", index=False)
+    line = "run train.csv --model m.json --target y"
+    assert "with rows that this table lacks; or other row weights (--weight). " in prose(line)
+    assert "This table gives the covers" in prose(f"{line} --weight w")
+    X.fillna(999).assign(w=weights, y=y).to_csv("train.csv", index=False)
+    assert "add --missing 999" in prose(f"{line} --weight w")
+
+
 def test_a_wrong_flag_is_a_cause():
     file = plant(None, "xgboost", False, 0)
     assert "another --lambda than" in prose(f"run train.csv --model {file} --lambda 9 -n 1")
