@@ -167,13 +167,13 @@ def test_lightgbm_is_called_by_its_name_and_its_cover_has_one_meaning():
 
 @pytest.mark.parametrize(
     ("stored", "drawn"),
-    [("6.5000000000000009", "6.5"), ("6.4999999999999991", "6.499999999999999")],
+    [("6.5000000000000009", "<= 6.5"), ("6.4999999999999991", "< 6.5")],
 )
 def test_a_drawn_threshold_is_shortened_only_if_it_stays_true(stored, drawn):
     table = pd.DataFrame({"x": [6.0, 7.0] * 10})
     text = lightgbm.LGBMRegressor(**SMALL).fit(table, table["x"]).booster_.model_to_string()
     write("m.txt", text.replace("threshold=6.5000000000000009", f"threshold={stored}"))
-    assert f"x <= {drawn} " in prose("run --model m.txt")
+    assert f"x {drawn} " in prose("run --model m.txt")
 
 
 @pytest.mark.parametrize(
