@@ -14,7 +14,7 @@ from itertools import groupby, product
 from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
 from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Target
-from gbexplain.grading.slips import EARLY, Slip
+from gbexplain.grading.slips import EARLY, WEAKER, Slip
 from gbexplain.grading.split_answers import Choices
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written, readings
@@ -191,6 +191,9 @@ class _Marker:
         )
         if key.field in ("split", "pruned"):
             self.choices.mark(item)
+            if item.slip is WEAKER and item.is_top_candidate:
+                item.slip = None
+                item.remark = "is as good as any candidate, but gains nothing, so no split is made"
             return item
         expected = _step(self.exam.paper, self.choices.in_the_key(key))
         own = expected if self._following() is self.exam.paper else _step(self.paper, key)

@@ -1,5 +1,6 @@
 """What marking produces."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -43,6 +44,14 @@ class Item:
     def cause(self) -> Cause | None:
         """How its slip gives this very number."""
         return next((cause for cause in self.causes if cause.slip is self.slip), None)
+
+    @property
+    def is_top_candidate(self) -> bool:
+        """For a split, whether it scores the same as the best."""
+        if self.rivals is None:
+            return False
+        own, best = (float(score.value) for score in self.rivals)
+        return math.isclose(own, best, rel_tol=1e-6, abs_tol=1e-12)
 
     @property
     def lacks_digits(self) -> bool:

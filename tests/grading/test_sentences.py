@@ -114,6 +114,14 @@ def test_what_is_said_of_a_split(seed):
             assert list(map(float, scores.groups())) == pytest.approx(expected, abs=0.0051)
 
 
+def test_the_only_candidate_is_not_told_that_another_is_better():
+    # Each side has one row above the mean and one as far below it.
+    write("t.csv", "x,y\n1,10\n1,20\n2,10\n2,20\n")
+    (item,) = graded("t.csv", "root.split: x < 1.5")["items"]
+    assert (item["verdict"], item["slip"]) == ("wrong", None)
+    assert "gains nothing" in item["feedback"]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_what_is_said_of_a_number(seed):
     """The simulated students, who share no code with the marker, are the reference."""

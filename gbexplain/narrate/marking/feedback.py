@@ -1,7 +1,5 @@
 """What a student is told about an answer."""
 
-import math
-
 from gbexplain.document import Equations, Paragraph, Text, joined
 from gbexplain.expression import Operation
 from gbexplain.grading.marks import Item
@@ -93,8 +91,7 @@ def feedback_blocks(page: Page, item: Item, hide_answers: bool, label: Text) -> 
 
 def as_good(item: Item) -> str:
     """A split also ties if careful rounding can make it seem the best."""
-    own, best = (float(score.value) for score in item.rivals or ())
-    return "as good" if math.isclose(own, best, rel_tol=1e-6) else "as good, up to rounding,"
+    return "as good" if item.is_top_candidate else "as good, up to rounding,"
 
 
 def verdict_sentence(item: Item) -> str:

@@ -79,7 +79,8 @@ def _nothing(page: Page, search: Search) -> Blocks:
     searched = "The numbers on the run's page were searched"
     if search.explained_rows:
         searched += f", with each feature's part in {counted(search.explained_rows, 'row')}"
-    reach = "that answer" if search.key else f"the first {counted(search.deep, 'iteration')}"
+    reach = "the first iteration" if search.deep == 1 else f"the first {search.deep} iterations"
+    reach = "that answer" if search.key else reach
     others = ""
     if search.rerun and search.is_short:
         others = ", the libraries' conventions and the settings that lessons often assume"
