@@ -101,10 +101,7 @@ class ColumnReader:
         self.missing_numbers = [n for word in given if (n := typed_number(word)) is not None]
         self.notices: dict[str, str] = {}  # by the name of a column that has been read
 
-    def read(
-        self, index: int, name: str, as_categories: bool = False, like: Column | None = None
-    ) -> Column:
-        """`like` is a model's feature, whose categories are never taken for missing values."""
+    def read(self, index: int, name: str, as_categories: bool = False) -> Column:
         raw = self.table.columns[index]
         if isinstance(raw, np.ndarray) and not as_categories:
             return self._checked(Column(name, raw), index)
@@ -118,10 +115,9 @@ class ColumnReader:
             for cell in cells.distinct
             if not self._is_missing(cell)
             or (cell in declared and cell and str(cell).casefold() not in self.given_words)
-            or (like and isinstance(cell, str) and like.names_category(cell))
         ]
         texts = [cell for cell in present if isinstance(cell, str)]
-        if as_categories or (declared and not like) or (texts and self.table.curated):
+        if as_categories or declared or (texts and self.table.curated):
             return self._text(name, cells, present)
         numbers, remark, unit = self._plain_numbers(present, texts), "", ""
         mark: Mark = "."

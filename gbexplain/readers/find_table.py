@@ -66,7 +66,7 @@ class Layout:
         self.rows: Grid = every_row[is_filled]
         if not self.rows:
             raise InputError(f"{where} is empty.")
-        limits.check_count(len(self.rows[0][1]), limits.COLUMNS, "columns", where)
+        limits.check_count(len(self.rows[0][1]), limits.MODEL_FEATURES, "columns", where)
         self._skip_preamble()
         self.has_header = self._first_row_is_header() if header is None else header
         first_line, self.first = self.rows[0]

@@ -60,7 +60,8 @@ class Grid(Sequence[Row]):
 
     def column(self, index: int | Array, rows: Array | slice = slice(None)) -> Sequence[Cell]:
         """With an array, one cell of each row. A row that is too short gives an empty one."""
-        places = np.where(index < self.widths[rows], self.firsts[rows] + index, -1)
+        places = self.firsts[rows] + index
+        places[self.widths[rows] <= index] = -1
         if isinstance(self.cells, TextCells):
             return self.cells.take(places)
         return [self.cells[place] for place in places.tolist()]

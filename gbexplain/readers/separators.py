@@ -105,7 +105,7 @@ def split_rows(text: str, delimiter: str, where: str) -> Grid:
         delimiter = ","
     characters = np.frombuffer(data, np.uint8)
     cuts = _positions(data, delimiter + "\n")
-    ends_line = characters.take(cuts) == ord("\n")
+    ends_line = characters[cuts] == ord("\n")
     n_lines = int(np.count_nonzero(ends_line))
     if n_lines > limits.ROWS + SAMPLE:
         limits.check_count(n_lines - 1, limits.ROWS, "rows", where)
@@ -115,7 +115,8 @@ def split_rows(text: str, delimiter: str, where: str) -> Grid:
         last_lines = last_lines[is_outside[ends_line]]
         cuts = cuts[is_outside]
         ends_line = ends_line[is_outside]
-    starts = np.insert(cuts + 1, 0, 0)
+    starts = np.zeros(len(cuts) + 1, cuts.dtype)
+    np.add(cuts, 1, out=starts[1:])
     ends = np.append(cuts, starts[-1:])
     lasts = np.flatnonzero(ends_line)
     firsts = np.r_[0, lasts[:-1] + 1]

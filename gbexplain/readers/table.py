@@ -82,7 +82,7 @@ class Table:
     categories: dict[int, set[str]] = field(default_factory=dict)  # where the file declares them
 
     def __post_init__(self) -> None:
-        limits.check_count(len(self.names), limits.COLUMNS, "columns", self.where)
+        limits.check_count(len(self.names), limits.MODEL_FEATURES, "columns", self.where)
         limits.check_count(len(self.lines), limits.ROWS, "rows", self.where)
         if not len(self.lines) or not self.names:
             raise InputError(f"{self.where} has no rows of data.")

@@ -55,6 +55,8 @@ class TextCells(Sequence[str]):
             yield then(self.data[start:end].decode(errors="surrogatepass").replace('""', '"'))
 
     def take(self, rows: Array | slice) -> "TextCells":
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # which picks several times as quickly
         return TextCells(self.data, self.starts[rows], self.ends[rows])
 
     def _parts(self) -> Iterator[tuple[slice, "TextCells"]]:
