@@ -49,8 +49,10 @@ class Round(NamedTuple):
     ending: Ending | None  # why there is no next tree
 
 
-def _round(setup: Setup, weights: Array, votes: Iterable[tuple[int, Array]]) -> Round:
-    """`votes` has each leaf's class, and its rows."""
+def _round(
+    setup: Setup, weights: Array, votes: Iterable[tuple[int, Array]], alpha: float | None = None
+) -> Round:
+    """`votes` has each leaf's class, and its rows. Without an α, the formula's is taken."""
     is_wrong, K = np.zeros(len(weights), dtype=bool), len(setup.data.classes or ())
     for voted, rows in votes:
         is_wrong[rows] = setup.data.y[rows] != voted
@@ -65,9 +67,12 @@ def _round(setup: Setup, weights: Array, votes: Iterable[tuple[int, Array]]) -> 
     power = min(float(setup.eta) * math.log(odds), 600)
     # A wrong row gains this factor on a right one, whichever way α is written.
     factor = odds if setup.eta == 1 else math.exp(power)
-    scaled = np.where(is_wrong, weights * factor, weights)
     has_half = setup.settings.vote == "half"
-    alpha = power / 2 if has_half else power
+    by_formula = power / 2 if has_half else power
+    alpha = by_formula if alpha is None else alpha
+    if abs(alpha - by_formula) > 1e-9:  # a saved model's, on another table; or a perfect tree's
+        factor = math.exp(min(2 * alpha if has_half else alpha, 600))
+    scaled = np.where(is_wrong, weights * factor, weights)
     Z = float(scaled.sum()) * (math.exp(-alpha) if has_half else 1)
     return Round(is_wrong, error, alpha, Z, scaled / scaled.sum(), ending)
 
@@ -85,11 +90,8 @@ def class_of(vote: Number, setup: Setup) -> int:
 def round_of(setup: Setup, weights: Array, tree: Tree, by_formula: bool = False) -> Round:
     """With the α that the tree has, unless the formula's is asked for."""
     leaves = leaves_reached(tree, [feature.values for feature in setup.features])
-    found = _round(setup, weights, ((class_of(x.weight, setup), rows) for x, rows in leaves))
-    alpha = found.alpha if by_formula else abs(leaves[0][0].output)
-    if found.ending == "perfect" and setup.settings.vote == "half":
-        return found._replace(alpha=alpha, Z=math.exp(-alpha))
-    return found._replace(alpha=alpha)
+    votes = ((class_of(leaf.weight, setup), rows) for leaf, rows in leaves)
+    return _round(setup, weights, votes, None if by_formula else abs(leaves[0][0].output))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """All the steps of one run, found by their place or by their key."""
 
+import math
 from collections.abc import Sequence
 
 from gbexplain.expression import Constant, Expression, Value, apply
@@ -99,7 +100,7 @@ class Steps(RowSteps):
 
     def _gains(self, feature: str) -> list[Expression]:
         return [
-            self.division(Key("", iteration, k, path)).gain
+            self._gain(Key("", iteration, k, path))
             for iteration in range(1, self.settings.iterations + 1)
             for k, tree in enumerate(self.trace.grown(iteration))
             for path, node in reversed(tree.items())
@@ -107,6 +108,15 @@ class Steps(RowSteps):
             and not node.stop
             and self.data.features[node.split.feature].name == feature
         ]
+
+    def _gain(self, at: Key) -> Expression:
+        """What importance counts: a saved model's own gain, which this table may not give."""
+        gain = self.division(at).gain
+        try:
+            stored = self.stored(at._replace(field="gain"))
+        except NoSuchNumber:
+            return gain
+        return gain if math.isclose(gain.value, stored.value, rel_tol=1e-6) else stored
 
     def added(self, iteration: int, k: int, row: int | None) -> Expression:
         rows = slice(None) if row is None else slice(row, row + 1)

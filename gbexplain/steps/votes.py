@@ -101,8 +101,7 @@ class Round(InRun):
         return total(Each(lambda row: vote_row(run, self.at.iteration, row).scaled, run.all_rows))
 
     def recorded(self, name: str) -> Value | None:
-        is_own_alpha = name == "Z" and self.run.has_saved_model
-        return None if is_own_alpha else getattr(self.record, name)
+        return getattr(self.record, name)
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} {self.when()}"
