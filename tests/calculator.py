@@ -45,8 +45,16 @@ FUNCTIONS = {
 }
 
 
+def _rounding(number, is_rounded=True):
+    """Half a unit of the last digit, and what float32 loses in a few operations."""
+    half = Decimal("0.5").scaleb(number.as_tuple().exponent)
+    return half * is_rounded + abs(number) * Decimal("1e-6")
+
+
 class _Reader:
-    def __init__(self, text):
+    def __init__(self, text, nudged=None):
+        self.nudged = nudged  # which number, counting from 1, is moved by its rounding
+        self.n_numbers = 0
         self.tokens = [None, *reversed(TOKEN.findall(text))]
 
     def takes(self, *wanted):
@@ -80,7 +88,10 @@ class _Reader:
     def atom(self):
         token = self.tokens.pop() or ""
         if re.fullmatch(NUMBER, token):
-            return Decimal(token.replace("−", "-"))
+            self.n_numbers += 1
+            number = Decimal(token.replace("−", "-"))
+            is_rounded = "." in token
+            return number + _rounding(number, is_rounded) * (self.n_numbers == self.nudged)
         if token == "½":
             return Decimal("0.5")
         if token in ("(", "|"):
@@ -96,9 +107,9 @@ class _Reader:
         return self.until(")", FUNCTIONS[token](*lists))
 
 
-def calculate(text):
+def calculate(text, nudged=None):
     with decimal.localcontext(prec=60):
-        reader = _Reader(text)
+        reader = _Reader(text, nudged)
         return reader.until(None, reader.sum())
 
 
@@ -116,10 +127,23 @@ def is_true(side, result):
         return value.quantize(Decimal(1).scaleb(last), decimal.ROUND_HALF_UP) == shown
 
 
+def is_near(side, result):
+    """Whether the rounding of the printed numbers can explain the gap, which is all that ≈ may."""
+    try:
+        value, shown = calculate(side), calculate(result)
+        count = len(re.findall(NUMBER, side))
+        slack = sum(abs(calculate(side, nudged=n + 1) - value) for n in range(count))
+    except ArithmeticError:
+        return False
+    if "/" not in result:
+        slack += _rounding(Decimal(result.replace("−", "-")))
+    return abs(value - shown) <= slack
+
+
 def claims(line):
     """Each side of a line that has only numbers in it, with the result that it is said to give."""
-    *sides, result = (side.strip() for side in line.split("="))
-    result = re.match(rf"−?{NUMBER}(?:/\d+)?(?=$|[.,)]|\s+(?:if|otherwise))", result)
+    *sides, result = (side.replace("≈", "").strip() for side in re.split("=| ≈ ", line))
+    result = re.match(rf"−?{NUMBER}(?:/\d+)?(?=$|[.,)]|\s+(?:if|otherwise|which|but))", result)
     for side in sides if result else ():
         try:
             calculate(side)
@@ -140,7 +164,7 @@ def lines_of_text(page):
             yield from (
                 found[0]
                 for found in re.finditer(
-                    rf"(?<=[ (])−?[\d½](?:[−+×/²½()\d. ]|(?<=\d)e)* = −?{NUMBER}", line
+                    rf"(?<=[ (])−?[\d½](?:[−+×/²½()\d. ]|(?<=\d)e)* [=≈] −?{NUMBER}", line
                 )
             )
 
@@ -189,6 +213,8 @@ def _from_mathml(element):
         return "(({}) / ({}))".format(*parts)
     if element.tag == "msup":
         return "{}^({})".format(*parts)
+    if element.tag == "mo" and element.text == "≈":
+        return " ≈ "
     return "".join(parts) or element.text or ""
 
 
@@ -201,9 +227,10 @@ def lines_of_html(page):
 def check(lines):
     """The claims that are false, how many there are in all, and the lines that use ≈."""
     lines = list(lines)
-    found = [claim for line in lines for claim in claims(line)]
+    # Among fractions, a number that is too long to be one is written as ≈1.23.
+    found = [(claim, "≈" in line) for line in lines for claim in claims(line)]
     return (
-        [claim for claim in found if not is_true(*claim)],
+        [claim for claim, is_loose in found if not (is_near if is_loose else is_true)(*claim)],
         len(found),
-        [x for x in lines if " ≈ " in x],
+        [line for line in lines if " ≈ " in line],
     )

@@ -2,6 +2,7 @@
 
 The result is the exact value, rounded. The operands get the fewest digits that lead to it:
 (−32.17)² / (3 + 1) is 258.73, so the line for 258.67 is written with −32.1667.
+Where no digits lead to it, as under a library's float32, `≈` covers that rounding and no more.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +29,7 @@ from gbexplain.expression import (
     evaluate,
     in_symbols,
     leaves,
+    phrase,
     rewrite,
     total,
 )
@@ -45,7 +47,10 @@ from gbexplain.narrate.number_format import (
 from gbexplain.steps.step import Given, Step, Style
 
 LONGEST_LIST = 12  # terms that are written out
-_FIRST_TERMS, _FEW_VALUES, _MOST_EXTRA_DIGITS = 2, 4, 10
+_FIRST_TERMS = 2
+_FEW_VALUES = 4
+_MOST_EXTRA_DIGITS = 10
+_FLOAT32_ERROR = 1e-6  # as a share of a number, after a few operations
 _IN_ORDER = ("Median", "Quantile", "LowerQuantile", "Percentile")
 
 ValueOf = Callable[[Any], Value]
@@ -151,7 +156,34 @@ class Line:
         answer = Numeral(result, source)
         if is_true:
             return equal(*before, *kept, answer)
-        return apply("Approximately", equal(*before, *kept), answer)
+        if self._is_only_rounding(sides[-1]):
+            return apply("Approximately", equal(*before, *kept), answer)
+        working = equal(*before, *kept)
+        if (value := _calculate(numerals[-1])) is not None:
+            working = equal(*before, *kept, Numeral(self.figures.fixed(value)))
+        if isinstance(source, Step) and source.place.is_noise:
+            return phrase(working, "which but for the library's rounding is", answer)
+        # No run should come here. If one does, the page shows both numbers.
+        return phrase(working, "but the value in use is", answer)
+
+    def _is_only_rounding(self, side: Expression) -> bool:
+        """Whether float32's rounding of each number explains the gap between side and result."""
+
+        def value_with(nudged: Quantity | None) -> float:
+            def value_of(leaf: Any) -> float:
+                return float(self.value_of(leaf)) * (1 + _FLOAT32_ERROR * (leaf is nudged))
+
+            with np.errstate(all="ignore"):
+                return float(evaluate(side, lambda leaf: np.float64(value_of(leaf))))
+
+        value = value_with(None)
+        result = float(self.result)
+        if value == result:
+            return True
+        gap = abs(value - result)
+        gap -= _FLOAT32_ERROR * abs(result) + 0.5 * 10.0**-self.figures.digits
+        quantities = {leaf for leaf in leaves(side) if isinstance(leaf, Quantity)}
+        return gap <= 0 or gap <= sum(abs(value_with(each) - value) for each in quantities)
 
     def _terms(self, items: Expression) -> tuple[int, Callable[[int], list[Expression]]] | None:
         """A list's length, and a way to get its first terms."""
@@ -211,7 +243,11 @@ class Line:
         values = {x: self.value_of(x) for x in quantities}
         if self.figures.fractions and all(map(as_fraction, [self.result, *values.values()])):
             texts = {x: self.figures.text(value, _style(x)) for x, value in values.items()}
-            return _filled(sides, texts), self.figures.fixed(self.result), True
+            return (
+                _filled(sides, texts),
+                self.figures.fixed(self.result),
+                self._is_only_rounding(sides[-1]),
+            )
         usual = self.figures.digits
         for result in self._results():
             least = usual if "e" in result else max(usual, len(result.partition(".")[2]))
@@ -221,7 +257,9 @@ class Line:
                     x: _operand(v, _style(x), digits, digits - least) for x, v in values.items()
                 }
                 filled = _filled(sides, texts)
-                if _is_one_number(filled[-1]) or _gives(filled[-1], result):
+                if _is_one_number(filled[-1]):  # which is not printed beside the result
+                    return filled, result, self._is_only_rounding(sides[-1])
+                if _gives(filled[-1], result):
                     return filled, result, True
         texts = {x: _operand(value, _style(x), usual + 2, 2) for x, value in values.items()}
         return _filled(sides, texts), next(self._results()), False
@@ -230,6 +268,8 @@ class Line:
         """The result as usual, and then as it may have to be written to be true."""
         usual, size = Figures(self.figures.digits), abs(float(self.result))
         yield usual.text(self.result, self.style)
+        if 0 < size < min(TINY, 0.5 * 10.0**-usual.digits):
+            yield usual.text(0, self.style)  # what is left of 12.8 − 12.8 in binary
         if self.style != "whole" and TINY <= size < HUGE:
             # A value exactly halfway, which rounded operands only ever creep up on.
             yield rounded(self.result, usual.digits + 1)

@@ -258,7 +258,7 @@ class Group(OfNode):
         return self.split.side_sums(self.letter) if self.split else self.node.sums
 
     @property
-    def _is_noise(self) -> bool:
+    def is_noise(self) -> bool:
         """Gradients that sum to 0 by hand leave a remainder under a library's rounding."""
         setup = self.run.setup
         return bool(self.run.settings.like) and abs(self.sums.G) < setup.leftover(self.sums.W)
@@ -282,7 +282,7 @@ class Group(OfNode):
         if name in ("weight", "output") and is_leaf and self.grown.stop == "model":
             return getattr(self.grown, name)
         is_newton_step = name in ("weight", "output") and not self.run.loss.by_line_search
-        if (is_newton_step or name in _FOLLOW_FROM_G) and self._is_noise:
+        if (is_newton_step or name in _FOLLOW_FROM_G) and self.is_noise:
             return 0.0
         if name in ("weight", "output") and is_leaf:
             return getattr(self.grown, name)

@@ -137,6 +137,11 @@ class Place:
     def row_number(self) -> int | None:
         return self.at.cell if self.is_column else None
 
+    @property
+    def is_noise(self) -> bool:
+        """Whether its sum is recorded as 0, though a library's rounding leaves a remainder."""
+        return False
+
     def check(self) -> None:
         """Raises `NoSuchNumber` if the run has no such place."""
 

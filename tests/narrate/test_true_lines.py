@@ -5,12 +5,20 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import xgboost
+from lightgbm import LGBMClassifier
+from sklearn import ensemble
 
 import gbexplain
+from gbexplain.expression import Symbol
 from gbexplain.narrate.lessons.topics import TOPICS
+from gbexplain.narrate.number_format import Figures
+from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem.options import LOSSES
+from gbexplain.render.formula import break_formula
+from gbexplain.steps.step import Given
 from tests import calculator, students
 from tests.shell import output, prose, write
 from tests.tables import random_problem, syllabus_problem
@@ -31,6 +39,7 @@ def wide_terminal(empty_folder, monkeypatch):
 def assert_true(page, format="text", at_least=1, approximate=0):
     false, count, loose = calculator.check(READERS[format](page))
     assert false == []
+    assert "but the value in use is" not in page.replace("\xa0", " ")
     assert count >= at_least
     assert len(loose) <= approximate, loose
 
@@ -40,6 +49,44 @@ def test_the_calculator_can_fail():
     assert calculator.check(lines)[:2] == ([("(−32.17)² / (3 + 1)", "258.67")], 2)
     assert calculator.check(calculator.lines_of_latex(r"$\frac{1}{3} = 0.34$"))[0]
     assert calculator.check(calculator.lines_of_text("half its gain, ½ × 170.67 = 85.33, is"))[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "holds"),
+    [
+        ("G = 12.8 + (−12.8) ≈ 8.9e−16", True),
+        ("w = 1/3 × 2 = ≈0.67", True),
+        ("w = 1/3 × 2 = ≈0.68", False),
+        ("S = (−32.17)² / (3 + 1) ≈ 258.67", True),
+        ("S = (−32.1667)² / (3 + 1) ≈ 258.73", False),
+        ("w = 62 / (3 + 1) ≈ 15.51", False),
+        ("w₁ = 0.540816 / 2.408163 ≈ 0.1667", False),
+    ],
+)
+def test_the_calculator_lets_approximately_cover_only_rounding(line, holds):
+    false, count, _ = calculator.check([line])
+    assert (not false, count) == (holds, 1)
+
+
+@pytest.mark.parametrize(
+    ("result", "written"),
+    [
+        (0.3, "x = 100000.1 − 99999.8 = 0.30"),
+        (0.3125, "x = 100000.1 − 99999.8 ≈ 0.31"),  # float32's steps are 1/128 there
+        (7.5, "x = 100000.1 − 99999.8 = 0.30 but the value in use is 7.50"),
+    ],
+)
+def test_a_line_that_does_not_hold_says_so(result, written):
+    difference = Given("", "a", 100000.1) - Given("", "b", 99999.8)
+    line = calculated(Figures(), Symbol("x"), difference, result=result)
+    assert " ".join(break_formula(line, 200)) == written
+
+
+def test_a_sum_that_only_rounding_keeps_from_zero_says_so():
+    write("t.csv", "x,y\n1,200000\n2,201000\n3,204000\n")
+    # float32 holds the mean as 201666.671875, which is 1/192 too high for each of three rows.
+    page = prose("run t.csv --like xgboost --depth 1 -n 1 --min-child-weight 0")
+    assert "= 0.02 which but for the library's rounding is 0" in page
 
 
 def test_operands_get_the_fewest_digits_that_lead_to_the_result():
@@ -162,6 +209,33 @@ def test_a_saved_model(objective, subsample):
     assert not re.search(r"= −?(0\.0000\d|\d\.\de−)", page)  # float32's noise
 
 
+MODELS = {
+    "xgboost": lambda: xgboost.XGBRegressor(n_estimators=2, max_depth=2, subsample=0.7),
+    "lightgbm": lambda: LGBMClassifier(
+        n_estimators=2, max_depth=2, min_child_samples=3, verbose=-1
+    ),
+    "sklearn": lambda: ensemble.GradientBoostingRegressor(n_estimators=2, max_depth=3),
+    "adaboost": lambda: ensemble.AdaBoostClassifier(n_estimators=3, random_state=0),
+}
+
+
+@pytest.mark.parametrize("library", MODELS)
+@pytest.mark.parametrize(
+    "number", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 2, 3))]
+)
+def test_a_saved_model_with_a_table_that_it_was_not_trained_on(library, number, capsys):
+    random = np.random.RandomState(number)
+    table = pandas.DataFrame(random.rand(74, 3).round(2), columns=["a", "b", "c"])
+    y = (50 * table["a"] + 20 * table["b"] + 5 * random.randn(74)).round(1)
+    table["y"] = (
+        np.digitize(y, [[35], [25, 45]][number % 2]) if library in ("lightgbm", "adaboost") else y
+    )
+    model = MODELS[library]().fit(table[14:].drop(columns="y"), table["y"][14:])
+    run = gbexplain.run(table[:14], model=model)
+    assert_true(shown(capsys, run, detail="full"), at_least=10, approximate=2)
+    assert_true(shown(capsys, run, "html"), "html", at_least=30, approximate=100)
+
+
 def test_a_long_sum_shows_its_first_terms_and_how_its_values_repeat():
     write("t.csv", "x,y\n" + "0,1\n" * 5 + "0,0\n" * 15 + "1,1\n" * 20)
     # p is 25/40, so g is −0.375 where y is 1, and 0.625 where it is 0.
@@ -198,4 +272,4 @@ def test_pages_that_explain_a_model(seed, capsys):
     result = gbexplain.run(columns, **options | {"depth": 6})
     reports = result.shap(id=2), result.importance(), result.predict(id=1)
     pages = "".join(shown(capsys, report, "latex") for report in reports)
-    assert calculator.check(calculator.lines_of_latex(pages))[0] == []
+    assert_true(pages, "latex", at_least=0, approximate=len(pages))
