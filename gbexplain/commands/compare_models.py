@@ -26,12 +26,8 @@ def table_rows(subject: Subject) -> Rows:
 
 def notes_on(subject: Subject) -> list[str]:
     """What bears on a model's predictions of the table."""
-    read = subject.table.notes if subject.table else []
-    return [
-        *warnings_of(subject),
-        *read,
-        *(subject.run.trace.problem.notices if subject.run else ()),
-    ]
+    unseen = subject.table.notes if subject.table else []
+    return list(dict.fromkeys([*warnings_of(subject), *unseen]))
 
 
 def side_by_side(runs: dict[str, Rows]) -> tuple[list[str], Array]:

@@ -6,7 +6,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,13 +39,30 @@ def table_for(model: Model | None, data: Any, options: Options) -> Source:
     if model is None:
         return read_source(data, options)
     if isinstance(data, str | os.PathLike):
-        source = read_source(data, options, partial(_is_data, model))
+        source = _file_for(model, data, options)
     elif model.transform and (hasattr(data, "columns") or _is_matrix(data)):
         return Source(through_steps(model, data, options), Origin("data"))
     else:
         source = Source(_typed_table(model, data), Origin("data"))
     if model.transform:
         source.table = through_steps(model, source.table, options)
+    return source
+
+
+def _file_for(model: Model, path: Any, options: Options) -> Source:
+    empty_rows = []
+
+    def is_data(names: list[str], cells: list[Cell]) -> bool:
+        is_kept = _is_data(model, names, cells)
+        if is_kept and cells.count("") == len(cells):
+            empty_rows.append(cells)
+        return is_kept
+
+    source = read_source(path, options, is_data)
+    if empty_rows:
+        source.table.notices.append(
+            f"{source.table.where}: a line of empty cells is read as a row."
+        )
     return source
 
 
@@ -128,7 +144,8 @@ def rows_in(
 
 def training_rows(source: Source, model: Model, flags: Options) -> tuple[Model, GivenRows]:
     model, given = rows_in(source.table, model, source.options | flags, by_index=False)
-    return replace(model, settle=None), given  # no later rows know better
+    notes = (*model.notes, *given.notes)
+    return replace(model, settle=None, notes=notes), given  # no later rows know better
 
 
 def columns_for(features: Sequence[Column], table: Table) -> list[int]:

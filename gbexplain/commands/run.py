@@ -7,8 +7,8 @@ from gbexplain.commands.given_model import read_data
 from gbexplain.commands.model import ModelReport
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import Run, notify_of_misfit, start_from
-from gbexplain.commands.subject import open_subject, without_run
-from gbexplain.libraries.replay import CannotReplay
+from gbexplain.commands.subject import open_subject, with_notes, without_run
+from gbexplain.libraries.replay import CannotReplay, Replay
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import View
@@ -18,8 +18,9 @@ from gbexplain.problem.options import Options
 class RunReport(Report):
     def __init__(self, run: Run):
         self.run, self.trace = run, run.trace
+        notes = run.trace.saved.notes if isinstance(run.trace, Replay) else ()
         super().__init__(
-            lambda view, pictures: explain_run(Page(run.trace, view, pictures)),
+            lambda view, pictures: with_notes(explain_run(Page(run.trace, view, pictures)), notes),
             {"json": self._json},
             run.options,
             run.inputs,

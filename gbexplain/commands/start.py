@@ -52,9 +52,10 @@ def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace
     if model.ask:
         model.ask(Rows(replace(found.saved, offset=model.offset), given))
     if "test" in flags:
-        return replay.Replay(
-            _with_test_rows(found.problem, flags, found), found.saved, found.recovered
-        )
+        tested = _with_test_rows(found.problem, flags, found)
+        added = [note for note in tested.notices if note not in found.problem.notices]
+        saved = replace(found.saved, notes=(*found.saved.notes, *added))
+        return replay.Replay(tested, saved, found.recovered)
     return found
 
 
@@ -86,7 +87,7 @@ def _problem(
     source: Source, flags: Options, model: Model | None = None, given: GivenRows | None = None
 ) -> Problem:
     """`given` has a saved model's features, as they were read for it."""
-    notices = [*model.notes, *given.notes] if model and given else list(source.table.notices)
+    notices = list(model.notes if model else source.table.notices)
     options = merge_options(flags, _still_fitting(source, flags), notices)
     like = [given.columns[feature.name] for feature in model.features] if model and given else []
     data, loss = Roles(source.table, options, notices, like).dataset()

@@ -94,7 +94,7 @@ def of_run(run: Run, progress: Progress | None = None) -> Subject:
 
 def without_run(refusal: CannotReplay, source: Source, options: Options) -> Subject:
     model, given = training_rows(source, refusal.model, options)
-    notify([*model.notes, *given.notes])
+    notify(model.notes)
     weights: Any = 1
     if "weight" in options:
         roles = Roles(source.table, options, [])
@@ -209,7 +209,7 @@ def report_on_rows(
 
 def with_notes(document: Document, notes: Sequence[str]) -> Document:
     """The notes come first, since they bear on all that follows."""
-    warnings = [Paragraph(note, "warning") for note in notes]
+    warnings = [Paragraph(note, "warning") for note in dict.fromkeys(notes)]
     return replace(document, blocks=chain(warnings, document.blocks)) if notes else document
 
 

@@ -34,7 +34,8 @@ def _rows_to_test(model: Model, options: Options) -> tuple[Table, Rows]:
     reading |= {"target": options["target"]} if "target" in options else {}
     table = table_for(model, options["test"], reading).table
     rows = checked_rows(*rows_in(table, model, reading))
-    rows.notes[:0] = rows.model.notes
+    notes = [note for note in (*rows.model.notes, *rows.notes) if note not in model.notes]
+    rows.notes = [f"Test rows: {note}" for note in notes]
     return table, rows
 
 

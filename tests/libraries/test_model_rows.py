@@ -176,7 +176,17 @@ def test_untidy_text(decks):
     rows = pd.DataFrame({"deck": pd.Categorical(["b", "Total", ""], DECKS)})
     expected = model.predict(rows.assign(age=[30.5, np.nan, np.nan]))
     same(predicted("--model m.json --rows r.csv --missing -999"), expected)
-    assert "left out line 1" in prose("predict --model m.json --rows r.csv")
+    page = prose("predict --model m.json --rows r.csv")
+    assert "left out line 1" in page
+    assert "a line of empty cells is read as a row" in page
+
+
+def test_a_table_s_notes_are_on_every_page_about_it(decks):
+    write("u.csv", "deck,age,y\nB,9,1\n")
+    for line in ("run t.csv", "predict t.csv --id 1", "compare t.csv --vary model=m.json,./m.json"):
+        assert "A blank deck is taken" in prose(f"{line} --model m.json")
+    assert "'B' as 'b'" in prose("run t.csv --model m.json --test u.csv")
+    assert "A blank deck" in as_json("compare t.csv --vary model=m.json,./m.json")["notes"][0]
 
 
 def test_the_index_names_the_rows(decks):
