@@ -191,10 +191,10 @@ class Search:
     def _in_this_run(self) -> list[Match]:
         found: list[Match] = []
         for entry in catalogue(self.steps):
-            # With a λ, no page works out a mean residual, which is the weight with λ left out.
+            # With a λ, a mean residual is more likely to be a weight with λ left out.
             is_mean = isinstance(entry.quantity, Step) and entry.quantity.name == "mean"
-            is_off_the_page = is_mean and bool(self.trace.settings.reg_lambda)
-            found += self._hits([entry], self._own, surcharge=float(is_off_the_page))
+            is_suspect = is_mean and bool(self.trace.settings.reg_lambda)
+            found += self._hits([entry], self._own, surcharge=float(is_suspect))
             found += self._on_the_way([entry])
         if not _has_own(found):
             found += self._by_feature()

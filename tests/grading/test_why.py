@@ -90,8 +90,8 @@ def test_it_knows_every_number_on_the_page(problem):
     assert len(printed) > 10
     for number in printed:
         matches = as_json(f"why {problem} --got {number}")["matches"]
-        # This one is also the first leaf's weight with its sign turned, which is likelier.
-        match = matches[1 if number == "15.50" else 0]
+        # Two are likelier to be the first leaf's weight, with its sign turned or without λ.
+        match = matches[1 if problem == "house -n 2" and number in ("15.50", "−20.67") else 0]
         assert match["slip"] is None, match["explanation"]
 
 
