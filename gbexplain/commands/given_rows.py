@@ -126,7 +126,13 @@ def rows_in(
     positions = columns_for(model.inputs, table)
     model = _with_categories_settled(model, table, positions)
     table = _with_none_as_text(table, model, positions)
-    reader = FeatureReader(table, options, is_from_a_library(model))
+    takes_infinite = model.identity.library.key in ("lightgbm", "catboost", "sklearn-hist")
+    reader = FeatureReader(
+        table,
+        options,
+        is_from_a_library(model),
+        takes_infinite and by_index and not model.forest.linear,
+    )
     tests = model.seen_tests
     columns = {
         feature.name: reader.read(at, feature, tests.get(feature.name))

@@ -12,6 +12,7 @@ import numpy as np
 
 from gbexplain.libraries.labels import label
 from gbexplain.models import links
+from gbexplain.models.forest import FAR
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
@@ -121,15 +122,20 @@ class _Witness:
         model = self.model
         if model.hashes:
             return np.array(rows.in_order, dtype=object)
-        codes = rows.X.T
-        if model.identity.library.key != "sklearn-hist" or self.estimator.is_categorical_ is None:
+        codes = np.where(np.abs(rows.X) == FAR, np.copysign(np.inf, rows.X), rows.X).T
+        is_adaboost = hasattr(self.estimator, "estimator_weights_")
+        encoding = self.estimator.estimators_[0] if is_adaboost else self.estimator
+        if getattr(encoding, "is_categorical_", None) is None:
             return codes
-        # This library takes the categories themselves, in their own types.
-        encoder = self.estimator._preprocessor.named_transformers_["encoder"]
+        # scikit-learn takes the categories themselves, in their own types.
+        encoder = encoding._preprocessor.transformers_[0][1]
         values = codes.astype(object)
-        positions = np.flatnonzero(self.estimator.is_categorical_)
+        positions = np.flatnonzero(encoding.is_categorical_)
         for i, categories in zip(positions, encoder.categories_, strict=True):
-            known = np.array([*categories, np.nan], dtype=object)
+            # AdaBoost refuses a gap, so it is given an unseen category as one past its last.
+            last = categories[-1]
+            unseen = last + ("?" if isinstance(last, str) else 1) if is_adaboost else np.nan
+            known = np.array([*categories, unseen], dtype=object)
             values[:, i] = known[np.nan_to_num(codes[:, i], nan=-1).astype(int)]
         if not hasattr(self.estimator, "feature_names_in_"):
             return values

@@ -48,10 +48,6 @@ class Column:
         """Each row's number, given one for each level. A gap stays NaN."""
         return np.array([*numbers, np.nan])[np.nan_to_num(self.values, nan=-1).astype(int)]
 
-    def names_category(self, text: str) -> bool:
-        """Whether a word such as None or NA is a category here, and not a missing value."""
-        return bool(text) and (self.remark == ANY_TEXT or text in (self.levels or ()))
-
     @cached_property
     def n_missing(self) -> int:
         return int(np.isnan(self.values).sum())

@@ -26,6 +26,8 @@ SAVE_ENCODED = (
     "X.assign(target=y).to_csv('train.csv', index=False)"
 )
 _TRUTH = {"false": 0.0, "true": 1.0}
+_FAR = 1e300  # stands for infinity, which JSON cannot hold
+_INFINITE: dict[Cell, Cell] = {"inf": _FAR, "-inf": -_FAR, np.inf: _FAR, -np.inf: -_FAR}
 
 # Whether a model that keeps only hashes has seen a text. None where its file cannot tell.
 HasSeen = Callable[[str], bool | None]
@@ -140,7 +142,10 @@ class FeatureReader:
     it is given tidied cells.
     """
 
-    def __init__(self, table: Table, options: Options, is_exact: bool):
+    def __init__(
+        self, table: Table, options: Options, is_exact: bool, takes_infinite: bool = False
+    ):
+        self.takes_infinite = takes_infinite and "missing" not in options
         self.table = table
         self.options = options
         self.is_exact = is_exact
@@ -169,7 +174,7 @@ class FeatureReader:
     @cached_property
     def _readers(self) -> dict[bool, ColumnReader]:
         """By whether the training table had decimal commas, which puts 1.200 in doubt."""
-        table = replace(self.table, categories={}, curated=False)
+        table = replace(self.table, columns=list(self.table.columns), categories={}, curated=False)
         if self.is_exact and isinstance(table, TypedTable):
             table.columns = [
                 exact.astype(float, copy=False) if isinstance(exact, np.ndarray) else tidied
@@ -181,8 +186,24 @@ class FeatureReader:
             True: ColumnReader(doubting, self.options),
         }
 
+    def _finite(self, reader: ColumnReader, index: int, name: str) -> Column:
+        """Infinite cells are looked for only once the column has been refused, to save time."""
+        try:
+            return reader.read(index, name)
+        except InputError:
+            cells = reader.table.columns[index]
+            if not self.takes_infinite or _INFINITE.keys().isdisjoint(cells):
+                raise
+        finite = [_INFINITE.get(cell, cell) for cell in cells]
+        reader.table.columns[index] = np.array(finite) if isinstance(cells, np.ndarray) else finite
+        self.notes.append(
+            f"{name} is infinite in a row. That is written as 1e+300, which goes the same way at "
+            "each split."
+        )
+        return reader.read(index, name)
+
     def _numbers(self, index: int, feature: Column) -> Column:
-        column = self._readers[feature.has_decimal_comma].read(index, feature.name)
+        column = self._finite(self._readers[feature.has_decimal_comma], index, feature.name)
         _check_unit(column.unit, feature, self.table.where)
         if column.levels is None:
             return column

@@ -375,3 +375,13 @@ def test_fewer_iterations_are_no_disagreement(decks):
 def test_the_benchmark_runs(capsys):
     benchmark.main(count=1, n_rows=20, n_trees=3)
     assert capsys.readouterr().out.count("| 4 | 4 | 0 | 0 | 0 |") == 4
+
+
+def test_infinite_values_where_the_library_takes_them(decks):
+    _, X, y = decks
+    model = small_lightgbm().fit(X, y + X.age)
+    rows = X[:3].assign(age=[np.inf, -np.inf, 40.5])
+    rows.to_csv("r.csv", index=False)
+    for given in (rows, "r.csv"):
+        same(numbers(gbexplain.load(model).predict(given)), model.predict(rows))
+    assert "'inf' is not a value" in refusal("predict --model m.json --rows r.csv")
