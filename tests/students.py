@@ -35,17 +35,17 @@ SLIPS = (
 )
 
 
-def exercise(seed, rows=(5, 8), loss=None):
+def exercise(seed, loss=None):
     """A table small enough to work by hand, and its settings. Nothing is done to avoid ties."""
     dice = random.Random(seed)
-    n = dice.randint(*rows)
+    n = dice.randint(5, 8)
     loss = loss or dice.choice(["squared", "squared", "logistic"])
     if loss == "squared":
         y = [dice.randint(10, 99) for _ in range(n)]
     else:
         y = dice.sample([0, 1, *(dice.randint(0, 1) for _ in range(n - 2))], n)
     columns = {
-        "A": dice.sample(range(1, max(30, 2 * n)), n),
+        "A": dice.sample(range(1, 30), n),
         "B": [dice.randint(1, 4) for _ in y],
         "y": y,
     }

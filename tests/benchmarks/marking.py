@@ -17,10 +17,6 @@ from tests.benchmarks.harness import machine, python, seconds, side_by_side
 COURSES = {
     "Regression": (partial(students.exercise, loss="squared"), students.Student),
     "Classifiers": (partial(students.exercise, loss="logistic"), students.Student),
-    "Classifiers of 20 to 30 rows": (
-        partial(students.exercise, loss="logistic", rows=(20, 30)),
-        students.Student,
-    ),
     "AdaBoost": (adaboost_students.exercise, adaboost_students.Student),
 }
 
