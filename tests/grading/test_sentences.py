@@ -158,6 +158,13 @@ def test_from_your_earlier_answers_is_said_only_where_they_matter():
     assert "earlier" not in H
 
 
+def test_a_slip_made_since_the_first_iteration_is_not_called_this_steps_alone():
+    # With the first weights turned, the same three rows have G = 108.5, so w is turned to 27.125.
+    answers = "iteration2.root.candidate[Size<1050].L.weight: 27.125"
+    (item,) = graded("house", answers)["items"]
+    assert item["feedback"].startswith("27.125 follows from the weight with its sign turned")
+
+
 def test_the_likeliest_reading_comes_first():
     assert explanations("house --got 15.5")[0].startswith("For the weight of node L in iteration 1")
     assert "you left out λ" in explanations("house --got -20.67")[0]

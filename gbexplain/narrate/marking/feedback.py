@@ -3,6 +3,7 @@
 from gbexplain.document import Equations, Paragraph, Text, joined
 from gbexplain.expression import Operation
 from gbexplain.grading.marks import Item
+from gbexplain.grading.number_check import Cause
 from gbexplain.grading.slips import Slip
 from gbexplain.grading.typed_answers import Written
 from gbexplain.narrate.marking.slipped_lines import Comparison, compare, right_arithmetic
@@ -40,7 +41,7 @@ def _in_sentences(comparison: Comparison, slip: Slip) -> Text:
     return "That gives ", slipped, ". ", opening, joined(comparison.right, "; "), "."
 
 
-def slip_sentence(number: str, slip: Slip, step: Step | None) -> str:
+def slip_sentence(number: str, slip: Slip, step: Step | None, cause: Cause | None) -> str:
     if slip.both:
         one, other = slip.both
         return (
@@ -48,6 +49,8 @@ def slip_sentence(number: str, slip: Slip, step: Step | None) -> str:
             f"The other is {other.formula}: {other.message}."
         )
     is_direct = not slip.steps or (step is not None and step.name == slip.steps[0])
+    if step and cause and slip.steps and slip.spreads and step.at.iteration > max(cause.since, 1):
+        is_direct = False  # it has changed the earlier iterations too
     return f"{number} {'is' if is_direct else 'follows from'} {slip.formula}: {slip.message}."
 
 
@@ -112,7 +115,7 @@ def verdict_sentence(item: Item) -> str:
     elif item.slip and item.at.field == "pruned":
         text = f"That follows from {item.slip.formula}: {item.slip.message}."
     elif item.slip:
-        text = slip_sentence(given, item.slip, item.step)
+        text = slip_sentence(given, item.slip, item.step, item.cause)
     elif item.written and item.written.digits > 1:  # with one digit, most slips are not tried
         text = f"{given} is not right, and none of the usual slips gives it."
     else:

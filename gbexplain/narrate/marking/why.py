@@ -146,4 +146,4 @@ def match_sentence(page: Page, got: str, search: Search, match: Match) -> str:
             f"{counted(match.rivals, 'number')} of about that size, so with so few digits this "
             f"may be chance. Give more digits{'' if search.key else ', or --key'}."
         )
-    return f"For {match.words}, {slip_sentence(got, match.slip, match.step)}"
+    return f"For {match.words}, {slip_sentence(got, match.slip, match.step, match.cause)}"
