@@ -128,6 +128,10 @@ class _Marker:
             self._adopt(marked)
             items += [self._charge(item, item.at in points) for item in marked]
         self.choices.excuse(items, self.charged)
+        for item in items:  # only now, since a slip may have made such a split seem to gain
+            if item.slip is WEAKER and item.is_top_candidate:
+                item.slip = None
+                item.remark = "is as good as any candidate, but gains nothing, so no split is made"
         self._credit_other_nodes(items, points)
         submission, asked = self.sheet.submission, [item for item in items if item.at in points]
         self.result = Marked(
@@ -191,9 +195,6 @@ class _Marker:
         )
         if key.field in ("split", "pruned"):
             self.choices.mark(item)
-            if item.slip is WEAKER and item.is_top_candidate:
-                item.slip = None
-                item.remark = "is as good as any candidate, but gains nothing, so no split is made"
             return item
         expected = _step(self.exam.paper, self.choices.in_the_key(key))
         own = expected if self._following() is self.exam.paper else _step(self.paper, key)
