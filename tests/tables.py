@@ -3,6 +3,7 @@
 import numpy as np
 
 SHARED_LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile")  # all of gb's
+LOSSES = (*SHARED_LOSSES, "poisson")
 
 
 def random_feature(random, n_rows, missing=True, text=True):

@@ -9,13 +9,14 @@ import pytest
 
 from tests.shell import REPOSITORY
 
-LINE = ["expression", "problem", "engine", "models", "trace", "libraries", "steps", "grading"]
-LINE += ["exercises", "narrate"]
+LINE = ["expression", "losses", "problem", "engine", "models", "trace", "libraries", "steps"]
+LINE += ["grading", "exercises", "narrate"]
 ALLOWED = {name: set(LINE[:position]) for position, name in enumerate(LINE)}
 ALLOWED["narrate"] |= {"document"}
 ALLOWED |= {"document": {"expression"}, "render": {"document", "expression"}}
-ALLOWED["readers"] = {"problem", "expression"}
+ALLOWED["readers"] = {"problem", "losses", "expression"}
 ALLOWED["libraries"] |= {"readers"}
+ALLOWED["methods"] = {*LINE, "document"}
 ALLOWED["commands"] = set(ALLOWED)
 ALLOWED["api"] = {"commands", "problem", "models", "trace", "libraries"}
 ALLOWED["cli"] = {"commands", "problem", "readers", "render"}

@@ -25,7 +25,7 @@ from gbexplain.problem.options import parse_value, whole
 @command(*TRAINS)
 def run(call: Call, data: MaybeData = None) -> None:
     """Build a model, or open a saved one, and show every step of every iteration."""
-    result = report_on(data, call.options)
+    result = report_on(data, call.options, call.progress)
     if not isinstance(result, RunReport):
         call.deliver(result)
         return
@@ -68,7 +68,7 @@ def split(
 
     call.deliver(
         split(
-            start(data, call.options),
+            start(data, call.options, call.progress),
             threshold,
             feature,
             category,
@@ -193,7 +193,7 @@ def derive(
     from gbexplain.commands.derive import derive
 
     depth = None if levels is None else parse_value(whole(0), levels, "--levels")
-    call.deliver(derive(start(data, call.options), key, depth, call.progress))
+    call.deliver(derive(start(data, call.options, call.progress), key, depth, call.progress))
 
 
 @with_example("why house.csv --got 981.17")
@@ -215,4 +215,4 @@ def why(
     """Find the step, convention or slip that gives your number."""
     from gbexplain.commands.why import why
 
-    call.deliver(why(start(data, call.options), got, key, call.progress))
+    call.deliver(why(start(data, call.options, call.progress), got, key, call.progress))

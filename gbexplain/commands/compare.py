@@ -13,6 +13,7 @@ from gbexplain.commands.start import prepare
 from gbexplain.commands.subject import RowsJson, open_subject, with_notes
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
+from gbexplain.methods.choosing import choose_method, why_not
 from gbexplain.models.rows import by_row
 from gbexplain.narrate.models.compare import explain_disagreement
 from gbexplain.narrate.models.saved import fit_of_replay
@@ -20,7 +21,6 @@ from gbexplain.narrate.page import Page
 from gbexplain.narrate.run import compare as comparing
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
-from gbexplain.problem.methods import choose_algorithm, lacks
 from gbexplain.problem.options import Options, find_option, parse_options
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
@@ -82,10 +82,8 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
     }
 
     def is_lacking(key: str, flags: Options) -> bool:
-        algo, like = choose_algorithm(flags, source.options)
-        return bool(
-            lacks(key, flags.get(key), algo, like, flags.get("loss", source.options.get("loss")))
-        )
+        method, like = choose_method(flags, source.options)
+        return bool(why_not(method, key, flags.get(key), source.options | flags | {"like": like}))
 
     # A setting goes to the runs that have it. If none has, the first run says so.
     wanted = {key for key in rest if not all(is_lacking(key, flags) for flags in each.values())}

@@ -6,11 +6,11 @@ from typing import Any
 from gbexplain.commands.given_rows import table_for
 from gbexplain.libraries import replay, stored
 from gbexplain.libraries.loading import load_model
+from gbexplain.methods.choosing import choose_method
 from gbexplain.models.model import Model
 from gbexplain.models.rows import as_named_in
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted, require
-from gbexplain.problem.methods import choose_algorithm
 from gbexplain.problem.options import OPTIONS, Options, flag
 from gbexplain.readers import read_source
 from gbexplain.readers.table import Source
@@ -95,7 +95,7 @@ def check_beside_model(flags: Options, model: Model) -> None:
             f"--base-margin is one column, and the model has {len(model.base)} outputs."
         )
     implied = replay.model_options(model)
-    implied["algo"] = choose_algorithm(implied, {})[0]
+    implied["algo"] = choose_method(implied, {})[0].name
     for name, value in flags.items():
         key = model.identity.library.key
         is_open = name in (*_BESIDE_A_MODEL, *_BESIDE_A_MODEL_OF.get(key, ())) and (

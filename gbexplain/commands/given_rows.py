@@ -12,6 +12,7 @@ import numpy as np
 
 from gbexplain.commands.pipeline_rows import through_steps
 from gbexplain.libraries.asking import as_matrix, reads_codes
+from gbexplain.methods.choosing import choose_method
 from gbexplain.models.model import Model
 from gbexplain.models.rows import GivenRows, Rows, as_named_in, name_them
 from gbexplain.narrate.run.introduction import row_text
@@ -191,7 +192,8 @@ def _with_columns_matched(model: Model, table: Table, options: Options) -> Model
     elif len(names) == count + 1 and not roles.wanted:
         names.pop()  # the target
     if len(names) > count and not roles.wanted:  # as for a run, such columns as dates are none
-        names = roles.dataset()[0].feature_names
+        method, _ = choose_method({}, {})
+        names = roles.dataset(method)[0].feature_names
     if len(names) != count or not set(names) <= set(table.names):
         raise InputError(
             f"The model has {count} unnamed features, but {table.where} gives {len(names)}: "

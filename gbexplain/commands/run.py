@@ -13,6 +13,7 @@ from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import View
 from gbexplain.problem.options import Options
+from gbexplain.trace.run import Progress
 
 
 class RunReport(Report):
@@ -35,12 +36,14 @@ class RunReport(Report):
         return written
 
 
-def report_on(data: Any, options: Options) -> "RunReport | ModelReport":
+def report_on(
+    data: Any, options: Options, progress: Progress | None = None
+) -> "RunReport | ModelReport":
     """A worked example where there is a trace, and otherwise what a saved model stores."""
     if data is not None:
         source, model = read_data(data, options)
         try:
-            return RunReport(start_from(source, options, model))
+            return RunReport(start_from(source, options, model, progress))
         except CannotReplay as refusal:
             return ModelReport(without_run(refusal, source, options))
     return ModelReport(open_subject(None, options))

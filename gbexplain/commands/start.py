@@ -9,31 +9,33 @@ from gbexplain.commands.report import notify
 from gbexplain.commands.unseen_rows import read_test_rows
 from gbexplain.libraries import replay
 from gbexplain.libraries.presets import conventions_for
+from gbexplain.methods.choosing import merge_options
 from gbexplain.models.model import Model
 from gbexplain.models.rows import GivenRows, Rows
 from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find, listing
 from gbexplain.problem.options import OPTIONS, Options
-from gbexplain.problem.settings import make_settings, merge_options
+from gbexplain.problem.settings import make_settings
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.new_rows import read_row
 from gbexplain.readers.table import Source
 from gbexplain.trace import Trace
+from gbexplain.trace.run import Progress
 
 
-def trace_of(problem: Problem) -> Trace:
-    return Trace(problem, conventions_for(problem.settings, problem.data)).until_it_stops()
+def trace_of(problem: Problem, progress: Progress | None = None) -> Trace:
+    return Trace(problem, conventions_for(problem.settings, problem.data)).until_it_stops(progress)
 
 
-def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace:
+def prepare(
+    source: Source, flags: Options, model: Model | None = None, progress: Progress | None = None
+) -> Trace:
     """A trace whose trees are not grown yet. `model` saves loading one that the options name."""
     model = model or given_model(flags, source)
     if model is None:
         problem = _problem(source, flags)
-        return trace_of(
-            _with_test_rows(problem, flags, trace_of(problem)) if "test" in flags else problem
-        )
+        return trace_of(_with_test_rows(problem, flags) if "test" in flags else problem, progress)
     check_beside_model(flags, model)
     replay.check_replayable(model)
     model, given = training_rows(source, model, flags)
@@ -52,17 +54,16 @@ def prepare(source: Source, flags: Options, model: Model | None = None) -> Trace
     if model.ask:
         model.ask(Rows(replace(found.saved, offset=model.offset), given))
     if "test" in flags:
-        tested = _with_test_rows(found.problem, flags, found)
+        tested = _with_test_rows(found.problem, flags, found.model)
         added = [note for note in tested.notices if note not in found.problem.notices]
         saved = replace(found.saved, notes=(*found.saved.notes, *added))
         return replay.Replay(tested, saved, found.recovered)
     return found
 
 
-def _with_test_rows(problem: Problem, flags: Options, trace: Trace) -> Problem:
+def _with_test_rows(problem: Problem, flags: Options, model: Model | None = None) -> Problem:
     if problem.held_out:
         raise InputError("Give --test or --holdout, not both.")
-    model = trace.model if isinstance(trace, replay.Replay) else None
     notices = list(problem.notices)
     held_out = read_test_rows(problem.data, flags, model, notices)
     return replace(problem, held_out=held_out, notices=tuple(dict.fromkeys(notices)))
@@ -88,16 +89,16 @@ def _problem(
 ) -> Problem:
     """`given` has a saved model's features, as they were read for it."""
     notices = list(model.notes if model else source.table.notices)
-    options = merge_options(flags, _still_fitting(source, flags), notices)
+    method, options = merge_options(flags, _still_fitting(source, flags), notices)
     like = [given.columns[feature.name] for feature in model.features] if model and given else []
-    data, loss = Roles(source.table, options, notices, like).dataset()
+    data, loss = Roles(source.table, options, notices, like).dataset(method)
     training, held_out = data, None
     if "holdout" in options:
         training, held_out = data.hold_out(options["holdout"], options.get("seed", 0))
     others = [name for name in source.table.names if name not in data.feature_names]
     return Problem(
         training,
-        make_settings(options, loss, training),
+        make_settings(method, options, loss, training),
         source.origin,
         held_out,
         source.ask,
@@ -145,10 +146,10 @@ class Run:
         return inputs_of(self.source, self.options)
 
 
-def start(data: Any, options: Options) -> Run:
+def start(data: Any, options: Options, progress: Progress | None = None) -> Run:
     """A run whose trees are grown only as they are needed."""
     source, model = read_data(data, options)
-    run = start_from(source, options, model)
+    run = start_from(source, options, model, progress)
     notify_of_misfit(run.trace)
     return run
 
@@ -158,7 +159,9 @@ def notify_of_misfit(trace: Trace) -> None:
         notify([fit_of_replay(trace).text])
 
 
-def start_from(source: Source, options: Options, model: Model | None) -> Run:
-    trace = prepare(source, options, model)
+def start_from(
+    source: Source, options: Options, model: Model | None, progress: Progress | None = None
+) -> Run:
+    trace = prepare(source, options, model, progress)
     notify(trace.problem.notices)
     return Run(source, options, trace)

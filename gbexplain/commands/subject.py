@@ -81,7 +81,7 @@ def open_subject(data: Any, options: Options, progress: Progress | None = None) 
         return _with_settings(Subject(model, options))
     source, model = read_data(data, options)
     try:
-        return of_run(start_from(source, options, model), progress)
+        return of_run(start_from(source, options, model, progress), progress)
     except CannotReplay as refusal:
         return without_run(refusal, source, options)
 

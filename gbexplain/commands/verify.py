@@ -29,7 +29,7 @@ class VerifyJson(Shape):
 
 def verify(data: Any, options: Options, progress: Progress | None = None) -> tuple[Report, bool]:
     """The report, and whether the library agrees."""
-    run = start(data, options)
+    run = start(data, options, progress)
     if isinstance(run.trace, replay.Replay):
         raise InputError(
             f"verify trains the library itself. To check a saved model, use run {flag('model')}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gbexplain.commands.report import Report, notify_of_no_keys
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document
-from gbexplain.engine.losses import likeliest
+from gbexplain.losses.links import likeliest
 from gbexplain.models.ledger import Numbers
 from gbexplain.models.rows import Rows, plain
 from gbexplain.models.whatif import Piece, changes, gaps_that_reach, pieces_of

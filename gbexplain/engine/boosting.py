@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.algorithms import ALGORITHMS, State
-from gbexplain.engine.fast import search_for
+from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.growth import grow_tree
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
@@ -26,7 +25,8 @@ class Grown(NamedTuple):
 
 
 def boost(setup: Setup, overrides: Overrides) -> Iterator[Grown]:
-    algorithm, search = ALGORITHMS[setup.settings.algo], search_for(setup)
+    algorithm: Algorithm = setup.settings.method.kernel
+    search = algorithm.search(setup)
     after = algorithm.start(setup)
     for iteration in range(1, setup.settings.iterations + 1):
         before = overridden(after, overrides, iteration)
@@ -50,7 +50,7 @@ def overridden(state: State, overrides: Overrides, iteration: int) -> State:
 def _check_converging(setup: Setup, margins: Array, iteration: int) -> None:
     """Stop before the next iteration's squares could overflow."""
     largest = 1e200 if setup.data.classes else 1e110
-    overflows = setup.settings.loss == "poisson" and margins.max() > 80
+    overflows = margins.max() > setup.loss.largest_margin
     if overflows or np.abs(margins).max() > (1e16 if margins.dtype == np.float32 else largest):
         raise InputError(
             f"The predictions run away to infinity at iteration {iteration}: each step overshoots "

@@ -5,15 +5,15 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from gbexplain.engine import formulas, losses
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line, number_lines, text_lines
 from gbexplain.engine.sampling import Sampler
 from gbexplain.engine.sorting import SortedFeature
+from gbexplain.losses.loss import Loss
 from gbexplain.problem import Settings, Split
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.splits import Direction, Operator
@@ -57,6 +57,9 @@ def equal_bins(values: Array, n_bins: int) -> Array:
     return midpoints(in_order[gaps - 1], in_order[gaps])
 
 
+Criterion = Any  # a kind of `TreeInputs`, which is built on these conventions
+
+
 class Conventions:
     """The textbook's conventions, in float64."""
 
@@ -74,7 +77,6 @@ class Conventions:
     bounded_alpha = True  # α is taken off the similarity at a bounded weight
     centres_scores = True  # the classes' starting scores have their mean taken off
     weighs_lone_root = True  # a tree that makes no split still adds its root's weight
-    drops_features = False  # a feature with no split that gains is not tried further down
     sampler = Sampler
     fast = True  # the search in `fast/` finds the same splits under these rules
 
@@ -85,20 +87,11 @@ class Conventions:
     def hold_feature(self, values: Array) -> Array:
         return values.astype(np.float32).astype(float) if self.rounds_features else values
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        return {
-            "squared": losses.Loss(),
-            "logistic": losses.Logistic(),
-            "softmax": losses.Softmax(n_classes),
-            "poisson": losses.Poisson(),
-            "absolute": losses.Absolute(),
-            "huber": losses.Huber(settings.quantile),
-            "quantile": losses.Quantile(settings.quantile),
-            "exponential": losses.Exponential(n_classes, 1 if settings.vote == "half" else 0.5),
-            "given": losses.Given(),
-        }[settings.loss]
+    def loss(self, textbook: Loss) -> Loss:
+        """A loss, as the run computes it."""
+        return textbook
 
-    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+    def start(self, loss: Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
         """The starting prediction, when the settings give none."""
         return loss.best_constant(y, weights)
 
@@ -106,31 +99,20 @@ class Conventions:
         """A result as it is stored."""
         return value
 
-    def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
-        return formulas.similarity(G, H, lam, alpha)
-
-    def similarity_at(self, w: Number, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
-        return formulas.similarity_at(w, G, H, lam, alpha)
-
-    def leaf_weight(
-        self, G: Number, H: Number, lam: Number, alpha: Number, least_H: Number
-    ) -> Number:
-        return formulas.leaf_weight(G, H, lam, alpha)
+    def criterion(self, textbook: Criterion) -> Criterion:
+        """The class that scores splits and weighs leaves. A library may have its own."""
+        return textbook
 
     def edges(self, feature: SortedFeature, settings: Settings) -> Array | None:
         """Those between a number feature's bins, or None if every gap is searched."""
         return equal_bins(feature.values, settings.max_bin) if settings.max_bin else None
 
-    def lines(self, feature: SortedFeature, rows: Array, g: Array, h: Array) -> Iterator[Line]:
+    def lines(self, feature: SortedFeature, rows: Array) -> Iterator[Line]:
         """A node's candidates on one feature. Its rows are in the feature's order."""
         if feature.is_text:
             return text_lines(feature, rows)
         first = self.missing_first(feature, feature.values[rows[0]])
         return number_lines(feature, rows, self.same_value, first)
-
-    def counts(self, line: Line, h: Array) -> tuple[Array, Array]:
-        """The rows on each side of each cut, as the least size of a leaf is held against them."""
-        return line.cuts, len(line.rows) - line.cuts
 
     def smoothing(self, feature: SortedFeature) -> float:
         """What is added to λ on both sides of a split on this feature."""

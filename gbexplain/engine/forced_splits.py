@@ -46,7 +46,7 @@ def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
 
 class ForcedSplits(Overrides):
     def __init__(self, data: Dataset, settings: Settings):
-        classes = data.classes if data.classes and settings.loss == "softmax" else ()
+        classes = (data.classes or ()) if settings.loss_kind.has_tree_per_class() else ()
         self.forced: dict[tuple[int, int, str], Forced] = {}
         for text in settings.force:
             forced, where = parse_force(text, data.features, classes), f"--force {quoted(text)}"

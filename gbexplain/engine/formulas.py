@@ -1,4 +1,4 @@
-"""The formulas that score a split and weigh a leaf. Next: `losses.py`.
+"""The formulas that score a split and weigh a leaf. Next: `boosting.py`.
 
 Equation numbers are those of Chen and Guestrin, "XGBoost: A Scalable Tree Boosting System" (2016).
 

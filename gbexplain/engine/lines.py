@@ -32,6 +32,11 @@ class Line(NamedTuple):
         from_right = np.cumsum(lined_up[..., ::-1], axis=-1)[..., ::-1]
         return from_left.take(self.cuts - 1, axis=-1), from_right.take(self.cuts, axis=-1)
 
+    @property
+    def sizes(self) -> tuple[Array, Array]:
+        """The same for values that are all 1."""
+        return self.cuts * 1.0, (len(self.rows) - self.cuts) * 1.0
+
     def neighbours(self) -> tuple[Array, Array]:
         """The values on either side of each cut."""
         low, high = (self.feature.values.take(self.rows.take(self.cuts + i)) for i in (-1, 0))

@@ -7,11 +7,11 @@ import numpy as np
 
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import Exponential, Given, Loss
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree import Bounds, Place
-from gbexplain.problem import Dataset, Settings
+from gbexplain.losses.loss import Loss
+from gbexplain.problem import Dataset, Settings, Split
 from gbexplain.problem.dataset import Array
 
 
@@ -26,42 +26,51 @@ class Setup:
         own_base: Callable[[list[Number]], list[Number]],
     ):
         """`own_base` may replace the starting margins."""
-        self.data, self.settings, self.conventions = data, settings, conventions
-        self.loss = conventions.loss(settings, len(data.classes or ()))
-        if isinstance(self.loss, Given):
-            h, start = (x and conventions.hold(x.values) for x in (data.hessians, data.offset))
-            self.loss = Given(1 if h is None else h, 0 if start is None else start)
-        self.features = [self._feature(index) for index in range(len(data.features))]
-        self.y, self.weights = self.targets(data), self.row_weights(data)
-        self.weighted = bool((self.weights != 1).any())
-        self.n_trees = len(self.y) if settings.loss == "softmax" else 1  # in an iteration
-        self.sampler = conventions.sampler(settings, data.n_rows, len(self.features), self.n_trees)
-        penalties = [settings.reg_lambda, settings.alpha, settings.gamma, settings.min_child_weight]
-        held = conventions.hold(np.array([settings.eta, *penalties])).tolist()
-        self.eta, self.lam, self.alpha, self.gamma, self.min_child_weight = held
-        self.needed_gain = 2 * self.gamma if settings.gain == "paper" else self.gamma
+        self.data = data
+        self.settings = settings
+        self.conventions = conventions
+        hold = conventions.hold
 
+        textbook = settings.method.make_loss(settings, len(data.classes or ()))
+        self.loss = conventions.loss(textbook).for_table(
+            hessians=hold(data.hessians.values) if data.hessians else None,
+            starts=hold(data.offset.values) if data.offset else None,
+        )
+        self.features = [self._feature(index) for index in range(len(data.features))]
+        self.y = self.targets(data)
+        self.weights = self.row_weights(data)
+        self.weighted = bool((self.weights != 1).any())
+        self.n_trees = len(self.y) if self.loss.has_tree_per_class() else 1  # in an iteration
+        self.sampler = conventions.sampler(settings, data.n_rows, len(self.features), self.n_trees)
+
+        self.eta = self._held(settings.eta)
+        self.lam = self._held(settings.reg_lambda)
+        self.alpha = self._held(settings.alpha)
+        self.gamma = self._held(settings.gamma)
+        self.min_child_weight = self._held(settings.min_child_weight)
+        self.needed_gain = 2 * self.gamma if settings.gain == "paper" else self.gamma
         names = data.feature_names
         self.directions = {names.index(name): way for name, way in settings.directions.items()}
-        self.bounds: Bounds = (None, None)
-        if settings.max_delta_step:
-            largest = conventions.hold(np.array([settings.max_delta_step])).item()
-            self.bounds = -largest, largest
+        largest = self._held(settings.max_delta_step or 0)
+        self.bounds: Bounds = (-largest, largest) if largest else (None, None)
 
+        # `start` is on the target's scale, and `base` is the same as margins.
         if settings.base:
-            self.start = conventions.hold(np.array(settings.base)).tolist()
+            self.start = hold(np.array(settings.base)).tolist()
         else:
-            self.start = conventions.start(
-                self.loss, self.y, self.weights, data.weights is not None
-            )
+            has_weights = data.weights is not None
+            self.start = conventions.start(self.loss, self.y, self.weights, has_weights)
         margins = [0.0] if data.offset else own_base(self.loss.margins_for(self.start))
-        self.base: list[Number] = conventions.hold(np.array(margins)).tolist()
+        self.base: list[Number] = hold(np.array(margins)).tolist()
 
         # How far rounding may have moved each prediction, any residual, and a sum of gradients.
         self.row_noise = conventions.noise * np.maximum(np.abs(self.y), abs(self.base[0]))
-        follows_target = settings.loss in ("squared", "huber", "given")
-        self.noise = float(self.row_noise.max() if follows_target else conventions.noise)
+        has_units = self.loss.residuals_have_units
+        self.noise = float(self.row_noise.max() if has_units else conventions.noise)
         self.noise_per_row = self.noise * float(self.weights.mean()) if conventions.tidy else 0.0
+
+    def _held(self, setting: float) -> Number:
+        return self.conventions.hold(np.array([float(setting)])).item()
 
     def _feature(self, index: int) -> SortedFeature:
         column = self.data.features[index]
@@ -72,26 +81,30 @@ class Setup:
     @property
     def has_base(self) -> bool:
         """Whether all rows start from one number that is worked out or chosen."""
-        return not self.data.offset and not isinstance(self.loss, Exponential | Given)
+        return not self.data.offset and self.loss.has_base
 
     def draw(self, place: Place) -> Draw:
         return self.sampler.draw(place) if self.settings.is_sampled else Draw()
+
+    def divide(self, rows: Array, split: Split) -> tuple[Array, Array]:
+        """Those that go left, and those that go right."""
+        left = split.goes_left(self.features[split.feature].values.take(rows))
+        return rows.compress(left), rows.compress(~left)
 
     def leftover(self, weight: float) -> float:
         """The most that rounding each prediction can leave of a sum of gradients that is 0.
 
         On a long table that can be large enough to matter, and then it is no longer called noise.
         """
-        size = 1.0 if self.data.classes else self._largest_target
-        return min(float(np.finfo(self.y.dtype).eps) * weight, 1e-4) * size
+        return min(float(np.finfo(self.y.dtype).eps) * weight, 1e-4) * self.gradient_size
 
     @cached_property
-    def _largest_target(self) -> float:
-        return float(np.abs(self.y).max())
+    def gradient_size(self) -> float:
+        return self.loss.gradient_size(self.y)
 
     def targets(self, data: Dataset) -> Array:
-        """Shape (K, n_rows), as `losses.py` describes."""
-        if self.settings.loss == "softmax" or len(data.classes or ()) > 2:
+        """Shape (K, n_rows), as `losses/loss.py` describes."""
+        if self.loss.has_tree_per_class() or len(data.classes or ()) > 2:
             classes = np.arange(len(data.classes or ()))
             return self.conventions.hold((data.y == classes[:, None]).astype(float))
         return self.conventions.hold(data.y[None, :])
@@ -118,7 +131,7 @@ class Setup:
 
     def predictions(self, margins: Array) -> Array:
         predictions = self.loss.predict(margins)
-        if self.conventions.tidy and not self.loss.has_link and self.settings.loss != "given":
+        if self.conventions.tidy and not self.loss.has_link and self.loss.has_target():
             # A row that is fitted exactly has a residual of 0, whose sign must not be noise.
             return np.where(np.abs(self.y - predictions) <= self.row_noise, self.y, predictions)
         return predictions

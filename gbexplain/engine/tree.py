@@ -37,8 +37,8 @@ class Inherited(NamedTuple):
 
 class Node(NamedTuple):
     n_rows: int
-    G: Number
-    H: Number  # the H that scores splits; see `TreeInputs.split_h`
+    cover: Number  # see `TreeInputs.cover`
+    G: Number = None  # where the tree is fitted to gradients
     stop: Stop | None = None  # why this is a leaf; None if it is not
     split: Split | None = None  # kept when the split is pruned
     gain: Number = None

@@ -1,219 +1,203 @@
-"""What one tree is fitted to, and how its splits and leaves are scored. Next: `growth.py`."""
+"""What one tree is fitted to, as the grower sees it. Next: `criteria/gradients.py`.
 
+The grower and the search know nothing of gradients or classes. They ask these questions, and each
+criterion in `criteria/` answers them in its own way.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from gbexplain.engine import formulas
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.lines import Line
-from gbexplain.engine.losses import Huber, Loss, Robust
+from gbexplain.engine.lines import Line, line_for
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import Bounds, Inherited, Place
+from gbexplain.engine.tree import Inherited, Place, Tree
+from gbexplain.losses.loss import Loss
+from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import ROOT
 
-PURE = 2.0**-52  # a variance that counts as none
+Blocked = Literal[
+    "min_leaf",
+    "min_child_weight",
+    "zero_hessian",
+    "monotone",
+    "min_data_per_group",
+    "dropped",  # by LightGBM, since the feature gained nothing further up
+    "not_drawn",  # this and the next are never listed, and can only be typed
+    "inside_bin",
+]
+Rules = dict[Blocked, Any]  # whether each blocks the cuts of a line: all, none, or one by one
 
-
-Pair = tuple[Number, Number]  # for the left side of a split, and for the right
+PURE = 2.0**-52  # an impurity that counts as none
 
 
 class Sums(NamedTuple):
     """A node, while its tree is being grown."""
 
     rows: Array
-    G: Number
-    H: Number
     inherited: Inherited
+    cover: Number
+    G: Number = None  # where the tree is fitted to gradients
 
 
 class Leaf(NamedTuple):
     weight: Number
-    output: Number
-    adds_to: int
+    output: Number  # what it adds to a row's margin
+    adds_to: int  # which of the margins
 
 
-@dataclass(frozen=True, eq=False)
-class TreeInputs:
-    """One tree's rows, scored as XGBoost does. Every array has shape (n_rows,)."""
+@dataclass(frozen=True)
+class Level:
+    """Nodes that are searched together. Their rows stand in one array, node after node."""
+
+    paths: list[str]
+    rows: Array
+    bounds: list[int]  # node i has rows[bounds[i] : bounds[i + 1]]
+    inherited: list[Inherited]
+
+    @classmethod
+    def of(cls, paths: list[str], groups: list[Array], inherited: list[Inherited]) -> "Level":
+        return cls(paths, np.concatenate(groups), [0, *accumulate(map(len, groups))], inherited)
+
+    @property
+    def groups(self) -> list[Array]:
+        return [self.rows[start:end] for start, end in pairwise(self.bounds)]
+
+    def totals(self, values: Array) -> Array:
+        """Each node's sum, of values that are in the order of `rows`."""
+        spans = list(pairwise(self.bounds))
+        if all(start < end for start, end in spans):
+            return np.add.reduceat(values, self.bounds[:-1])
+        # A saved model may have a node that no row reaches, which `reduceat` gets wrong.
+        return np.array([values[start:end].sum() for start, end in spans])
+
+
+class SideColumns(NamedTuple):
+    """One side of each cut of a line, under the names of a trace's `Side`."""
+
+    n: Array
+    G: Array
+    H: Array
+    similarity: Array
+    sse: Array
+    weight: Array
+    W: Array
+    mean: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TreeInputs(ABC):
+    """Every array has shape (n_rows,)."""
 
     setup: Setup
     place: Place
     loss: Loss
     predictions: Array  # before this tree
-    residuals: Array
-    row_hessians: Array
     inherited: Inherited = field(default_factory=Inherited)  # by one node
     draw: Draw = field(default_factory=Draw)
 
-    def within(self, inherited: Inherited) -> "TreeInputs":
+    def within(self, inherited: Inherited) -> Self:
         return self if inherited == self.inherited else replace(self, inherited=inherited)
-
-    def for_sides(self, feature: int) -> "TreeInputs":
-        """What scores and weighs the two sides of a split on a feature."""
-        smoothing = self.setup.conventions.smoothing(self.setup.features[feature])
-        return self.within(self.inherited._replace(smoothing=smoothing))
-
-    @property
-    def bounds(self) -> Bounds:
-        return self.inherited.bounds
 
     @property
     def rows(self) -> Array:
         """Those that the tree is grown from."""
-        return np.arange(len(self.residuals)) if self.draw.rows is None else self.draw.rows
+        return np.arange(self.setup.data.n_rows) if self.draw.rows is None else self.draw.rows
 
     @property
     def features(self) -> list[SortedFeature]:
         """Those that it may split on."""
-        drawn, features = self.draw.features, self.setup.features
-        return features if drawn is None else [features[index] for index in drawn]
-
-    def _weighted(self, values: Array) -> Array:
-        values = values * self.setup.weights if self.setup.weighted else values
-        return values.astype(np.float64) if values.dtype == np.float32 else values
-
-    @cached_property
-    def g(self) -> Array:
-        return self._weighted(0 - self.residuals)
-
-    @cached_property
-    def h(self) -> Array:
-        return self._weighted(self.row_hessians)
-
-    @cached_property
-    def split_h(self) -> Array:
-        """The h that scores splits."""
-        return self.h
-
-    @property
-    def scores_by_hessians(self) -> bool:
-        return self.split_h is self.h
-
-    @cached_property
-    def counts_rows(self) -> bool:
-        """Whether a node's H, for scoring splits, is just its number of rows."""
-        return self.g.dtype != object and self.lightest == 1 == self.heaviest
-
-    @cached_property
-    def lightest(self) -> float:
-        return float(self.split_h.min())
-
-    @cached_property
-    def heaviest(self) -> float:
-        return float(self.split_h.max())
+        if self.draw.features is None:
+            return self.setup.features
+        return [self.setup.features[index] for index in self.draw.features]
 
     @cached_property
     def errors(self) -> Array:
         return self.setup.y[self.place.tree] - self.predictions
 
     @property
-    def delta(self) -> float | None:
-        return self.loss.delta if isinstance(self.loss, Huber) else None
+    @abstractmethod
+    def cover(self) -> Array:
+        """How much each row counts for when splits are scored."""
 
-    def similarity(self, G: Number, H: Number, smoothing: float = 0) -> Number:
-        setup, conventions = self.setup, self.setup.conventions
-        lam = setup.lam + smoothing
-        if not setup.settings.bounds_weights:
-            return conventions.similarity(G, H, lam, setup.alpha)
-        alpha = setup.alpha if conventions.bounded_alpha else 0
-        return conventions.similarity_at(self._step(G, H, lam), G, H, lam, alpha)
+    def level(
+        self, paths: list[str], groups: list[Array], inherited: list[Inherited]
+    ) -> tuple[Level, list[Sums]]:
+        """Some new nodes, ready for the search, and the sums of each."""
+        level = Level.of(paths, groups, inherited)
+        covers = level.totals(self.cover.take(level.rows)).tolist()
+        return level, list(map(Sums, level.groups, inherited, covers))
 
-    def gain(self, line: Line, G: Pair, H: Pair) -> Number:
-        """For each cut of a line, given the sums on its left and on its right."""
-        conventions = self.setup.conventions
-        smoothing = conventions.smoothing(line.feature)
-        left, right = (self.similarity(*side, smoothing) for side in zip(G, H, strict=True))
-        parent = self.similarity(G[0] + G[1], H[0] + H[1])
-        return conventions.rounded(formulas.gain(conventions.rounded(left + right), 0, parent))
+    # The search asks these.
 
-    def gain_of(self, line: Line, G: Pair, H: Pair) -> Number:
-        """The same for a line with one cut, which may leave a side empty."""
-        return self.gain(line, G, H)
+    def lines(self, feature: SortedFeature, rows: Array) -> Iterator[Line]:
+        """A node's candidates on one feature. Its rows are in the feature's order."""
+        return self.setup.conventions.lines(feature, rows)
+
+    def line_for(self, rows: Array, split: Split) -> Line:
+        """One split of a node, as a line with one cut."""
+        return line_for(self.setup.features[split.feature], rows, split)
 
     @property
     def offers_no_split(self) -> bool:
         """Whether leaving the node whole is a candidate, listed after the splits."""
         return False
 
+    def counts(self, line: Line) -> tuple[Array, Array]:
+        """The rows on each side of each cut, as the least size of a leaf is held against them."""
+        return line.cuts, len(line.rows) - line.cuts
+
+    @abstractmethod
+    def score(self, rows: Array, lines: list[Line]) -> Iterator[tuple[Array, Rules]]:
+        """For each of a node's lines: the gain of every cut, and this criterion's own rules."""
+
+    @abstractmethod
+    def tolerance(self, rows: Array, best_gain: Number) -> Number:
+        """How far apart rounding alone can put two gains of a node."""
+
+    @abstractmethod
+    def is_mixed(self, rows: Array) -> bool:
+        """Whether these rows differ in what the tree is fitted to."""
+
     def splits_without_gain(self, rows: Array) -> bool:
         """Whether a node makes its best split even if that gains nothing."""
-        return self.setup.conventions.splits_without_gain and self.residuals[rows].var() > PURE
+        return self.setup.conventions.splits_without_gain and self.is_mixed(rows)
 
-    def newton_step(self, G: Number, H: Number) -> Number:
-        return self._step(G, H, self.setup.lam + self.inherited.smoothing)
+    # The grower asks these.
 
-    def _step(self, G: Number, H: Number, lam: Number) -> Number:
-        setup = self.setup
-        step = setup.conventions.leaf_weight(G, H, lam, setup.alpha, setup.min_child_weight)
-        return step if self.bounds == (None, None) else np.clip(step, *self.bounds)
+    @abstractmethod
+    def gain_of(self, rows: Array, split: Split) -> Number:
+        """The gain of a split that the search did not choose. It may leave a side empty."""
 
-    def bounds_below(self, feature: int, left: Number, right: Number) -> tuple[Bounds, Bounds]:
-        """Given both sides' weights. Under a constraint, neither side may cross their midpoint."""
-        (low, high), way = self.bounds, self.setup.directions[feature]
-        middle = self.setup.conventions.rounded((left + right) / 2)
-        under, over = (low, middle), (middle, high)
-        return (under, over) if left < right or (left == right and way > 0) else (over, under)
+    def passed_down(self, node: Sums, split: Split) -> tuple[Inherited, Inherited]:
+        """What the left and the right child of a split inherit."""
+        return node.inherited, node.inherited
 
-    def weight(self, rows: Array, G: Number, split_H: Number) -> Number:
-        """The weight of a leaf that holds these rows."""
-        if isinstance(self.loss, Robust) and len(rows):
-            return self.loss.line_search(self.errors[rows], self.setup.weights[rows])
-        return self.newton_step(G, split_H if self.scores_by_hessians else self.h[rows].sum())
-
+    @abstractmethod
     def leaves(self, sums: dict[str, Sums]) -> dict[str, Leaf]:
         """A `Leaf` for each node that stopped."""
-        setup, nodes = self.setup, list(sums.values())
-        if ROOT in sums and not setup.conventions.weighs_lone_root:
-            weights = np.zeros(len(nodes))
-        elif self.scores_by_hessians and all(x.inherited is self.inherited for x in nodes):
-            weights = self.newton_step(
-                np.array([x.G for x in nodes]), np.array([x.H for x in nodes])
-            )
-        else:
-            weights = np.array([self.within(x.inherited).weight(x.rows, x.G, x.H) for x in nodes])
-        outputs, trees = (
-            setup.conventions.rounded(setup.eta * weights),
-            [self.place.tree] * len(nodes),
-        )
-        return dict(zip(sums, map(Leaf, weights.tolist(), outputs.tolist(), trees), strict=True))
 
-    def tidy(self, G: Number, n_rows: Number) -> Number:
-        """A sum of gradients, or 0 if it is nothing but rounding noise."""
-        noise = self.setup.noise_per_row
-        return G * (abs(G) > noise * n_rows) + 0.0 if noise else G
+    # The trace asks these, for what it shows beside a tree.
 
-    def tidy_squares(self, sse: Number, n_rows: Number) -> Number:
-        noise = self.setup.noise**2 * float(self.setup.weights.mean())
-        return sse * (sse > noise * n_rows) if noise else sse
+    @abstractmethod
+    def sides(self, line: Line, is_split: bool, is_brief: bool) -> list[SideColumns]:
+        """The left and the right side of every cut.
 
-    def tolerance(self, score: Number, squares: Number, n_rows: Number, H: Number) -> Number:
-        """How far apart rounding alone can put two gains of a node.
-
-        `score` is the children's similarity under the best split, and `squares` is Σg². The first
-        term is the rounding of the sums, and the second that of the predictions behind them.
+        Unless it `is_split`, the left side is a node, which is scored by itself. A line that
+        `is_brief` is worth slow work for each of its cuts.
         """
-        setup = self.setup
-        if not setup.conventions.tie:
-            return 0
-        spread = n_rows * squares / (H + setup.lam + formulas.FLAT)
-        return (
-            setup.conventions.tie * (spread + abs(score))
-            + 2 * setup.noise * (H * abs(score)) ** 0.5
-        )
 
+    @abstractmethod
+    def row_columns(self) -> tuple[Array, Array, Array]:
+        """What a trace gives as `residuals`, `gradients` and `hessians`."""
 
-class LeastSquaresInputs(TreeInputs):
-    """Friedman (2001): fit a tree to the residuals by least squares, which is h = 1."""
-
-    @cached_property
-    def split_h(self) -> Array:
-        return self.setup.weights
-
-    def _step(self, G: Number, H: Number, lam: Number) -> Number:
-        return super()._step(G, H, lam) * self.loss.step_scale
+    @abstractmethod
+    def output_for(self, weight: Number, tree: Tree) -> Number:
+        """What a node of this weight would add, as a leaf of the tree."""

@@ -7,35 +7,21 @@ SAMME (Zhu, Zou, Rosset and Hastie, 2009). The row weights always add up to 1.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.formulas import FLAT, Number
+from gbexplain.engine import formulas
+from gbexplain.engine.criteria.impurity import ByImpurity
+from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.tree import Tree, leaves_reached
-from gbexplain.engine.tree_inputs import PURE, Leaf, Pair, Sums, TreeInputs
+from gbexplain.engine.tree_inputs import Leaf, SideColumns, Sums
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
 
 Ending = Literal["perfect", "chance"]
-
-
-def impurity(class_weights: Array, kind: str | None) -> Number:
-    """A node's weight, times its error, Gini or entropy. Classes are the first axis.
-
-    >>> [round(impurity(np.array([0.3, 0.1]), kind), 4).item() for kind in ("error", "gini")]
-    [0.1, 0.15]
-    """
-    W = class_weights.sum(axis=0)
-    if kind == "error":
-        return W - class_weights.max(axis=0)
-    shares = class_weights / (W + (W <= FLAT))
-    if kind == "gini":
-        return (class_weights * (1 - shares)).sum(axis=0)
-    return 0 - (class_weights * np.log2(np.where(shares > 0, shares, 1))).sum(axis=0)
 
 
 class Round(NamedTuple):
@@ -53,7 +39,8 @@ def _round(
     setup: Setup, weights: Array, votes: Iterable[tuple[int, Array]], alpha: float | None = None
 ) -> Round:
     """`votes` has each leaf's class, and its rows. Without an α, the formula's is taken."""
-    is_wrong, K = np.zeros(len(weights), dtype=bool), len(setup.data.classes or ())
+    K = len(setup.data.classes or ())
+    is_wrong = np.zeros(len(weights), dtype=bool)
     for voted, rows in votes:
         is_wrong[rows] = setup.data.y[rows] != voted
     error = (weights * is_wrong).sum()
@@ -87,93 +74,85 @@ def class_of(vote: Number, setup: Setup) -> int:
     return int(vote > 0) if len(setup.y) == 1 else int(vote)
 
 
+def say_of(tree: Tree) -> float:
+    """α, which every leaf holds."""
+    return abs(next(node.output for node in tree.values() if node.stop))
+
+
 def round_of(setup: Setup, weights: Array, tree: Tree, by_formula: bool = False) -> Round:
     """With the α that the tree has, unless the formula's is asked for."""
     leaves = leaves_reached(tree, [feature.values for feature in setup.features])
     votes = ((class_of(leaf.weight, setup), rows) for leaf, rows in leaves)
-    return _round(setup, weights, votes, None if by_formula else abs(leaves[0][0].output))
+    return _round(setup, weights, votes, None if by_formula else say_of(tree))
 
 
-@dataclass(frozen=True, eq=False)
-class VoteInputs(TreeInputs):
-    """The residuals are the classes as ±1, and the hessians are the row weights.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VoteInputs(ByImpurity):
+    """A tree whose leaves vote for a class, all with the same say α."""
 
-    For two classes, those are the derivatives of exponential loss, scaled to add up to 1.
-    """
-
-    perfect_alpha: float = 1  # for a tree with ε = 0, where the formula's α is infinite
-
-    def _weighted(self, values: Array) -> Array:
-        return values
-
-    @cached_property
-    def g(self) -> Array:
-        return 0 - self.residuals * self.row_hessians
-
-    @cached_property
-    def by_class(self) -> Array:
-        """(n_classes, n_rows): each row's weight, under its own class."""
-        classes = np.arange(len(self.setup.data.classes or ()))
-        return self.h * (self.setup.data.y == classes[:, None])
+    perfect_alpha: float  # for a tree with ε = 0, where the formula's α is infinite
 
     @property
     def is_two_way(self) -> bool:
         """Whether the two sides of a split must vote opposite ways."""
-        settings = self.setup.settings
-        return settings.stump == "error" and settings.depth == 1 and len(self.by_class) == 2
+        is_stump = self.setup.settings.depth == 1
+        return self.measure == "error" and is_stump and len(self.by_class) == 2
 
     @property
     def offers_no_split(self) -> bool:
         """Opposite votes may be worse than one vote for every row, so that is a stump too."""
         return self.is_two_way and not self.setup.settings.always_split
 
-    def majority(self, class_weights: Array) -> Array:
-        """The heaviest class. A tie goes to the first."""
-        heaviest = class_weights.max(axis=0) * (1 - self.setup.conventions.tie)
-        return (class_weights >= heaviest).argmax(axis=0)
-
-    def classes_voted(self, left: Array, right: Array) -> tuple[Array, Array]:
-        """From the class weights of both sides."""
+    def classes_chosen(self, left: Array, right: Array) -> tuple[Array, Array]:
         if not self.is_two_way:
-            return self.majority(left), self.majority(right)
+            return super().classes_chosen(left, right)
         on_left = self.majority(left + right[::-1])  # what each way round gets right
         return on_left, 1 - on_left
 
-    def missed(self, class_weights: Array, voted: Array) -> Array:
-        """A side's part of the score."""
-        if self.setup.settings.stump != "error":
-            return impurity(class_weights, self.setup.settings.stump)
-        return (class_weights * (np.arange(len(class_weights))[:, None] != voted)).sum(axis=0)
-
-    def vote_for(self, voted: Array) -> Array:
-        return 2 * voted - 1 if len(self.by_class) == 2 else voted
-
-    def gain(self, line: Line, G: Pair, H: Pair) -> Number:
-        return self._drop(*line.sums(self.by_class))
-
-    def gain_of(self, line: Line, G: Pair, H: Pair) -> Number:
-        sides = np.split(line.rows, line.cuts)
-        return self._drop(*(self.by_class[:, rows].sum(axis=1)[:, None] for rows in sides))[0]
-
-    def _drop(self, left: Array, right: Array) -> Array:
-        """How far a split lowers the impurity, or the weighted error."""
-        on_left, on_right = self.classes_voted(left, right)
-        parent = impurity(left + right, self.setup.settings.stump)
-        return parent - self.missed(left, on_left) - self.missed(right, on_right)
-
     def splits_without_gain(self, rows: Array) -> bool:
-        class_weights = self.by_class[:, rows].sum(axis=1)
-        is_mixed = impurity(class_weights, "gini") > PURE * class_weights.sum()
-        return self.is_two_way or bool(self.setup.conventions.splits_without_gain and is_mixed)
-
-    def tolerance(self, score: Number, squares: Number, n_rows: Number, H: Number) -> Number:
-        return self.setup.conventions.tie * H
+        return self.is_two_way or super().splits_without_gain(rows)
 
     def leaves(self, sums: dict[str, Sums]) -> dict[str, Leaf]:
-        class_weights = {path: self.by_class[:, x.rows].sum(axis=1) for path, x in sums.items()}
+        class_weights = {path: self.class_weights(node.rows) for path, node in sums.items()}
         voted = {path: self.majority(each) for path, each in class_weights.items()}
         if self.is_two_way and ROOT not in sums:
-            voted["L"], voted["R"] = self.classes_voted(class_weights["L"], class_weights["R"])
-        found = _round(self.setup, self.h, ((int(voted[x]), sums[x].rows) for x in sums))
+            voted["L"], voted["R"] = self.classes_chosen(class_weights["L"], class_weights["R"])
+        votes = ((int(voted[path]), node.rows) for path, node in sums.items())
+        found = _round(self.setup, self.row_weights, votes)
         alpha = self.perfect_alpha if found.ending == "perfect" else found.alpha
         return {path: leaf_for(int(k), len(self.by_class), alpha) for path, k in voted.items()}
+
+    def round_of(self, tree: Tree, by_formula: bool = False) -> Round:
+        return round_of(self.setup, self.row_weights, tree, by_formula)
+
+    def output_for(self, weight: Number, tree: Tree) -> Number:
+        alpha = say_of(tree)
+        return alpha * weight if len(self.by_class) == 2 else alpha
+
+    # A trace has the same fields under every method. These two say what AdaBoost puts in them.
+
+    def row_columns(self) -> tuple[Array, Array, Array]:
+        """For two classes, they are the derivatives of exponential loss, scaled as the weights."""
+        signs = 2 * self.setup.y[-1] - 1
+        return signs, 0 - signs * self.row_weights + 0, self.row_weights
+
+    def sides(self, line: Line, is_split: bool, is_brief: bool) -> list[SideColumns]:
+        both = line.sums(self.by_class)
+        chosen = self.classes_chosen(*both) if is_split else map(self.majority, both)
+        found = []
+        for n, class_weights, voted in zip(self.counts(line), both, chosen, strict=True):
+            W = class_weights.sum(axis=0)
+            impurity = self.side_impurity(class_weights, voted)
+            wrong_less_right = W - 2 * class_weights[voted, np.arange(len(voted))]
+            columns = SideColumns(
+                n=n,
+                G=wrong_less_right,
+                H=W,
+                similarity=0 - impurity,
+                sse=impurity,
+                weight=2 * voted - 1 if len(self.by_class) == 2 else voted,
+                W=W,
+                mean=formulas.leaf_weight(wrong_less_right, W),
+            )
+            found.append(columns)
+        return found

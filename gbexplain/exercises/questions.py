@@ -16,7 +16,7 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
     score, of_rows = algorithm.division.score_name, list(algorithm.of_rows)
     if steps.data.classes and steps.row(number, 0, None).has("hessians"):
         of_rows.append("hessians")
-    if steps.settings.loss == "given":  # the table has them already
+    if not steps.loss.has_target():  # the table has them already
         of_rows = [name for name in of_rows if name != "gradients"]
     # A stump's weighted error is asked for as ε.
     of_splits = ["split"] if steps.settings.stump == "error" else ["split", score]

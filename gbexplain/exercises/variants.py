@@ -11,9 +11,9 @@ import numpy as np
 from gbexplain.exercises.questions import for_a_worksheet
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.number_check import Judge
+from gbexplain.losses.loss import Loss
 from gbexplain.problem import Column, Dataset, InputError, Problem
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.methods import ROBUST_LOSSES
 from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node
@@ -34,7 +34,7 @@ def _is_close_call(node: Node) -> bool:
     rivals += [*gains[-2:-1]] if node.chosen_by is None else []
     least = max(
         NEAR_TIE * (node.grown.gain or 0),
-        0.2 if setup.settings.loss in ("squared", *ROBUST_LOSSES) else 0.02,
+        0.02 if setup.loss.has_link or not setup.loss.has_target() else 0.2,
     )
     return any(abs(node.grown.gain - rival) < least for rival in rivals)
 
@@ -171,7 +171,7 @@ class Maker:
         if data.classes:
             order = np.argsort([draw() for _ in range(data.n_rows)])
             return replace(data, y=data.y[order], target=data.target.take(order))
-        y = _NEW_TARGETS.get(self.problem.settings.loss, _pleasant_targets)(data.y, draw)
+        y = _new_targets(self.problem.settings.loss_kind(), data.y, draw)
         return replace(data, y=y, target=Column(data.target.name, y))
 
 
@@ -210,7 +210,10 @@ def _gradients(g: Array, draw: Callable[[], float]) -> Array:
     return moved.clip(-largest, largest).round(decimals) + 0.0
 
 
-_NEW_TARGETS = {"poisson": _counts, "given": _gradients}
+def _new_targets(loss: Loss, y: Array, draw: Callable[[], float]) -> Array:
+    if not loss.has_target():
+        return _gradients(y, draw)
+    return _counts(y, draw) if loss.has_link else _pleasant_targets(y, draw)
 
 
 def _moved(feature: Column, draw: Callable[[], float]) -> Column:

@@ -23,7 +23,6 @@ from gbexplain.problem.answers import Submission
 from gbexplain.problem.errors import find, quoted
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.keys import Keys, order
-from gbexplain.steps.losses import Logistic
 from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
@@ -303,7 +302,7 @@ class _Marker:
         for step, written in taken:
             last_digit = written.last_digit if written.last_digit < 1 else 0
             self.paper.adopt(step, written.value, last_digit)
-        if key.field == "predictions" and isinstance(self.paper.steps.loss, Logistic):
+        if key.field == "predictions" and self.paper.steps.loss.link_lesson:
             confused = any(i.slip and i.slip.code == "margin-as-probability" for i in items)
             if not confused and key._replace(field="margins") not in self.given:
                 self.bare_probabilities = key.iteration

@@ -175,7 +175,7 @@ SLIPS = (
     Slip("margin-as-probability", "η × w added to the probability", "add it to the log-odds",
          {"predictions": lambda at: at.before.prediction + at.added}, applies=_classifies),
     Slip("margin-as-probability", "the probability", "this asks for the log-odds",
-         then={"margins": lambda at, F: at.run.loss.prediction([F], 0)},
+         then={"margins": lambda at, F: at.run.loss.prediction_formula([F], 0)},
          applies=lambda s: s.loss == "logistic", spreads=False),
     Slip("margin-as-probability", "y − F", "a residual needs the probability, not the log-odds",
          {"residuals": lambda at: at.y - at.before.margin}, applies=_classifies),

@@ -19,7 +19,6 @@ from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
 from gbexplain.steps.givens import BY_HAND_ROWS
-from gbexplain.steps.losses import Logistic
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.run import Steps
@@ -131,7 +130,6 @@ class Paper(Overrides):
     def infer_margins(self, iteration: int) -> None:
         """A student who gives only probabilities goes on from the log-odds that those imply."""
         steps, loss = self.steps, self.steps.loss
-        assert isinstance(loss, Logistic)
         columns = [steps.row(iteration, k, None).predictions for k in range(steps.n_trees)]
         shares = np.array([self.working().exact(column) for column in columns])
         given = {
@@ -142,7 +140,9 @@ class Paper(Overrides):
         for row, last_digit in given.items():
             p = shares[:, row].ravel()
             for k in range(len(p)) if ((p > 0) & (p < 1)).all() else ():
-                margin = evaluate(loss.margin(Given("", "p", p[k])), lambda leaf: leaf.value)
+                margin = evaluate(
+                    loss.margin_formula(Given("", "p", p[k])), lambda leaf: leaf.value
+                )
                 self._set(
                     steps.row(iteration, k, row).margins, margin, last_digit / (p[k] * (1 - p[k]))
                 )

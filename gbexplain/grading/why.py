@@ -50,33 +50,13 @@ _SLIPPED_FIELDS = (
 Rerun = Callable[[Options], Trace]
 
 
-def _usual_settings(settings: Settings) -> Iterator[Options]:
-    """What lessons commonly assume, fewest changes first."""
-    if settings.vote:
-        others = (stump for stump in ("error", "gini", "entropy") if stump != settings.stump)
-        yield from ({"stump": stump} for stump in others)
-        return
-    bases = {"logistic": [(0.5,)], "softmax": []}.get(settings.loss, [(0.0,), (0.5,)])
-    lambdas = (0.0, 1.0) if settings.has("lambda") else ()
-    choices: dict[str, list[Any]] = {
-        "base": [base for base in bases if base != settings.base],
-        "eta": [eta for eta in (0.1, 0.3, 1.0) if eta != settings.eta],
-        "lambda": [lam for lam in lambdas if lam != settings.reg_lambda],
-    }
-    combined = [
-        {name: value for name, value in zip(choices, values, strict=True) if value is not None}
-        for values in product(*([None, *values] for values in choices.values()))
-    ]
-    yield from sorted(combined, key=len)[1:]
-
-
 def _library_settings(settings: Settings) -> Iterator[Options]:
     """Our settings under each library's conventions, and then the library's own defaults."""
     stored = settings.stored()
     ours = {
         name: stored[name] for name in ("eta", "depth", "min_child_weight") if settings.has(name)
     }
-    for like in settings.presets:
+    for like in settings.method.presets:
         yield {"like": like, **ours}
         yield {"like": like}
 
@@ -274,7 +254,9 @@ class Search:
     def _under_other_settings(self, rerun: Rerun) -> Iterator[Match]:
         settings, is_short = self.trace.settings, self.is_short
         tried = [(x, 2.5 if len(x) > 1 else 3) for x in _library_settings(settings)]
-        tried += [(x, 1.5 + len(x)) for x in _usual_settings(settings)] if is_short else []
+        tried += (
+            [(x, 1.5 + len(x)) for x in settings.method.usual_changes(settings)] if is_short else []
+        )
         for changes, cost in tried:
             try:
                 yield from self._under(

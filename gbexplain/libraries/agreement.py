@@ -45,7 +45,7 @@ class NodeChecker:
         # Our own sum of leaves, and how far the library's rounding can have moved it.
         self.margins = self.setup.starts(trace.data).astype(float)
         self.drift = np.zeros_like(self.margins)
-        self.size = 1.0 if trace.data.classes else float(np.abs(self.setup.y).max())
+        self.size = self.setup.gradient_size
         for ours, theirs in zip(
             () if trace.data.offset else trace.base, saved.base.tolist(), strict=False
         ):
@@ -80,10 +80,9 @@ class NodeChecker:
         )
         dG = 2 * self.digit * size * side.W
         dH = dG if self.setup.loss.has_link else self.digit * side.W
-        curvature = (
-            side.H if node.inputs.scores_by_hessians or self.trace.data.classes else side.W
-        ) + self.setup.lam
-        w = abs(side.weight or 0) if node.inputs.scores_by_hessians else abs(side.mean)
+        by_hessians = self.trace.settings.has("lambda")
+        curvature = (side.H if by_hessians or self.trace.data.classes else side.W) + self.setup.lam
+        w = abs(side.weight or 0) if by_hessians else abs(side.mean)
         dw = (dG + abs(side.weight or 0) * dH) / max(curvature, 1e-300)
         return (
             dH,
@@ -109,7 +108,7 @@ class NodeChecker:
                 self._explain_leaf(node)
             is_idle = len(theirs) == 1 and not self.setup.conventions.weighs_lone_root
             if not is_idle:
-                self._number(node, "cover", node.grown.H, stored.H, dH)
+                self._number(node, "cover", node.grown.cover, stored.cover, dH)
             if stored.stop:
                 output = 0 if is_idle else self.setup.eta * (node.sums.weight or 0)
                 rows = reached[path]
@@ -192,7 +191,7 @@ class NodeChecker:
 
     def _turns_on_rounding(self, node: Node, candidate: Candidate) -> bool:
         """LightGBM may round a bin's half a row either way, or see a gain in one of 0."""
-        index, h = candidate.rule.feature, node.inputs.h[node.rows]
+        index, h = candidate.rule.feature, node.inputs.cover[node.rows]
         if candidate.blocked == "dropped":
             above = [n for n in node.tree.nodes if node.is_under(n.path)]
             last = [n for n in above if index not in n.inputs.inherited.dropped][-1]
@@ -203,7 +202,7 @@ class NodeChecker:
         bins = np.nan_to_num(feature.bins_of(feature.values[node.rows]) + 1).astype(int)
         halves = int((np.abs(np.bincount(bins, h) * node.n / h.sum() % 1 - 0.5) < 1e-5).sum())
         line = line_for(feature, node.rows, candidate.rule)
-        fewer = min(self.setup.conventions.counts(line, node.inputs.h))[0]
+        fewer = min(node.inputs.counts(line))[0]
         return bool(-halves <= fewer - self.trace.settings.min_leaf < halves)
 
     def _explain_leaf(self, node: Node) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.labels import label
-from gbexplain.models import links
+from gbexplain.losses import links
 from gbexplain.models.forest import FAR
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows

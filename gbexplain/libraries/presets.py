@@ -32,13 +32,12 @@ def conventions_for(settings: Settings, data: Dataset, saved: Forest | None = No
     ]
     if max(map(abs, [*numbers, *(settings.base or ())])) > 1e12:
         raise InputError("XGBoost computes in float32, so its settings must be below 1e12.")
-    version, is_scaled = (
-        settings.xgboost_version or "3.2",
-        settings.scale_pos_weight not in (None, 1),
-    )
+    version = settings.xgboost_version or "3.2"
+    is_scaled = settings.scale_pos_weight not in (None, 1)
+    largest_step = settings.max_delta_step or 0
     if settings.like == "xgboost":
-        return XGBoostHist(version, is_scaled, Cuts(data, settings, saved))
-    return XGBoostExact(version, is_scaled)
+        return XGBoostHist(version, is_scaled, largest_step, Cuts(data, settings, saved))
+    return XGBoostExact(version, is_scaled, largest_step)
 
 
 def check_library_takes(data: Dataset, like: str) -> None:

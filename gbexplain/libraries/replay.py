@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine import tree as engine
+from gbexplain.engine.criteria.gradients import SecondOrder
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.sorting import SortedFeature
@@ -22,6 +23,7 @@ from gbexplain.libraries.presets import conventions_for
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.stored import store
 from gbexplain.libraries.xgboost.model_file import followed_version
+from gbexplain.losses import loss_named
 from gbexplain.models.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
 from gbexplain.models.model import Model
 from gbexplain.models.rows import encode
@@ -52,6 +54,10 @@ def check_replayable(model: Model) -> None:
     reason = model.training.obstacle
     if not reason and model.training.loss is None:
         reason = f"the gradients of {quoted(model.identity.objective)} are not among ours"
+    if not reason and model.training.loss and (takes := loss_named(model.training.loss).takes):
+        low, high = takes.between
+        if not low < model.training.known.get(takes.name, low) < high:
+            reason = f"its {takes.name} is not known to be between {low} and {high}"
     if not reason and model.forest.depth > limits.DEPTH:
         reason = f"its trees have more than {limits.DEPTH} levels"
     if reason:
@@ -175,17 +181,17 @@ class Replay(Trace):
     def _check(self, place: Place, tree: engine.Tree) -> list[Mismatch]:
         setup, forest, found = self.setup, self.saved.forest, []
         # A gradient is good to float32's last digit of the prediction, however small it is itself.
-        blur = 4e-7 * (1 if self.data.classes else self._scale) * float(setup.weights.mean())
+        blur = 4e-7 * setup.gradient_size * float(setup.weights.mean())
         for path, i in forest.nodes(self.follow.number(place)):
             node, stored = tree[path], self.stored(place)[path]
             inputs = self._scorer.within(node.inherited)
             pairs = [] if forest.count is None else [("cover", forest.count[i], node.n_rows, 0.0)]
             if forest.H is not None:
                 slack = blur * node.n_rows if setup.loss.has_link else 0
-                pairs.append(("H" if pairs else "cover", stored.H, node.H, slack))
+                pairs.append(("H" if pairs else "cover", stored.cover, node.cover, slack))
             if stored.split and not forest.odd[i]:
                 sides = [tree[child(path, side)] for side in "LR"]
-                scores = sum(abs(inputs.similarity(side.G, side.H)) for side in sides)
+                scores = sum(abs(inputs.similarity(side.G, side.cover)) for side in sides)
                 pairs.append(
                     ("gain", stored.gain, node.gain, AGREES * scores / 10 + blur**2 * node.n_rows)
                 )
@@ -195,9 +201,14 @@ class Replay(Trace):
                 and not forest.odd[i]
                 and (stored.output or len(tree) > 1)
             ):
-                slack = blur * node.n_rows / (node.H + setup.lam + 1e-30)
+                slack = blur * node.n_rows / (node.cover + setup.lam + 1e-30)
                 pairs.append(
-                    ("leaf", stored.output, setup.eta * inputs.newton_step(node.G, node.H), slack)
+                    (
+                        "leaf",
+                        stored.output,
+                        setup.eta * inputs.newton_step(node.G, node.cover),
+                        slack,
+                    )
                 )
             found += [
                 Mismatch(place, path, what, float(theirs), float(ours))
@@ -207,14 +218,17 @@ class Replay(Trace):
         return found
 
     @cached_property
-    def _scorer(self) -> TreeInputs:
+    def _scorer(self) -> SecondOrder:
         """Scores sums of G and H, and so needs no rows."""
         none = np.zeros(0)
-        return TreeInputs(self.setup, Place(1), self.setup.loss, none, none, none)
-
-    @cached_property
-    def _scale(self) -> float:
-        return float(np.abs(self.data.y).max())
+        return self.setup.conventions.criterion(SecondOrder)(
+            setup=self.setup,
+            place=Place(1),
+            loss=self.setup.loss,
+            predictions=none,
+            residuals=none,
+            row_hessians=none,
+        )
 
 
 def model_options(saved: Model) -> Options:

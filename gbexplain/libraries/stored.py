@@ -9,7 +9,7 @@ from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.loading import checked
 from gbexplain.libraries.sklearn import estimators as sklearn
 from gbexplain.libraries.xgboost import model_file as xgboost
-from gbexplain.models import links
+from gbexplain.losses import link_of, links
 from gbexplain.models.forest import LEAF, Damaged, Forest, Tree
 from gbexplain.models.model import (
     Identity,
@@ -162,7 +162,7 @@ def _restore(saved: SavedModel) -> Model:
     levels = {i: names or codes_used(forest, i) for i, names in saved.categories.items()}
     coded = frozenset(i for i, names in saved.categories.items() if not names)
     scale = {"scale_pos_weight": saved.scale_pos_weight} if saved.scale_pos_weight != 1 else {}
-    link = links.Link(links.OF_LOSS.get(saved.loss, links.identity))
+    link = links.Link(link_of(saved.loss))
     if saved.alphas:
         library, link = (
             sklearn.ADABOOST_LIBRARY,

@@ -4,6 +4,7 @@ import textwrap
 from abc import ABC, abstractmethod
 
 from gbexplain.engine.conventions import Conventions
+from gbexplain.libraries.agreement import NodeChecker
 from gbexplain.models.model import Model
 from gbexplain.problem import Problem, Settings
 from gbexplain.problem.dataset import Array
@@ -12,6 +13,7 @@ from gbexplain.trace import Trace
 
 class Trainer(ABC):
     preset: str  # the --like that is nearest to the textbook
+    checker = NodeChecker  # compares its trees with ours
     takes_text = False  # as categories; otherwise it is given a 0/1 column for each value
 
     def nearest(self, settings: Settings) -> tuple[Settings, list[str]]:
@@ -22,7 +24,7 @@ class Trainer(ABC):
     def refusal(self, problem: Problem) -> str | None:
         """Why the library cannot repeat this run, if it cannot."""
 
-    def textbook(self) -> Conventions:
+    def textbook(self, settings: Settings) -> Conventions:
         """The textbook's conventions, but for those in which the library's losses differ."""
         return Conventions()
 

@@ -16,15 +16,11 @@ from gbexplain.engine.overrides import Choice
 from gbexplain.engine.tree import Place
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.libraries import presets
-from gbexplain.libraries.agreement import Finding, NodeChecker
+from gbexplain.libraries.agreement import Finding
 from gbexplain.libraries.float32 import single
-from gbexplain.libraries.lightgbm.training import LightGBMTrainer
 from gbexplain.libraries.replay import Follow
-from gbexplain.libraries.sklearn.training import AdaBoostTrainer, SklearnTrainer
 from gbexplain.libraries.trainer import Trainer
-from gbexplain.libraries.vote_agreement import VoteChecker
 from gbexplain.libraries.xgboost.model_file import followed_version
-from gbexplain.libraries.xgboost.training import XGBoostTrainer
 from gbexplain.models.model import Model
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
@@ -47,11 +43,8 @@ class Verdict:
         return [finding for finding in self.findings if finding.kind == "difference"]
 
 
-_TRAINERS = {"gb": SklearnTrainer(), "xgb": XGBoostTrainer(), "adaboost": AdaBoostTrainer()}
-
-
 def trainer_for(settings: Settings) -> Trainer:
-    return LightGBMTrainer() if settings.like == "lightgbm" else _TRAINERS[settings.algo]
+    return settings.method.trainer(settings)
 
 
 class _Shadow(Follow):
@@ -109,7 +102,7 @@ def one_hot(data: Dataset) -> Dataset:
 def _refusal(problem: Problem) -> str | None:
     if problem.settings.force:
         return "No library takes a forced split. Leave it out, or add --no-force."
-    if problem.settings.loss == "given":
+    if not problem.settings.loss_kind.has_target():
         return "The libraries work their gradients out from a target. Leave out --gradients."
     if problem.settings.fractions:
         return "No library computes in fractions. Leave out --fractions."
@@ -143,7 +136,7 @@ def compare(
     if settings.like:
         conventions = presets.conventions_for(settings, data)
     else:
-        conventions, departures = trainer.textbook(), trainer.departures(settings.loss)
+        conventions, departures = trainer.textbook(settings), trainer.departures(settings.loss)
         values = [feature.values for feature in data.features]
         if any(len(np.unique(single(each))) < len(np.unique(each)) for each in values):
             conventions.rounds_features = True
@@ -156,9 +149,7 @@ def compare(
             conventions.bounded_alpha = False
             departures.append("bounded_alpha")
     shadow = _Shadow(saved, data, settings)
-    checker = (VoteChecker if saved.alphas else NodeChecker)(
-        Trace(problem, conventions, shadow), saved
-    )
+    checker = trainer.checker(Trace(problem, conventions, shadow), saved)
     for iteration in islice(checker.trace.iterations, saved.n_iterations + 1):
         for k, tree in enumerate(iteration.trees):
             checker.check_tree(tree, shadow.tree(Place(iteration.iteration, k)))

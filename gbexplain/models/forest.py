@@ -289,10 +289,10 @@ class Forest:
         for path, i in self.nodes(tree):
             size, value = float(sizes[i]), float(self.value[i])
             found[path] = (
-                engine.Node(0, 0, size, "model", weight=value / eta, output=value, adds_to=k)
+                engine.Node(0, size, stop="model", weight=value / eta, output=value, adds_to=k)
                 if self.is_leaf[i]
                 else engine.Node(
-                    0, 0, size, None, self.split(i, columns), float(self.gain[i]), "model"
+                    0, size, split=self.split(i, columns), gain=float(self.gain[i]), by="model"
                 )
             )
         return found
@@ -329,7 +329,7 @@ def from_engine(grown: engine.Tree, iteration: int, output: int) -> Tree:
         [np.inf if split.threshold is None else split.threshold for split in splits],
         [split.missing == "left" for split in splits],
         [node.output if node.stop else 0 for node in nodes],
-        H=[node.H for node in nodes],
+        H=[node.cover for node in nodes],
         gain=[0 if node.stop else node.gain for node in nodes],
         categories={i: s.categories for i, s in enumerate(splits) if s.categories is not None},
         inclusive=[i for i, split in enumerate(splits) if split.operator == "<="],

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbexplain.engine import losses
-from gbexplain.models import links
+from gbexplain.losses import links, loss_named
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
@@ -31,7 +30,7 @@ def _tweedie(y: Array, F: Array, power: float) -> Array:
 
 
 def _log_loss(y: Array, F: Array) -> Array:
-    return losses.Softmax(len(F)).values(y, F) if len(F) > 1 else _each_log_loss(y, F)
+    return loss_named("softmax")(len(F)).values(y, F) if len(F) > 1 else _each_log_loss(y, F)
 
 
 def _each_log_loss(y: Array, F: Array) -> Array:
@@ -39,7 +38,9 @@ def _each_log_loss(y: Array, F: Array) -> Array:
 
 
 _MSE = Measure(
-    "MSE", "reg:squarederror reg:linear regression squared_error RMSE", losses.Loss().values
+    "MSE",
+    "reg:squarederror reg:linear regression squared_error RMSE",
+    loss_named("squared")().values,
 )
 _LOG_LOSS = Measure(
     "mean log loss",
@@ -65,9 +66,9 @@ _MEASURES = (
         "quantile",
     ),
     Measure("mean Huber loss", "huber Huber", _huber, "delta"),
-    Measure("mean Poisson loss", "count:poisson poisson Poisson", losses.Poisson().values),
+    Measure("mean Poisson loss", "count:poisson poisson Poisson", loss_named("poisson")().values),
     Measure("mean gamma loss", "reg:gamma gamma", lambda y, F: y * np.exp(-F) + F),
-    Measure("mean Tweedie loss", "reg:tweedie tweedie Tweedie", _tweedie, "power"),
+    Measure("mean Tweedie loss", "reg:tweedie tweedie Tweedie", _tweedie, "tweedie_variance_power"),
 )
 
 

@@ -9,9 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.losses import likeliest
+from gbexplain.losses.links import Link, likeliest
 from gbexplain.models.forest import Damaged, Forest
-from gbexplain.models.links import Link
 from gbexplain.problem import Column, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options

@@ -6,10 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbexplain.models import links
+from gbexplain.losses import links
 from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
 from gbexplain.models.model import Identity, Model
 from gbexplain.problem import Column
+
+REGRESSION = (
+    "AdaBoost for regression (AdaBoost.R2) is not covered: use --algo gb to predict a number"
+)
 
 
 class Voter(NamedTuple):

@@ -165,7 +165,7 @@ class Page:
         """One line that says which run this is."""
         origin, settings = self.problem.origin, self.settings
         name = f"example {origin.label}" if origin.is_example else origin.label
-        method = f"{settings.algo} like {settings.like}" if settings.like else settings.algo
+        method = settings.method.name + (f" like {settings.like}" if settings.like else "")
         if self.steps.has_saved_model:
             method = f"a saved {self.trace.model.identity.library.name} model"
         return f"{name}, target {self.data.target.name}, {method}, {self.penalties()}"

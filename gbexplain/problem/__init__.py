@@ -1,6 +1,6 @@
 """What is to be explained: a dataset and its settings, validated.
 
-Everything else builds on this package, and it imports nothing from the rest.
+Everything else builds on this package, and it imports only `gbexplain.losses`.
 Read `dataset.py` and `settings.py`, then go on to `gbexplain.engine`.
 """
 

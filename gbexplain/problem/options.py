@@ -8,8 +8,10 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
+from gbexplain.losses import every_loss, every_parameter
 from gbexplain.problem import limits
 from gbexplain.problem.errors import InputError, listing, nearest, quoted
 from gbexplain.problem.numbers import typed_number, written
@@ -143,14 +145,16 @@ def _directions(value: Any) -> tuple[str, ...]:
     return tuple(found)
 
 
-LOSSES = ("squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson")
-IMPLIED_LOSSES = ("exponential", "given")  # by AdaBoost, and by --gradients
+# A method is a folder. Only the one that a run uses is imported.
+METHODS = sorted(x.parent.name for x in Path(__file__).parents[1].glob("methods/*/__init__.py"))
+# A loss with no base follows from the method, or from --gradients.
+_CHOSEN_LOSSES = [name for name, loss in every_loss().items() if loss.has_base]
 PRESETS = ("xgboost", "xgboost-exact", "sklearn", "lightgbm")
 FORMATS = ("text", "json", "markdown", "latex", "html")
 
 # fmt: off
 _TABLE = (
-    Option("Model", "--algo", choice("gb", "xgb", "adaboost", xgboost="xgb", ada="adaboost"),
+    Option("Model", "--algo", choice(*METHODS, xgboost="xgb", ada="adaboost"),
            "NAME", "gb fits residuals by lowest SSE; xgb uses G, H and gain; adaboost reweighs "
            "the rows. Default: xgb."),
     Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
@@ -182,12 +186,10 @@ _TABLE = (
            "The fewest rows in a leaf. Default: 1."),
     Option("Model", "--max-leaves --num-leaves", whole(2), "N",
            "Grow best first, up to this many leaves. Lifts the default depth."),
-    Option("Model", "--loss", choice(*LOSSES, *IMPLIED_LOSSES), "NAME",
-           "squared, logistic or softmax; for gb also absolute, huber or quantile; for xgb, "
-           "poisson. "
-           "Default: chosen from the target."),
-    Option("Model", "--quantile", number(0, 1, ends=False), "Q",
-           "The quantile for quantile and huber loss. Default: 0.9."),
+    Option("Model", "--loss", choice(*every_loss()), "NAME",
+           f"{listing(_CHOSEN_LOSSES, 99, last='or')}. Default: chosen from the target."),
+    *(Option("Model", f"--{name.replace('_', '-')}", number(*each.between, ends=False), "X",
+             f"{each.help} Default: {each.default}.") for name, each in every_parameter().items()),
     Option("Model", "--stump", choice("error", "gini", "entropy"), "NAME",
            "adaboost: what a split minimises: error, gini or entropy. Default: error."),
     Option("Model", "--vote", choice("half", "full"), "half|full",

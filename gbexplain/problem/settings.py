@@ -1,23 +1,25 @@
 """The settings of one run, worked out from flags, a file, a preset and the defaults."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from gbexplain.losses import every_parameter, loss_named
+from gbexplain.losses.loss import Loss
 from gbexplain.problem import limits
 from gbexplain.problem.dataset import Column, Dataset
 from gbexplain.problem.errors import InputError, counted, listing, require
-from gbexplain.problem.methods import ALGORITHMS, PRESETS, choose_algorithm, lacks
-from gbexplain.problem.options import Options, flag
+from gbexplain.problem.method import Method
+from gbexplain.problem.options import Options
 
 
 @dataclass(frozen=True)
 class Settings:
     """Under gb the penalties are all 0, so that one set of formulas serves both algorithms."""
 
-    algo: str
+    method: Method
     loss: str
-    eta: float
+    eta: float = 1.0
     reg_lambda: float = 0.0
     gamma: float = 0.0
     alpha: float = 0.0
@@ -28,7 +30,7 @@ class Settings:
     min_leaf: int = 1
     max_leaves: int | None = None
     base: tuple[float, ...] | None = None
-    quantile: float = 0.9
+    parameter: float = 0  # the loss's own, if it takes one
     force: tuple[str, ...] = ()
     like: str | None = None
     xgboost_version: str | None = None
@@ -60,28 +62,27 @@ class Settings:
         return bool(self.max_delta_step or self.monotone)
 
     @property
-    def presets(self) -> list[str]:
-        """The values of --like that have this algorithm."""
-        return [name for name, preset in PRESETS.items() if self.algo in preset.defaults]
+    def loss_kind(self) -> type[Loss]:
+        return loss_named(self.loss)
 
     @property
     def is_sampled(self) -> bool:
         return min(self.subsample or 1, self.colsample or 1) < 1
 
-    def has(self, name: str) -> bool:
+    def has(self, name: str, value: Any = None) -> bool:
         """Whether a setting has a place in this run."""
-        return not lacks(name, None, self.algo, self.like, self.loss)
+        return self.method.has(name) and not self.method.refuses(name, value, self.like, self.loss)
 
     def stored(self) -> Options:
         """What a file needs to repeat this run. A setting that does not apply is None."""
-        values = {_option_name(field.name): getattr(self, field.name) for field in fields(self)}
-        del values["fractions"], values["jobs"]
+        values: Options = {"algo": self.method.name}
+        values |= {_option_name(field.name): getattr(self, field.name) for field in fields(self)}
+        values |= dict.fromkeys(every_parameter(), self.parameter)
+        for name in ("method", "parameter", "fractions", "jobs"):
+            del values[name]
         if self.base and len(self.base) == 1:
             values["base"] = self.base[0]
-        return {
-            name: None if lacks(name, value, self.algo, self.like, self.loss) else value
-            for name, value in values.items()
-        }
+        return {name: value if self.has(name, value) else None for name, value in values.items()}
 
 
 @dataclass(frozen=True)
@@ -106,59 +107,28 @@ def _option_name(field: str) -> str:
     return "lambda" if field == "reg_lambda" else field
 
 
-def merge_options(flags: Options, from_file: Options, notices: list[str]) -> Options:
-    """Flags over the file's settings, less the file's settings that do not apply."""
-    algo, like = choose_algorithm(flags, from_file)
-    merged = {**from_file, **flags, "algo": algo, "like": like}
-    if from_file.get("like") and not like:
-        notices.append(f"The file's like: {from_file['like']} is dropped, as this run uses {algo}.")
-    if flags.get("no_force"):
-        merged["force"] = flags.get("force", ())
-    if "gradients" in merged and not lacks("gradients", None, algo, like, None):
-        if flags.get("loss", "given") != "given":
-            raise InputError("--gradients takes the place of --loss, so give only one of them.")
-        merged["loss"] = "given"
-    elif merged.get("loss") == "given":
-        raise InputError("--loss given needs --gradients COLUMN, with gb or xgb.")
-    for name in sorted(merged, key=lambda name: name != "loss"):
-        if reason := lacks(name, merged[name], algo, like, merged.get("loss")):
-            if name in flags:
-                raise InputError(f"{flag(name)} {reason}.")
-            notices.append(f"The file's {name} is dropped: it {reason}.")
-            del merged[name]
-    return {"like": None, **merged}
-
-
-def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Settings:
+def make_settings(method: Method, options: Options, loss: str, data: Dataset) -> Settings:
     """Fill in the defaults, and check the settings against the data."""
-    algo, like = options["algo"], options["like"]
-    values = ALGORITHMS[algo].defaults | (PRESETS[like].defaults[algo] if like else {})
-    if "max_leaves" in options and not like:
+    kind = loss_named(loss)
+    values = method.defaults_for(options["like"], loss, data)
+    if "max_leaves" in options and not options["like"]:
         values["depth"] = limits.DEPTH
-    if loss == "poisson" and "xgboost_version" in values:
-        values["max_delta_step"] = 0.7
-    if "vote" in values and len(data.classes or ()) > 2:
-        values["vote"] = "full"
-    if loss == "given":
+    if not kind.has_target():
         values["iterations"] = 1
-    values |= {**options, "loss": loss}
+    values |= options | {"method": method, "loss": loss}
+    if kind.takes:
+        values["parameter"] = options.get(kind.takes.name, kind.takes.default)
     if "monotone" in options:
         values["monotone"] = _by_name(options["monotone"], data.features) or None
-    for name in ("loss", "scale_pos_weight"):  # the loss may have been chosen from the target
-        if name in values and (reason := lacks(name, values[name], values["algo"], None, loss)):
-            raise InputError(f"{flag(name)} {reason}.")
-    if data.offset and (loss == "softmax" or "base" in options):
-        raise InputError(
-            "--base-margin is one raw score for each row, so it goes with neither --base nor "
-            "softmax loss."
-        )
+    # The loss may only now have been chosen, from the target.
+    reason = method.refuses("scale_pos_weight", None, None, loss)
+    if reason and "scale_pos_weight" in values:
+        raise InputError(f"--scale-pos-weight {reason}.")
     names = {field.name: _option_name(field.name) for field in fields(Settings)}
     settings = Settings(**{field: values[name] for field, name in names.items() if name in values})
-    if settings.base:
-        _check_base(settings.base, loss, data)
-    if settings.vote == "half" and len(data.classes or ()) > 2:
-        raise InputError("--vote half is for two classes. Three or more use SAMME, which has no ½.")
-    if loss == "given" and settings.iterations > 1:
+    _check_start(settings, data)
+    method.check(settings, data)
+    if not kind.has_target() and settings.iterations > 1:
         raise InputError(
             "--gradients gives one tree, since the next one's gradients would need the loss. To go "
             "on from current predictions, use --base-margin with a target."
@@ -169,18 +139,13 @@ def make_settings(options: Mapping[str, Any], loss: str, data: Dataset) -> Setti
 
 
 def _check_fractions(settings: Settings, data: Dataset) -> None:
-    if settings.loss not in ("squared", "exponential", "given") or settings.like:
+    if not settings.loss_kind.has_fractions or settings.like:
         raise InputError(
             "--fractions needs squared loss, AdaBoost or --gradients, and neither --like nor "
             "--model."
         )
-    if settings.stump and (settings.eta != 1 or settings.stump == "entropy"):
-        raise InputError(
-            "AdaBoost's numbers are fractions only with --eta 1, and --stump error or gini."
-        )
     limits.check_count(data.n_rows, limits.FRACTION_ROWS, "rows", "--fractions")
-    most = limits.FRACTION_ROUNDS if settings.stump else limits.FRACTION_ITERATIONS
-    limits.check_count(settings.iterations, most, "iterations", "--fractions")
+    limits.check_count(settings.iterations, limits.FRACTION_ITERATIONS, "iterations", "--fractions")
 
 
 def _by_name(directions: tuple[str, ...], features: Sequence[Column]) -> tuple[str, ...]:
@@ -200,16 +165,16 @@ def _by_name(directions: tuple[str, ...], features: Sequence[Column]) -> tuple[s
     return tuple(f"{name}={way:+}" for name, way in found.items() if way)
 
 
-def _check_base(base: tuple[float, ...], loss: str, data: Dataset) -> None:
-    wanted = len(data.classes or ()) if loss == "softmax" else 1
-    if len(base) != wanted:
-        raise InputError(f"--base takes {counted(wanted, 'number')} here, not {len(base)}.")
-    if data.classes and not all(0 < share < 1 for share in base):
+def _check_start(settings: Settings, data: Dataset) -> None:
+    base = settings.base
+    per_class = settings.loss_kind.has_tree_per_class()
+    if data.offset and (base or per_class):
         raise InputError(
-            f"--base is a probability under {loss} loss, so it must be between 0 and 1. "
-            "For log-odds of 0, use --base 0.5."
+            "--base-margin is one raw score for each row, so it goes with neither --base nor "
+            "softmax loss."
         )
-    if loss == "poisson" and base[0] <= 0:
-        raise InputError("--base is an expected count under poisson loss, so it must be above 0.")
-    if loss == "softmax" and abs(sum(base) - 1) > 0.011:
-        raise InputError("--base gives each class a probability, and they must add up to 1.")
+    wanted = len(data.classes or ()) if per_class else 1
+    if base and len(base) != wanted:
+        raise InputError(f"--base takes {counted(wanted, 'number')} here, not {len(base)}.")
+    if base and (reason := settings.loss_kind.refuses_base(base)):
+        raise InputError(f"--base {reason}.")

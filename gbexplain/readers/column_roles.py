@@ -10,6 +10,7 @@ import numpy as np
 from gbexplain.problem import Column, Dataset, InputError, limits
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import counted, find, listing, quoted, require
+from gbexplain.problem.method import Method
 from gbexplain.problem.options import Options, flag
 from gbexplain.readers.cells import DATES, ColumnReader, is_missing
 from gbexplain.readers.table import Table
@@ -89,7 +90,7 @@ class Roles:
         name = self.names[index]
         return self.like.get(name) or self.reader.read(index, name, index in self.as_text)
 
-    def dataset(self) -> tuple[Dataset, str]:
+    def dataset(self, method: Method) -> tuple[Dataset, str]:
         """The dataset, and the loss that goes with its target."""
         if not self.like:
             limits.check_count(len(self.names), limits.COLUMNS, "columns", self.table.where)
@@ -127,7 +128,7 @@ class Roles:
             ]
         if not self.like:  # a saved model's table must stay as it was in training
             self.notices += self.reader.doubts([*features.values(), target])
-        loss, y, classes = read_target(target, self.options, self.table.where, self.notices)
+        loss, y, classes = read_target(target, method, self.options, self.table.where, self.notices)
         return Dataset(
             tuple(features.values()),
             target,

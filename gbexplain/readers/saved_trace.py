@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gbexplain.losses import every_loss
 from gbexplain.problem import InputError, Origin
 from gbexplain.problem.errors import quoted
 from gbexplain.readers.frames import read_frame
@@ -62,7 +63,8 @@ def _read_trace(tree: dict[str, Any], origin: Origin, where: str) -> Source:
             ]
             rows = range(len(values) + len(positions))
             columns[name] = [next(parts[row in positions], None) for row in rows]
-    has_positive = settings.get("loss") != "softmax" and len(data.get("classes") or ()) == 2
+    per_class = [name for name, loss in every_loss().items() if loss.has_tree_per_class()]
+    has_positive = settings.get("loss") not in per_class and len(data.get("classes") or ()) == 2
     roles["positive"] = data["classes"][1] if has_positive else None
     table = read_frame(columns, where, curated=True)
     source = Source(table, origin, read_settings(settings | roles, where), model=model)

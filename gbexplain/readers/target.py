@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from gbexplain.losses import loss_named, usual_loss
 from gbexplain.problem import Column, InputError, limits
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import quoted, require
-from gbexplain.problem.methods import REGRESSION
+from gbexplain.problem.method import Method
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.readers.cells import DATES
@@ -31,41 +32,31 @@ def _first_is_positive(first: str, second: str) -> bool:
 
 
 def read_target(
-    target: Column, options: Options, where: str, notices: list[str]
+    target: Column, method: Method, options: Options, where: str, notices: list[str]
 ) -> tuple[str, Array, tuple[str, ...] | None]:
     """The loss, y, and the classes if there are any."""
-    name, loss, positive = quoted(target.name), options.get("loss"), options.get("positive")
+    name = quoted(target.name)
+    positive = options.get("positive")
     if target.remark == DATES:
         raise InputError(f"{where}: the target {name} holds dates. Choose another with --target.")
-    if options.get("algo") == "adaboost":
-        return "exponential", *_classes_to_vote_on(target, options, where, notices)
+    loss = method.choose_loss(target, options, where, notices)
     # Three values are enough to show that numbers are no classes, so a long column is not sorted.
-    is_number = not (target.levels or positive is not None or loss in ("logistic", "softmax"))
+    has_classes = target.levels or positive is not None or (loss and loss_named(loss).for_classes())
     values = distinct(target.values[:1000])
-    if not is_number or len(values) <= 2:
+    if has_classes or len(values) <= 2:
         values = distinct(target.values)
     if loss is None:
-        if positive is not None or values.tolist() == [0, 1]:
-            loss = "logistic"
-        elif target.levels is None:
-            loss = "squared"
-        else:
-            loss = "softmax" if len(values) > 2 else "logistic"
-        if loss == "squared" and len(values) == 2:
-            notices.append(
-                f"{target.name} is always {written(values[0])} or {written(values[1])}, and "
-                "is fitted as a number. If those are two classes, add --loss logistic."
-            )
-    if loss not in ("logistic", "softmax"):
+        loss = _usual_loss(target, values, positive, notices)
+    kind = loss_named(loss)
+    if not kind.for_classes():
         if target.levels:
             raise InputError(
                 f"{where}: {loss} loss needs numbers, but the target {name} holds text."
             )
-        if loss == "poisson" and (target.values.min() < 0 or not target.values.any()):
+        if needs := kind.refuses_target(target.values):
             raise InputError(
-                f"{where}: poisson loss needs counts of 0 or more, and some above 0. The target "
-                f"{name} goes from {written(target.values.min())} to "
-                f"{written(target.values.max())}."
+                f"{where}: {loss} loss needs {needs}. The target {name} goes from "
+                f"{written(target.values.min())} to {written(target.values.max())}."
             )
         _check_scale(target.values, f"{where}: the target {name}", notices)
         return loss, target.values, None
@@ -78,7 +69,8 @@ def read_target(
             "to tell apart. Add rows of another class, or choose another --target."
         )
     codes = values.searchsorted(target.values).astype(float)
-    if loss == "softmax":
+    has_several = kind.target == "any classes" and len(classes) > 2 and positive is None
+    if kind.has_tree_per_class() or has_several:
         return loss, codes, classes
     if positive is not None:
         number = None if target.levels else typed_number(positive)
@@ -96,20 +88,17 @@ def read_target(
     return loss, (codes == chosen).astype(float), (negative, classes[chosen])
 
 
-def _classes_to_vote_on(
-    target: Column, options: Options, where: str, notices: list[str]
-) -> tuple[Array, tuple[str, ...] | None]:
-    """Numbers are taken for classes if there are two, or a few whole ones that recur."""
-    values, name = distinct(target.values), quoted(target.name)
-    if len(values) > 2 and not (target.levels or options.keys() & {"loss", "positive"}):
-        if len(values) > min(10, len(target.values) / 2) or (values % 1).any():
-            raise InputError(
-                f"{where}: the target {name} holds {len(values):,} different numbers, and adaboost "
-                f"predicts classes. {REGRESSION}. If they are classes, add --categorical {name}."
-            )
-        notices.append(f"The {len(values)} numbers in {target.name} are taken as classes.")
-    loss = "softmax" if len(values) > 2 and "positive" not in options else "logistic"
-    return read_target(target, options | {"algo": None, "loss": loss}, where, notices)[1:]
+def _usual_loss(target: Column, values: Array, positive: str | None, notices: list[str]) -> str:
+    if positive is not None or values.tolist() == [0, 1]:
+        return usual_loss(n_classes=2)
+    if target.levels is not None:
+        return usual_loss(n_classes=len(values))
+    if len(values) == 2:
+        notices.append(
+            f"{target.name} is always {written(values[0])} or {written(values[1])}, and "
+            "is fitted as a number. If those are two classes, add --loss logistic."
+        )
+    return usual_loss(n_classes=0)
 
 
 def _check_scale(values: Array, subject: str, notices: list[str]) -> None:

@@ -57,7 +57,7 @@ def catalogue(
             0.2,
             () if has_rows else ("loss", "mean_loss", "held_out_mean_loss"),
         )
-        if iteration and has_rows and steps.settings.loss == "huber":
+        if iteration and has_rows and steps.loss.clips_errors:
             yield from _of(steps.clipping(iteration), 0.3)
         if iteration and has_rows and steps.algorithm.of_rounds:
             yield from _of(round_at(steps, iteration), 0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gbexplain.engine.tree import Place as TreePlace
 from gbexplain.expression import Expression, Value, apply
+from gbexplain.losses import every_parameter
 from gbexplain.problem import Dataset
 from gbexplain.problem.splits import ROOT
 from gbexplain.steps.step import Bins, Given, Key, NoSuchNumber, Place, Style
@@ -24,11 +25,11 @@ _SYMBOLS = {
     "lambda": "λ",
     "gamma": "γ",
     "alpha": "α",
-    "quantile": "q",
     "base": "F",
     "max_delta_step": "Δ",
     "cat_l2": "λ_c",
     "cat_smooth": "s",
+    **{name: parameter.symbol for name, parameter in every_parameter().items()},
 }
 
 # Keys that name no iteration. A class, under softmax, comes last in them.
@@ -108,7 +109,7 @@ class Givens:
         """A saved model's own base, or its leaf, gain or cover for a node."""
         node = self.trace.stored(TreePlace(at.iteration or 1, at.tree)).get(at.path or ROOT)
         figures = {"base": self.trace.base[at.cell or 0]}
-        figures |= {"leaf": node.output, "gain": node.gain, "cover": node.H} if node else {}
+        figures |= {"leaf": node.output, "gain": node.gain, "cover": node.cover} if node else {}
         if node is None or figures.get(at.field) is None:
             raise NoSuchNumber("no saved model stores it")
         key, words = f"settings.model.{self.text(at)}", f"the {at.field} that the model stores"

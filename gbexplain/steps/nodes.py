@@ -17,7 +17,6 @@ from gbexplain.expression import (
     total,
 )
 from gbexplain.problem.splits import ROOT, child
-from gbexplain.steps import losses
 from gbexplain.steps.givens import InRun, node_name
 from gbexplain.steps.rows import Row, RowSteps
 from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
@@ -186,12 +185,11 @@ class Group(OfNode):
     @step("median", "the median error", "fixed")
     def median(self) -> Expression:
         loss, run = self.run.loss, self.run
-        assert isinstance(loss, losses.Absolute)
 
         def error(row: int | None) -> Expression:
             return self.row(row).before.errors
 
-        return run.quantile(loss.share(run.setting), error, self.rows, loss.like_sklearn)
+        return run.quantile(loss.centre_formula(run.setting), error, self.rows, loss.like_sklearn)
 
     @step("mean", "the mean clipped distance from the median")
     def correction(self) -> Expression:
@@ -201,7 +199,7 @@ class Group(OfNode):
     def weight(self) -> Expression:
         if self.is_stored:
             return self.output.expression / self.run.setting("eta")
-        if isinstance(self.run.loss, losses.Huber):
+        if self.run.loss.clips_errors:
             return self.median + self.correction
         if self.run.loss.by_line_search:
             return self.median.expression
@@ -272,8 +270,8 @@ class Group(OfNode):
             "W": self.run.is_weighted,
             "ratio": bool(self.at.bins) and self.run.settings.cat_smooth is not None,
             "shrunk": bool(self.run.settings.alpha),
-            "median": isinstance(self.run.loss, losses.Huber),
-            "correction": isinstance(self.run.loss, losses.Huber),
+            "median": self.run.loss.clips_errors,
+            "correction": self.run.loss.clips_errors,
         }
         return needs.get(name, super().has(name))
 

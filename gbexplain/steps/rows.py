@@ -18,7 +18,7 @@ from gbexplain.expression import (
     ln,
     total,
 )
-from gbexplain.steps import losses
+from gbexplain.losses.loss import Named
 from gbexplain.steps.givens import ALL_TREES, Givens, InRun
 from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Step, step
 from gbexplain.trace import Trace
@@ -31,7 +31,7 @@ class RowSteps(Givens):
 
     def __init__(self, trace: Trace):
         super().__init__(trace)
-        self.loss = losses.formulas_for(self.settings.loss, self.setup.loss)
+        self.loss = self.setup.loss
 
     def base(self, k: int = 0) -> "Base":
         at = Key("", cell=k if self.classes else None)
@@ -49,11 +49,17 @@ class RowSteps(Givens):
     def clipping(self, iteration: int) -> "Clipping":
         return Clipping(self, Key("", max(iteration, 1), ALL_TREES))
 
-    def named(self, iteration: int) -> losses.Named:
+    def named(self, iteration: int) -> Named:
         def number(name: str) -> Expression:
             return self.clipping(iteration).delta if name == "delta" else self.setting(name)
 
         return number
+
+    @property
+    def parameter(self) -> Given:
+        """The loss's own."""
+        assert self.loss.takes is not None
+        return self.setting(self.loss.takes.name)
 
     def weighted(self, term: Expression, row: int | None) -> Expression:
         weight = self.row_weight(self.data, row)
@@ -94,16 +100,16 @@ class Base(InRun):
         run, loss = self.run, self.run.loss
         if run.settings.base:
             return run.setting("base", self.k)
-        if not isinstance(loss, losses.Absolute):
+        if not loss.by_line_search:
             mean = run.weighted_sum(self._y, run.all_rows) / run.count(run.all_rows)
             is_step = run.setup.conventions.starts_by_newton
-            return loss.prediction([4 * (mean - HALF)], 0) if is_step else mean
-        share = loss.share(run.setting)
+            return loss.prediction_formula([4 * (mean - HALF)], 0) if is_step else mean
+        share = loss.centre_formula(run.setting)
         if loss.like_sklearn and not run.data.weights:
             return apply("Percentile", share, Each(self._y, run.all_rows))
         return run.quantile(share, self._y, run.all_rows, loss.like_sklearn)
 
-    @step("p", "the starting probability", is_rounded=False)
+    @step("p", "{start}", is_rounded=False)
     def base_probability(self) -> Expression:
         return self._best_constant()
 
@@ -123,8 +129,8 @@ class Base(InRun):
         if run.classes:
             logs: list[Expression] = [run.base(k).base_log for k in range(run.n_margins)]
             return self.base_log - total(logs) / Constant(len(logs), "K")
-        if isinstance(run.loss, losses.Linked):
-            return run.loss.margin(self.base_probability)
+        if run.loss.has_link:
+            return run.loss.margin_formula(self.base_probability)
         return self._best_constant()
 
     def has(self, name: str) -> bool:
@@ -142,9 +148,9 @@ class Base(InRun):
 
     def describe(self, definition: Definition) -> str:
         classes = self.run.classes
-        if definition.name == "base_probability" and not self.run.data.classes:
-            return "the starting count"
-        return definition.words + (f" of class {classes[self.k]}" if classes else "")
+        return definition.words.format(start=self.run.loss.start_name) + (
+            f" of class {classes[self.k]}" if classes else ""
+        )
 
 
 class Clipping(InRun):
@@ -159,10 +165,10 @@ class Clipping(InRun):
         def size(row: int | None) -> Expression:
             return abs(run.row(self.at.iteration - 1, 0, row).errors)
 
-        return run.quantile(run.setting("quantile"), size, run.all_rows, lower=True)
+        return run.quantile(run.parameter, size, run.all_rows, lower=True)
 
     def recorded(self, name: str) -> Value | None:
-        return self.run.tree(self.at.iteration).inputs.delta
+        return self.run.tree(self.at.iteration).inputs.loss.delta
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} {self.when()}"
@@ -222,7 +228,7 @@ class Row(InRun):
     @step("r", "the residual")
     def residuals(self) -> Expression:
         named = self.run.named(self.at.iteration)
-        return self.run.loss.residual(self.y, self.before.prediction, named)
+        return self.run.loss.residual_formula(self.y, self.before.prediction, named)
 
     @step("g", "the gradient")
     def gradients(self) -> Expression:
@@ -231,7 +237,7 @@ class Row(InRun):
     @step("h", "the hessian")
     def hessians(self) -> Expression:
         named = self.run.named(self.at.iteration)
-        hessian = self.run.loss.hessian(self.y, self.before.prediction, named)
+        hessian = self.run.loss.hessian_formula(self.y, self.before.prediction, named)
         return self.run.weighted(hessian, self.at.cell)
 
     @step("F", "the raw score F", "fixed")
@@ -244,7 +250,9 @@ class Row(InRun):
     def predictions(self) -> Expression:
         if not self.run.loss.has_link:
             return self.margins.expression
-        return self.run.loss.prediction([row.margin for row in self.of_each_class], self.at.tree)
+        return self.run.loss.prediction_formula(
+            [row.margin for row in self.of_each_class], self.at.tree
+        )
 
     @step("error", "the error")
     def errors(self) -> Expression:
@@ -253,11 +261,11 @@ class Row(InRun):
     @step("L", "the loss")
     def losses(self) -> Expression:
         loss, rows = self.run.loss, self.of_each_class
-        if isinstance(loss, losses.Linked):
+        if loss.has_link:
             y, F = [row.y for row in rows], [row.margin for row in rows]
             p = [row.prediction for row in rows]
             return loss.of_row(y, F, p, self.run.named(self.at.iteration))
-        return loss.value(self.errors, self.run.named(self.at.iteration))
+        return loss.of_error(self.errors, self.run.named(self.at.iteration))
 
     def has(self, name: str) -> bool:
         if name == "losses":

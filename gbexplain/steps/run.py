@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from gbexplain.expression import Constant, Expression, Value, apply
 from gbexplain.models.rows import Rows, encode
 from gbexplain.problem.splits import ROOT, child
-from gbexplain.steps.algorithms import ALGORITHMS
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
+from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group, Member
 from gbexplain.steps.rows import Clipping, GivenRow, Row, RowSteps
 from gbexplain.steps.shap import Explained
@@ -35,8 +35,8 @@ class Steps(RowSteps):
 
     def __init__(self, trace: Trace):
         super().__init__(trace)
-        self.algorithm = ALGORITHMS[self.settings.algo]
-        self.row_kind = GivenRow if self.settings.loss == "given" else self.algorithm.row
+        self.algorithm: StepKinds = self.settings.method.steps
+        self.row_kind = self.algorithm.row if self.loss.has_target() else GivenRow
 
     def group(self, at: Key | Node) -> Group:
         place = key_of(at) if isinstance(at, Node) else at
@@ -157,7 +157,7 @@ class Steps(RowSteps):
         if field in VoteTotals.definitions():
             return self.totals(key.iteration)
         if field in Clipping.definitions():
-            if self.settings.loss != "huber" or not key.iteration:
+            if not self.loss.clips_errors or not key.iteration:
                 raise NoSuchNumber("only an iteration under Huber's loss has a δ")
             return self.clipping(key.iteration)
         if field in HeldOutRow.definitions():

@@ -54,7 +54,7 @@ class NewRow(Unseen):
         if not self.run.loss.has_link:
             return self.predict_margin.expression
         margins = [self.of_class(k).predict_margin for k in range(self.run.n_margins)]
-        return self.run.loss.prediction(margins, self.k)
+        return self.run.loss.prediction_formula(margins, self.k)
 
     def describe(self, definition: Definition) -> str:
         of_class = f" of class {self.run.classes[self.k]}" if self.run.classes else ""
@@ -80,7 +80,7 @@ class HeldOutRow(Unseen):
     @step("p", "the prediction", "fixed")
     def held_out_predictions(self) -> Expression:
         margins = [self.of_class(k).held_out_margins for k in range(self.run.n_margins)]
-        return self.run.loss.prediction(margins, self.at.tree)
+        return self.run.loss.prediction_formula(margins, self.at.tree)
 
     @step("L", "the loss")
     def held_out_losses(self) -> Expression:

@@ -152,7 +152,7 @@ class VoteRow(Row):
         tree = self.run.tree(max(self.at.iteration, 1))
         margins = tree.after if self.at.iteration else tree.before
         if name == "weights":
-            column = self.round.record.weights if self.at.iteration else tree.inputs.h
+            column = self.round.record.weights if self.at.iteration else tree.inputs.cover
         elif name == "margins":
             column = margins[self.at.tree]
         elif name == "predictions":
@@ -311,7 +311,11 @@ class VoteDivision(Division):
         return name != "split_sse" and super().has(name)
 
     def recorded(self, name: str) -> Value | None:
-        return self.record.sse if name == "split_impurity" else super().recorded(name)
+        return (
+            self.record.left.impurity + self.record.right.impurity
+            if name == "split_impurity"
+            else super().recorded(name)
+        )
 
     def symbol(self, definition: Definition) -> Expression:
         if definition.name == "split_impurity":
@@ -357,7 +361,7 @@ class VoteNewRow(NewRow):
         run = self.run
         margins: list[Expression] = [self.of_class(k).predict_margin for k in range(run.n_margins)]
         if not run.settings.like:
-            return run.loss.prediction(margins, self.k)
+            return run.loss.prediction_formula(margins, self.k)
         # scikit-learn's probabilities
         all_votes = total([round_at(run, m + 1).alpha for m in range(self.at.iteration)])
         return run.trace.model.link.of(margins, self.k, all_votes)

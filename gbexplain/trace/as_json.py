@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import fields
 
+import numpy as np
+
 from gbexplain.problem import Dataset, View
 from gbexplain.problem.limits import TABLE_BYTES
 from gbexplain.trace import json_shapes as shapes
@@ -92,7 +94,7 @@ class TraceJson:
             _cells(data),
             held_out,
             data.offset.name if data.offset else None,
-            data.target.name if problem.settings.loss == "given" else None,
+            None if trace.setup.loss.has_target() else data.target.name,
             data.hessians.name if data.hessians else None,
         )
         whole = shapes.WholeTrace(
@@ -122,11 +124,11 @@ class TraceJson:
 
     def _iteration(self, number: int) -> shapes.IterationJson:
         iteration = self.trace.iteration(number)
-        written = shapes.IterationJson(number, *iteration.score, map(self._tree, iteration.trees))
-        if vote := iteration.trees[0].vote:
-            written.error, written.alpha, written.Z = vote.error, vote.alpha, vote.Z
-            written.weights = vote.weights[: self.max_rows]
-        return written
+        first = iteration.trees[0]
+        more = self.trace.algorithm.iteration_fields(first.inputs, first.grown)
+        more = {name: x[: self.max_rows] if np.ndim(x) else x for name, x in more.items()}
+        trees = map(self._tree, iteration.trees)
+        return shapes.IterationJson(number, *iteration.score, trees, **more)
 
     def _tree(self, tree: Tree) -> shapes.TreeJson:
         names = [field.name for field in fields(shapes.RowsJson)]
@@ -136,7 +138,7 @@ class TraceJson:
         drawn, features = tree.inputs.draw, self.trace.data.feature_names
         return shapes.TreeJson(
             tree.class_name,
-            tree.inputs.delta,
+            tree.inputs.loss.delta,
             rows,
             map(self._node, tree.nodes),
             drawn.rows,
@@ -152,7 +154,7 @@ class TraceJson:
             **{name: getattr(node, name) for name in names},
             split=node.split if node.children else None,
             forced=node.chosen_by == "force",
-            stored=stored and shapes.Stored(stored.H, stored.gain, stored.output),
+            stored=stored and shapes.Stored(stored.cover, stored.gain, stored.output),
             n_candidates=len(table),
             candidates=iter(listed),
         )

@@ -1,18 +1,16 @@
 """A node's candidate splits as records, or as columns when there are very many."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import Any, overload
 
 import numpy as np
 
-from gbexplain.engine import formulas
 from gbexplain.engine.lines import Line
-from gbexplain.engine.losses import Robust
-from gbexplain.engine.search import BLOCKED, Blocked, Candidates
-from gbexplain.engine.voting import VoteInputs
+from gbexplain.engine.search import BLOCKED, Candidates
+from gbexplain.engine.tree_inputs import Blocked, SideColumns
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NO_SPLIT, Direction, Operator
@@ -23,11 +21,7 @@ _CHUNK = 20_000
 
 @dataclass(frozen=True)
 class Side:
-    """The rows on one side of a split. Under --fractions the numbers are `Fraction`s.
-
-    Under AdaBoost, H and W are the rows' weight, sse is their part of the split's score, similarity
-    is its negative, weight is their vote, and G is the weight of the wrong rows less the right.
-    """
+    """The rows on one side of a split. Under --fractions the numbers are `Fraction`s."""
 
     n: int
     G: float
@@ -37,6 +31,11 @@ class Side:
     weight: float | None
     W: float  # the sum of the row weights, which is n where there are none
     mean: float  # of the residuals
+
+    @property
+    def impurity(self) -> float:
+        """Its part of a split's score, by whatever measure. The SSE is that of residuals."""
+        return self.sse
 
 
 @dataclass(frozen=True)
@@ -61,66 +60,10 @@ class Candidate:
     rule: Split
 
 
-_SIDE_FIELDS = [field.name for field in fields(Side)]
-
-
-def side_columns(table: Candidates, line: Line, is_split: bool = True) -> list[dict[str, Array]]:
-    """Every field of the left and the right `Side`, for each cut of a line.
-
-    Unless it `is_split`, the left side is a node, which is scored by itself.
-    """
-    inputs, weights = table.inputs, table.inputs.setup.weights
-    if isinstance(inputs, VoteInputs):
-        return _vote_columns(inputs, line, is_split)
-    inputs = inputs.for_sides(line.feature.index) if is_split else inputs
-    smoothing = inputs.inherited.smoothing if is_split else 0
-    counts = line.cuts, len(line.rows) - line.cuts
-    totals = (
-        line.sums(weights) if inputs.setup.weighted else [n.astype(weights.dtype) for n in counts]
-    )
-    hessians = totals if inputs.counts_rows and inputs.scores_by_hessians else line.sums(inputs.h)
-    wide = np.result_type(inputs.g.dtype)
-    residuals, row_weights = (
-        inputs.residuals.take(line.rows).astype(wide),
-        weights.take(line.rows).astype(wide),
-    )
-    sides = []
-    for way, n, G, H, W in zip((1, -1), counts, line.sums(inputs.g), hessians, totals, strict=True):
-        G, H, W = inputs.tidy(G, n), H.astype(wide), W.astype(wide)
-        if not isinstance(inputs.loss, Robust):
-            weight = inputs.newton_step(G, H)
-        elif len(line.rows) <= LINE_SEARCH_ROWS or len(table) <= 2:
-            weight = np.array([inputs.weight(line.rows[::way][:count], 0, 0) for count in n])
-        else:
-            weight = np.full(len(n), None)
-        sse = formulas.running_sse(residuals[::way], row_weights[::way]).take(n - 1)
-        similarity = inputs.similarity(G, H if inputs.scores_by_hessians else W, smoothing)
-        values = (
-            n,
-            G,
-            H,
-            similarity,
-            inputs.tidy_squares(sse, n),
-            weight,
-            W,
-            formulas.leaf_weight(G, W),
-        )
-        sides.append(dict(zip(_SIDE_FIELDS, values, strict=True)))
-    return sides
-
-
-def _vote_columns(inputs: VoteInputs, line: Line, is_split: bool) -> list[dict[str, Array]]:
-    class_weights, sides = line.sums(inputs.by_class), []
-    votes = (
-        inputs.classes_voted(*class_weights) if is_split else map(inputs.majority, class_weights)
-    )
-    counts = line.cuts, len(line.rows) - line.cuts
-    for n, weights, voted in zip(counts, class_weights, votes, strict=True):
-        W, missed = weights.sum(axis=0), inputs.missed(weights, voted)
-        G = W - 2 * weights[voted, np.arange(len(voted))]
-        values = n, G, W, 0 - missed, missed, inputs.vote_for(voted), W, formulas.leaf_weight(G, W)
-        sides.append(dict(zip(_SIDE_FIELDS, values, strict=True)))
-    return sides
+def side_columns(table: Candidates, line: Line, is_split: bool = True) -> list[SideColumns]:
+    """Every field of the left and the right `Side`, for each cut of a line."""
+    is_brief = len(line.rows) <= LINE_SEARCH_ROWS or len(table) <= 2
+    return table.inputs.sides(line, is_split, is_brief)
 
 
 class CandidateTable(Sequence[Candidate]):
@@ -223,7 +166,7 @@ class CandidateTable(Sequence[Candidate]):
         blocked = [BLOCKED[code] for code in self.scored.blocked.take(indices).tolist()]
         for positions, line in self._by_line(indices):
             lefts, rights = (
-                map(Side, *(column.tolist() for column in side.values()))
+                map(Side, *(column.tolist() for column in side))
                 for side in side_columns(self.scored, line)
             )
             thresholds = self._thresholds(line).tolist()
@@ -270,7 +213,7 @@ class CandidateTable(Sequence[Candidate]):
             for prefix, side in zip(
                 ("left", "right"), side_columns(self.scored, line), strict=True
             ):
-                part |= {f"{prefix}_{name}": column for name, column in side.items()}
+                part |= {f"{prefix}_{name}": column for name, column in side._asdict().items()}
             parts.append(part)
         if not parts:
             return {}

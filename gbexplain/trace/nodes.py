@@ -6,15 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gbexplain.engine import formulas
 from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.lines import Line
-from gbexplain.engine.losses import likeliest
 from gbexplain.engine.search import Candidates
 from gbexplain.engine.tree_inputs import TreeInputs
-from gbexplain.engine.voting import Round, VoteInputs, round_of
+from gbexplain.engine.voting import Round, VoteInputs
+from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
@@ -67,7 +66,7 @@ class Node:
         rows = np.append(self.rows, self.rows[0])
         line = Line(inputs.setup.features[0], rows, np.array([self.n]), None)
         left = side_columns(Candidates(inputs, rows, [line]), line, is_split=False)[0]
-        return Side(*(column.item() for column in left.values()))
+        return Side(*(column.item() for column in left))
 
     @property
     def n(self) -> int:
@@ -98,10 +97,7 @@ class Node:
     def output(self) -> Number:
         if self.grown.output is not None:
             return self.grown.output
-        if vote := self.tree.vote:
-            return vote.alpha * self.weight if len(self.tree.before) == 1 else vote.alpha
-        setup = self.inputs.setup
-        return setup.conventions.rounded(setup.eta * self.weight)
+        return self.inputs.output_for(self.weight, self.tree.grown)
 
     @cached_property
     def stop(self) -> engine.Stop | None:
@@ -191,8 +187,7 @@ class Node:
         )
 
     def sides(self, split: Split) -> tuple[Array, Array]:
-        left = split.goes_left(self.inputs.setup.features[split.feature].values[self.rows])
-        return self.rows[left], self.rows[~left]
+        return self.inputs.setup.divide(self.rows, split)
 
     @property
     def is_tied(self) -> bool:
@@ -205,57 +200,6 @@ class Node:
         return bool(
             falls_short(self.grown.gain, needed, self.inputs.setup.conventions.tie * needed)
         )
-
-    def remedies(self) -> dict[str, Number]:
-        """For a node that makes no split: settings under which it would make one."""
-        inputs, scored = self.inputs, self.candidates.scored
-        setup = inputs.setup
-        if self.stop in ("pruned", "gamma"):
-            below = [
-                n.grown.gain for n in self.tree.nodes if n.grown.split and n.is_under(self.path)
-            ]
-            return {"gamma": max(below) * setup.gamma / setup.needed_gain}
-        if not len(scored) or self.tree.vote:
-            return self._finer_bins()
-        if setup.settings.monotone:  # which may block the candidate whatever else is lifted
-            return {}
-        # The candidate to clear the way for: the best, or else the best with no penalties.
-        columns, wanted = self.candidates.columns(), {}
-        key = "H" if inputs.scores_by_hessians else "W"
-        sums = [(columns[f"{side}_G"], columns[f"{side}_{key}"]) for side in ("left", "right")]
-        gains = columns["gain"]
-        if gains.max() <= setup.conventions.least_gain and not setup.settings.bounds_weights:
-            parent = formulas.similarity(self.G, getattr(self.sums, key))
-            left, right = (formulas.similarity(*side) for side in sums)
-            gains = formulas.gain(left, right, parent)
-            wanted = {
-                name: 0 for name, value in (("lambda", setup.lam), ("alpha", setup.alpha)) if value
-            }
-        best = int(np.argmax(gains))
-        if gains[best] <= max(scored.tolerance, setup.conventions.least_gain):
-            return {}
-        line, cut = scored.locate(int(self.candidates.order[best]))
-        counts = setup.conventions.counts(line._replace(cuts=np.array([cut])), inputs.h)
-        if (fewest := max(1, int(min(counts)[0]))) < setup.settings.min_leaf:
-            wanted["min_leaf"] = fewest
-        if line.is_small_group:
-            wanted["min_data_per_group"] = 1
-        if (lightest := min(H[best] for _, H in sums)) < setup.min_child_weight:
-            wanted["min_child_weight"] = lightest
-        if wanted and gains[best] < setup.needed_gain:  # or else γ would undo it
-            wanted["gamma"] = gains[best] * setup.gamma / setup.needed_gain
-        return wanted
-
-    def _finer_bins(self) -> dict[str, Number]:
-        """What LightGBM's defaults keep a small table from: any candidate at all."""
-        settings = self.inputs.setup.settings
-        if settings.like != "lightgbm" or self.n < 2:
-            return {}
-        lowest = {"min_leaf": 1, "min_data_in_bin": 1}
-        if any(feature.is_text for feature in self.inputs.features):
-            lowest |= {"min_data_per_group": 1, "cat_smooth": 0}
-        wanted = {name: x for name, x in lowest.items() if getattr(settings, name) > x}
-        return wanted if wanted.keys() - {"min_leaf"} else {}
 
     def is_under(self, path: str) -> bool:
         return path == ROOT or (self.path != ROOT and self.path.startswith(path))
@@ -352,7 +296,7 @@ class Tree:
         """Under AdaBoost: the tree's error, its α, and the row weights that it leaves."""
         if not isinstance(self.inputs, VoteInputs):
             return None
-        return round_of(self.inputs.setup, self.inputs.h, self.grown)
+        return self.inputs.round_of(self.grown)
 
     @cached_property
     def losses_before(self) -> Array:
@@ -369,22 +313,23 @@ class Tree:
     @cached_property
     def rows(self) -> RowColumns:
         inputs, k, leaves = self.inputs, self.inputs.place.tree, self.leaves
-        leaf = np.empty(len(inputs.g), dtype=int)
+        leaf = np.empty(inputs.setup.data.n_rows, dtype=int)
         numbers = {node.path: number for number, node in enumerate(leaves)}
         for path, rows in engine.walk(self.grown, [x.values for x in inputs.setup.features]):
             leaf[rows] = numbers.get(path, 0)  # a split's rows are overwritten by its children
         after = inputs.setup.predictions(self.after)[k]
+        residuals, gradients, hessians = inputs.row_columns()
         return RowColumns(
-            inputs.residuals + 0,
-            inputs.g + 0,
-            inputs.h,
-            np.array([node.path for node in leaves], dtype=object)[leaf],
-            np.array([node.weight for node in leaves])[leaf],
-            np.array([node.output for node in leaves])[leaf],
-            self.before[k],
-            self.after[k],
-            inputs.predictions,
-            after,
-            inputs.errors,
-            inputs.setup.y[k] - after,
+            residuals=residuals,
+            gradients=gradients,
+            hessians=hessians,
+            leaves=np.array([node.path for node in leaves], dtype=object)[leaf],
+            weights=np.array([node.weight for node in leaves])[leaf],
+            outputs=np.array([node.output for node in leaves])[leaf],
+            margins_before=self.before[k],
+            margins=self.after[k],
+            predictions_before=inputs.predictions,
+            predictions=after,
+            errors=inputs.errors,
+            errors_after=inputs.setup.y[k] - after,
         )

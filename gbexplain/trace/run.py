@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 from gbexplain.engine import tree as engine
-from gbexplain.engine.algorithms import ALGORITHMS, State
+from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.boosting import boost, overridden
 from gbexplain.engine.conventions import Conventions, Fractions
 from gbexplain.engine.forced_splits import ForcedSplits
@@ -14,8 +14,7 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.tree import Place
-from gbexplain.engine.voting import Ending, round_of
-from gbexplain.models import links
+from gbexplain.losses import link_of, links
 from gbexplain.models.forest import Comparing, Forest, from_engine, kept_paths
 from gbexplain.models.model import Identity, Library, Model
 from gbexplain.models.voting import Voter, voting_model
@@ -68,22 +67,25 @@ class Trace:
         self.setup = Setup(problem.data, problem.settings, conventions, self.overrides.base)
         self._rounds = boost(self.setup, self.overrides)
         self._trees: list[list[engine.Tree]] = []
-        self._algorithm = ALGORITHMS[problem.settings.algo]
-        self._last = self._algorithm.start(self.setup)
+        self.algorithm: Algorithm = problem.settings.method.kernel
+        self._last = self.algorithm.start(self.setup)
         self._cursor = 1, self._last  # an iteration, and the state that the one before it left
         self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last.margins
         self._scores = [self._score(self._last.margins, self._last.margins)]
-        self.ending: Ending | None = None  # why AdaBoost stopped
+        self.ending: Any = None  # why it stopped early, if it did
 
-    def until_it_stops(self) -> "Trace":
-        """AdaBoost may stop early, so its rounds are run at once to know how many there are."""
-        while self.settings.stump and len(self._trees) < self.settings.iterations:
+    def until_it_stops(self, progress: Progress | None = None) -> "Trace":
+        """A method that may stop early is run at once, to know how many iterations there are."""
+        wanted = self.settings.iterations
+        while self.algorithm.may_stop_early and not self.ending and len(self._trees) < wanted:
             weights = self._last.weights
-            (tree,) = self.grown(len(self._trees) + 1)
-            if ending := round_of(self.setup, weights, tree).ending:
-                self.ending = ending
-                self.settings = replace(self.settings, iterations=len(self._trees))
-                self.problem = replace(self.problem, settings=self.settings)
+            trees = self.grown(len(self._trees) + 1)
+            self.ending = self.algorithm.ending(self.setup, weights, trees)
+            if progress:
+                progress(len(self._trees), wanted)
+        if self.ending:
+            self.settings = replace(self.settings, iterations=len(self._trees))
+            self.problem = replace(self.problem, settings=self.settings)
         return self
 
     @property
@@ -101,7 +103,7 @@ class Trace:
     @property
     def tree_classes(self) -> tuple[str, ...]:
         """The class of each of an iteration's trees, if there is a tree for each."""
-        return self.data.classes if self.data.classes and self.settings.loss == "softmax" else ()
+        return (self.data.classes or ()) if self.setup.loss.has_tree_per_class() else ()
 
     @property
     def margin_classes(self) -> tuple[str, ...]:
@@ -150,9 +152,9 @@ class Trace:
         if not 1 <= number <= self.settings.iterations:
             raise InputError(
                 f"There is no iteration {number}: this run has {self.settings.iterations}. "
-                + ("AdaBoost stopped there." if self.ending else "--iterations sets how many.")
+                + ("It stopped there." if self.ending else "--iterations sets how many.")
             )
-        setup, algorithm = self.setup, self._algorithm
+        setup, algorithm = self.setup, self.algorithm
         at, after = self._cursor if self._cursor[0] <= number else (1, algorithm.start(setup))
         for step in range(at, number + 1):
             before, trees = overridden(after, self.overrides, step), self.grown(step)
@@ -250,9 +252,7 @@ class Trace:
             data.features,
             setup.base_margins(1)[:, 0],
             Forest([from_engine(*each) for each in placed], Comparing(float32=conventions.float32)),
-            links.Link(
-                links.OF_LOSS.get(self.settings.loss, links.identity), kernel=setup.loss.predict
-            ),
+            links.Link(link_of(self.settings.loss), kernel=setup.loss.predict),
             data.classes,
             eta=self.settings.eta,
             leaf_weights=[tree[path].weight for tree, _, _ in placed for path in kept_paths(tree)],

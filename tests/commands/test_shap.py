@@ -9,10 +9,9 @@ import pytest
 
 import gbexplain
 from gbexplain.models import fast_shap, shap
-from gbexplain.problem.options import LOSSES
 from tests import trained_models
 from tests.shell import as_json, attempt, output, prose, refusal, write
-from tests.tables import random_problem
+from tests.tables import LOSSES, random_problem
 
 TWO_FEATURES = "house --depth 2 -n 1 --force 1.L:Beds<2.5"
 

@@ -7,9 +7,8 @@ import gbexplain
 from gbexplain.engine import fast
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.fast import bins, bounds, shortlist
-from gbexplain.problem.options import LOSSES
 from tests.benchmarks.harness import as_columns, make_table
-from tests.tables import random_problem
+from tests.tables import LOSSES, random_problem
 
 
 def decisions(columns, **options):

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 import gbexplain
-from gbexplain.engine import losses
+from gbexplain.losses.absolute import Absolute
+from gbexplain.losses.huber import Huber
+from gbexplain.losses.logistic import Logistic
+from gbexplain.losses.quantile import Quantile
+from gbexplain.losses.softmax import Softmax
+from gbexplain.losses.squared import Squared
 
 
 def softmax_loss(y, F):
@@ -18,19 +23,19 @@ def huber_loss(y, F):
 
 # Each loss, and its definition for one row.
 DEFINITIONS = [
-    (losses.Loss(), lambda y, F: (y[0] - F[0]) ** 2 / 2),
-    (losses.Logistic(), lambda y, F: math.log(1 + math.exp(F[0])) - y[0] * F[0]),
-    (losses.Softmax(3), softmax_loss),
-    (losses.Absolute(), lambda y, F: abs(y[0] - F[0])),
-    (losses.Quantile(0.9), lambda y, F: max(0.9 * (y[0] - F[0]), 0.1 * (F[0] - y[0]))),
-    (losses.Huber(delta=1.5), huber_loss),
+    (Squared(), lambda y, F: (y[0] - F[0]) ** 2 / 2),
+    (Logistic(), lambda y, F: math.log(1 + math.exp(F[0])) - y[0] * F[0]),
+    (Softmax(3), softmax_loss),
+    (Absolute(), lambda y, F: abs(y[0] - F[0])),
+    (Quantile(parameter=0.9), lambda y, F: max(0.9 * (y[0] - F[0]), 0.1 * (F[0] - y[0]))),
+    (Huber(delta=1.5), huber_loss),
 ]
 
 
 @pytest.mark.parametrize(("loss", "definition"), DEFINITIONS, ids=lambda x: type(x).__name__)
 def test_derivatives_match_finite_differences(loss, definition):
     random, step = np.random.RandomState(0), 1e-4
-    size = 3 if isinstance(loss, losses.Softmax) else 1
+    size = 3 if isinstance(loss, Softmax) else 1
     for _ in range(50):
         F = random.randn(size) * 2
         y = np.eye(3)[random.randint(3)][:size]
@@ -42,7 +47,7 @@ def test_derivatives_match_finite_differences(loss, definition):
             assert g == pytest.approx((above - below) / (2 * step), abs=1e-6)
             assert h == pytest.approx((above - 2 * at + below) / step**2, abs=1e-5)
         reported = loss.values(y[:, None], F[:, None])[0]
-        assert reported == pytest.approx(at * (2 if type(loss) is losses.Loss else 1))
+        assert reported == pytest.approx(at * (2 if type(loss) is Squared else 1))
 
 
 def test_gb_softmax_leaf_has_the_class_factor():

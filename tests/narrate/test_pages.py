@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import gbexplain
-from gbexplain.problem.options import LOSSES
 from tests.shell import output, prose, refusal, write
-from tests.tables import random_problem
+from tests.tables import LOSSES, random_problem
 
 
 @pytest.mark.parametrize(

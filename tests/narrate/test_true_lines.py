@@ -16,12 +16,11 @@ from gbexplain.expression import Symbol
 from gbexplain.narrate.lessons.topics import TOPICS
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.worked_line import calculated
-from gbexplain.problem.options import LOSSES
 from gbexplain.render.formula import break_formula
 from gbexplain.steps.step import Given
 from tests import calculator, students
 from tests.shell import output, prose, write
-from tests.tables import random_problem, syllabus_problem
+from tests.tables import LOSSES, random_problem, syllabus_problem
 
 READERS = {
     "text": calculator.lines_of_text,

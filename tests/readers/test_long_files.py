@@ -13,6 +13,7 @@ import openpyxl
 import pytest
 
 from gbexplain import InputError
+from gbexplain.methods import method_named
 from gbexplain.readers import text_cells
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.delimited import read_delimited, read_table
@@ -88,7 +89,7 @@ def all_that_is_read(table, options):
     found = [table.names, list(table.lines), table.notices]
     roles = Roles(table, options, found) if "b" in table.names else Roles(table, {}, found)
     try:
-        data, loss = roles.dataset()
+        data, loss = roles.dataset(method_named("xgb"))
         found += [loss, data.ids, data.left_out, data.feature_names]
     except InputError as error:
         found.append(str(error))

@@ -13,14 +13,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from gbexplain.engine.criteria.gradients import GradientLevel, SecondOrder
 from gbexplain.engine.fast.bounds import Binned
 from gbexplain.engine.fast.histograms import BinBlock, Histograms
 from gbexplain.engine.fast.scans import Scanned
 from gbexplain.engine.fast.shortlist import Shortlist
-from gbexplain.engine.search import Found, Level, Search, plain_search
+from gbexplain.engine.search import Found, Search, plain_search
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree_inputs import TreeInputs
 
 BINNED_ROWS = 5_000  # on fewer rows, the bins' own overhead outweighs their saving
 ROWS_PER_BIN = 4  # and so it does once the nodes are too small to put this many in a bin
@@ -32,7 +32,7 @@ def _among(features: list[SortedFeature], drawn: tuple[int, ...] | None) -> list
 
 def search_for(setup: Setup) -> Search:
     """The tuned search, unless the rules break ties or round in a way of their own."""
-    if not setup.conventions.fast or setup.settings.bounds_weights or setup.settings.stump:
+    if not setup.conventions.fast or setup.settings.bounds_weights:
         return plain_search
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.
@@ -51,7 +51,7 @@ def search_for(setup: Setup) -> Search:
         features = _among(histograms.block.as_features if histograms else numbers, drawn)
         return Binned(setup, features), Scanned(setup, features)
 
-    def search(inputs: TreeInputs, level: Level) -> list[Found | None]:
+    def search(inputs: SecondOrder, level: GradientLevel) -> list[Found | None]:
         # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
         if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
             return plain_search(inputs, level)

@@ -34,9 +34,9 @@ class LevelRows:
     def __init__(self, shortlist: Shortlist):
         self.shortlist, self.inputs, setup = shortlist, shortlist.inputs, shortlist.inputs.setup
         self.n_nodes = len(shortlist.sizes)
-        self.h = None if self.inputs.counts_rows else self.inputs.split_h
+        self.h = None if self.inputs.counts_rows else self.inputs.cover
         if self.inputs.lightest < _WEIGHTLESS:
-            self.h = np.maximum(self.inputs.split_h, _WEIGHTLESS)
+            self.h = np.maximum(self.inputs.cover, _WEIGHTLESS)
         self.min_leaf = setup.settings.min_leaf
         flat = 0 if setup.lam > formulas.FLAT else np.nextafter(formulas.FLAT, 1)
         self.least = max(setup.min_child_weight * (1 - setup.conventions.tie), flat, _WEIGHTLESS)

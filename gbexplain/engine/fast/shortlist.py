@@ -12,9 +12,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from gbexplain.engine.conventions import midpoints
-from gbexplain.engine.search import Found, Level
+from gbexplain.engine.criteria.gradients import GradientLevel, SecondOrder
+from gbexplain.engine.noise import gain_tolerance
+from gbexplain.engine.search import Found
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 
@@ -45,7 +46,7 @@ class Entry(NamedTuple):
 
 
 class Shortlist:
-    def __init__(self, inputs: TreeInputs, level: Level):
+    def __init__(self, inputs: SecondOrder, level: GradientLevel):
         self.inputs, self.level, setup = inputs, level, inputs.setup
         bounds = np.array(level.bounds)
         self.starts, self.sizes = bounds[:-1], bounds[1:] - bounds[:-1]
@@ -78,7 +79,7 @@ class Shortlist:
         return self.by_row(self.spread(np.arange(count, dtype=kind)), count)
 
     def tolerance(self, best: Array) -> Array:
-        return self.inputs.tolerance(best, self.squares, self.sizes, self.level.H)
+        return gain_tolerance(self.inputs.setup, best, self.squares, self.sizes, self.level.H)
 
     def bar(self, best: Array) -> Array:
         """What a candidate must score to be worth entering, if another one scores `best`."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from gbexplain.libraries.catboost.statistics import Categories, read_statistics, signed
 from gbexplain.libraries.labels import label
-from gbexplain.models import links
+from gbexplain.losses import links
 from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
 from gbexplain.models.model import (
     Identity,
@@ -47,7 +47,7 @@ _LINKS: dict[str, links.Formula] = {
 _OF_THE_LOSS = {
     "Quantile": ("alpha", "quantile"),
     "Huber": ("delta", "delta"),
-    "Tweedie": ("variance_power", "power"),
+    "Tweedie": ("variance_power", "tweedie_variance_power"),
 }
 
 

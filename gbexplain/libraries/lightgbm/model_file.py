@@ -9,7 +9,7 @@ from gbexplain.libraries.labels import label
 from gbexplain.libraries.lightgbm.categories import Lists
 from gbexplain.libraries.lightgbm.conventions import hessian_scale
 from gbexplain.libraries.lightgbm.text_format import Contents, read_text
-from gbexplain.models import links
+from gbexplain.losses import links, objectives_of
 from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest
 from gbexplain.models.model import (
     Identity,
@@ -26,12 +26,7 @@ from gbexplain.problem.options import Options
 LIBRARY = Library("lightgbm", "LightGBM", "rows", "missing", "weight", None)
 COMPARING = Comparing(inclusive=True)
 
-LOSSES = {
-    "regression": "squared",
-    "binary": "logistic",
-    "multiclass": "softmax",
-    "poisson": "poisson",
-}
+LOSSES = objectives_of("lightgbm")
 _LINKS: dict[str, links.Formula] = {
     **dict.fromkeys(
         ["regression", "regression_l1", "huber", "fair", "quantile", "mape"], links.identity
@@ -53,7 +48,7 @@ _SETTINGS = {
 _OF_THE_LOSS = {
     "quantile": {"alpha": "quantile"},
     "huber": {"alpha": "delta"},
-    "tweedie": {"tweedie_variance_power": "power"},
+    "tweedie": {"tweedie_variance_power": "tweedie_variance_power"},
 }
 _CATEGORY_PENALTY = (
     "At a split among many categories, LightGBM adds cat_l2 to λ, so those gains and leaves are "

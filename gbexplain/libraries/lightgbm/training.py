@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.lightgbm import text_format
-from gbexplain.libraries.lightgbm.model_file import LOSSES, read_model
+from gbexplain.libraries.lightgbm.model_file import read_model
 from gbexplain.libraries.trainer import Trainer, call
 from gbexplain.models.forest import LEAF, Tree
 from gbexplain.models.model import Model
@@ -19,7 +19,7 @@ from gbexplain.trace import Trace
 def _parameters(trace: Trace) -> dict[str, Any]:
     settings, data = trace.settings, trace.data
     parameters: dict[str, Any] = {
-        "objective": next(name for name, loss in LOSSES.items() if loss == settings.loss),
+        "objective": settings.loss_kind.objectives["lightgbm"][0],
         "learning_rate": settings.eta,
         "num_leaves": settings.max_leaves,
         "max_depth": settings.depth,
@@ -42,6 +42,8 @@ def _parameters(trace: Trace) -> dict[str, Any]:
         parameters |= {name: getattr(settings, name) for name in names}
     if settings.loss == "softmax":
         parameters["num_class"] = len(trace.tree_classes)
+    if takes := settings.loss_kind.takes:
+        parameters[takes.name] = settings.parameter
     if settings.max_delta_step:
         parameters["max_delta_step"] = settings.max_delta_step
     if data.n_rows > 200_000:  # or it would make its bins from a sample

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.engine import losses
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sampling import OneStream
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.problem import Settings
+from gbexplain.losses.loss import Loss
+from gbexplain.losses.robust import Robust
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
 
@@ -40,12 +40,11 @@ class Sklearn(Conventions):
     same_value = 1e-7
     sampler = SklearnSampler
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        loss = super().loss(settings, n_classes)
-        return replace(loss, like_sklearn=True) if isinstance(loss, losses.Robust) else loss
+    def loss(self, textbook: Loss) -> Loss:
+        return replace(textbook, like_sklearn=True)
 
-    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
-        if isinstance(loss, losses.Robust) and not weighted:  # only then does it interpolate
+    def start(self, loss: Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        if isinstance(loss, Robust) and not weighted:  # only then does it interpolate
             return [float(np.percentile(y[0], 100 * loss.centre_share))]
         return super().start(loss, y, weights, weighted)
 

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.labels import label
-from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.models import links
+from gbexplain.losses import link_of, links, loss_named, objectives_of
 from gbexplain.models.forest import FAR, LEAF, Comparing, Forest, Tree, codes_in
 from gbexplain.models.model import Identity, Library, Model, Training, features_named
-from gbexplain.models.voting import Voter, voting_model
-from gbexplain.problem import InputError, Settings
+from gbexplain.models.voting import REGRESSION, Voter, voting_model
+from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra
-from gbexplain.problem.methods import REGRESSION
 from gbexplain.problem.options import Options
 
 LIBRARY = Library(
@@ -30,20 +28,11 @@ COMPARING = Comparing(inclusive=True, float32="value")
 HISTOGRAM_LIBRARY = Library("sklearn-hist", "scikit-learn", "rows", "missing")
 HISTOGRAM_COMPARING = Comparing(inclusive=True)
 
-LOSS_NAMES = {
-    "squared": "squared_error",
-    "absolute": "absolute_error",
-    "huber": "huber",
-    "quantile": "quantile",
-    "logistic": "log_loss",
-    "softmax": "log_loss",
-}
-
 
 def _our_loss(name: str, n_outputs: int) -> str | None:
     if name == "log_loss":
         return "softmax" if n_outputs > 1 else "logistic"
-    return next((ours for ours, theirs in LOSS_NAMES.items() if theirs == name), None)
+    return objectives_of("sklearn").get(name)
 
 
 def _model(
@@ -75,17 +64,13 @@ def read_estimator(estimator: Any, where: str) -> Model:
     n_outputs, start = estimator.estimators_.shape[1], estimator.init_
     loss, eta = _our_loss(estimator.loss, n_outputs), float(estimator.learning_rate)
     # Exponential loss adds up half the log-odds.
-    link = (
-        links.Link(links.OF_LOSS.get(loss, links.identity))
-        if loss
-        else links.Link(links.sigmoid, 2)
-    )
+    link = links.Link(link_of(loss)) if loss else links.Link(links.sigmoid, 2)
     if isinstance(start, str):
         base = [0.0] * n_outputs
     elif hasattr(start, "constant_"):
         base = [float(np.ravel(start.constant_)[0])]
     elif getattr(start, "strategy", None) == "prior":
-        kernel = Sklearn().loss(Settings("gb", loss or "logistic", 1), n_outputs)
+        kernel = loss_named(loss or "logistic")(n_outputs)
         base = [
             x / link.scale for x in kernel.margins_for(start.class_prior_[-n_outputs:].tolist())
         ]
@@ -201,8 +186,8 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
         for m, each in enumerate(estimator._predictors, start=1)
         for k, tree in enumerate(each)
     ]
-    loss = "poisson" if name == "poisson" else _our_loss(name, len(estimator._predictors[0]))
-    link = links.exponential if name == "gamma" else links.OF_LOSS.get(loss or "", links.identity)
+    loss = _our_loss(name, len(estimator._predictors[0]))
+    link = links.exponential if name == "gamma" else link_of(loss)
     known = {
         "eta": float(estimator.learning_rate),
         "lambda": float(estimator.l2_regularization),

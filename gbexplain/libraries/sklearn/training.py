@@ -1,27 +1,25 @@
 """Training scikit-learn itself with our settings."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
-from gbexplain.engine import losses
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
 from gbexplain.libraries import loading
 from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.libraries.sklearn.estimators import LOSS_NAMES
 from gbexplain.libraries.trainer import Trainer, call
+from gbexplain.losses import loss_named
+from gbexplain.losses.loss import Loss
 from gbexplain.models.model import Model
-from gbexplain.problem import Dataset, InputError, Problem, Settings
+from gbexplain.problem import Dataset, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
-from gbexplain.problem.methods import ROBUST_LOSSES
 from gbexplain.trace import Trace
 
 
 def _parameters(settings: Settings) -> dict[str, Any]:
     parameters = {
-        "loss": LOSS_NAMES[settings.loss],
+        "loss": settings.loss_kind.objectives["sklearn"][0],
         "n_estimators": settings.iterations,
         "learning_rate": settings.eta,
         "max_depth": settings.depth,
@@ -30,8 +28,8 @@ def _parameters(settings: Settings) -> dict[str, Any]:
     }
     if settings.is_sampled:
         parameters["subsample"] = settings.subsample
-    if settings.loss in ("huber", "quantile"):
-        parameters["alpha"] = settings.quantile
+    if settings.loss_kind.takes:
+        parameters["alpha"] = settings.parameter
     if settings.max_leaves:
         parameters["max_leaf_nodes"] = settings.max_leaves
     return parameters
@@ -40,10 +38,10 @@ def _parameters(settings: Settings) -> dict[str, Any]:
 class _Textbook(Conventions):
     tidy, same_value = Sklearn.tidy, Sklearn.same_value
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        return Sklearn().loss(settings, n_classes)
+    def loss(self, textbook: Loss) -> Loss:
+        return Sklearn().loss(textbook)
 
-    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+    def start(self, loss: Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
         return Sklearn().start(loss, y, weights, weighted)
 
 
@@ -68,11 +66,11 @@ class SklearnTrainer(Trainer):
             return "scikit-learn fits two classes with logistic loss, not softmax."
         return "scikit-learn needs two rows or more." if problem.data.n_rows < 2 else None
 
-    def textbook(self) -> Conventions:
+    def textbook(self, settings: Settings) -> Conventions:
         return _Textbook()
 
     def departures(self, loss: str) -> list[str]:
-        return ["medians"] if loss in ROBUST_LOSSES else []
+        return ["medians"] if loss_named(loss).by_line_search else []
 
     def train(self, trace: Trace) -> tuple[Model, Array]:
         data, settings = trace.data, trace.settings
@@ -102,54 +100,3 @@ class SklearnTrainer(Trainer):
             )
         fitting = "model.fit(X, y, w)" if data.weights else "model.fit(X, y)"
         return [*imports, *table, call(f"model = {_estimator(data)}(", arguments, ")"), fitting]
-
-
-def _of_trees(settings: Settings) -> dict[str, Any]:
-    parameters = {"max_depth": settings.depth, "criterion": settings.stump}
-    if settings.min_leaf > 1:
-        parameters["min_samples_leaf"] = settings.min_leaf
-    return parameters | ({"max_leaf_nodes": settings.max_leaves} if settings.max_leaves else {})
-
-
-def _of_rounds(settings: Settings) -> dict[str, Any]:
-    return {"n_estimators": settings.iterations, "learning_rate": settings.eta, "random_state": 0}
-
-
-class AdaBoostTrainer(SklearnTrainer):
-    def nearest(self, settings: Settings) -> tuple[Settings, list[str]]:
-        changes = ["gini"] if settings.stump == "error" else []
-        changes += ["full_vote"] if settings.vote == "half" else []
-        stump = "gini" if settings.stump == "error" else settings.stump
-        return replace(settings, stump=stump, vote="full"), changes
-
-    def train(self, trace: Trace) -> tuple[Model, Array]:
-        data, settings = trace.data, trace.settings
-        ensemble = import_extra("sklearn.ensemble", "verify", "verify")
-        tree = import_extra("sklearn.tree", "verify", "verify").DecisionTreeClassifier
-        estimator = ensemble.AdaBoostClassifier(tree(**_of_trees(settings)), **_of_rounds(settings))
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                estimator.fit(data.matrix(), data.y, data.weights.values if data.weights else None)
-        except ValueError as error:
-            if "worse than random" not in str(error):
-                raise
-            raise InputError(
-                "verify has nothing to compare: scikit-learn refuses to train where the first "
-                "tree is no better than chance."
-            ) from None
-        shares = estimator.predict_proba(data.matrix())
-        return loading.load_model(estimator), shares if shares.shape[1] > 2 else shares[:, 1]
-
-    def script(self, trace: Trace, table: list[str]) -> list[str] | None:
-        of_trees, of_rounds = (
-            [f"{key}={value!r}" for key, value in each(trace.settings).items()]
-            for each in (_of_trees, _of_rounds)
-        )
-        return [
-            "from sklearn.ensemble import AdaBoostClassifier",
-            "from sklearn.tree import DecisionTreeClassifier",
-            *table,
-            call("tree = DecisionTreeClassifier(", of_trees, ")"),
-            call("model = AdaBoostClassifier(", ["tree", *of_rounds], ")"),
-            "model.fit(X, y, w)" if trace.data.weights else "model.fit(X, y)",
-        ]

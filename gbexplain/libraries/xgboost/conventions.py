@@ -1,18 +1,22 @@
 """How XGBoost rounds, places thresholds and breaks ties, under each of its two methods."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from gbexplain.engine import formulas, losses
-from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.conventions import Conventions, Criterion
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries.float32 import f32, shortest, single
+from gbexplain.libraries.xgboost.criterion import InFloat32, InFloat32Since34
 from gbexplain.libraries.xgboost.cuts import Cuts
 from gbexplain.libraries.xgboost.sampling import XGBoostSampler
+from gbexplain.losses.logistic import Logistic
+from gbexplain.losses.loss import Loss
+from gbexplain.losses.poisson import Poisson
+from gbexplain.losses.softmax import Softmax
 from gbexplain.problem import Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import Direction
@@ -24,7 +28,7 @@ def _exp(values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class _Logistic32(losses.Logistic):
+class _Logistic32(Logistic):
     def margins_for(self, predictions: Any) -> list[Number]:
         return [0 - single(np.log(float(1 / f32(p) - 1))) for p in predictions]
 
@@ -36,7 +40,7 @@ class _Logistic32(losses.Logistic):
 
 
 @dataclass(frozen=True)
-class _Softmax32(losses.Softmax):
+class _Softmax32(Softmax):
     def predict(self, margins: Array) -> Array:
         powers = _exp(margins - margins.max(axis=-2, keepdims=True))
         return powers / powers.sum(axis=-2, keepdims=True, dtype=float).astype(f32)
@@ -49,6 +53,15 @@ class _Softmax32(losses.Softmax):
         return list((logs - sum(logs / f32(len(logs)))).tolist())
 
 
+def with_longer_hessians(loss: Loss, max_delta_step: float) -> Loss:
+    """XGBoost enlarges two losses' hessians, to take shorter steps."""
+    if isinstance(loss, Softmax):
+        return replace(loss, hessian_scale=2)
+    if isinstance(loss, Poisson):
+        return replace(loss, hessian_scale=math.exp(max_delta_step))
+    return loss
+
+
 class XGBoost(Conventions):
     """What XGBoost's two methods share: float32, and a strict > between gains."""
 
@@ -59,23 +72,23 @@ class XGBoost(Conventions):
     least_gain = single(1e-6)
     sampler = XGBoostSampler
 
-    def __init__(self, version: str, starts_by_newton: bool = False):
+    def __init__(self, version: str, starts_by_newton: bool = False, max_delta_step: float = 0):
         self.starts_by_newton = starts_by_newton
+        self.max_delta_step = max_delta_step
         self.is_new = self.bounded_alpha = version == "3.4"
 
     def hold(self, values: Array) -> Array:
         return values.astype(f32)
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        own: dict[str, losses.Loss] = {
-            "logistic": _Logistic32(),
-            "softmax": _Softmax32(n_classes, hessian_scale=2),
-        }
-        own["poisson"] = losses.Poisson(math.exp(single(settings.max_delta_step or 0)))
-        return own.get(settings.loss, losses.Loss())
+    def loss(self, textbook: Loss) -> Loss:
+        if isinstance(textbook, Softmax):
+            return _Softmax32(textbook.n_classes, hessian_scale=2)
+        if isinstance(textbook, Logistic):
+            return _Logistic32(textbook.n_classes)
+        return with_longer_hessians(textbook, single(self.max_delta_step))
 
-    def start(self, loss: losses.Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
-        if isinstance(loss, losses.Softmax):  # the shares are summed in float32
+    def start(self, loss: Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
+        if isinstance(loss, Softmax):  # the shares are summed in float32
             return list(
                 (np.cumsum(y * weights, axis=1)[:, -1] / f32(weights.sum(dtype=float))).tolist()
             )
@@ -87,23 +100,8 @@ class XGBoost(Conventions):
     def rounded(self, value: Number) -> Number:
         return single(value)
 
-    def similarity(self, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
-        """G² / (H + λ), rounded where the library rounds. From 3.4 it is reached through w."""
-        if not self.is_new:
-            return single(
-                single(formulas.shrink(G, alpha) ** 2) / np.maximum(single(H + lam), 1e-30)
-            )
-        return self.similarity_at(single(formulas.leaf_weight(G, H, lam, alpha)), G, H, lam, alpha)
-
-    def similarity_at(self, w: Number, G: Number, H: Number, lam: Number, alpha: Number) -> Number:
-        return single(-(2 * G * w + (H + lam) * single(w * w) + 2 * alpha * abs(w)))
-
-    def leaf_weight(
-        self, G: Number, H: Number, lam: Number, alpha: Number, least_H: Number
-    ) -> Number:
-        weight = single(formulas.leaf_weight(G, H, lam, alpha))
-        # Before 3.4, a root lighter than min_child_weight gets no weight at all.
-        return weight if self.is_new else weight * (least_H <= H)
+    def criterion(self, textbook: Criterion) -> Criterion:
+        return InFloat32Since34 if self.is_new else InFloat32
 
 
 class XGBoostExact(XGBoost):
@@ -139,8 +137,8 @@ class XGBoostHist(XGBoost):
 
     gamma_prunes = False
 
-    def __init__(self, version: str, starts_by_newton: bool, cuts: Cuts):
-        super().__init__(version, starts_by_newton)
+    def __init__(self, version: str, starts_by_newton: bool, max_delta_step: float, cuts: Cuts):
+        super().__init__(version, starts_by_newton, max_delta_step)
         self.cuts = cuts
 
     def edges(self, feature: SortedFeature, settings: Settings) -> Array | None:

@@ -11,7 +11,8 @@ import numpy as np
 
 from gbexplain.libraries.float32 import f32, single
 from gbexplain.libraries.xgboost.conventions import XGBoost
-from gbexplain.models import links
+from gbexplain.losses import link_of, links, loss_named, objectives_of
+from gbexplain.losses.logistic import Logistic
 from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
 from gbexplain.models.model import (
     Identity,
@@ -22,22 +23,15 @@ from gbexplain.models.model import (
     features_named,
     numbered_classes,
 )
-from gbexplain.problem import InputError, Settings, limits
+from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
 
 LIBRARY = Library("xgboost", "XGBoost", "hessians", "refused", "gain")
 COMPARING = Comparing(inclusive=False, float32="both", listed_go="right")
 
-LOSSES = {
-    "reg:squarederror": "squared",
-    "binary:logistic": "logistic",
-    "multi:softprob": "softmax",
-    "multi:softmax": "softmax",
-    "count:poisson": "poisson",
-    "reg:linear": "squared",
-}
+LOSSES = objectives_of("xgboost")
 _LINKS: dict[str, links.Formula] = {
-    **{name: links.OF_LOSS.get(loss, links.identity) for name, loss in LOSSES.items()},
+    **{name: link_of(loss) for name, loss in LOSSES.items()},
     **dict.fromkeys(
         ["reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], links.exponential
     ),
@@ -53,7 +47,7 @@ _LINKS: dict[str, links.Formula] = {
 _OF_THE_LOSS = {
     "max_delta_step": "max_delta_step",
     "quantile_alpha": "quantile",
-    "tweedie_variance_power": "power",
+    "tweedie_variance_power": "tweedie_variance_power",
 }
 
 
@@ -171,7 +165,7 @@ def _base(written: str, link: links.Formula, n_outputs: int) -> Any:
     """One number before 3.1 and a list since. It is a prediction, except under softmax."""
     base = [single(float(number)) for number in written.strip("[]").split(",")]
     if link is links.sigmoid:
-        base = XGBoost("3.2").loss(Settings("xgb", "logistic", 1), 2).margins_for(base)
+        base = XGBoost("3.2").loss(Logistic()).margins_for(base)
     elif link is links.exponential:
         base = np.log(base).tolist()
     elif link is links.stacked:
@@ -199,9 +193,9 @@ def _training(
         raise Damaged("a setting is out of range")
     hessians = None
     if loss and not (is_dart and loss != "squared"):
-        settings = Settings("xgb", loss, 1, max_delta_step=known.get("max_delta_step"))
-        kernel = XGBoost("3.2").loss(settings, n_outputs)
-        hessians = partial(kernel.hessians, np.zeros(0))
+        conventions = XGBoost("3.2", max_delta_step=known.get("max_delta_step", 0))
+        kernel = conventions.loss(loss_named(loss)(n_outputs))
+        hessians = None if kernel.hessians_need_target else partial(kernel.hessians, np.zeros(0))
     return Training(loss, known, obstacle, hessians=hessians, is_newton=not is_dart)
 
 

@@ -1,15 +1,15 @@
 """Training XGBoost itself with our settings."""
 
-import math
 from typing import Any
 
-from gbexplain.engine import losses
-from gbexplain.engine.conventions import Conventions
+from gbexplain.engine.conventions import Conventions, Criterion
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries import loading
 from gbexplain.libraries.trainer import Trainer, call
-from gbexplain.libraries.xgboost.conventions import XGBoostExact
-from gbexplain.libraries.xgboost.model_file import LOSSES, release
+from gbexplain.libraries.xgboost.conventions import XGBoostExact, with_longer_hessians
+from gbexplain.libraries.xgboost.criterion import WithoutBoundedAlpha
+from gbexplain.libraries.xgboost.model_file import release
+from gbexplain.losses.loss import Loss
 from gbexplain.models.model import Model
 from gbexplain.problem import InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
@@ -20,7 +20,7 @@ from gbexplain.trace import Trace
 def _parameters(trace: Trace) -> dict[str, Any]:
     settings = trace.settings
     parameters: dict[str, Any] = {
-        "objective": next(name for name, loss in LOSSES.items() if loss == settings.loss),
+        "objective": settings.loss_kind.objectives["xgboost"][0],
         "tree_method": "hist" if settings.like == "xgboost" else "exact",
         "eta": settings.eta,
         "max_depth": settings.depth,
@@ -31,6 +31,8 @@ def _parameters(trace: Trace) -> dict[str, Any]:
     }
     if settings.loss == "softmax":
         parameters["num_class"] = len(trace.tree_classes)
+    if takes := settings.loss_kind.takes:
+        parameters[takes.name] = settings.parameter
     if settings.max_delta_step or settings.loss == "poisson":
         parameters["max_delta_step"] = settings.max_delta_step or 0
     if settings.scale_pos_weight:
@@ -55,15 +57,17 @@ def _parameters(trace: Trace) -> dict[str, Any]:
 
 
 class _Textbook(Conventions):
+    def __init__(self, max_delta_step: float):
+        self.max_delta_step = max_delta_step
+
+    def criterion(self, textbook: Criterion) -> Criterion:
+        return textbook if self.bounded_alpha else WithoutBoundedAlpha
+
     def parts_missing_one_way(self, feature: SortedFeature) -> bool:
         return XGBoostExact("3.2").parts_missing_one_way(feature)
 
-    def loss(self, settings: Settings, n_classes: int) -> losses.Loss:
-        if settings.loss == "softmax":
-            return losses.Softmax(n_classes, hessian_scale=2)
-        if settings.loss == "poisson":
-            return losses.Poisson(math.exp(settings.max_delta_step or 0))
-        return super().loss(settings, n_classes)
+    def loss(self, textbook: Loss) -> Loss:
+        return with_longer_hessians(textbook, self.max_delta_step)
 
 
 class XGBoostTrainer(Trainer):
@@ -79,8 +83,8 @@ class XGBoostTrainer(Trainer):
             return "XGBoost draws samples and makes bins in its own way. Add --like xgboost."
         return None
 
-    def textbook(self) -> Conventions:
-        return _Textbook()
+    def textbook(self, settings: Settings) -> Conventions:
+        return _Textbook(settings.max_delta_step or 0)
 
     def departures(self, loss: str) -> list[str]:
         return [f"{loss}_hessian"] if loss in ("softmax", "poisson") else []

@@ -8,14 +8,15 @@ from gbexplain.expression import (
     Symbol,
     equal,
 )
+from gbexplain.losses.logistic import Logistic
+from gbexplain.losses.loss import F, P
+from gbexplain.losses.softmax import Softmax
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import (
     Blocks,
     table,
 )
-from gbexplain.narrate.run.introduction import link_formula
 from gbexplain.narrate.run.rows import shown_rows
-from gbexplain.steps.losses import F, Logistic, P, Softmax
 
 
 def log_odds(run: Examples) -> Blocks:
@@ -24,7 +25,7 @@ def log_odds(run: Examples) -> Blocks:
         "trees add up on another scale F, the logarithm of the odds. Even odds are 0, and each "
         "0.69 added doubles the odds."
     )
-    yield Equations([("Log-odds", equal(F, Logistic().margin(P)))])
+    yield Equations([("Log-odds", equal(F, Logistic().margin_formula(P)))])
     page = run("picnic", target="Windy", features="Temp")
     base = page.steps.base()
     yield Paragraph("Predicting which of eight days are windy, every row starts from their share:")
@@ -42,7 +43,10 @@ def sigmoid(run: Examples) -> Blocks:
         "quite reaches 0 or 1, so a row that is nearly certain hardly moves."
     )
     yield Equations(
-        [("Sigmoid", link_formula(Logistic())), ("After one tree", page.line(rows[1].prediction))]
+        [
+            ("Sigmoid", equal(*Logistic().link_in_symbols())),
+            ("After one tree", page.line(rows[1].prediction)),
+        ]
     )
     yield Paragraph("One effective dosage, as the trees add up:")
     yield table(
@@ -93,4 +97,4 @@ def softmax(run: Examples) -> Blocks:
             page.numbers(P, [each.prediction for each in row.of_each_class]),
         ]
     )
-    yield Equations([("", link_formula(Softmax())), ("", page.line(row.prediction))])
+    yield Equations([("", equal(*Softmax().link_in_symbols())), ("", page.line(row.prediction))])

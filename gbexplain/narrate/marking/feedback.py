@@ -9,7 +9,7 @@ from gbexplain.grading.typed_answers import Written
 from gbexplain.narrate.marking.slipped_lines import Comparison, compare, right_arithmetic
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Page
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
 
 _MOST_DECIMALS = 6

@@ -15,10 +15,10 @@ from gbexplain.expression import (
     in_symbols,
     rewrite,
 )
+from gbexplain.losses.loss import P
 from gbexplain.narrate.marking.premises import Premises
 from gbexplain.narrate.page import Blocks
 from gbexplain.narrate.worked_line import formula_of
-from gbexplain.steps.losses import P
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.step import Given, Step
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from gbexplain.document import Paragraph, Table, Text, joined
 from gbexplain.exercises.practice import LONGEST_SUM
 from gbexplain.expression import Expression, Symbol
+from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run import introduction
-from gbexplain.narrate.run.votes import class_label
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import ROOT
 from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE

@@ -26,7 +26,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run import candidates, histograms, introduction, rows
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import NO_SPLIT
@@ -74,7 +74,7 @@ class Sheet:
         data = page.data
         page.first("seed")  # so that it is not told: it would give everyone's numbers
         decimals = self.exam.paper.advised_decimals
-        task = "Grow one tree" if page.settings.loss == "given" else f"Predict {data.target.name}"
+        task = f"Predict {data.target.name}" if page.steps.loss.has_target() else "Grow one tree"
         how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
         yield Paragraph(
             (

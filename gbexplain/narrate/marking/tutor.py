@@ -28,7 +28,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run import candidates, histograms, introduction, rows, trees
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.narrate.worked_line import worked
 from gbexplain.steps.givens import OF_A_NEW_ROW
@@ -133,8 +133,7 @@ class Tutor:
         )
 
     def _idea_and_topic(self, key: Key) -> tuple[str, str]:
-        loss = self.page.settings.loss
-        link = {"logistic": "sigmoid", "softmax": "softmax"}.get(loss)
+        link = self.page.steps.loss.link_lesson
         if self.page.settings.vote and key.field in ("margins", "predictions", *OF_A_NEW_ROW):
             return "Each tree votes with the say α, and the total decides.", "adaboost"
         if key.field == "base":

@@ -10,9 +10,9 @@ from gbexplain.expression import Operation
 from gbexplain.grading.matches import CHANCE, ELSEWHERE, NEARLY, SETTINGS, THRESHOLD, Match
 from gbexplain.grading.number_check import to_the_digit
 from gbexplain.grading.why import Search
+from gbexplain.libraries.departures import PRESETS
 from gbexplain.narrate.marking.feedback import figures_for, side_by_side, slip_sentence
 from gbexplain.narrate.marking.slipped_lines import compare, right_arithmetic
-from gbexplain.narrate.models.libraries import PRESETS
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Page, command
 from gbexplain.problem.errors import counted

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbexplain.document import Document, Heading, Paragraph
-from gbexplain.engine.losses import likeliest
+from gbexplain.losses.links import likeliest
 from gbexplain.models.model import Model
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table

@@ -4,7 +4,7 @@ import numpy as np
 
 from gbexplain.document import Equations, Paragraph
 from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
-from gbexplain.models import links
+from gbexplain.losses import links
 from gbexplain.models.model import Model
 from gbexplain.models.rows import Rows
 from gbexplain.narrate.number_format import Figures

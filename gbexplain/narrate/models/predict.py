@@ -20,6 +20,7 @@ from gbexplain.models.model import Model, is_unnamed
 from gbexplain.models.rows import Rows
 from gbexplain.models.thresholds import readable
 from gbexplain.models.voting import voted
+from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
@@ -31,7 +32,6 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run.introduction import cell_text, row_text
-from gbexplain.narrate.run.votes import class_label
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array

@@ -24,7 +24,7 @@ from gbexplain.narrate.page import (
     left_out,
     table,
 )
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import NO_SPLIT

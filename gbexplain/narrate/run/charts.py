@@ -4,7 +4,7 @@ import numpy as np
 
 from gbexplain.document import Chart, Panel, Series, Style
 from gbexplain.narrate.page import Blocks, Page
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.dataset import Array
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node, Tree

@@ -11,8 +11,7 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.engine.formulas import Number
-from gbexplain.expression import Symbol
-from gbexplain.narrate.models.libraries import method_name
+from gbexplain.libraries.departures import method_name
 from gbexplain.narrate.number_format import column_in_full
 from gbexplain.narrate.page import (
     Blocks,
@@ -23,10 +22,9 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run import candidates, histograms, rows, trees
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
-from gbexplain.steps.votes import round_at
 from gbexplain.trace.differences import Parting, are_comparable, partings
 from gbexplain.trace.nodes import Node
 
@@ -76,15 +74,16 @@ def _first_trees(runs: Runs) -> Blocks:
     first = next(iter(runs.values()))
     largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
     gains = iter(first.figures.column([root.split.gain for root in roots if root.split], True))
-    if all(root.tree.vote for root in roots):
-        rounds = [round_at(page.steps, 1) for page in runs.values()]
+    figures = [narrator_of(page).tree_figures(1) for page in runs.values()]
+    if all(figures):
         yield table(
             [
                 ("Run", "l", list(runs)),
                 ("Root's split", "l", [root.split_text or "none" for root in roots]),
-                first.numbers(Symbol("ε"), [each.error.value for each in rounds], True),
-                first.numbers(Symbol("α"), [each.alpha.value for each in rounds], True),
-                first.numbers(Symbol("Z"), [each.Z.value for each in rounds], True),
+                *(
+                    first.numbers(each[0].symbol, [x.value for x in each], True)
+                    for each in zip(*figures, strict=True)
+                ),
             ]
         )
         return
@@ -114,8 +113,9 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         )
         return
     node = parting.nodes[0]
-    if parting.what in ("weight", "output") and any(x.tree.vote for x in parting.nodes):
-        is_other_vote = parting.what == "weight" and all(x.tree.vote for x in parting.nodes)
+    scales = [narrator_of(page).tree_scale(node.tree.iteration) for page in pair.values()]
+    if parting.what in ("weight", "output") and any(scales):
+        is_other_vote = parting.what == "weight" and all(scales)
         yield from (_other_vote if is_other_vote else _other_say)(parting.nodes, pair)
         return
     place = trees.place_name(node)
@@ -167,7 +167,7 @@ def _other_say(nodes: tuple[Node, Node], pair: Runs) -> Blocks:
     )
     lines = []
     for (label, page), node in zip(pair.items(), nodes, strict=True):
-        say = round_at(page.steps, node.tree.iteration).alpha if node.tree.vote else None
+        say = narrator_of(page).tree_scale(node.tree.iteration)
         lines.append((label, page.line(say or page.steps.group(node).output)))
     yield Equations(lines)
 

@@ -4,7 +4,7 @@ from gbexplain.document import Equations, Paragraph
 from gbexplain.expression import HALF, Symbol
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run import introduction, rows
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.trace.nodes import Tree
 
 

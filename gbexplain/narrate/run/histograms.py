@@ -6,7 +6,7 @@ from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Seri
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.expression import Symbol, in_symbols
 from gbexplain.libraries.float32 import shortest
-from gbexplain.libraries.lightgbm.conventions import MOST_ONE_BY_ONE, LightGBM
+from gbexplain.libraries.lightgbm.criterion import MOST_ONE_BY_ONE, LightGBMInputs, categories
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
 from gbexplain.narrate.worked_line import Line, worked
@@ -132,19 +132,20 @@ def histogram(page: Page, node: Node) -> Blocks:
     if page.pictures:
         bins = feature.bins_of(feature.values[node.rows])
         present = ~np.isnan(bins)
-        G = np.bincount(bins[present].astype(int), node.inputs.g[node.rows][present].astype(float))
+        G = np.bincount(
+            bins[present].astype(int), node.tree.rows.gradients[node.rows][present].astype(float)
+        )
         bars = Series("G", list(range(1, len(G) + 1)), G.tolist(), "bars")
         yield Chart(f"The sum of the gradients in each bin of {name}.", [Panel("Bin", "G", [bars])])
 
 
 def _categories(page: Page, node: Node, feature: SortedFeature) -> Blocks:
-    conventions, inputs = page.trace.setup.conventions, node.inputs
-    if (
-        not isinstance(conventions, LightGBM)
-        or len(conventions.categories(feature)) <= MOST_ONE_BY_ONE
-    ):
+    inputs = node.inputs
+    if not isinstance(inputs, LightGBMInputs):
         return
-    codes = list(conventions.in_order(feature, node.rows, inputs.g, inputs.h))
+    if len(categories(feature, page.settings)) <= MOST_ONE_BY_ONE:
+        return
+    codes = list(inputs.in_order(feature, node.rows))
     shown = codes if page.view.all or len(codes) <= 2 * _BINS else codes[:_BINS] + codes[-_BINS:]
     groups = [_group(page, node, Bins(feature.index, code, code)) for code in shown]
     smooth, l2 = (page.figures.of(page.steps.setting(x)) for x in ("cat_smooth", "cat_l2"))

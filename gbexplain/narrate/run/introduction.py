@@ -9,12 +9,12 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.expression import (
-    Expression,
     Numeral,
     Symbol,
     equal,
     ln,
 )
+from gbexplain.losses.loss import Y
 from gbexplain.narrate.number_format import column_in_full, in_full
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -24,11 +24,9 @@ from gbexplain.narrate.page import (
     left_out,
     table,
 )
-from gbexplain.narrate.run.algorithms import narrator_of
-from gbexplain.narrate.run.narrator import Lines
+from gbexplain.narrate.run.narrator import Lines, narrator_of
 from gbexplain.problem import NewRow, categories, dataset, limits
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps import losses
 
 _FEATURES = 15  # in the table of rows
 
@@ -81,7 +79,7 @@ def the_data(page: Page) -> Blocks:
         f"{counted(data.n_rows, 'row')}{held}. The target is {data.target.name}",
         *choice,
     )
-    if is_given := page.settings.loss == "given":
+    if is_given := not page.steps.loss.has_target():
         opening = (f"{counted(data.n_rows, 'row')}, with gradients in place of a target.",)
     roles = [
         *((c, "feature") for c in data.features),
@@ -138,53 +136,20 @@ def data_columns(page: Page) -> list[Column]:
 
 
 def what_is_predicted(page: Page) -> str:
-    classes, target, loss = page.data.classes or (), page.data.target.name, page.settings.loss
-    if loss == "logistic":
-        return (
-            f"The loss is logistic: y is 1 where {target} is {classes[1]}, and 0 where it is "
-            f"{classes[0]}. The model adds up log-odds F, and p is the probability that y is 1."
-        )
-    if loss == "softmax":
-        return (
-            f"The loss is softmax, over K = {len(classes)} classes. "
-            "Each class k has its own score F and probability p, and a tree of its own in every "
-            "iteration. For that tree, y is 1 in the rows of class k and 0 in the others."
-        )
-    if loss == "poisson":
-        return (
-            f"The loss is Poisson: y is a row's {target}, and μ is its expected count. The model "
-            "adds up F = ln μ."
-        )
-    share = f", with q = {in_full(page.settings.quantile)}" if loss in ("huber", "quantile") else ""
-    return (
-        f"The loss is {'Huber' if loss == 'huber' else loss}{share}: "
-        f"y is a row's {target}, and F is its prediction."
-    )
-
-
-def link_formula(loss: losses.Linked) -> Expression:
-    return equal(Symbol(loss.letter, "k" if isinstance(loss, losses.Softmax) else ""), loss.link())
+    return page.steps.loss.introduction(page.data.target.name, page.data.classes or ())
 
 
 def formulas_of_rows(page: Page) -> Lines:
-    loss, narrator, named = page.steps.loss, narrator_of(page), {"quantile": "q", "delta": "δ"}
-    prediction = Symbol(loss.letter)
-
-    def symbol(name: str) -> Expression:
-        return Symbol(named[name])
-
-    residual = loss.residual(losses.Y, prediction, symbol)
+    loss = page.steps.loss
+    narrator = narrator_of(page)
+    link = [(loss.prediction_name, equal(*loss.link_in_symbols()))] if loss.has_link else []
+    residual = loss.residual_formula(Y, Symbol(loss.letter), loss.symbol)
     update = Symbol("F", "m−1") + Symbol("η") * narrator.tree("m")
-    lines: Lines = (
-        [("Probability" if page.data.classes else "Count", link_formula(loss))]
-        if isinstance(loss, losses.Linked)
-        else []
-    )
     return [
-        *lines,
-        ("Loss", equal(Symbol("L"), loss.definition(symbol))),
+        *link,
+        ("Loss", equal(Symbol("L"), loss.definition(loss.symbol))),
         ("Residual", equal(Symbol("r"), residual)),
-        *narrator.row_formulas(residual, loss.hessian(losses.Y, prediction, symbol)),
+        *narrator.row_formulas(),
         ("Update", equal(Symbol("F", "m"), update)),
     ]
 
@@ -226,28 +191,10 @@ def method(page: Page) -> Blocks:
     )
     yield Equations(formulas_of_rows(page))
     yield Paragraph(settings_sentence(page))
-    if isinstance(loss, losses.Absolute):
-        yield Paragraph(_robust_conventions(page, loss))
+    if remarks := loss.remarks(page.steps.is_weighted):
+        yield Paragraph(remarks)
     if page.steps.is_weighted:
         yield Paragraph(f"Rows are weighted: {narrator.row_weights}.")
-
-
-def _robust_conventions(page: Page, loss: losses.Absolute) -> str:
-    text = (
-        "The q-quantile is the first value, going up, that covers a share q of the rows, and the "
-        "median has q = ½. "
-    ) + (
-        "Only the base may be interpolated, as the library does."
-        if loss.like_sklearn
-        else "Where that share is met exactly, it is halfway to the next value."
-    )
-    if page.steps.is_weighted:
-        text += " It is written quantile(q; values; their rows' weights)."
-    elif page.settings.loss != "absolute" or loss.like_sklearn:
-        text += " It is written quantile(q; values)."
-    if page.settings.loss == "huber":
-        return f"{text} At each iteration, δ is the first |y − F| that covers a share q."
-    return f"{text} A row with y = F {'counts as above F' if loss.like_sklearn else 'has r = 0'}."
 
 
 def where_rows_start(page: Page) -> str:
@@ -261,19 +208,8 @@ def where_rows_start(page: Page) -> str:
         start = "the base given in the settings"
     elif page.trace.setup.conventions.starts_by_newton:
         start = "one Newton step from log-odds of 0, as XGBoost does when it scales a class"
-    elif page.steps.loss.by_line_search:
-        share = page.settings.quantile if page.settings.loss == "quantile" else 0.5
-        start = f"the {weighted}{'median' if share == 0.5 else f'{in_full(share)}-quantile'} of y"
     else:
-        start = (
-            "the constant with the lowest loss: "
-            + {
-                "squared": f"the {weighted}mean of y",
-                "poisson": f"the {weighted}mean of y",
-                "logistic": f"the {weighted}share of rows with y = 1",
-                "softmax": f"each class's {weighted}share of the rows",
-            }[page.settings.loss]
-        )
+        start = page.steps.loss.best_constant_words(weighted)
     return f"Every row starts from {start}."
 
 
@@ -304,7 +240,7 @@ def base(page: Page) -> Blocks:
             [(names[0], page.line(bases[0].base_probability)), ("", page.line(bases[0].base))]
         )
     elif page.steps.loss.has_link:
-        labels = ("Probability", "Log-odds") if page.data.classes else ("Count", "Its logarithm")
+        labels = page.steps.loss.prediction_name, page.steps.loss.margin_name
         lines = page.line(bases[0].base_probability), page.line(bases[0].base)
         yield Equations(list(zip(labels, lines, strict=True)))
     else:
@@ -314,13 +250,10 @@ def base(page: Page) -> Blocks:
 
 def _the_loss(page: Page) -> Blocks:
     loss = page.steps.loss
-    term = (
-        Symbol("L") if page.settings.loss != "squared" else loss.value(losses.Y - losses.F, Symbol)
-    )
     each = " times its weight" if page.steps.is_weighted else ""
     opening = f"The training {loss.total_name} measures the model. It adds up each row's "
-    yield Paragraph((opening, term, f"{each}. At the base:"))
+    yield Paragraph((opening, loss.summed_term(), f"{each}. At the base:"))
     lines = [page.line(page.steps.totals(0).loss, inline=["losses"])]
-    if page.settings.loss == "huber":
+    if loss.clips_errors:
         lines.insert(0, page.line(page.steps.clipping(1).delta))
     yield Equations([("", line) for line in lines])

@@ -13,9 +13,8 @@ from gbexplain.expression import (
     leaves,
     phrase,
 )
-from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Column, Page
-from gbexplain.steps import losses
+from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
@@ -33,6 +32,7 @@ class Narrator(ABC):
     leaf_step = "Leaf weights, and the tree"
     nothing_to_separate = "its residuals are all the same"
     about_rows = ""
+    shows_stored_cover = True  # in a saved model's drawn tree
     row_weights: str  # completes "Rows are weighted: "
     score_header: str
     score_word: str
@@ -45,10 +45,15 @@ class Narrator(ABC):
     def root(self) -> Group:
         return self.steps.group(Key("", 1, 0, "root"))
 
+    @property
+    def any_split(self) -> Division:
+        """For its formulas in symbols, which are the same for every split."""
+        return self.steps.division(Key("", 1, 0, "root", NO_SPLIT))
+
     def tree(self, iteration: int | str) -> Expression:
         return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
 
-    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
+    def row_formulas(self) -> Lines:
         """What follows the residual among the definitions."""
         return []
 
@@ -58,6 +63,14 @@ class Narrator(ABC):
     def shows_hessians(self, node: Node) -> bool:
         """Whether a drawn node has its H beside its number of rows."""
         return False
+
+    def tree_figures(self, iteration: int) -> list[Step]:
+        """Numbers that belong to a tree as a whole."""
+        return []
+
+    def tree_scale(self, iteration: int) -> Step | None:
+        """What a tree's leaves are multiplied by, where each tree has a number of its own."""
+        return None
 
     def row_columns(self, rows: list[Row]) -> list[Column]:
         """What follows the residuals in their table."""
@@ -97,15 +110,11 @@ class Narrator(ABC):
         if not page.first("weights"):
             return
         loss = page.steps.loss
-        if not isinstance(loss, losses.Absolute):
+        if not loss.by_line_search:
             formula = in_symbols(self.root.weight_formula())
             yield Paragraph(self.about_weights(equal(Symbol("w"), formula)))
             return
-        rule = {
-            "absolute": "their median",
-            "quantile": f"their {in_full(page.settings.quantile)}-quantile",
-            "huber": "their median, plus the mean of their distances from it, each clipped to ±δ",
-        }[page.settings.loss]
+        rule = loss.line_search_words()
         yield Paragraph(
             "The residuals only choose the splits. A leaf's weight comes from a line search, for "
             f"a step that lowers its rows' loss. Of their errors y − F, it takes {rule}."
@@ -157,3 +166,7 @@ class Narrator(ABC):
 
     def column(self, header: Text, groups: list[Group], name: str) -> Column:
         return self.page.numbers(header, [getattr(group, name) for group in groups])
+
+
+def narrator_of(page: Page) -> Narrator:
+    return page.settings.method.narrator(page)

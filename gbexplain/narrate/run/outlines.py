@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gbexplain.document import Paragraph
 from gbexplain.expression import Symbol
 from gbexplain.narrate.page import Blocks, Column, Page
-from gbexplain.narrate.run import adaboost, charts, given_gradients, introduction, rows, summary
+from gbexplain.narrate.run import charts, given_gradients, introduction, rows, summary
 from gbexplain.trace.nodes import Tree
 
 OfPage = Callable[[Page], Blocks]
@@ -37,32 +37,17 @@ class Outline(NamedTuple):
     targets: Callable[[Page], Column] = _targets  # y, as the method writes it
 
 
-_BY_LOSS = {
-    "exponential": Outline(
-        adaboost.what_is_predicted,
-        adaboost.method,
-        adaboost.where_rows_start,
-        adaboost.start,
-        adaboost.before_tree,
-        (("The tree's error, and its say", adaboost.say), ("The new weights", adaboost.update)),
-        adaboost.in_brief,
-        adaboost.picture,
-        adaboost.progress,
-        adaboost.result,
-        adaboost.targets,
-    ),
-    "given": Outline(
-        given_gradients.what_is_predicted,
-        given_gradients.method,
-        given_gradients.where_rows_start,
-        given_gradients.start,
-        given_gradients.before_tree,
-        picture=_nothing,
-        progress=given_gradients.progress,
-        result=given_gradients.result,
-    ),
-}
+_FROM_GIVEN_GRADIENTS = Outline(
+    what_is_predicted=given_gradients.what_is_predicted,
+    method=given_gradients.method,
+    where_rows_start=given_gradients.where_rows_start,
+    start=given_gradients.start,
+    before_tree=given_gradients.before_tree,
+    picture=_nothing,
+    progress=given_gradients.progress,
+    result=given_gradients.result,
+)
 
 
 def outline_of(page: Page) -> Outline:
-    return _BY_LOSS.get(page.settings.loss, Outline())
+    return page.settings.method.outline if page.steps.loss.has_target() else _FROM_GIVEN_GRADIENTS

@@ -17,7 +17,7 @@ from gbexplain.narrate.page import (
     Page,
     table,
 )
-from gbexplain.narrate.run.algorithms import narrator_of
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.rows import Row
@@ -30,7 +30,7 @@ def shown_rows(page: Page, iteration: int, k: int = 0) -> list[Row]:
 
 def margin_column(page: Page, rows: list[Row]) -> Column:
     symbol = Symbol("F", rows[0].at.iteration)
-    header = ("Log-odds ", symbol) if page.settings.loss == "logistic" else symbol
+    header = (heading, symbol) if (heading := page.steps.loss.margin_heading) else symbol
     return page.numbers(header, [row.margin for row in rows])
 
 
@@ -39,13 +39,9 @@ def residuals(page: Page, tree: Tree) -> Blocks:
     rows = shown_rows(page, tree.iteration, tree.index)
     before = [row.before for row in rows]
     if page.first("residuals"):
-        meaning = (
-            "the direction in which its loss falls"
-            if is_robust
-            else "what its prediction still misses"
-        )
+        meaning = page.steps.loss.residual_meaning
         yield Paragraph(f"A row's residual is {meaning}.{narrator.about_rows}")
-    if page.settings.loss == "huber":
+    if page.steps.loss.clips_errors:
         yield Equations([("", page.line(page.steps.clipping(tree.iteration).delta))])
     columns = [
         page.id_column(),

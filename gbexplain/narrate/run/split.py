@@ -17,8 +17,8 @@ from gbexplain.narrate.page import (
     command,
 )
 from gbexplain.narrate.run import candidates, histograms, rows, trees
-from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.keyed import with_keys
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.splits import NO_SPLIT, ROOT
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.inquiry import Inquiry

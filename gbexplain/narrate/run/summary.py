@@ -31,9 +31,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run import charts, rows
-from gbexplain.narrate.run.algorithms import narrator_of
-from gbexplain.narrate.run.introduction import link_formula
-from gbexplain.steps.losses import Linked
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
 
 _LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
@@ -123,8 +121,8 @@ def model(page: Page) -> Blocks:
         )
         for k, name in enumerate(page.trace.tree_classes or ("",))
     ]
-    if isinstance(steps.loss, Linked):
-        lines.append(("", link_formula(steps.loss)))
+    if steps.loss.has_link:
+        lines.append(("", equal(*steps.loss.link_in_symbols())))
     yield Heading("The whole model", 2)
     yield Equations(lines)
 

@@ -20,14 +20,15 @@ from gbexplain.narrate.page import (
     Page,
     left_out,
 )
-from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.candidates import why_blocked
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
 from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of
 from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trace.remedies import remedies
 
 _LEAVES, _LEVELS = 8, 4
 _STOPS = {
@@ -146,9 +147,9 @@ def why_no_split(page: Page, node: Node) -> Text:
             "model": "the model has a leaf here",
         }.get(node.stop or "", _why_no_candidates(node))
     is_open = node.stop in ("pruned", "gamma", "blocked", "no_gain", "no_candidates")
-    remedies = node.remedies() if is_open else {}
-    if remedies:
-        flags = " ".join(as_flags({name: _at_most(value) for name, value in remedies.items()}))
+    wanted = remedies(node) if is_open else {}
+    if wanted:
+        flags = " ".join(as_flags({name: _at_most(value) for name, value in wanted.items()}))
         is_first = node.path == ROOT and node.tree.iteration == 1
         proviso = "" if is_first else ", if the steps before it stayed the same"
         # The candidates of finer bins have not been scored, so nothing is promised for them.
@@ -197,7 +198,7 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     group, figures = page.steps.group(node), page.figures
     weight = narrator_of(page).leaf_details(group) if node.stop else []
     size: list[Text] = [("n = ", page.count(group.n))]
-    if node.stored and node.n != node.stored.H and not node.tree.vote:
+    if node.stored and node.n != node.stored.cover and narrator_of(page).shows_stored_cover:
         stored = page.steps.stored(group.at._replace(field="cover"))
         size.append((stored_size(page), figures.of(stored)))
     elif not node.stored and narrator_of(page).shows_hessians(node):

@@ -15,9 +15,9 @@ from gbexplain.narrate.page import (
     Page,
 )
 from gbexplain.narrate.run import candidates, charts, histograms, introduction, rows, summary, trees
-from gbexplain.narrate.run.algorithms import narrator_of
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.leaf_queue import leaf_queue
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import counted
 from gbexplain.steps.givens import node_name

@@ -26,14 +26,14 @@ class VoteChecker(NodeChecker):
         return _BLUR, 0, _BLUR
 
     def check_tree(self, tree: Tree, theirs: engine.Tree) -> None:
-        ours = round_of(self.setup, tree.inputs.h, tree.grown, by_formula=True)
+        ours = round_of(self.setup, tree.inputs.cover, tree.grown, by_formula=True)
         if not theirs:  # it keeps a perfect tree, and drops one that is no better than chance
             if not self.was_perfect:
                 self._number(tree.root, "alpha", ours.alpha, 0, 1e-9)
             return
         for path, stored in theirs.items():
             node = tree.by_path[path]
-            self._number(node, "cover", node.H, stored.H, _BLUR)
+            self._number(node, "cover", node.sums.W, stored.cover, _BLUR)
             if stored.split:
                 self._check_split(node, stored, theirs)
             else:
@@ -50,7 +50,7 @@ class VoteChecker(NodeChecker):
     def _check_leaf(self, node: Node) -> None:
         inputs, settings = node.inputs, self.trace.settings
         assert isinstance(inputs, VoteInputs)
-        weights = inputs.by_class[:, node.rows].sum(axis=1)
+        weights = inputs.class_weights(node.rows)
         ours, theirs = int(inputs.majority(weights)), class_of(node.weight, self.setup)
         self.checked["vote"] += 1
         if ours != theirs:

@@ -1,4 +1,4 @@
-"""The narrators of gradient boosting and XGBoost. AdaBoost's is in `votes.py`."""
+"""What a page says of XGBoost's splits and leaves."""
 
 from collections.abc import Iterator
 
@@ -10,17 +10,15 @@ from gbexplain.document import (
 from gbexplain.expression import (
     Expression,
     Symbol,
-    apply,
     equal,
 )
+from gbexplain.losses.loss import Y
 from gbexplain.narrate.page import (
     Blocks,
     Column,
     Page,
-    table,
 )
 from gbexplain.narrate.run.narrator import Lines, Narrator
-from gbexplain.narrate.run.votes import Voting
 from gbexplain.narrate.worked_line import Line, sum_line, symbols_of, worked
 from gbexplain.problem.errors import listing
 from gbexplain.steps.nodes import Group
@@ -29,87 +27,8 @@ from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Step
 from gbexplain.trace.nodes import Node
 
-_G, _H, _R = Symbol("G"), Symbol("H"), Symbol("r")
 
-
-class LeastSquares(Narrator):
-    title, name, tree_letter = "Gradient boosting", "gradient boosting", "h"
-    first_step = "Residuals"
-    row_weights = "a row of weight v = 2 counts as two rows in every sum, mean, share and quantile"
-    score_header, score_word = "SSE", "SSE"
-    ahead = "less"
-
-    def row_columns(self, rows: list[Row]) -> list[Column]:
-        if not self.page.data.classes:
-            return []
-        header = symbols_of(rows[0].hessians, subscripts=False)
-        return [self.page.numbers(header, [row.hessians for row in rows])]
-
-    def introduce_scores(self) -> Blocks:
-        yield Paragraph(
-            "Each side of a split would predict the mean of its residuals. "
-            "The SSE, the sum of squared errors about those means, is what it would still miss, "
-            "so the lowest SSE wins."
-        )
-        SSE, sides = Symbol("SSE"), Symbol("SSE", "L") + Symbol("SSE", "R")
-        yield Equations(
-            [("One side", equal(SSE, symbols_of(self.root.sse))), ("The split", equal(SSE, sides))]
-        )
-
-    def side_columns(self, splits: list[Division]) -> list[Column]:
-        page, sides, node = self.page, self.sides(splits), splits[0].node
-        columns: list[Column] = []
-        for name, groups in sides.items():
-            if node.n <= 7 and page.ids(node.rows):
-                columns.append((f"{name} IDs", "l", [page.ids(g.rows, ",") or "" for g in groups]))
-            else:
-                columns.append(self.column(groups[0].n.symbol, groups, "n"))
-        columns += [self.column(f"{name} mean", groups, "mean") for name, groups in sides.items()]
-        return columns + [
-            self.column(f"{name} SSE", groups, "sse") for name, groups in sides.items()
-        ]
-
-    def work_out(self, split: Division) -> Blocks:
-        page, sides = self.page, {"Left": split.left, "Right": split.right}
-        lines: Lines = []
-        for name, group in sides.items():
-            lines += [(name, page.line(group.residual_sum))]
-            lines += [("", page.line(group.W))] if group.has("W") else []
-            lines += [("", page.line(group.mean))]
-        yield Equations(lines)
-        if split.node.n <= page.max_rows:
-            members = [
-                (name, g.member(row)) for name, g in sides.items() for row in g.rows.tolist()
-            ]
-            generic = self.root.member(None)
-            yield table(
-                [
-                    (
-                        page.id_column()[0],
-                        "l",
-                        [page.data.row_id(m.at.cell or 0) for _, m in members],
-                    ),
-                    ("Side", "l", [name.lower() for name, _ in members]),
-                    page.numbers(_R, [m.row.residuals for _, m in members]),
-                    page.numbers(generic.distances.symbol, [m.distances for _, m in members]),
-                    page.numbers(generic.squares.symbol, [m.squares for _, m in members]),
-                ]
-            )
-        lines = [(name, page.line(group.sse)) for name, group in sides.items()]
-        lines.append(("Split", page.line(split.split_sse)))
-        lines.append(("No split", page.line(split.parent.sse, inline=["squares"])))
-        gain = worked(page.figures, split.gain, symbols_of(split.gain))
-        yield Equations([*lines, ("Gain", gain)])
-
-    def about_weights(self, formula: Expression) -> Text:
-        if not self.page.data.classes:
-            return "A leaf's weight is the mean of its residuals: ", formula, "."
-        hessians = apply("Sum", symbols_of(self.steps.row(1, 0, 0).hessians, subscripts=False))
-        opening = "A leaf adds to F, not to p, so its weight is a Newton step: "
-        return opening, formula, ", with ", equal(_H, hessians), "."
-
-
-class SecondOrder(Narrator):
+class SecondOrderNarrator(Narrator):
     tree_letter = "f"
     first_step = "Gradients and hessians"
     about_rows = " The gradient is the slope of the loss, and the hessian is its curvature."
@@ -124,10 +43,14 @@ class SecondOrder(Narrator):
         if page.steps.has_saved_model:
             self.title = self.name = page.trace.model.identity.library.name
 
-    def row_formulas(self, residual: Expression, hessian: Expression) -> Lines:
-        prediction = Symbol(self.steps.loss.letter)
-        gradient = equal(Symbol("g"), prediction - Symbol("y"), -_R)
-        return [("Gradient", gradient), ("Hessian", equal(Symbol("h"), hessian))]
+    def row_formulas(self) -> Lines:
+        loss = self.steps.loss
+        gradient = loss.gradient_formula(Y, Symbol(loss.letter), loss.symbol)
+        hessian = loss.hessian_formula(Y, Symbol(loss.letter), loss.symbol)
+        return [
+            ("Gradient", equal(Symbol("g"), gradient, -Symbol("r"))),
+            ("Hessian", equal(Symbol("h"), hessian)),
+        ]
 
     def about_settings(self) -> Text:
         lam, gamma, alpha = (
@@ -160,7 +83,7 @@ class SecondOrder(Narrator):
             yield " A row with y = 1 counts ", scale, " times."
 
     def shows_hessians(self, node: Node) -> bool:
-        return bool(node.n != node.grown.H)
+        return bool(node.n != node.grown.cover)
 
     def row_columns(self, rows: list[Row]) -> list[Column]:
         return [
@@ -176,10 +99,9 @@ class SecondOrder(Narrator):
             "The gain is how much the left and right sides add to the score of their parent, and "
             "the highest gain wins."
         )
-        left, right, parent = (Symbol("S", letter) for letter in "LRP")
         lines: Lines = [
             ("Similarity", equal(Symbol("S"), symbols_of(root.similarity))),
-            ("A split", equal(Symbol("Gain"), left + right - parent)),
+            ("A split", equal(Symbol("Gain"), symbols_of(self.any_split.gain))),
         ]
         if page.settings.alpha:
             lines.insert(0, ("Shrunk by α", equal(root.shrunk.symbol, symbols_of(root.shrunk))))
@@ -195,7 +117,7 @@ class SecondOrder(Narrator):
         elif not page.steps.is_weighted and not page.settings.alpha:
             sum_of_r = root.residual_sum.symbol
             by_residuals = sum_of_r**2 / (Symbol("n") + Symbol("λ"))
-            text = "Here ", equal(_G, -sum_of_r), " and H counts the rows, so S is also "
+            text = "Here ", equal(Symbol("G"), -sum_of_r), " and H counts the rows, so S is also "
             yield Paragraph((text, by_residuals, "."), "aside")
 
     def side_columns(self, splits: list[Division]) -> list[Column]:
@@ -256,10 +178,3 @@ class SecondOrder(Narrator):
             formula,
             ".",
         )
-
-
-_NARRATORS: dict[str, type[Narrator]] = {"gb": LeastSquares, "xgb": SecondOrder, "adaboost": Voting}
-
-
-def narrator_of(page: Page) -> Narrator:
-    return _NARRATORS[page.settings.algo](page)

@@ -19,12 +19,12 @@ from gbexplain.expression import (
     sign,
     total,
 )
+from gbexplain.narrate.classes import SIGNS, class_label
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run import charts, introduction, summary
-from gbexplain.narrate.run.algorithms import narrator_of
-from gbexplain.narrate.run.narrator import Lines
-from gbexplain.narrate.run.votes import SIGNS, class_label
+from gbexplain.narrate.run.narrator import Lines, narrator_of
+from gbexplain.narrate.run.outlines import Outline
 from gbexplain.problem.errors import counted
 from gbexplain.steps.votes import VoteRow, VoteTotals, round_at, vote_row
 from gbexplain.trace.nodes import Tree
@@ -332,3 +332,18 @@ def _whole_vote(page: Page) -> Blocks:
 def result(page: Page) -> Blocks:
     yield from _by_round(page)
     yield from _whole_vote(page)
+
+
+OUTLINE = Outline(
+    what_is_predicted=what_is_predicted,
+    method=method,
+    where_rows_start=where_rows_start,
+    start=start,
+    before_tree=before_tree,
+    after_tree=(("The tree's error, and its say", say), ("The new weights", update)),
+    in_brief=in_brief,
+    picture=picture,
+    progress=progress,
+    result=result,
+    targets=targets,
+)

@@ -1,9 +1,8 @@
 """AdaBoost's narrator: what a page says of its splits and leaves."""
 
-from collections.abc import Sequence
-
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
+from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.narrate.worked_line import symbols_of, worked
@@ -11,17 +10,8 @@ from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
-from gbexplain.steps.votes import VoteDivision, VoteGroup
-
-SIGNS = ("−1", "+1")
-
-
-def class_label(names: Sequence[str] | None, k: int, with_name: bool = True) -> str:
-    """Two classes go by their signs, and by their names too if those are different."""
-    classes = tuple(names or ())
-    if len(classes) > 2:
-        return classes[k]
-    return f"{SIGNS[k]} ({classes[k]})" if with_name and classes != ("-1", "1") else SIGNS[k]
+from gbexplain.steps.step import Step
+from gbexplain.steps.votes import VoteDivision, VoteGroup, round_at
 
 
 def _of_votes(group: Group) -> VoteGroup:
@@ -35,6 +25,7 @@ class Voting(Narrator):
     nothing_to_separate = "no split could get more of its rows right"
     row_weights = "they start in proportion to the table's weights v"
     ahead = "less"
+    shows_stored_cover = False
 
     def __init__(self, page: Page):
         super().__init__(page)
@@ -42,6 +33,13 @@ class Voting(Narrator):
         self.is_two_way = self.by_error and self.has_signs and page.settings.depth == 1
         measure = "Gini" if page.settings.stump == "gini" else page.settings.stump
         self.score_header, self.score_word = capitalised(measure or ""), f"weighted {measure}"
+
+    def tree_figures(self, iteration: int) -> list[Step]:
+        own = round_at(self.steps, iteration)
+        return [own.error, own.alpha, own.Z]
+
+    def tree_scale(self, iteration: int) -> Step:
+        return round_at(self.steps, iteration).alpha
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gbexplain.expression import Constant, Expression, apply, evaluate, exp, ln, sign, total
-from gbexplain.problem.dataset import Array
 
+Array = NDArray[Any]
 Margins = Sequence[Expression]  # one for each output; a formula gives output k
 
 
@@ -58,7 +60,6 @@ def above_zero(margins: Margins, k: int) -> Expression:
 
 
 Formula = Callable[[Margins, int], Expression]
-OF_LOSS: dict[str, Formula] = {"logistic": sigmoid, "softmax": softmax, "poisson": exponential}
 
 
 @dataclass(frozen=True)
@@ -102,3 +103,10 @@ class Link:
             return np.array(
                 [evaluate(self.of(rows, k), lambda x: x.value) for k in range(len(rows))]
             )
+
+
+def likeliest(probabilities: Array) -> Array:
+    """Each row's class. With one probability, it is class 1 above one half."""
+    if len(probabilities) == 1:
+        return (probabilities[0] > 0.5).astype(int)
+    return probabilities.argmax(axis=0)

@@ -1,0 +1,1 @@
+"""The ways of scoring a split: by gradients, or by how mixed the classes are."""
