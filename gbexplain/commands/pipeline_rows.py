@@ -102,7 +102,9 @@ def _frame_of(
             column = pandas.Series(_text_values(reader, i, known, has_seen))
         if name in passed and column.dtype != "category":  # in the order that the model knows
             categories = dict.fromkeys([*(known or ()), *column.dropna().unique()])
-            column = column.astype(pandas.CategoricalDtype(list(categories)))
+            codes = {category: code for code, category in enumerate(categories)}  # True is 1 here
+            found = [codes.get(value, -1) for value in column.tolist()]
+            column = pandas.Series(pandas.Categorical.from_codes(found, list(categories)))
         is_text = any(isinstance(value, str) for value in known or ())
         frame[name] = column if is_text else column.infer_objects()
     notes += reader.notes

@@ -79,6 +79,14 @@ def test_untidy_models(library, seed, tmp_path):
         assert set(dirty_models.outcomes(case, is_asked).values()) == {"matches"}
 
 
+def test_true_and_false_from_parquet_through_a_pipeline():
+    X = pd.DataFrame({"floor area": np.arange(60.0), "lift": pd.Categorical([True, False] * 30)})
+    trees = ensemble.HistGradientBoostingRegressor(max_iter=3)
+    model = make_pipeline(dirty_models.Logs(), trees).fit(X, [5, 0] * 30)
+    X.to_parquet("t.parquet")
+    same(numbers(gbexplain.load(model).predict("t.parquet")), model.predict(X))
+
+
 def test_every_way_of_giving_rows(decks):
     model, X, _ = decks
     X.to_parquet("t.parquet")
