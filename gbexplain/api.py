@@ -14,12 +14,12 @@ from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import Run
 from gbexplain.commands.subject import Asked, Subject, of_run, warnings_of
 from gbexplain.libraries.replay import CannotReplay
-from gbexplain.models.rows import by_row
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import parse_options, parse_value, whole
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
+from gbexplain.trees.rows import by_row
 
 if TYPE_CHECKING:
     from gbexplain.commands.grade import Marksheet

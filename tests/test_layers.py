@@ -9,7 +9,7 @@ import pytest
 
 from tests.shell import REPOSITORY
 
-LINE = ["expression", "losses", "problem", "engine", "models", "trace", "libraries", "steps"]
+LINE = ["expression", "losses", "problem", "engine", "trees", "trace", "libraries", "steps"]
 LINE += ["grading", "exercises", "narrate"]
 ALLOWED = {name: set(LINE[:position]) for position, name in enumerate(LINE)}
 ALLOWED["narrate"] |= {"document"}
@@ -18,7 +18,7 @@ ALLOWED["readers"] = {"problem", "losses", "expression"}
 ALLOWED["libraries"] |= {"readers"}
 ALLOWED["methods"] = {*LINE, "document"}
 ALLOWED["commands"] = set(ALLOWED)
-ALLOWED["api"] = {"commands", "problem", "models", "trace", "libraries"}
+ALLOWED["api"] = {"commands", "problem", "trees", "trace", "libraries"}
 ALLOWED["cli"] = {"commands", "problem", "readers", "render"}
 
 MODULES = {

@@ -14,7 +14,6 @@ from gbexplain.commands.subject import RowsJson, open_subject, with_notes
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
 from gbexplain.methods.choosing import choose_method, why_not
-from gbexplain.models.rows import by_row
 from gbexplain.narrate.models.compare import explain_disagreement
 from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.narrate.page import Page
@@ -27,6 +26,7 @@ from gbexplain.trace.differences import partings
 from gbexplain.trace.json_shapes import StoredSettings
 from gbexplain.trace.json_text import Predictions, envelope
 from gbexplain.trace.run import Progress
+from gbexplain.trees.rows import by_row
 
 _MOST_RUNS = 12
 _UNSET = ("none", "textbook", "default")

@@ -6,9 +6,9 @@ import numpy as np
 
 from gbexplain.commands.subject import Subject, warnings_of
 from gbexplain.libraries.alignment import as_rows
-from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.rows import Rows
 
 
 @dataclass

@@ -7,13 +7,13 @@ from gbexplain.commands.given_rows import table_for
 from gbexplain.libraries import replay, stored
 from gbexplain.libraries.loading import load_model
 from gbexplain.methods.choosing import choose_method
-from gbexplain.models.model import Model
-from gbexplain.models.rows import as_named_in
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted, require
 from gbexplain.problem.options import OPTIONS, Options, flag
 from gbexplain.readers import read_source
 from gbexplain.readers.table import Source
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import as_named_in
 
 # What a saved model leaves open. All else about its trees is settled by the model.
 _BESIDE_A_MODEL = (

@@ -13,8 +13,6 @@ import numpy as np
 from gbexplain.commands.pipeline_rows import through_steps
 from gbexplain.libraries.asking import as_matrix, reads_codes
 from gbexplain.methods.choosing import choose_method
-from gbexplain.models.model import Model
-from gbexplain.models.rows import GivenRows, Rows, as_named_in, name_them
 from gbexplain.narrate.run.introduction import row_text
 from gbexplain.problem import Column, InputError, NewRow, Origin
 from gbexplain.problem.categories import shown
@@ -33,6 +31,8 @@ from gbexplain.readers.new_rows import (
     read_row,
 )
 from gbexplain.readers.table import Cell, Source, Table, Tidied
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import GivenRows, Rows, as_named_in, name_them
 
 
 def table_for(model: Model | None, data: Any, options: Options) -> Source:

@@ -9,12 +9,12 @@ from gbexplain.commands.subject import RowsJson, Subject, warnings_of, with_note
 from gbexplain.commands.unseen_rows import rows_and_targets
 from gbexplain.document import Document
 from gbexplain.libraries.replay import PENALTIES
-from gbexplain.models.held_out import Losses, losses_on
-from gbexplain.models.model import Model
-from gbexplain.models.rows import by_row
 from gbexplain.narrate.models.stored import StoredPage
 from gbexplain.problem import InputError, View
 from gbexplain.trace.json_text import Predictions, envelope
+from gbexplain.trees.held_out import Losses, losses_on
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import by_row
 
 
 @dataclass

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.asking import as_matrix
-from gbexplain.models.model import Model, Preparation
 from gbexplain.problem import Column
 from gbexplain.problem.errors import find, import_extra, listing
 from gbexplain.problem.numbers import typed_number
@@ -17,6 +16,7 @@ from gbexplain.readers.cells import ColumnReader
 from gbexplain.readers.frames import Pairs, TypedTable, Values, columns_of, is_gap, read_columns
 from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, cells_in
 from gbexplain.readers.table import Table
+from gbexplain.trees.model import Model, Preparation
 
 
 def through_steps(model: Model, source: Any, options: Options) -> TypedTable:

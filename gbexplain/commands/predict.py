@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from gbexplain.commands.report import Report, notify_of_no_keys
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
-from gbexplain.models.ledger import Ledger, Ledgers
 from gbexplain.narrate.models.predict import explain_predictions
+from gbexplain.trees.ledger import Ledger, Ledgers
 
 
 @dataclass

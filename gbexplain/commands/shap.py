@@ -9,10 +9,6 @@ import numpy as np
 from gbexplain.commands.report import Report
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document, Heading, Paragraph
-from gbexplain.models import fast_shap
-from gbexplain.models.ledger import Numbers
-from gbexplain.models.rows import Rows, plain
-from gbexplain.models.shap import check_defined
 from gbexplain.narrate.models import shap as told
 from gbexplain.narrate.page import Blocks, Page, left_out
 from gbexplain.narrate.run.keyed import with_keys
@@ -22,6 +18,10 @@ from gbexplain.problem.errors import require
 from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
 from gbexplain.trace.run import Progress
+from gbexplain.trees import fast_shap
+from gbexplain.trees.ledger import Numbers
+from gbexplain.trees.rows import Rows, plain
+from gbexplain.trees.shap import check_defined
 
 _ROWS = 3
 

@@ -10,8 +10,6 @@ from gbexplain.commands.unseen_rows import read_test_rows
 from gbexplain.libraries import replay
 from gbexplain.libraries.presets import conventions_for
 from gbexplain.methods.choosing import merge_options
-from gbexplain.models.model import Model
-from gbexplain.models.rows import GivenRows, Rows
 from gbexplain.narrate.models.saved import fit_of_replay
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find, listing
@@ -22,6 +20,8 @@ from gbexplain.readers.new_rows import read_row
 from gbexplain.readers.table import Source
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import GivenRows, Rows
 
 
 def trace_of(problem: Problem, progress: Progress | None = None) -> Trace:

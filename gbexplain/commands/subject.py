@@ -28,9 +28,6 @@ from gbexplain.commands.unseen_rows import reading_options
 from gbexplain.document import Document, Paragraph
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.replay import PENALTIES, CannotReplay, Replay
-from gbexplain.models import fit
-from gbexplain.models.model import Model
-from gbexplain.models.rows import GivenRows, Rows
 from gbexplain.narrate.models import saved as told
 from gbexplain.narrate.models.links import unknown_link
 from gbexplain.narrate.number_format import Figures
@@ -42,6 +39,9 @@ from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.table import Source
 from gbexplain.trace.json_text import Shape, envelope
 from gbexplain.trace.run import Progress
+from gbexplain.trees import fit
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import GivenRows, Rows
 
 
 @dataclass(frozen=True)

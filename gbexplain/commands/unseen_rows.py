@@ -12,8 +12,6 @@ from gbexplain.commands.given_rows import (
     table_for,
 )
 from gbexplain.commands.report import notify
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows, encode
 from gbexplain.problem import Column, Dataset, InputError
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import listing, quoted
@@ -22,6 +20,8 @@ from gbexplain.problem.splits import UNSEEN
 from gbexplain.readers.column_roles import Roles
 from gbexplain.readers.new_rows import FeatureReader
 from gbexplain.readers.table import Table
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows, encode
 
 
 def reading_options(options: Options) -> Options:

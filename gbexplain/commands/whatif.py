@@ -7,15 +7,15 @@ from gbexplain.commands.report import Report, notify_of_no_keys
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document
 from gbexplain.losses.links import likeliest
-from gbexplain.models.ledger import Numbers
-from gbexplain.models.rows import Rows, plain
-from gbexplain.models.whatif import Piece, changes, gaps_that_reach, pieces_of
 from gbexplain.narrate.models.whatif import WhatIfPage
 from gbexplain.narrate.number_format import in_full
 from gbexplain.problem import InputError, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import find, quoted, require
 from gbexplain.problem.numbers import typed_number
+from gbexplain.trees.ledger import Numbers
+from gbexplain.trees.rows import Rows, plain
+from gbexplain.trees.whatif import Piece, changes, gaps_that_reach, pieces_of
 
 PieceJson = dict[str, float | list[float] | list[str] | bool | None]
 

@@ -24,8 +24,6 @@ from gbexplain.grading.number_check import Cause, Judge, Target
 from gbexplain.grading.slips import MISREADINGS, SLIPS, Slip, pairs_of, slips_for
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written
-from gbexplain.models.fast_shap import shap_values
-from gbexplain.models.ledger import Ledgers
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.options import Options
 from gbexplain.steps.catalogue import Entry, catalogue
@@ -34,6 +32,8 @@ from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
+from gbexplain.trees.fast_shap import shap_values
+from gbexplain.trees.ledger import Ledgers
 
 DEEP_ITERATIONS = 3  # slips and other settings are tried this far, or as far as --key says
 _SLIPPED_STEPS = 1_500

@@ -9,12 +9,12 @@ import numpy as np
 from gbexplain.engine import tree as engine
 from gbexplain.engine.lines import line_for
 from gbexplain.engine.tree_inputs import PURE
-from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate, Side
 from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trees.model import Model
 
 Kind = Literal["tie", "rounding", "difference"]
 NO_SPLIT = "no split"

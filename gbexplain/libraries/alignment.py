@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.models.model import Model
-from gbexplain.models.rows import GivenRows, column_for, name_them
 from gbexplain.problem import Column, Dataset, InputError, limits
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.numbers import typed_number
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import GivenRows, column_for, name_them
 
 
 def check_shape(model: Model, data: Dataset) -> None:

@@ -12,12 +12,12 @@ import numpy as np
 
 from gbexplain.libraries.labels import label
 from gbexplain.losses import links
-from gbexplain.models.forest import FAR
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra, listing
+from gbexplain.trees.forest import FAR
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows
 
 _AGREES = 2e-5  # as a share of a prediction, or of the largest term in it. Float32 stays inside
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.models.model import Model
 from gbexplain.problem import Dataset
+from gbexplain.trees.model import Model
 
 _ITERATIONS = 10  # enough to see which rows each class's trees raise
 

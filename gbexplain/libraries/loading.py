@@ -22,12 +22,12 @@ from gbexplain.libraries.sklearn import estimators as sklearn
 from gbexplain.libraries.sklearn.pipelines import behind
 from gbexplain.libraries.xgboost import estimators as xgboost_objects
 from gbexplain.libraries.xgboost import model_file as xgboost
-from gbexplain.models.forest import Damaged
-from gbexplain.models.model import Model
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import import_extra
 from gbexplain.readers import files
 from gbexplain.readers.yaml_text import parse_json
+from gbexplain.trees.forest import Damaged
+from gbexplain.trees.model import Model
 
 _SAVE_XGBOOST = "model.save_model('model.json')"
 _SAVE_CATBOOST = "model.save_model('model.json', format='json')"

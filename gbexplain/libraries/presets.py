@@ -10,9 +10,9 @@ from gbexplain.libraries.xgboost.conventions import (
     XGBoostHist,
 )
 from gbexplain.libraries.xgboost.cuts import Cuts
-from gbexplain.models.forest import Forest
 from gbexplain.problem import Dataset, InputError, Settings
 from gbexplain.problem.errors import listing
+from gbexplain.trees.forest import Forest
 
 
 def conventions_for(settings: Settings, data: Dataset, saved: Forest | None = None) -> Conventions:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.model import Model
 
 _MOST_SPLITS = 2000
 _FITS = 1e-4  # a misfit above this is not float32 rounding

@@ -24,17 +24,17 @@ from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.stored import store
 from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.losses import loss_named
-from gbexplain.models.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
-from gbexplain.models.model import Model
-from gbexplain.models.rows import encode
-from gbexplain.models.sums import stored_sums
-from gbexplain.models.voting import voted
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import UNSEEN, child
 from gbexplain.trace import Trace
+from gbexplain.trees.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import encode
+from gbexplain.trees.sums import stored_sums
+from gbexplain.trees.voting import voted
 
 PENALTIES = ("eta", "lambda", "alpha")
 

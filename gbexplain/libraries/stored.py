@@ -10,8 +10,11 @@ from gbexplain.libraries.loading import checked
 from gbexplain.libraries.sklearn import estimators as sklearn
 from gbexplain.libraries.xgboost import model_file as xgboost
 from gbexplain.losses import link_of, links
-from gbexplain.models.forest import LEAF, Damaged, Forest, Tree
-from gbexplain.models.model import (
+from gbexplain.problem import InputError
+from gbexplain.problem.options import parse_options
+from gbexplain.problem.splits import ROOT, Direction, child
+from gbexplain.trees.forest import LEAF, Damaged, Forest, Tree
+from gbexplain.trees.model import (
     Identity,
     Model,
     Training,
@@ -19,10 +22,7 @@ from gbexplain.models.model import (
     features_named,
     numbered_classes,
 )
-from gbexplain.models.voting import probabilities
-from gbexplain.problem import InputError
-from gbexplain.problem.options import parse_options
-from gbexplain.problem.splits import ROOT, Direction, child
+from gbexplain.trees.voting import probabilities
 
 _LIBRARIES = {
     "xgboost": (xgboost.LIBRARY, xgboost.COMPARING),

@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 
 from gbexplain.engine.conventions import Conventions
 from gbexplain.libraries.agreement import NodeChecker
-from gbexplain.models.model import Model
 from gbexplain.problem import Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
+from gbexplain.trees.model import Model
 
 
 class Trainer(ABC):

@@ -21,11 +21,11 @@ from gbexplain.libraries.float32 import single
 from gbexplain.libraries.replay import Follow
 from gbexplain.libraries.trainer import Trainer
 from gbexplain.libraries.xgboost.model_file import followed_version
-from gbexplain.models.model import Model
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
+from gbexplain.trees.model import Model
 
 
 @dataclass(frozen=True)

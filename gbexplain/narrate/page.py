@@ -14,7 +14,6 @@ from gbexplain.expression import (
     Numeral,
     Quantity,
 )
-from gbexplain.models.thresholds import readable
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem import Problem, View
@@ -26,6 +25,7 @@ from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Step
 from gbexplain.trace import Trace
+from gbexplain.trees.thresholds import readable
 
 Blocks = Iterator[Block]
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from gbexplain.expression import Constant, Expression, Value, apply
-from gbexplain.models.rows import Rows, encode
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
@@ -19,6 +18,7 @@ from gbexplain.steps.votes import OfClass, Round, VoteDivision, VoteGroup, VoteT
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
+from gbexplain.trees.rows import Rows, encode
 
 
 def key_of(node: Node) -> Key:

@@ -1,4 +1,4 @@
-"""One row's SHAP values as steps. `models/shap.py` has the definition in plain Python."""
+"""One row's SHAP values as steps. `trees/shap.py` has the definition in plain Python."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
-from gbexplain.models import fast_shap, shap
-from gbexplain.models.rows import Rows
 from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Place, step
+from gbexplain.trees import fast_shap, shap
+from gbexplain.trees.rows import Rows
 
 MOST_LISTED = 4  # features of a tree whose subsets are listed
 
@@ -187,7 +187,7 @@ class InTree(_OfRow):
 
 
 class LeafPart:
-    """What one leaf gives one feature, in the terms of `models/fast_shap.py`."""
+    """What one leaf gives one feature, in the terms of `trees/fast_shap.py`."""
 
     def __init__(self, row: Explained, path: str, leaf: int, feature: int | None):
         self.path, self.feature, self.output = path, feature or 0, row.of_node("output", leaf)

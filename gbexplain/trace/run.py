@@ -15,13 +15,13 @@ from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.tree import Place
 from gbexplain.losses import link_of, links
-from gbexplain.models.forest import Comparing, Forest, from_engine, kept_paths
-from gbexplain.models.model import Identity, Library, Model
-from gbexplain.models.voting import Voter, voting_model
 from gbexplain.problem import Dataset, InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
 from gbexplain.trace.nodes import Tree
+from gbexplain.trees.forest import Comparing, Forest, from_engine, kept_paths
+from gbexplain.trees.model import Identity, Library, Model
+from gbexplain.trees.voting import Voter, voting_model
 
 Progress = Callable[[int, int], None]  # told how much is done, and of how much
 

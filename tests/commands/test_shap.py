@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gbexplain
-from gbexplain.models import fast_shap, shap
+from gbexplain.trees import fast_shap, shap
 from tests import trained_models
 from tests.shell import as_json, attempt, output, prose, refusal, write
 from tests.tables import LOSSES, random_problem

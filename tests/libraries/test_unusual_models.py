@@ -11,7 +11,7 @@ import xgboost
 from sklearn import ensemble, tree
 
 import gbexplain
-from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
+from gbexplain.trees.forest import LEAF, Comparing, Forest, Tree
 from tests.shell import as_json, output, prose, refusal, text_of
 
 random = np.random.RandomState(0)

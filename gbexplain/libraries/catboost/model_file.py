@@ -12,17 +12,17 @@ import numpy as np
 from gbexplain.libraries.catboost.statistics import Categories, read_statistics, signed
 from gbexplain.libraries.labels import label
 from gbexplain.losses import links
-from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
-from gbexplain.models.model import (
+from gbexplain.problem import InputError
+from gbexplain.problem.dataset import ANY_TEXT
+from gbexplain.problem.errors import quoted
+from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest, Tree
+from gbexplain.trees.model import (
     Identity,
     Library,
     Model,
     Training,
     features_named,
 )
-from gbexplain.problem import InputError
-from gbexplain.problem.dataset import ANY_TEXT
-from gbexplain.problem.errors import quoted
 
 LIBRARY = Library(
     "catboost", "CatBoost", "row weights", "other", "change", 100, has_penalties=False

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.models.forest import Damaged
-from gbexplain.models.model import Cells, Statistic, unnamed_level
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra, quoted
 from gbexplain.problem.numbers import written
+from gbexplain.trees.forest import Damaged
+from gbexplain.trees.model import Cells, Statistic, unnamed_level
 
 _MULTIPLIER = 0x4906BA494954CB65
 _WORD = 2**64

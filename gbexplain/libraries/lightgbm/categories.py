@@ -12,11 +12,11 @@ from typing import Any
 
 from gbexplain.libraries.labels import label
 from gbexplain.libraries.lightgbm.text_format import Contents
-from gbexplain.models.forest import Forest
-from gbexplain.models.model import Model, codes_used
-from gbexplain.models.rows import name_them
 from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import typed_number
+from gbexplain.trees.forest import Forest
+from gbexplain.trees.model import Model, codes_used
+from gbexplain.trees.rows import name_them
 
 Placing = tuple[int, ...]  # the feature of each list
 

@@ -10,8 +10,11 @@ from gbexplain.libraries.lightgbm.categories import Lists
 from gbexplain.libraries.lightgbm.conventions import hessian_scale
 from gbexplain.libraries.lightgbm.text_format import Contents, read_text
 from gbexplain.losses import links, objectives_of
-from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest
-from gbexplain.models.model import (
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.problem.options import Options
+from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest
+from gbexplain.trees.model import (
     Identity,
     Library,
     Model,
@@ -19,9 +22,6 @@ from gbexplain.models.model import (
     features_named,
     numbered_classes,
 )
-from gbexplain.problem import InputError
-from gbexplain.problem.errors import listing, quoted
-from gbexplain.problem.options import Options
 
 LIBRARY = Library("lightgbm", "LightGBM", "rows", "missing", "weight", None)
 COMPARING = Comparing(inclusive=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.models.forest import FAR, LEAF, Damaged, Linear, Tree, codes_in
 from gbexplain.problem.splits import NEARLY_ZERO
+from gbexplain.trees.forest import FAR, LEAF, Damaged, Linear, Tree, codes_in
 
 _NONE, _ZERO, _NAN = range(3)  # what a split takes for missing
 

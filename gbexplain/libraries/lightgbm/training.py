@@ -8,12 +8,12 @@ import numpy as np
 from gbexplain.libraries.lightgbm import text_format
 from gbexplain.libraries.lightgbm.model_file import read_model
 from gbexplain.libraries.trainer import Trainer, call
-from gbexplain.models.forest import LEAF, Tree
-from gbexplain.models.model import Model
 from gbexplain.problem import Problem, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
+from gbexplain.trees.forest import LEAF, Tree
+from gbexplain.trees.model import Model
 
 
 def _parameters(trace: Trace) -> dict[str, Any]:

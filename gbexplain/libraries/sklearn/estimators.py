@@ -8,12 +8,12 @@ import numpy as np
 
 from gbexplain.libraries.labels import label
 from gbexplain.losses import link_of, links, loss_named, objectives_of
-from gbexplain.models.forest import FAR, LEAF, Comparing, Forest, Tree, codes_in
-from gbexplain.models.model import Identity, Library, Model, Training, features_named
-from gbexplain.models.voting import REGRESSION, Voter, voting_model
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra
 from gbexplain.problem.options import Options
+from gbexplain.trees.forest import FAR, LEAF, Comparing, Forest, Tree, codes_in
+from gbexplain.trees.model import Identity, Library, Model, Training, features_named
+from gbexplain.trees.voting import REGRESSION, Voter, voting_model
 
 LIBRARY = Library(
     "sklearn",

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from gbexplain.libraries.asking import reason, with_estimator
-from gbexplain.models.model import Model, Preparation
-from gbexplain.models.rows import spelling
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing
+from gbexplain.trees.model import Model, Preparation
+from gbexplain.trees.rows import spelling
 
 
 def behind(pipeline: Any, model: Model) -> Model:

@@ -10,11 +10,11 @@ from gbexplain.libraries.sklearn.conventions import Sklearn
 from gbexplain.libraries.trainer import Trainer, call
 from gbexplain.losses import loss_named
 from gbexplain.losses.loss import Loss
-from gbexplain.models.model import Model
 from gbexplain.problem import Dataset, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
+from gbexplain.trees.model import Model
 
 
 def _parameters(settings: Settings) -> dict[str, Any]:

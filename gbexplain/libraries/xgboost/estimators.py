@@ -7,8 +7,8 @@ from typing import Any
 
 from gbexplain.libraries.xgboost.cuts import USUAL_BINS
 from gbexplain.libraries.xgboost.model_file import read_model
-from gbexplain.models.model import Model
 from gbexplain.problem.options import Options
+from gbexplain.trees.model import Model
 
 _DEFAULTS = {
     "eta": 0.3,

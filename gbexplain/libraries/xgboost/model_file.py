@@ -13,8 +13,10 @@ from gbexplain.libraries.float32 import f32, single
 from gbexplain.libraries.xgboost.conventions import XGBoost
 from gbexplain.losses import link_of, links, loss_named, objectives_of
 from gbexplain.losses.logistic import Logistic
-from gbexplain.models.forest import LEAF, Comparing, Damaged, Forest, Tree
-from gbexplain.models.model import (
+from gbexplain.problem import InputError, limits
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest, Tree
+from gbexplain.trees.model import (
     Identity,
     Library,
     Model,
@@ -23,8 +25,6 @@ from gbexplain.models.model import (
     features_named,
     numbered_classes,
 )
-from gbexplain.problem import InputError, limits
-from gbexplain.problem.errors import listing, quoted
 
 LIBRARY = Library("xgboost", "XGBoost", "hessians", "refused", "gain")
 COMPARING = Comparing(inclusive=False, float32="both", listed_go="right")

@@ -10,11 +10,11 @@ from gbexplain.libraries.xgboost.conventions import XGBoostExact, with_longer_he
 from gbexplain.libraries.xgboost.criterion import WithoutBoundedAlpha
 from gbexplain.libraries.xgboost.model_file import release
 from gbexplain.losses.loss import Loss
-from gbexplain.models.model import Model
 from gbexplain.problem import InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
+from gbexplain.trees.model import Model
 
 
 def _parameters(trace: Trace) -> dict[str, Any]:

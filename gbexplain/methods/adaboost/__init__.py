@@ -9,12 +9,12 @@ from gbexplain.methods.adaboost.kernel import Reweighing
 from gbexplain.methods.adaboost.narrator import Voting
 from gbexplain.methods.adaboost.outline import OUTLINE
 from gbexplain.methods.adaboost.steps import STEPS
-from gbexplain.models.voting import REGRESSION
 from gbexplain.problem import Column, Dataset, InputError, Settings, limits
 from gbexplain.problem.dataset import distinct
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.method import Method
 from gbexplain.problem.options import Options
+from gbexplain.trees.voting import REGRESSION
 
 
 class AdaBoost(Method):

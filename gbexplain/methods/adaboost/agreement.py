@@ -5,13 +5,13 @@ import numpy as np
 from gbexplain.engine import tree as engine
 from gbexplain.engine.voting import VoteInputs, class_of, round_of
 from gbexplain.libraries.agreement import NO_SPLIT, Kind, NodeChecker
-from gbexplain.models.model import Model
-from gbexplain.models.voting import probabilities
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Side
 from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trees.model import Model
+from gbexplain.trees.voting import probabilities
 
 _BLUR = 1e-11  # of sums of row weights, which add up to 1
 

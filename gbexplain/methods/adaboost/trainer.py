@@ -8,11 +8,11 @@ from gbexplain.libraries import loading
 from gbexplain.libraries.sklearn.training import SklearnTrainer
 from gbexplain.libraries.trainer import call
 from gbexplain.methods.adaboost.agreement import VoteChecker
-from gbexplain.models.model import Model
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
+from gbexplain.trees.model import Model
 
 
 def _of_trees(settings: Settings) -> dict[str, Any]:

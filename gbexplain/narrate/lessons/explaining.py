@@ -1,10 +1,10 @@
 """Lessons on what a finished model's features do."""
 
 from gbexplain.document import Equations, Paragraph
-from gbexplain.models.importance import importances
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import Blocks, table
 from gbexplain.steps.shap import InTree
+from gbexplain.trees.importance import importances
 
 
 def shap(run: Examples) -> Blocks:

@@ -8,10 +8,10 @@ and on the target and the settings.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gbexplain.models.fit import Mismatch
-from gbexplain.models.model import Model
 from gbexplain.problem.numbers import written
 from gbexplain.problem.splits import ROOT
+from gbexplain.trees.fit import Mismatch
+from gbexplain.trees.model import Model
 
 BASE_MARGIN = "a base margin (--base-margin)"
 _WEIGHTS = "other row weights (--weight)"

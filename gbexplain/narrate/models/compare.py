@@ -4,12 +4,12 @@ import numpy as np
 
 from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.losses.links import likeliest
-from gbexplain.models.model import Model
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted
+from gbexplain.trees.model import Model
 
 
 def explain_disagreement(

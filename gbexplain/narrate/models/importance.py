@@ -6,9 +6,6 @@ import numpy as np
 
 from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.expression import Constant, Expression, Symbol, total
-from gbexplain.models.importance import FeatureImportance, by_feature, of_each_split, whole_of
-from gbexplain.models.model import Model
-from gbexplain.models.thresholds import readable
 from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
@@ -16,6 +13,9 @@ from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View
 from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.step import Given
+from gbexplain.trees.importance import FeatureImportance, by_feature, of_each_split, whole_of
+from gbexplain.trees.model import Model
+from gbexplain.trees.thresholds import readable
 
 _HEADERS = {
     "weight": "Splits",

@@ -5,13 +5,13 @@ import numpy as np
 from gbexplain.document import Equations, Paragraph
 from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
 from gbexplain.losses import links
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Column, table
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem.errors import listing
 from gbexplain.steps.step import Given
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows
 
 
 def unknown_link(model: Model) -> str | None:

@@ -15,11 +15,6 @@ from gbexplain.expression import (
     Words,
     total,
 )
-from gbexplain.models.ledger import Fork, Ledger, Ledgers
-from gbexplain.models.model import Model, is_unnamed
-from gbexplain.models.rows import Rows
-from gbexplain.models.thresholds import readable
-from gbexplain.models.voting import voted
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
@@ -38,6 +33,11 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given
+from gbexplain.trees.ledger import Fork, Ledger, Ledgers
+from gbexplain.trees.model import Model, is_unnamed
+from gbexplain.trees.rows import Rows
+from gbexplain.trees.thresholds import readable
+from gbexplain.trees.voting import voted
 
 _LEDGERS, _STEPS = 3, 30
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from gbexplain.document import Table
 from gbexplain.libraries.replay import Replay
-from gbexplain.models.fit import Mismatch, sentinel_that_fits
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows
 from gbexplain.narrate.models.causes import BASE_MARGIN, Evidence
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import Options
+from gbexplain.trees.fit import Mismatch, sentinel_that_fits
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows
 
 _SYMBOLS = {"eta": "η", "lambda": "λ", "alpha": "α"}
 

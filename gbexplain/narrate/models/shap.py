@@ -17,7 +17,6 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
-from gbexplain.models import shap
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import to_prediction
 from gbexplain.narrate.models.predict import without_noise
@@ -31,6 +30,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing
 from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
 from gbexplain.steps.step import Given, Step
+from gbexplain.trees import shap
 
 _FEATURES = 12
 _LEAVES = 8

@@ -15,10 +15,6 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.expression import Expression, Symbol, apply, sign
-from gbexplain.models.held_out import Losses
-from gbexplain.models.model import Model, is_unnamed
-from gbexplain.models.sums import Sums, stored_sums
-from gbexplain.models.thresholds import readable
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import link_in_symbols, unknown_link
 from gbexplain.narrate.number_format import Figures, in_full
@@ -30,6 +26,10 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
 from gbexplain.steps.step import Given
+from gbexplain.trees.held_out import Losses
+from gbexplain.trees.model import Model, is_unnamed
+from gbexplain.trees.sums import Sums, stored_sums
+from gbexplain.trees.thresholds import readable
 
 _LEVELS, _TREES, _LOSS_ROWS = 3, 3, 20
 

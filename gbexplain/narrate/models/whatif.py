@@ -6,9 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.document import Code, Heading, Paragraph
-from gbexplain.models.rows import Rows
-from gbexplain.models.thresholds import readable
-from gbexplain.models.whatif import Change, Piece, is_open_ended
 from gbexplain.narrate.models.links import prediction_name
 from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import tree_name
@@ -17,6 +14,9 @@ from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem import Split, View
 from gbexplain.problem.errors import listing
+from gbexplain.trees.rows import Rows
+from gbexplain.trees.thresholds import readable
+from gbexplain.trees.whatif import Change, Piece, is_open_ended
 
 _FEATURES = 5
 _PIECES = 12

@@ -19,7 +19,6 @@ from gbexplain.expression import (
     equal,
     total,
 )
-from gbexplain.models.rows import Rows
 from gbexplain.narrate.models.predict import predictions_table
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -33,6 +32,7 @@ from gbexplain.narrate.page import (
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
+from gbexplain.trees.rows import Rows
 
 _LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbexplain.models.model import Model
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.model import Model
 
 
 @dataclass(frozen=True)

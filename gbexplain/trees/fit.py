@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 
 from gbexplain.engine.tree import Place
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows, name_them
 from gbexplain.problem import InputError, NewRow
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import typed_number, written
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows, name_them
 
 AGREES = 1e-4  # as a share of the numbers compared; float32 rounding stays well inside this
 _ITERATIONS = 20

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbexplain.models.model import Model, is_unnamed
-from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import ANY_TEXT, Array
 from gbexplain.problem.splits import NEARLY_ZERO
+from gbexplain.trees.model import Model, is_unnamed
+from gbexplain.trees.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import numpy as np
 
 from gbexplain.engine.formulas import Number
 from gbexplain.losses.links import Link, likeliest
-from gbexplain.models.forest import Damaged, Forest
 from gbexplain.problem import Column, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
+from gbexplain.trees.forest import Damaged, Forest
 
 Cells = Sequence[float | str | None]  # a row, in the order of the features
 CellsOf = Callable[[int], Iterable[Any]]  # a feature's distinct cells in some rows

@@ -14,9 +14,9 @@ from functools import cache
 
 import numpy as np
 
-from gbexplain.models.model import Model
 from gbexplain.problem import limits
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.model import Model
 
 _ROWS, _NUMBERS = 2048, 500_000  # at once
 _MOST_FEATURES = 62  # on one path, as each takes a bit

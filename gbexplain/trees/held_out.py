@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gbexplain.losses import links, loss_named
-from gbexplain.models.model import Model
-from gbexplain.models.rows import Rows
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.model import Model
+from gbexplain.trees.rows import Rows
 
 
 class Measure(NamedTuple):

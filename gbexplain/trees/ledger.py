@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from gbexplain.models.rows import Rows, plain
-from gbexplain.models.thresholds import readable
 from gbexplain.problem import NewRow, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction
+from gbexplain.trees.rows import Rows, plain
+from gbexplain.trees.thresholds import readable
 
 Reason = Literal["compared", "missing", "unseen", "rounded"]
 Numbers = float | list[float]  # with several outputs, one for each

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gbexplain.losses import links
-from gbexplain.models.forest import LEAF, Comparing, Forest, Tree
-from gbexplain.models.model import Identity, Model
 from gbexplain.problem import Column
+from gbexplain.trees.forest import LEAF, Comparing, Forest, Tree
+from gbexplain.trees.model import Identity, Model
 
 REGRESSION = (
     "AdaBoost for regression (AdaBoost.R2) is not covered: use --algo gb to predict a number"

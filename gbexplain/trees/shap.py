@@ -13,10 +13,10 @@ from math import factorial
 import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.models.forest import Forest
-from gbexplain.models.model import Model
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
+from gbexplain.trees.forest import Forest
+from gbexplain.trees.model import Model
 
 
 def check_defined(model: Model) -> None:

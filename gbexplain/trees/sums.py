@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.engine import formulas
-from gbexplain.models.model import Model
+from gbexplain.trees.model import Model
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.models.model import Cells, Model, Statistic
 from gbexplain.problem import Column, InputError, NewRow
 from gbexplain.problem.categories import NearMatches, shown
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import find, listing, quoted
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.splits import UNSEEN
+from gbexplain.trees.model import Cells, Model, Statistic
 
 Cell = float | str | None
 
