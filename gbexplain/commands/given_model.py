@@ -36,9 +36,8 @@ def given_model(flags: Options, source: Source | None = None) -> Model | None:
     most = int(model.forest.iterations.max())
     if flags.get("iterations", 0) > most:
         raise InputError(f"--iterations {flags['iterations']}: the model has {most}.")
-    if flags.get("iterations", most) < most and (model.alphas or model.link.divisor > 1):
-        divisor = sum(model.alphas[: flags["iterations"]]) or flags["iterations"]
-        model = replace(model, link=replace(model.link, divisor=divisor))
+    if flags.get("iterations", most) < most:
+        model = replace(model, link=model.link_after(flags["iterations"]))
     model = replace(
         model,
         used=flags.get("iterations", model.used),

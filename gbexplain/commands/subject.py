@@ -126,7 +126,7 @@ def _with_settings(subject: Subject) -> Subject:
         found = {
             name: value for name, value in (recover(model, {}) or {}).items() if name not in known
         }
-    eta = None if model.alphas else (found | known).get("eta")
+    eta = (found | known).get("eta") if model.leaves_hold == "amounts" else None
     return replace(subject, model=replace(model, eta=eta), recovered=found)
 
 

@@ -9,7 +9,7 @@ from gbexplain.engine.fast import search_for
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Search, plain_search
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Inherited, Place, Tree
+from gbexplain.engine.tree import GrownTree, Inherited, TreePlace
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem.dataset import Array
 
@@ -36,15 +36,15 @@ class Algorithm(ABC):
     ) -> Sequence[TreeInputs]:
         """For each tree of an iteration."""
 
-    def reweigh(self, setup: Setup, weights: Array, trees: list[Tree]) -> Array:
+    def reweigh(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Array:
         """The row weights that these trees leave for the next."""
         return weights
 
-    def ending(self, setup: Setup, weights: Array, trees: list[Tree]) -> str | None:
+    def ending(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> str | None:
         """Why no iteration can follow these trees, if none can."""
         return None
 
-    def iteration_fields(self, inputs: Any, tree: Tree) -> dict[str, Any]:
+    def iteration_fields(self, inputs: Any, tree: GrownTree) -> dict[str, Any]:
         """What a trace's JSON holds of an iteration, beyond its trees and its loss."""
         return {}
 
@@ -68,7 +68,7 @@ class GradientBoosting(Algorithm):
         criterion = setup.conventions.criterion(self.criterion)
         each = []
         for k in range(setup.n_trees):
-            place = Place(iteration, k)
+            place = TreePlace(iteration, k)
             own_residuals, own_hessians = overrides.derivatives(place, residuals[k], hessians[k])
             inputs = criterion(
                 setup=setup,

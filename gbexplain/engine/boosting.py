@@ -13,13 +13,13 @@ from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.growth import grow_tree
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Tree, add_leaves
+from gbexplain.engine.tree import GrownTree, add_leaves
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 
 
 class Grown(NamedTuple):
-    trees: list[Tree]  # one, or one for each class
+    trees: list[GrownTree]  # one, or one for each class
     before: State
     after: State
 

@@ -2,7 +2,7 @@
 
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.search import Candidates
-from gbexplain.engine.tree import Tree
+from gbexplain.engine.tree import GrownTree
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import Dataset, InputError, Settings, Split
 from gbexplain.problem.dataset import Array, distinct
@@ -66,7 +66,7 @@ class ForcedSplits(Overrides):
             return None
         return Choice(settle(inputs, rows, forced.split, f"--force {quoted(forced.text)}"), "force")
 
-    def check_made(self, iteration: int, trees: list[Tree]) -> None:
+    def check_made(self, iteration: int, trees: list[GrownTree]) -> None:
         for (wanted, tree, path), forced in self.forced.items():
             node = trees[tree].get(path)
             if wanted == iteration and (node is None or node.stop not in (None, "forced")):

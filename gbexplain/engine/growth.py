@@ -5,13 +5,13 @@ from typing import NamedTuple
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Search
-from gbexplain.engine.tree import Inherited, Node, Stop, Tree, leaves_reached
+from gbexplain.engine.tree import GrownNode, GrownTree, Inherited, Stop, leaves_reached
 from gbexplain.engine.tree_inputs import Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child, depth_of
 
-Leaves = list[tuple[Node, Array]]  # each with the training rows that reach it
+Leaves = list[tuple[GrownNode, Array]]  # each with the training rows that reach it
 
 
 class Plan(NamedTuple):
@@ -27,7 +27,7 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
     return (gain < needed - tolerance) & (needed > 0)
 
 
-def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[Tree, Leaves]:
+def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[GrownTree, Leaves]:
     grower = _Grower(inputs, search, overrides)
     grower.grow()
     grower.prune()
@@ -123,16 +123,16 @@ class _Grower:
             if may_go and is_above_leaves and is_weak:
                 self.stops[path] = "pruned"
 
-    def weigh(self) -> tuple[Tree, Leaves]:
+    def weigh(self) -> tuple[GrownTree, Leaves]:
         leaves = self.inputs.leaves({path: self.sums[path] for path in self.stops})
-        tree: Tree = {}
+        tree: GrownTree = {}
         reached: Leaves = []
         # Children come first, so a pruned node's output replaces those of the nodes below it.
         for path, sums in reversed(self.sums.items()):
             plan = self.plans.get(path)
             leaf = leaves.get(path)
             leaf = leaf and self.overrides.leaf(self.inputs.place, path, leaf)
-            tree[path] = Node(
+            tree[path] = GrownNode(
                 n_rows=len(sums.rows),
                 cover=sums.cover,
                 G=sums.G,

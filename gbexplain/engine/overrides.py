@@ -6,7 +6,7 @@ A forced split, a saved model and a student's earlier answers are all overrides.
 from typing import Literal, NamedTuple
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -38,7 +38,9 @@ class Overrides:
         """The (n_rows,) weights that it starts from."""
         return weights
 
-    def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
+    def derivatives(
+        self, place: TreePlace, residuals: Array, hessians: Array
+    ) -> tuple[Array, Array]:
         """Each row's −g and h, before its weight is applied."""
         return residuals, hessians
 
@@ -46,5 +48,5 @@ class Overrides:
         """None leaves the node to the search."""
         return None
 
-    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
+    def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
         return leaf

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import TreePlace
 from gbexplain.problem import Settings
 from gbexplain.problem.dataset import Array
 
@@ -26,7 +26,7 @@ class Sampler:
         self.subsample, self.colsample = settings.subsample or 1, settings.colsample or 1
         self.n_trees = n_trees  # in an iteration
 
-    def draw(self, place: Place) -> Draw:
+    def draw(self, place: TreePlace) -> Draw:
         def some(count: int, share: float, stream: int) -> Array:
             # NumPy promises never to change RandomState's stream, so a stored seed keeps its rows.
             random = np.random.RandomState([self.seed, *place, stream])
@@ -50,7 +50,7 @@ class OneStream(Sampler):
         """For each tree in turn: whether each row is drawn, and the features."""
         raise NotImplementedError
 
-    def draw(self, place: Place) -> Draw:
+    def draw(self, place: TreePlace) -> Draw:
         number = (place.iteration - 1) * self.n_trees + place.tree
         while len(self._kept) <= number:
             is_drawn, features = next(self._coming)

@@ -9,7 +9,7 @@ from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import Bounds, Place
+from gbexplain.engine.tree import Bounds, TreePlace
 from gbexplain.losses.loss import Loss
 from gbexplain.problem import Dataset, Settings, Split
 from gbexplain.problem.dataset import Array
@@ -83,7 +83,7 @@ class Setup:
         """Whether all rows start from one number that is worked out or chosen."""
         return not self.data.offset and self.loss.has_base
 
-    def draw(self, place: Place) -> Draw:
+    def draw(self, place: TreePlace) -> Draw:
         return self.sampler.draw(place) if self.settings.is_sampled else Draw()
 
     def divide(self, rows: Array, split: Split) -> tuple[Array, Array]:

@@ -35,7 +35,7 @@ class Inherited(NamedTuple):
     smoothing: float = 0  # added to λ in its weight
 
 
-class Node(NamedTuple):
+class GrownNode(NamedTuple):
     n_rows: int
     cover: Number  # see `TreeInputs.cover`
     G: Number = None  # where the tree is fitted to gradients
@@ -53,11 +53,11 @@ class Node(NamedTuple):
         return self.inherited.bounds
 
 
-Tree = dict[str, Node]  # by path; nodes below a pruned split are kept
+GrownTree = dict[str, GrownNode]  # by path; nodes below a pruned split are kept
 
 
 def walk(
-    tree: Tree, features: Sequence[Array], pruned: bool = False, start: Array | None = None
+    tree: GrownTree, features: Sequence[Array], pruned: bool = False, start: Array | None = None
 ) -> Iterator[tuple[str, Array]]:
     """Each node and the rows that reach it, parents first. `pruned` goes on below pruned splits.
 
@@ -73,11 +73,11 @@ def walk(
             waiting.append((child(path, "R"), rows.compress(~left)))
 
 
-def leaves_reached(tree: Tree, features: Sequence[Array]) -> list[tuple[Node, Array]]:
+def leaves_reached(tree: GrownTree, features: Sequence[Array]) -> list[tuple[GrownNode, Array]]:
     return [(tree[path], rows) for path, rows in walk(tree, features) if tree[path].stop]
 
 
-def add_leaves(margins: Array, leaves: Iterable[tuple[Node, Array]]) -> Array:
+def add_leaves(margins: Array, leaves: Iterable[tuple[GrownNode, Array]]) -> Array:
     """The (K, n_rows) margins after the rows of each leaf have had its output added."""
     outputs = np.zeros_like(margins)
     for leaf, rows in leaves:
@@ -85,12 +85,12 @@ def add_leaves(margins: Array, leaves: Iterable[tuple[Node, Array]]) -> Array:
     return margins + outputs
 
 
-def add_trees(margins: Array, trees: Sequence[Tree], features: Sequence[Array]) -> Array:
+def add_trees(margins: Array, trees: Sequence[GrownTree], features: Sequence[Array]) -> Array:
     """The same, for one iteration's trees and any rows."""
     return add_leaves(margins, (x for tree in trees for x in leaves_reached(tree, features)))
 
 
-class Place(NamedTuple):
+class TreePlace(NamedTuple):
     """Which tree: iterations count from 1, and an iteration's trees from 0."""
 
     iteration: int

@@ -18,7 +18,7 @@ from gbexplain.engine.lines import Line, line_for
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import Inherited, Place, Tree
+from gbexplain.engine.tree import GrownTree, Inherited, TreePlace
 from gbexplain.losses.loss import Loss
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -97,7 +97,7 @@ class TreeInputs(ABC):
     """Every array has shape (n_rows,)."""
 
     setup: Setup
-    place: Place
+    place: TreePlace
     loss: Loss
     predictions: Array  # before this tree
     inherited: Inherited = field(default_factory=Inherited)  # by one node
@@ -199,5 +199,5 @@ class TreeInputs(ABC):
         """What a trace gives as `residuals`, `gradients` and `hessians`."""
 
     @abstractmethod
-    def output_for(self, weight: Number, tree: Tree) -> Number:
+    def output_for(self, weight: Number, tree: GrownTree) -> Number:
         """What a node of this weight would add, as a leaf of the tree."""

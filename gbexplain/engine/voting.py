@@ -16,7 +16,7 @@ from gbexplain.engine.criteria.impurity import ByImpurity
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Tree, leaves_reached
+from gbexplain.engine.tree import GrownTree, leaves_reached
 from gbexplain.engine.tree_inputs import Leaf, SideColumns, Sums
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -74,12 +74,12 @@ def class_of(vote: Number, setup: Setup) -> int:
     return int(vote > 0) if len(setup.y) == 1 else int(vote)
 
 
-def say_of(tree: Tree) -> float:
+def say_of(tree: GrownTree) -> float:
     """α, which every leaf holds."""
     return abs(next(node.output for node in tree.values() if node.stop))
 
 
-def round_of(setup: Setup, weights: Array, tree: Tree, by_formula: bool = False) -> Round:
+def round_of(setup: Setup, weights: Array, tree: GrownTree, by_formula: bool = False) -> Round:
     """With the α that the tree has, unless the formula's is asked for."""
     leaves = leaves_reached(tree, [feature.values for feature in setup.features])
     votes = ((class_of(leaf.weight, setup), rows) for leaf, rows in leaves)
@@ -122,10 +122,10 @@ class VoteInputs(ByImpurity):
         alpha = self.perfect_alpha if found.ending == "perfect" else found.alpha
         return {path: leaf_for(int(k), len(self.by_class), alpha) for path, k in voted.items()}
 
-    def round_of(self, tree: Tree, by_formula: bool = False) -> Round:
+    def round_of(self, tree: GrownTree, by_formula: bool = False) -> Round:
         return round_of(self.setup, self.row_weights, tree, by_formula)
 
-    def output_for(self, weight: Number, tree: Tree) -> Number:
+    def output_for(self, weight: Number, tree: GrownTree) -> Number:
         alpha = say_of(tree)
         return alpha * weight if len(self.by_class) == 2 else alpha
 

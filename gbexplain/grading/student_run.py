@@ -9,7 +9,7 @@ import numpy as np
 
 from gbexplain.engine.forced_splits import settle
 from gbexplain.engine.overrides import Choice, Overrides
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import TreePlace
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.expression import evaluate
 from gbexplain.grading.rounding import Pencils
@@ -161,7 +161,9 @@ class Paper(Overrides):
         own = np.abs(self.working().exact(vote_row(self.steps, iteration - 1, None).weights))
         return own / own.sum() if 0 < own.sum() < math.inf else weights
 
-    def derivatives(self, place: Place, residuals: Array, hessians: Array) -> tuple[Array, Array]:
+    def derivatives(
+        self, place: TreePlace, residuals: Array, hessians: Array
+    ) -> tuple[Array, Array]:
         if not self.adopted:
             return residuals, hessians
         rows, exact, weights = (

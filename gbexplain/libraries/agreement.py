@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.lines import line_for
+from gbexplain.engine.tree import GrownNode, GrownTree, walk
 from gbexplain.engine.tree_inputs import PURE
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -97,8 +97,8 @@ class NodeChecker:
             self._blur(node, side)[2] for side in (candidate.left, candidate.right, node.sums)
         )
 
-    def check_tree(self, tree: Tree, theirs: engine.Tree) -> None:
-        reached = dict(engine.walk(theirs, [feature.values for feature in self.setup.features]))
+    def check_tree(self, tree: Tree, theirs: GrownTree) -> None:
+        reached = dict(walk(theirs, [feature.values for feature in self.setup.features]))
         for path, stored in theirs.items():
             node = tree.by_path[path]
             dH, dw, _ = self._blur(node, node.sums)
@@ -118,7 +118,7 @@ class NodeChecker:
         if self.trace.settings.max_leaves:
             self._check_best_first(tree)
 
-    def _check_split(self, node: Node, stored: engine.Node, theirs: engine.Tree) -> None:
+    def _check_split(self, node: Node, stored: GrownNode, theirs: GrownTree) -> None:
         self.checked["split"] += 1
         chosen = node.split
         if chosen is None:

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import FAR
 from gbexplain.libraries.labels import label
 from gbexplain.losses import links
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra, listing
-from gbexplain.trees.forest import FAR
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import Rows
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import Damaged
 from gbexplain.libraries.asking import with_estimator
 from gbexplain.libraries.catboost import model_file as catboost
 from gbexplain.libraries.lightgbm import model_file as lightgbm
@@ -26,7 +27,6 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import import_extra
 from gbexplain.readers import files
 from gbexplain.readers.yaml_text import parse_json
-from gbexplain.trees.forest import Damaged
 from gbexplain.trees.model import Model
 
 _SAVE_XGBOOST = "model.save_model('model.json')"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gbexplain.engine.conventions import Conventions, Fractions
+from gbexplain.engine.forest import Forest
 from gbexplain.libraries.lightgbm.conventions import LightGBM
 from gbexplain.libraries.sklearn.conventions import Sklearn
 from gbexplain.libraries.xgboost.conventions import (
@@ -12,7 +13,6 @@ from gbexplain.libraries.xgboost.conventions import (
 from gbexplain.libraries.xgboost.cuts import Cuts
 from gbexplain.problem import Dataset, InputError, Settings
 from gbexplain.problem.errors import listing
-from gbexplain.trees.forest import Forest
 
 
 def conventions_for(settings: Settings, data: Dataset, saved: Forest | None = None) -> Conventions:

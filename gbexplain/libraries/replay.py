@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.criteria.gradients import SecondOrder
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import GrownTree, TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.engine.voting import leaf_for
 from gbexplain.libraries import alignment
@@ -67,18 +66,18 @@ def check_replayable(model: Model) -> None:
 class Follow(Overrides):
     def __init__(self, saved: Model, features: Sequence[Column], eta: float):
         self.saved, self.features, self.eta = saved, features, eta
-        self._trees: dict[Place, engine.Tree] = {}
+        self._trees: dict[TreePlace, GrownTree] = {}
 
-    def number(self, place: Place) -> int:
+    def number(self, place: TreePlace) -> int:
         return (place.iteration - 1) * len(self.saved.base) + place.tree
 
-    def tree(self, place: Place) -> engine.Tree:
+    def tree(self, place: TreePlace) -> GrownTree:
         if place not in self._trees:
             tree = self.saved.forest.engine_tree(self.number(place), self.features, self.eta)
             self._trees[place] = self._with_votes(tree, place) if self.saved.alphas else tree
         return self._trees[place]
 
-    def _with_votes(self, tree: engine.Tree, place: Place) -> engine.Tree:
+    def _with_votes(self, tree: GrownTree, place: TreePlace) -> GrownTree:
         saved, alpha = self.saved, self.saved.alphas[place.iteration - 1]
         for path, i in saved.forest.nodes(self.number(place)):
             if tree[path].stop:
@@ -92,7 +91,7 @@ class Follow(Overrides):
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
         return Choice(self.tree(inputs.place)[path].split, "model")
 
-    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
+    def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
         node = self.tree(place)[path]
         return Leaf(node.weight, node.output, node.adds_to)
 
@@ -130,7 +129,7 @@ class Replay(Trace):
         known = saved.training.known.keys() | (problem.chosen - {"gamma"})
         self.unknown = frozenset(filter(settings.has, {"gamma", "min_child_weight"} - known))
 
-    def stored(self, place: Place) -> engine.Tree:
+    def stored(self, place: TreePlace) -> GrownTree:
         return self.follow.tree(place) if place.iteration <= self.settings.iterations else {}
 
     def stored_settings(self) -> dict[str, Any]:
@@ -158,7 +157,7 @@ class Replay(Trace):
             mismatch
             for iteration in range(1, self.settings.iterations + 1)
             for k, tree in enumerate(self.grown(iteration))
-            for mismatch in self._check(Place(iteration, k), tree)
+            for mismatch in self._check(TreePlace(iteration, k), tree)
         ]
 
     @cached_property
@@ -168,17 +167,17 @@ class Replay(Trace):
         return sentinel_that_fits(self.model, X, self.setup.starts(self.data), self.setup.weights)
 
     @property
-    def first_stray(self) -> tuple[Place, int] | None:
+    def first_stray(self) -> tuple[TreePlace, int] | None:
         """A tree that splits on a feature which the seed does not draw for it, and that feature."""
         for m, k in np.ndindex(self.settings.iterations, self.setup.n_trees):
-            place = Place(m + 1, k)
+            place = TreePlace(m + 1, k)
             drawn = self.setup.draw(place).features
             for node in self.stored(place).values() if drawn else ():
                 if node.split and node.split.feature not in (drawn or ()):
                     return place, node.split.feature
         return None
 
-    def _check(self, place: Place, tree: engine.Tree) -> list[Mismatch]:
+    def _check(self, place: TreePlace, tree: GrownTree) -> list[Mismatch]:
         setup, forest, found = self.setup, self.saved.forest, []
         # A gradient is good to float32's last digit of the prediction, however small it is itself.
         blur = 4e-7 * setup.gradient_size * float(setup.weights.mean())
@@ -223,7 +222,7 @@ class Replay(Trace):
         none = np.zeros(0)
         return self.setup.conventions.criterion(SecondOrder)(
             setup=self.setup,
-            place=Place(1),
+            place=TreePlace(1),
             loss=self.setup.loss,
             predictions=none,
             residuals=none,

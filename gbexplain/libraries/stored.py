@@ -5,6 +5,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Damaged, Forest, NodeLists
 from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.loading import checked
 from gbexplain.libraries.sklearn import estimators as sklearn
@@ -13,7 +14,6 @@ from gbexplain.losses import link_of, links
 from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_options
 from gbexplain.problem.splits import ROOT, Direction, child
-from gbexplain.trees.forest import LEAF, Damaged, Forest, Tree
 from gbexplain.trees.model import (
     Identity,
     Model,
@@ -105,7 +105,7 @@ def store(model: Model) -> SavedModel:
         float(training.hessian_scale),
         training.remarks,
         model.missing_value,
-        model.alphas,
+        tuple(model.scales) if model.leaves_hold == "votes" else (),
     )
 
 
@@ -158,6 +158,9 @@ def _restore(saved: SavedModel) -> Model:
         for m, each in enumerate(saved.trees, start=1)
         for k, tree in enumerate(each)
     ]
+    for tree in trees if saved.alphas else ():
+        tree.scale = saved.alphas[tree.iteration - 1]
+        tree.is_copy = tree.output > 0
     forest = Forest(trees, comparing)
     levels = {i: names or codes_used(forest, i) for i, names in saved.categories.items()}
     coded = frozenset(i for i, names in saved.categories.items() if not names)
@@ -185,7 +188,7 @@ def _restore(saved: SavedModel) -> Model:
         if saved.loss in ("logistic", "softmax", "exponential")
         else None,
         training,
-        alphas=saved.alphas,
+        leaves_hold="votes" if saved.alphas else "amounts",
         best_iteration=saved.best_iteration,
         has_names=bool(saved.names),
         has_class_names=bool(saved.classes),
@@ -195,13 +198,13 @@ def _restore(saved: SavedModel) -> Model:
     )
 
 
-def _restore_tree(tree: SavedTree, iteration: int, output: int, has_H: bool) -> Tree:
+def _restore_tree(tree: SavedTree, iteration: int, output: int, has_H: bool) -> NodeLists:
     paths = [ROOT]
     for path in paths:
         paths += [] if tree[path].feature is None else [child(path, "L"), child(path, "R")]
     nodes, index = [tree[path] for path in paths], {path: i for i, path in enumerate(paths)}
     listed = [node.go_left if node.go_right is None else node.go_right for node in nodes]
-    return Tree(
+    return NodeLists(
         iteration,
         output,
         [index.get(child(path, "L"), LEAF) for path in paths],

@@ -10,10 +10,9 @@ from itertools import islice
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import GrownTree, TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.libraries import presets
 from gbexplain.libraries.agreement import Finding
@@ -77,11 +76,11 @@ class _Shadow(Follow):
             else None
         )
 
-    def tree(self, place: Place) -> engine.Tree:
+    def tree(self, place: TreePlace) -> GrownTree:
         """Empty after the library has stopped."""
         return super().tree(place) if place.iteration <= self.saved.n_iterations else {}
 
-    def leaf(self, place: Place, path: str, leaf: Leaf) -> Leaf:
+    def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
         """A vote is a choice, like a split, and so it is followed too."""
         is_vote = self.saved.alphas and path in self.tree(place)
         return super().leaf(place, path, leaf) if is_vote else leaf
@@ -152,7 +151,7 @@ def compare(
     checker = trainer.checker(Trace(problem, conventions, shadow), saved)
     for iteration in islice(checker.trace.iterations, saved.n_iterations + 1):
         for k, tree in enumerate(iteration.trees):
-            checker.check_tree(tree, shadow.tree(Place(iteration.iteration, k)))
+            checker.check_tree(tree, shadow.tree(TreePlace(iteration.iteration, k)))
         if progress:
             progress(iteration.iteration, settings.iterations)
     gap = checker.check_predictions(predictions)

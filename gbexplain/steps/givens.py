@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gbexplain.engine.tree import Place as TreePlace
+from gbexplain.engine.tree import TreePlace
 from gbexplain.expression import Expression, Value, apply
 from gbexplain.losses import every_parameter
 from gbexplain.problem import Dataset

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from gbexplain.engine.formulas import FLAT
-from gbexplain.engine.tree import Node as GrownNode
+from gbexplain.engine.tree import GrownNode
 from gbexplain.expression import (
     Constant,
     Each,

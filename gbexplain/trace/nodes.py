@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.lines import Line
 from gbexplain.engine.search import Candidates
+from gbexplain.engine.tree import GrownNode, GrownTree, Stop, walk
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.engine.voting import Round, VoteInputs
 from gbexplain.losses.links import likeliest
@@ -41,7 +41,7 @@ class Node:
     kind: Kind
 
     @property
-    def grown(self) -> engine.Node:
+    def grown(self) -> GrownNode:
         return self.tree.grown[self.path]
 
     @cached_property
@@ -49,7 +49,7 @@ class Node:
         return self.tree.inputs.within(self.grown.inherited)
 
     @property
-    def stored(self) -> engine.Node | None:
+    def stored(self) -> GrownNode | None:
         """What a saved model says of this node."""
         return self.tree.stored.get(self.path)
 
@@ -100,7 +100,7 @@ class Node:
         return self.inputs.output_for(self.weight, self.tree.grown)
 
     @cached_property
-    def stop(self) -> engine.Stop | None:
+    def stop(self) -> Stop | None:
         if self.grown.stop != "no_gain" or len(self.candidates.scored.allowed_gains):
             return self.grown.stop
         return "blocked" if len(self.candidates) else "no_candidates"
@@ -226,8 +226,8 @@ class RowColumns:
 @dataclass(frozen=True, eq=False)
 class Tree:
     inputs: TreeInputs
-    grown: engine.Tree
-    stored: engine.Tree  # a saved model's own figures, or nothing
+    grown: GrownTree
+    stored: GrownTree  # a saved model's own figures, or nothing
     before: Array  # (K, n_rows) margins
     after: Array
     class_name: str | None  # under softmax
@@ -249,7 +249,7 @@ class Tree:
     def by_path(self) -> dict[str, Node]:
         nodes: dict[str, Node] = {}
         values = [feature.values for feature in self.inputs.setup.features]
-        for path, rows in engine.walk(self.grown, values, True, self.inputs.rows):
+        for path, rows in walk(self.grown, values, True, self.inputs.rows):
             kind: Kind = "leaf" if self.grown[path].stop else "split"
             if path != ROOT and nodes[path[:-1] or ROOT].kind != "split":
                 kind = "removed"
@@ -315,7 +315,7 @@ class Tree:
         inputs, k, leaves = self.inputs, self.inputs.place.tree, self.leaves
         leaf = np.empty(inputs.setup.data.n_rows, dtype=int)
         numbers = {node.path: number for number, node in enumerate(leaves)}
-        for path, rows in engine.walk(self.grown, [x.values for x in inputs.setup.features]):
+        for path, rows in walk(self.grown, [x.values for x in inputs.setup.features]):
             leaf[rows] = numbers.get(path, 0)  # a split's rows are overwritten by its children
         after = inputs.setup.predictions(self.after)[k]
         residuals, gradients, hessians = inputs.row_columns()

@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
-from gbexplain.engine import tree as engine
 from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.boosting import boost, overridden
 from gbexplain.engine.conventions import Conventions, Fractions
 from gbexplain.engine.forced_splits import ForcedSplits
+from gbexplain.engine.forest import Comparing, Forest, from_engine, kept_paths
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import GrownNode, GrownTree, TreePlace, add_trees
 from gbexplain.losses import link_of, links
 from gbexplain.problem import Dataset, InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
 from gbexplain.trace.nodes import Tree
-from gbexplain.trees.forest import Comparing, Forest, from_engine, kept_paths
 from gbexplain.trees.model import Identity, Library, Model
 from gbexplain.trees.voting import Voter, voting_model
 
@@ -66,7 +65,7 @@ class Trace:
         self.overrides = overrides or self.forced
         self.setup = Setup(problem.data, problem.settings, conventions, self.overrides.base)
         self._rounds = boost(self.setup, self.overrides)
-        self._trees: list[list[engine.Tree]] = []
+        self._trees: list[list[GrownTree]] = []
         self.algorithm: Algorithm = problem.settings.method.kernel
         self._last = self.algorithm.start(self.setup)
         self._cursor = 1, self._last  # an iteration, and the state that the one before it left
@@ -123,11 +122,11 @@ class Trace:
                 progress(len(self._trees), wanted)
         return self
 
-    def grown(self, iteration: int) -> list[engine.Tree]:
+    def grown(self, iteration: int) -> list[GrownTree]:
         return self.grow(iteration)._trees[iteration - 1]
 
-    def _add(self, margins: Array, trees: list[engine.Tree], data: Dataset) -> Array:
-        return engine.add_trees(margins, trees, [column.values for column in data.features])
+    def _add(self, margins: Array, trees: list[GrownTree], data: Dataset) -> Array:
+        return add_trees(margins, trees, [column.values for column in data.features])
 
     def _score(self, before: Array, after: Array) -> Score:
         setup, held = self.setup, self.problem.held_out
@@ -141,7 +140,7 @@ class Trace:
             held_mean = held_total / weights.sum()
         return Score(total, total / setup.weights.sum(), held_mean)
 
-    def stored(self, place: Place) -> engine.Tree:
+    def stored(self, place: TreePlace) -> GrownTree:
         """A saved model's own figures for a tree."""
         return {}
 
@@ -193,7 +192,7 @@ class Trace:
         """(K, n_rows) predictions for any rows, from the first trees."""
         margins = self.setup.base_margins(len(features[0]))
         for trees in self.grow(iterations)._trees[:iterations]:
-            margins = engine.add_trees(margins, trees, features)
+            margins = add_trees(margins, trees, features)
         return self.setup.loss.predict(margins)
 
     def score(self, iteration: int) -> Score:
@@ -259,10 +258,10 @@ class Trace:
             offset=data.offset.name if data.offset else None,
         )
 
-    def splits(self, iterations: int) -> Iterator[engine.Node]:
+    def splits(self, iterations: int) -> Iterator[GrownNode]:
         """The nodes whose splits were kept, in the first trees."""
         trees = (
-            self.stored(Place(m, k)) or tree
+            self.stored(TreePlace(m, k)) or tree
             for m in range(1, iterations + 1)
             for k, tree in enumerate(self.grown(m))
         )

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import TreePlace
 from gbexplain.problem import InputError, NewRow
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing
@@ -22,7 +22,7 @@ _SENTINELS = (-999, -9999, -99999, -99, 999, 9999, -1, 0)  # 0 is a sparse matri
 
 @dataclass(frozen=True)
 class Mismatch:
-    place: Place
+    place: TreePlace
     path: str
     what: str  # "cover", "gain" or "leaf"; or "H", where a cover counts rows
     stored: float
@@ -65,7 +65,7 @@ def _misfit(
         )
         ours = forest.sum_upwards(reached)
         for tree in trees.tolist():
-            place = Place(iteration, int(forest.outputs[tree]))
+            place = TreePlace(iteration, int(forest.outputs[tree]))
             for path, node in forest.nodes(tree):
                 stored = float(forest.cover[node])
                 if abs(stored - ours[node]) > AGREES * stored + 1e-6 * X.shape[1]:

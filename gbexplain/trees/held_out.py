@@ -106,8 +106,7 @@ def losses_on(rows: Rows, y: Array) -> Losses:
     found = []
     for iteration, margins in enumerate(model.by_iteration(rows.X, rows.starts)):
         F = link.scale * margins.astype(float)
-        if link.divisor != 1 and iteration:  # a mean of the trees so far, or of their votes
-            F /= sum(model.alphas[:iteration]) or iteration
+        F /= model.link_after(iteration).divisor
         if not own and measure is _MSE:
             F = links.Link(link.formula).predict(F)
         found.append(float(measure.of_rows(targets, F, *setting).mean()))

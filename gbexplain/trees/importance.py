@@ -61,7 +61,7 @@ def of_each_split(model: Model, definition: str) -> Array | None:
         shares = np.divide(each, in_tree, out=np.ones(len(each)), where=in_tree != 0)
         if model.identity.library.key != "gbexplain":  # which gives a tree that gains nothing none
             shares *= in_tree > 0
-        return shares * np.array(model.alphas)[forest.iterations[trees] - 1]
+        return shares * np.array(forest.scales)[trees]
     return (
         each / forest.cover[forest.roots[forest.tree_of[splits]]].astype(float)
         if definition == "tree_gain"
@@ -90,7 +90,9 @@ def by_feature(model: Model, definition: str) -> Array | None:
 
 def whole_of(model: Model, sums: Array) -> float:
     """What the library's own figures are divided by."""
-    return float(sum(model.alphas[: model.n_iterations]) or sums.sum())
+    is_mean_of_trees = model.identity.library.importance == "votes"
+    scales = model.scales[: model.n_iterations] if is_mean_of_trees else []
+    return float(sum(scales) or sums.sum())
 
 
 def importances(model: Model) -> list[FeatureImportance]:

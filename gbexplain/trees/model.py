@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from gbexplain.engine.forest import Damaged, Forest
 from gbexplain.engine.formulas import Number
 from gbexplain.losses.links import Link, likeliest
 from gbexplain.problem import Column, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
-from gbexplain.trees.forest import Damaged, Forest
 
 Cells = Sequence[float | str | None]  # a row, in the order of the features
 CellsOf = Callable[[int], Iterable[Any]]  # a feature's distinct cells in some rows
@@ -103,7 +103,7 @@ class Model:
     training: Training = field(default_factory=Training)
     eta: Number | None = None
     leaf_weights: Sequence[Number] | None = None  # by node, where they are not just output / η
-    alphas: tuple[float, ...] = ()  # AdaBoost's, by iteration
+    leaves_hold: Literal["amounts", "votes"] = "amounts"  # a vote counts for its tree's scale
     used: int | None = None  # how many iterations count, if not all
     best_iteration: int | None = None
     has_names: bool = True  # for its features
@@ -138,9 +138,24 @@ class Model:
 
     @cached_property
     def own_splits(self) -> Array:
-        """Without those in the copies of a tree that AdaBoost has for each further class."""
-        is_copy = self.forest.outputs[self.forest.tree_of[self.splits]] > 0
-        return self.splits[~is_copy] if self.alphas else self.splits
+        """Each split once, though its tree may be copied for every output."""
+        return self.splits[~self.forest.is_copy[self.forest.tree_of[self.splits]]]
+
+    @cached_property
+    def scales(self) -> list[float]:
+        """How much the trees of each iteration count beside the others."""
+        by_iteration = dict(zip(self.forest.iterations.tolist(), self.forest.scales, strict=True))
+        return list(by_iteration.values())
+
+    @property
+    def alphas(self) -> list[float]:
+        return self.scales if self.leaves_hold == "votes" else []
+
+    def link_after(self, iterations: int) -> Link:
+        """Where the link takes a mean of the trees, it is the mean of those so far."""
+        if self.link.divisor == 1:
+            return self.link
+        return replace(self.link, divisor=sum(self.scales[:iterations]) or 1)
 
     @cached_property
     def leaves(self) -> Array:

@@ -12,10 +12,10 @@ from math import factorial
 
 import numpy as np
 
+from gbexplain.engine.forest import Forest
 from gbexplain.engine.formulas import Number
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
-from gbexplain.trees.forest import Forest
 from gbexplain.trees.model import Model
 
 

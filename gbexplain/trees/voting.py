@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Comparing, Forest, NodeLists
 from gbexplain.losses import links
 from gbexplain.problem import Column
-from gbexplain.trees.forest import LEAF, Comparing, Forest, Tree
 from gbexplain.trees.model import Identity, Model
 
 REGRESSION = (
@@ -17,7 +17,7 @@ REGRESSION = (
 
 
 class Voter(NamedTuple):
-    tree: Tree
+    tree: NodeLists
     votes: Any  # by node: +1 or −1, or with three or more classes a class's number
     alpha: float
 
@@ -37,13 +37,16 @@ def voting_model(
         H, gain = np.array(tree.H, dtype=float), np.array(tree.gain, dtype=float)
         for k in range(n_margins):
             value = alpha * is_leaf * (votes if n_margins == 1 else votes == k)
-            trees.append(replace(tree, output=k, value=value, H=H, gain=gain))
+            copy = replace(tree, output=k, value=value, H=H, gain=gain)
+            trees.append(replace(copy, scale=float(alpha), is_copy=k > 0))
     alphas = tuple(float(voter.alpha) for voter in voters)
     link = links.Link(links.identity if n_margins > 1 else links.sign_of)
     if gives_probabilities:
         link = probabilities(len(classes), alphas)
     forest = Forest(trees, comparing)
-    return Model(identity, features, np.zeros(n_margins), forest, link, classes, alphas=alphas)
+    return Model(
+        identity, features, np.zeros(n_margins), forest, link, classes, leaves_hold="votes"
+    )
 
 
 def probabilities(K: int, alphas: Sequence[float]) -> links.Link:

@@ -11,7 +11,7 @@ import xgboost
 from sklearn import ensemble, tree
 
 import gbexplain
-from gbexplain.trees.forest import LEAF, Comparing, Forest, Tree
+from gbexplain.engine.forest import LEAF, Comparing, Forest, NodeLists
 from tests.shell import as_json, output, prose, refusal, text_of
 
 random = np.random.RandomState(0)
@@ -213,7 +213,7 @@ def test_adaboost_over_trees_with_categories(splitter):
 def test_categories_are_found_where_node_numbers_have_32_bits():
     def stump(iteration, code):
         sides = [[1, LEAF, LEAF], [2, LEAF, LEAF]]
-        return Tree(iteration, 0, *sides, *[[0, 0, 0]] * 4, categories={0: (code,)})
+        return NodeLists(iteration, 0, *sides, *[[0, 0, 0]] * 4, categories={0: (code,)})
 
     forest = Forest([stump(1, 0), stump(2, 1)], Comparing())
     roots = forest.roots.astype(np.int32)[:, None]

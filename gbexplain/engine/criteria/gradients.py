@@ -12,7 +12,7 @@ import numpy as np
 from gbexplain.engine import formulas, noise
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
-from gbexplain.engine.tree import Inherited, Tree
+from gbexplain.engine.tree import GrownTree, Inherited
 from gbexplain.engine.tree_inputs import PURE, Leaf, Level, Rules, SideColumns, Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -194,7 +194,7 @@ class SecondOrder(TreeInputs):
             for path, weight, output in zip(sums, weights.tolist(), outputs.tolist(), strict=True)
         }
 
-    def output_for(self, weight: Number, tree: Tree) -> Number:
+    def output_for(self, weight: Number, tree: GrownTree) -> Number:
         return self.setup.conventions.rounded(self.setup.eta * weight)
 
     # What the trace shows.

@@ -15,7 +15,7 @@ from gbexplain.engine.fast.bounds import Cells, LevelRows, offer
 from gbexplain.engine.fast.shortlist import Shortlist, each
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import Place
+from gbexplain.engine.tree import TreePlace
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
 
@@ -57,7 +57,7 @@ class _Kept(NamedTuple):
 class Histograms:
     def __init__(self, setup: Setup, block: BinBlock):
         self.setup, self.block = setup, block
-        self._tree = Place(0)
+        self._tree = TreePlace(0)
         self._kept: dict[str, _Kept] = {}
 
     def search(self, shortlist: Shortlist, drawn: tuple[int, ...] | None) -> bool:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Comparing, Damaged, Forest, NodeLists
 from gbexplain.libraries.catboost.statistics import Categories, read_statistics, signed
 from gbexplain.libraries.labels import label
 from gbexplain.losses import links
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import ANY_TEXT
 from gbexplain.problem.errors import quoted
-from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest, Tree
 from gbexplain.trees.model import (
     Identity,
     Library,
@@ -223,7 +223,7 @@ def _trees(
     values: Any,
     weights: Any,
     scale: float,
-) -> list[Tree]:
+) -> list[NodeLists]:
     """One for each output."""
     columns, borders, missing_left, codes, _ = zip(
         *(test or _Test(0) for test in tests), strict=True
@@ -233,7 +233,7 @@ def _trees(
         i: (code,) for i, code in enumerate(codes) if code is not None
     }
     return [
-        Tree(
+        NodeLists(
             iteration,
             k,
             left,

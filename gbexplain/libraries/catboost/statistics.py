@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import Damaged
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra, quoted
 from gbexplain.problem.numbers import written
-from gbexplain.trees.forest import Damaged
 from gbexplain.trees.model import Cells, Statistic, unnamed_level
 
 _MULTIPLIER = 0x4906BA494954CB65

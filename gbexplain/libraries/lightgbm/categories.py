@@ -10,11 +10,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
+from gbexplain.engine.forest import Forest
 from gbexplain.libraries.labels import label
 from gbexplain.libraries.lightgbm.text_format import Contents
 from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import typed_number
-from gbexplain.trees.forest import Forest
 from gbexplain.trees.model import Model, codes_used
 from gbexplain.trees.rows import name_them
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Comparing, Damaged, Forest
 from gbexplain.libraries.labels import label
 from gbexplain.libraries.lightgbm.categories import Lists
 from gbexplain.libraries.lightgbm.conventions import hessian_scale
@@ -13,7 +14,6 @@ from gbexplain.losses import links, objectives_of
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
-from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest
 from gbexplain.trees.model import (
     Identity,
     Library,

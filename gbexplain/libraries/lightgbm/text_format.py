@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import FAR, LEAF, Damaged, Linear, NodeLists, codes_in
 from gbexplain.problem.splits import NEARLY_ZERO
-from gbexplain.trees.forest import FAR, LEAF, Damaged, Linear, Tree, codes_in
 
 _NONE, _ZERO, _NAN = range(3)  # what a split takes for missing
 
@@ -20,14 +20,14 @@ class Contents:
     n_outputs: int
     names: list[str]
     ranges: list[tuple[float, float] | list[int] | None]  # a number's ends, or the codes seen
-    trees: list[Tree]
+    trees: list[NodeLists]
     shrinkages: list[float]
     is_average: bool
     category_names: list[list[Any]]
     parameters: dict[str, str]
 
 
-def _tree(number: int, n_outputs: int, nodes: dict[str, Any]) -> Tree:
+def _tree(number: int, n_outputs: int, nodes: dict[str, Any]) -> NodeLists:
     """`nodes` has LightGBM's arrays, for the splits and then the leaves."""
     threshold, kind = np.array(nodes["threshold"], dtype=float), np.array(nodes["missing"])
     # Where nothing is taken for missing, a gap counts as 0. In a list of categories it goes right.
@@ -40,7 +40,7 @@ def _tree(number: int, n_outputs: int, nodes: dict[str, Any]) -> Tree:
         H[0] = H[nodes["left"][0]] + H[nodes["right"][0]]
     if any(len(line.features) != len(line.slopes) for line in nodes["linear"].values()):
         raise Damaged("a linear leaf miscounts its terms")
-    return Tree(
+    return NodeLists(
         number // n_outputs + 1,
         number % n_outputs,
         nodes["left"],

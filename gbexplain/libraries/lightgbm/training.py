@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, NodeLists
 from gbexplain.libraries.lightgbm import text_format
 from gbexplain.libraries.lightgbm.model_file import read_model
 from gbexplain.libraries.trainer import Trainer, call
@@ -12,7 +13,6 @@ from gbexplain.problem import Problem, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
-from gbexplain.trees.forest import LEAF, Tree
 from gbexplain.trees.model import Model
 
 
@@ -59,7 +59,9 @@ def _with_every_tree(file: text_format.Contents, iterations: int) -> text_format
     """LightGBM stops once no tree splits. The trees that it did not grow add nothing."""
     for number in range(len(file.trees), iterations * file.n_outputs):
         m, k = divmod(number, file.n_outputs)
-        file.trees.append(Tree(m + 1, k, [LEAF], [LEAF], [0], [0], [0], np.zeros(1), [0], [0], [0]))
+        file.trees.append(
+            NodeLists(m + 1, k, [LEAF], [LEAF], [0], [0], [0], np.zeros(1), [0], [0], [0])
+        )
         file.shrinkages.append(1)
     return file
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import FAR, LEAF, Comparing, Forest, NodeLists, codes_in
 from gbexplain.libraries.labels import label
 from gbexplain.losses import link_of, links, loss_named, objectives_of
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra
 from gbexplain.problem.options import Options
-from gbexplain.trees.forest import FAR, LEAF, Comparing, Forest, Tree, codes_in
 from gbexplain.trees.model import Identity, Library, Model, Training, features_named
 from gbexplain.trees.voting import REGRESSION, Voter, voting_model
 
@@ -95,10 +95,10 @@ def read_estimator(estimator: Any, where: str) -> Model:
     return _model(estimator, LIBRARY, base, Forest(trees, COMPARING), link, training, {})
 
 
-def _tree(saved: Any, iteration: int, output: int, eta: float) -> Tree:
+def _tree(saved: Any, iteration: int, output: int, eta: float) -> NodeLists:
     left, right, values = saved.children_left, saved.children_right, saved.value[:, 0, 0]
     sse = saved.impurity * saved.weighted_n_node_samples
-    return Tree(
+    return NodeLists(
         iteration,
         output,
         left,
@@ -121,7 +121,7 @@ def _levels(encoder: Any, is_categorical: Any) -> dict[int, list[str]]:
     }
 
 
-def _with_categories(tree: Tree, saved: Any, levels: dict[int, list[str]]) -> Tree:
+def _with_categories(tree: NodeLists, saved: Any, levels: dict[int, list[str]]) -> NodeLists:
     """Since 1.10. The tree is asked where each category goes, as a random split keeps no list."""
     for node in np.flatnonzero(np.isin(saved.feature, list(levels))).tolist():
         feature = saved.feature[node]
@@ -220,14 +220,14 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
     )
 
 
-def _histogram_tree(saved: Any, iteration: int, output: int, order: Any) -> Tree:
+def _histogram_tree(saved: Any, iteration: int, output: int, order: Any) -> NodeLists:
     nodes = saved.nodes
     listing = np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)).tolist()
     categories = {i: codes_in(saved.raw_left_cat_bitsets[nodes["bitset_idx"][i]]) for i in listing}
     # Only a threshold that is itself infinite may send an infinite value left.
     threshold = nodes["num_threshold"].clip(-FAR, FAR / 2)
     threshold[nodes["num_threshold"] == np.inf] = FAR
-    return Tree(
+    return NodeLists(
         iteration,
         output,
         np.where(nodes["is_leaf"], LEAF, nodes["left"].astype(np.int64)),

@@ -5,12 +5,12 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from gbexplain.engine.forest import Forest
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.libraries.float32 import single
 from gbexplain.problem import Dataset, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
-from gbexplain.trees.forest import Forest
 
 USUAL_BINS = 256
 

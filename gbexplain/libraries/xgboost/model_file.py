@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Comparing, Damaged, Forest, NodeLists
 from gbexplain.libraries.float32 import f32, single
 from gbexplain.libraries.xgboost.conventions import XGBoost
 from gbexplain.losses import link_of, links, loss_named, objectives_of
 from gbexplain.losses.logistic import Logistic
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
-from gbexplain.trees.forest import LEAF, Comparing, Damaged, Forest, Tree
 from gbexplain.trees.model import (
     Identity,
     Library,
@@ -201,7 +201,7 @@ def _training(
 
 def _trees(
     stored: dict[str, Any], n_outputs: int, parallel: int, drops: list[float] | None
-) -> list[Tree]:
+) -> list[NodeLists]:
     saved, outputs = stored["trees"], stored["tree_info"]
     if not len(saved) == len(outputs) == int(stored["gbtree_model_param"]["num_trees"]):
         raise Damaged("it miscounts its trees")
@@ -228,7 +228,7 @@ def _trees(
             else _wide_leaves(tree, left, width) * drop
         )
         trees += [
-            Tree(
+            NodeLists(
                 iteration,
                 output + k,
                 left,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
+from gbexplain.engine.tree import GrownTree
 from gbexplain.engine.voting import VoteInputs, class_of, round_of
 from gbexplain.libraries.agreement import NO_SPLIT, Kind, NodeChecker
 from gbexplain.problem.dataset import Array
@@ -25,7 +25,7 @@ class VoteChecker(NodeChecker):
     def _blur(self, node: Node, side: Side) -> tuple[float, float, float]:
         return _BLUR, 0, _BLUR
 
-    def check_tree(self, tree: Tree, theirs: engine.Tree) -> None:
+    def check_tree(self, tree: Tree, theirs: GrownTree) -> None:
         ours = round_of(self.setup, tree.inputs.cover, tree.grown, by_formula=True)
         if not theirs:  # it keeps a perfect tree, and drops one that is no better than chance
             if not self.was_perfect:

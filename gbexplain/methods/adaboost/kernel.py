@@ -8,7 +8,7 @@ import numpy as np
 from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import Place, Tree
+from gbexplain.engine.tree import GrownTree, TreePlace
 from gbexplain.engine.voting import Ending, VoteInputs, round_of
 from gbexplain.problem.dataset import Array
 
@@ -26,7 +26,7 @@ class Reweighing(Algorithm):
         lead = 0 if setup.settings.like else math.ceil(np.abs(state.margins).max())
         inputs = VoteInputs(
             setup=setup,
-            place=Place(iteration),
+            place=TreePlace(iteration),
             loss=setup.loss,
             predictions=setup.predictions(state.margins)[0],
             row_weights=state.weights,
@@ -35,12 +35,12 @@ class Reweighing(Algorithm):
         )
         return [inputs]
 
-    def reweigh(self, setup: Setup, weights: Array, trees: list[Tree]) -> Array:
+    def reweigh(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Array:
         return round_of(setup, weights, trees[0]).weights
 
-    def ending(self, setup: Setup, weights: Array, trees: list[Tree]) -> Ending | None:
+    def ending(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Ending | None:
         return round_of(setup, weights, trees[0]).ending
 
-    def iteration_fields(self, inputs: VoteInputs, tree: Tree) -> dict[str, Any]:
+    def iteration_fields(self, inputs: VoteInputs, tree: GrownTree) -> dict[str, Any]:
         own = inputs.round_of(tree)
         return {"error": own.error, "alpha": own.alpha, "Z": own.Z, "weights": own.weights}

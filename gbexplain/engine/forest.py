@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gbexplain.engine import tree as engine
+from gbexplain.engine.tree import GrownNode, GrownTree
 from gbexplain.problem import Column, InputError, Split, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction, child
@@ -33,7 +33,7 @@ class Linear(NamedTuple):
 
 
 @dataclass
-class Tree:
+class NodeLists:
     """One tree as a loader gives it. Each list has an entry per node, and node 0 is the root."""
 
     iteration: int  # from 1
@@ -53,6 +53,8 @@ class Tree:
     inclusive: Sequence[int] = ()  # splits by <=, where the others are by <
     odd: Sequence[int] = ()  # nodes whose stored gain or leaf is by a formula of the library's own
     n_pruned: int = 0  # nodes that stay in the lists, though no split leads to them
+    scale: float = 1  # how much it counts beside the other trees; its values include this
+    is_copy: bool = False  # it repeats the splits of the tree before it, for a further output
 
 
 class Comparing(NamedTuple):
@@ -66,12 +68,14 @@ class Comparing(NamedTuple):
 class Forest:
     """Raises `Damaged` if the nodes do not form trees."""
 
-    def __init__(self, trees: Sequence[Tree], comparing: Comparing):
+    def __init__(self, trees: Sequence[NodeLists], comparing: Comparing):
         sizes = [len(tree.left) for tree in trees]
         self.comparing = comparing
         self.roots = np.cumsum([0, *sizes[:-1]])
         self.iterations = np.array([tree.iteration for tree in trees])
         self.outputs = np.array([tree.output for tree in trees], dtype=int)
+        self.scales = [tree.scale for tree in trees]
+        self.is_copy = np.array([tree.is_copy for tree in trees], dtype=bool)
         self.tree_of = np.repeat(np.arange(len(trees)), sizes)
 
         def joined(name: str, kind: Any) -> Any:
@@ -282,16 +286,16 @@ class Forest:
             zero_is_missing=bool(self.zero_missing[node]),
         )
 
-    def engine_tree(self, tree: int, columns: Sequence[Column], eta: float) -> engine.Tree:
+    def engine_tree(self, tree: int, columns: Sequence[Column], eta: float) -> GrownTree:
         """A tree in the engine's form. G is not stored, and is given as 0."""
         sizes, found = self.count if self.H is None else self.H, {}
         k = int(self.outputs[tree])
         for path, i in self.nodes(tree):
             size, value = float(sizes[i]), float(self.value[i])
             found[path] = (
-                engine.Node(0, size, stop="model", weight=value / eta, output=value, adds_to=k)
+                GrownNode(0, size, stop="model", weight=value / eta, output=value, adds_to=k)
                 if self.is_leaf[i]
-                else engine.Node(
+                else GrownNode(
                     0, size, split=self.split(i, columns), gain=float(self.gain[i]), by="model"
                 )
             )
@@ -308,7 +312,7 @@ def codes_in(words: Array) -> tuple[int, ...]:
     return tuple(np.flatnonzero(bits).tolist())
 
 
-def kept_paths(grown: engine.Tree) -> list[str]:
+def kept_paths(grown: GrownTree) -> list[str]:
     """Without the nodes below a pruned split."""
     paths = [ROOT]
     for path in paths:
@@ -316,11 +320,11 @@ def kept_paths(grown: engine.Tree) -> list[str]:
     return paths
 
 
-def from_engine(grown: engine.Tree, iteration: int, output: int) -> Tree:
+def from_engine(grown: GrownTree, iteration: int, output: int) -> NodeLists:
     paths = kept_paths(grown)
     nodes, index = [grown[path] for path in paths], {path: i for i, path in enumerate(paths)}
     splits = [Split(0, "<", 0.0) if node.stop or not node.split else node.split for node in nodes]
-    return Tree(
+    return NodeLists(
         iteration,
         output,
         [index.get(child(path, "L"), LEAF) for path in paths],
