@@ -21,9 +21,11 @@ from gbexplain.commands.verify import VerifyJson
 from gbexplain.commands.whatif import WhatIfJson
 from gbexplain.commands.why import WhyJson
 from gbexplain.libraries.stored import SavedModel
+from gbexplain.losses import every_parameter
 from gbexplain.problem import Settings
 from gbexplain.problem.errors import require
 from gbexplain.problem.options import OPTIONS
+from gbexplain.problem.settings import NOT_STORED
 from gbexplain.steps.derivation import OPERATORS
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.json_shapes import WholeTrace
@@ -47,9 +49,10 @@ SHAPES: dict[str, type] = {
 
 def _stored_settings() -> Any:
     always = ("algo", "loss", "eta", "depth", "iterations")
-    kinds: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+    kinds: dict[str, Any] = {"algo": str} | {field.name: field.type for field in fields(Settings)}
     kinds["base"] = float | list[float]
-    del kinds["fractions"], kinds["jobs"]
+    for name in NOT_STORED:
+        del kinds[name]
     declared = [
         (
             name,
@@ -61,7 +64,11 @@ def _stored_settings() -> Any:
     ]
     return make_dataclass(
         "Settings",
-        [*declared, ("model", SavedModel | None, None)],
+        [
+            *declared,
+            *((name, float | None, None) for name in every_parameter()),
+            ("model", SavedModel | None, None),
+        ],
         namespace={"__doc__": "A setting that does not apply to the run is null."},
     )
 

@@ -12,6 +12,9 @@ from gbexplain.problem.errors import InputError, counted, listing, require
 from gbexplain.problem.method import Method
 from gbexplain.problem.options import Options
 
+# A file has the method's name, and the loss's parameter under its own name.
+NOT_STORED = ("method", "parameter", "fractions", "jobs")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -78,7 +81,7 @@ class Settings:
         values: Options = {"algo": self.method.name}
         values |= {_option_name(field.name): getattr(self, field.name) for field in fields(self)}
         values |= dict.fromkeys(every_parameter(), self.parameter)
-        for name in ("method", "parameter", "fractions", "jobs"):
+        for name in NOT_STORED:
             del values[name]
         if self.base and len(self.base) == 1:
             values["base"] = self.base[0]

@@ -9,6 +9,7 @@ from gbexplain.render.safe_text import visible
 
 SYMBOLS = {
     **{"λ": r"\lambda", "η": r"\eta", "γ": r"\gamma", "α": r"\alpha", "δ": r"\delta"},
+    "ρ": r"\rho",
     **{"ε": r"\varepsilon", "φ": r"\varphi", "Σ": r"\Sigma", "Π": r"\Pi", "∂": r"\partial"},
     **{"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "±": r"\pm"},
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "←": r"\leftarrow", "…": r"\ldots"},

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import gbexplain
 from gbexplain.libraries import verify
-from gbexplain.libraries.sklearn.training import AdaBoostTrainer
+from gbexplain.methods.adaboost.trainer import AdaBoostTrainer
 from tests import agreement
 from tests.shell import as_json, attempt, output, prose, text_of
 
