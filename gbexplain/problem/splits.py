@@ -34,6 +34,18 @@ def node_path(text: str) -> str | None:
     return text.strip().upper() if re.fullmatch("[LR]+", text.strip().upper()) else None
 
 
+class Boundary(NamedTuple):
+    """Where a Pipeline's split falls in the user's own numbers."""
+
+    least: float  # the least value above it
+    short: float  # the number to print, which differs from that only by the model's rounding
+
+    @property
+    def is_inclusive(self) -> bool:
+        """Whether the short number itself is on the lower side."""
+        return self.short < self.least
+
+
 class Split(NamedTuple):
     """Rows that satisfy the condition go left."""
 
@@ -46,6 +58,7 @@ class Split(NamedTuple):
     mirrored: bool = False  # typed the other way round, as in Size > 950
     unseen_left: bool = False  # where a category that no training row had goes
     zero_is_missing: bool = False
+    boundaries: tuple[Boundary, ...] = ()  # rising; a value below an odd number of them goes left
 
     def goes_left(self, values: Array) -> Array:
         threshold = self.threshold or 0.0
@@ -57,7 +70,10 @@ class Split(NamedTuple):
             values = np.where(np.abs(values) <= NEARLY_ZERO, np.nan, values)
         # NaN fails every comparison, so testing the opposite one sends it the other way.
         left: Array
-        if self.operator == "<":
+        if self.boundaries:
+            left = sum(values < each.least for each in self.boundaries) % 2 == np.array(1)
+            left |= np.isnan(values) & (self.missing == "left")
+        elif self.operator == "<":
             left = ~(values >= threshold) if self.missing == "left" else values < threshold
         elif self.operator == "<=":
             left = ~(values > threshold) if self.missing == "left" else values <= threshold
@@ -82,7 +98,9 @@ class Split(NamedTuple):
             return "no split"
         if self.operator == "present":
             return f"{name} is present"
-        if names is None:
+        if len(self.boundaries) > 1:
+            text = _ranges_text(name, self.boundaries)
+        elif names is None:
             text = f"{name} {self.operator} {written(self.threshold or 0.0)}"
         else:
             names = tuple(map(shown, names))
@@ -90,6 +108,27 @@ class Split(NamedTuple):
                 f"{name} = {names[0]}" if len(names) == 1 else f"{name} in {{{', '.join(names)}}}"
             )
         return f"{text}, missing {self.missing}" if with_missing else text
+
+
+def _ranges_text(name: str, boundaries: Sequence[Boundary]) -> str:
+    """
+    >>> _ranges_text("age", [Boundary(30, 30), Boundary(40.000001, 40)])
+    '30 <= age <= 40'
+    >>> _ranges_text("debt", [Boundary(0, 0), Boundary(5e-324, 0), Boundary(9, 9)])
+    'debt < 9 and debt != 0'
+    """
+
+    def below(boundary: Boundary) -> str:
+        return f"{name} {'<=' if boundary.is_inclusive else '<'} {written(boundary.short)}"
+
+    *first, low, high = boundaries
+    if first and first[0].short == low.short:
+        return f"{below(high)} and {name} != {written(low.short)}"
+    if low.short == high.short:
+        between = f"{name} = {written(low.short)}"
+    else:
+        between = f"{written(low.short)} {'<' if low.is_inclusive else '<='} {below(high)}"
+    return " or ".join([*map(below, first), between])
 
 
 # Every row goes left, whatever the feature: AdaBoost's stump that gives all rows one vote.
