@@ -39,8 +39,10 @@ class Lists:
     ) -> Model:
         """The model with each list as the levels of its feature, or else with a doubt."""
         placings = [tuple(sorted(declared or ()))]
+        is_assumed = False
         if len(placings[0]) != len(self.names) or not all(map(self._fits, self.names, placings[0])):
-            placings = self._likeliest(cells_of)
+            placings = self._likeliest(cells_of, prefers_coded=True)
+            is_assumed = len(placings) == 1 and len(self._likeliest(cells_of, False)) > 1
         named = dict(zip(placings[0], self.names, strict=True)) if len(placings) == 1 else {}
         levels = self.codes | named
         features = [
@@ -49,8 +51,14 @@ class Lists:
         ]
         shown = listing((f"[{listing(names, 3)}]" for names in self.names), 3)
         doubt = f"{self.where} does not say which features have the categories {shown}."
+        notes = tuple(note for note in model.notes if not note.startswith(doubt))
+        if is_assumed:
+            owners = listing(model.features[i].name for i in named)
+            taken = f"They are taken to be those of {owners}; --categories names another."
+            notes += (f"{doubt} {taken}",)
         return replace(
             model,
+            notes=notes,
             features=features,
             coded=frozenset(self.codes.keys() - named.keys()),
             doubt=None if len(placings) == 1 else f"{doubt} {name_them('NAME')}",
@@ -74,12 +82,15 @@ class Lists:
         codes = {number for number in numbers if number is not None and 0 <= number <= highest}
         has_name_that_is_no_code = bool((numbers - codes) & named)
         has_code_that_is_no_name = bool(codes - named)
-        return (feature in self.codes) + has_name_that_is_no_code - has_code_that_is_no_name
+        return has_name_that_is_no_code - has_code_that_is_no_name
 
-    def _likeliest(self, cells_of: Callable[[int], Iterable[Any]]) -> list[Placing]:
+    def _likeliest(
+        self, cells_of: Callable[[int], Iterable[Any]], prefers_coded: bool
+    ) -> list[Placing]:
         """The placing with the most evidence, or two that have as much and read rows differently.
 
         `best[k]` has the total and the placings of the first k lists, among the features so far.
+        With `prefers_coded`, that a feature is split by category counts as evidence too.
         """
         best: dict[int, tuple[int, list[Placing]]] = {0: (0, [()])}
         for feature in range(len(self.ranges)):
@@ -87,6 +98,7 @@ class Lists:
                 if k == len(self.names) or not self._fits(self.names[k], feature):
                     continue
                 total += self._evidence(self.names[k], feature, cells_of(feature))
+                total += prefers_coded and feature in self.codes
                 longer = [(*placing, feature) for placing in placings]
                 so_far, rivals = best.get(k + 1, (total, []))
                 if total >= so_far:
