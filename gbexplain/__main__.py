@@ -1,5 +1,6 @@
 """Where the program starts."""
 
+import gc
 import signal
 
 
@@ -7,8 +8,11 @@ def main() -> None:
     # While modules load there is nothing to tidy up, so Ctrl-C may end the process outright.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # what loads stays to the end, so searching it for garbage is time lost
     from gbexplain import cli
 
+    gc.freeze()
+    gc.enable()
     cli.main()
 
 

@@ -1,7 +1,7 @@
 """The program itself, and the arguments that its commands share."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import typer
 from typer.core import TyperGroup
@@ -47,7 +47,29 @@ AUDIENCES = {
 }
 
 
+def _spare_conversion(parameter: Any, kind: Any) -> None:
+    """Typer converts every value with pydantic, which takes longer to load than a lesson to run.
+
+    Text needs no converting, and nor does an option that was not given.
+    """
+    convert = parameter.process_value
+
+    def process_value(ctx: Any, value: Any) -> Any:
+        is_text = isinstance(value, str) and kind in (str, str | None)
+        is_left_out = value is None and not parameter.required
+        return value if is_text or is_left_out else convert(ctx, value)
+
+    parameter.process_value = process_value
+
+
 class CommandsByAudience(TyperGroup):
+    def __init__(self, **details: Any):
+        super().__init__(**details)
+        for command in (self, *self.commands.values()):
+            kinds = get_type_hints(command.callback)
+            for parameter in command.params:
+                _spare_conversion(parameter, kinds.get(parameter.name or ""))
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for audience, names in AUDIENCES.items():
             with formatter.section(audience):

@@ -4,17 +4,17 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from gbexplain.document import Document, Heading
+from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import listing
 from gbexplain.problem.options import FORMATS, Options, choice, parse_options, parse_value
-from gbexplain.render import latex, markdown
 from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import Terminal
 
@@ -44,14 +44,22 @@ def notify_of_no_keys(options: Options, command: str) -> None:
         notify([f"{command} prints no keys. run, split and shap do, given the same settings."])
 
 
-def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
-    if format == "html":
-        from gbexplain.render import html
+def with_notes(document: Document, notes: Sequence[str]) -> Document:
+    """The notes come first, since they bear on all that follows."""
+    warnings = [Paragraph(note, "warning") for note in dict.fromkeys(notes)]
+    return replace(document, blocks=chain(warnings, document.blocks)) if notes else document
 
-        return html.render(document, fragment)
+
+def render(document: Document, format: str, fragment: bool = False) -> Iterable[str]:
     if format == "text":
         return (text for _, text in Terminal().pieces(document))
-    return markdown.render(document) if format == "markdown" else latex.render(document, fragment)
+    from gbexplain.render import html, latex, markdown
+
+    if format == "markdown":
+        return markdown.render(document)
+    if format == "html":
+        return html.render(document, fragment)
+    return latex.render(document, fragment)
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

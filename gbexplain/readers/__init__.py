@@ -1,7 +1,8 @@
 """Files -> a problem. A file is read as its author meant it, or refused with the cause.
 
-A reader for each format gives a `Table` of raw cells. `cells.py` then decides what each column
-holds, and `column_roles.py` which is the target and which are features.
+A reader for each format, imported when a file has that format, gives a `Table` of raw cells.
+`cells.py` then decides what each column holds, and `column_roles.py` which is the target and which
+are features.
 """
 
 import os
@@ -15,10 +16,7 @@ from gbexplain.readers import files
 from gbexplain.readers.delimited import read_table
 from gbexplain.readers.find_table import IsData
 from gbexplain.readers.frames import read_frame
-from gbexplain.readers.problem_file import read_problem
-from gbexplain.readers.saved_trace import read_json
 from gbexplain.readers.table import Source
-from gbexplain.readers.yaml_text import parse_yaml
 
 _YAML_KEY = re.compile(r"^(data|settings|target)\s*:", re.MULTILINE)
 
@@ -49,8 +47,13 @@ def _read_file(
             files.decode(content[:4096], where, "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\r\n")
         )
         if suffix == ".json" or (start.startswith("{") and '"gbexplain-' in start):
+            from gbexplain.readers.saved_trace import read_json
+
             return read_json(files.decode(content, where, options.get("encoding")), origin, where)
         if suffix in (".yaml", ".yml") or _YAML_KEY.search(start):
+            from gbexplain.readers.problem_file import read_problem
+            from gbexplain.readers.yaml_text import parse_yaml
+
             limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
             tree = parse_yaml(files.decode(content, where, options.get("encoding")), where)
             return read_problem(tree, origin, where, path.parent if path else Path(), options)

@@ -107,7 +107,9 @@ def may_hold(cells: Sequence[Cell], wanted: set[Cell]) -> Array:
     """Which cells are among those wanted, or are one of their numbers in another spelling."""
     numbers, others = _plain_numbers(cells)
     as_numbers = [typed_number(as_text(cell)) for cell in wanted]
-    found = np.isin(numbers, [number for number in as_numbers if number is not None])
+    found = np.zeros(len(cells), bool)
+    for number in set(as_numbers) - {None}:  # np.isin would slow the start, by loading numpy.ma
+        found |= numbers == number
     found[np.isnan(numbers)] = others.each(wanted.__contains__, bool)
     return found
 

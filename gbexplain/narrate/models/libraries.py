@@ -1,4 +1,4 @@
-"""What a page says about a library: a preset's departures, a saved model's checks, and `verify`."""
+"""What a page says about a library: a preset's departures, a saved model, and `verify`."""
 
 import math
 from collections.abc import Iterator
@@ -15,8 +15,6 @@ from gbexplain.narrate.page import LESSON_ROWS, Blocks, Page, left_out, table
 from gbexplain.problem import Dataset, View
 from gbexplain.problem.errors import listing
 from gbexplain.problem.numbers import written
-from gbexplain.steps.run import key_of
-from gbexplain.trace.nodes import Node, Tree
 
 LIBRARIES = {"xgboost": "XGBoost", "sklearn": "scikit-learn", "lightgbm": "LightGBM"}
 
@@ -79,54 +77,6 @@ def _other_settings(replay: Replay) -> Iterator[str]:
         yield (
             " The least H for a side of a split is unknown. The candidates here assume "
             f"{written(replay.settings.min_child_weight)}, and --min-child-weight gives another."
-        )
-
-
-def departs(page: Page, node: Node) -> bool:
-    """Whether the gain that a saved model stores for a node is not the one worked out here."""
-    if not isinstance(page.trace, Replay) or not node.stored or not node.stored.split:
-        return False
-    if page.trace.saved.forest.odd.any():
-        return bool(abs(node.stored.gain - node.grown.gain) > 1e-3 * abs(node.stored.gain))
-    place = node.tree.iteration, node.tree.index
-    return any(
-        (m.place, m.path, m.what) == (place, node.path, "gain") for m in page.trace.mismatches
-    )
-
-
-def warn_of_mismatch(page: Page, tree: Tree) -> Blocks:
-    if isinstance(page.trace, Replay) and any(
-        m.place == (tree.iteration, tree.index) for m in page.trace.mismatches
-    ):
-        if page.first("mismatch") and not page.introduces_model:
-            yield Paragraph(saved.fit_of_replay(page.trace).text, "warning")
-        else:
-            yield Paragraph(
-                "The sums and gains worked out here are this table's. "
-                "They differ from the model's own, which its drawn tree shows.",
-                "warning",
-            )
-
-
-def stored_size(page: Page) -> str:
-    """What comes before a saved node's H. It is no cover where the library's covers count rows."""
-    return "H = " if page.trace.model.identity.library.cover == "rows" else "cover "
-
-
-def confirm(page: Page, node: Node) -> Blocks:
-    if isinstance(page.trace, Replay) and node.stored:
-        differs = departs(page, node) or any(
-            (m.place, m.path) == ((node.tree.iteration, node.tree.index), node.path)
-            for m in page.trace.mismatches
-        )
-        gain, cover = (
-            page.figures.of(page.steps.stored(key_of(node)._replace(field=name)))
-            for name in ("gain", "cover")
-        )
-        ending = f" for this node, which this table {'does not give' if differs else 'confirms'}."
-        yield Paragraph(
-            ("The model stores gain ", gain, " and ", stored_size(page), cover, ending),
-            "warning" if differs else "aside",
         )
 
 

@@ -14,7 +14,6 @@ from gbexplain.engine.search import BLOCKED
 from gbexplain.expression import (
     Numeral,
 )
-from gbexplain.narrate.models.libraries import departs
 from gbexplain.narrate.number_format import in_full, read_back
 from gbexplain.narrate.page import (
     EVERYTHING,
@@ -25,6 +24,7 @@ from gbexplain.narrate.page import (
     table,
 )
 from gbexplain.narrate.run.narrator import narrator_of
+from gbexplain.narrate.run.stored_checks import departs
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import NO_SPLIT

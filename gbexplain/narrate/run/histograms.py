@@ -6,7 +6,6 @@ from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Seri
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.expression import Symbol, in_symbols
 from gbexplain.libraries.float32 import shortest
-from gbexplain.libraries.lightgbm.criterion import MOST_ONE_BY_ONE, LightGBMInputs, categories
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
 from gbexplain.narrate.worked_line import Line, worked
@@ -140,10 +139,12 @@ def histogram(page: Page, node: Node) -> Blocks:
 
 
 def _categories(page: Page, node: Node, feature: SortedFeature) -> Blocks:
+    from gbexplain.libraries.lightgbm import criterion as lightgbm
+
     inputs = node.inputs
-    if not isinstance(inputs, LightGBMInputs):
+    if not isinstance(inputs, lightgbm.LightGBMInputs):
         return
-    if len(categories(feature, page.settings)) <= MOST_ONE_BY_ONE:
+    if len(lightgbm.categories(feature, page.settings)) <= lightgbm.MOST_ONE_BY_ONE:
         return
     codes = list(inputs.in_order(feature, node.rows))
     shown = codes if page.view.all or len(codes) <= 2 * _BINS else codes[:_BINS] + codes[-_BINS:]

@@ -10,13 +10,12 @@ from gbexplain.document import (
     Paragraph,
     Text,
 )
-from gbexplain.narrate.models import libraries
 from gbexplain.narrate.page import (
     Blocks,
     Page,
     command,
 )
-from gbexplain.narrate.run import candidates, histograms, rows, trees
+from gbexplain.narrate.run import candidates, histograms, rows, stored_checks, trees
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.splits import NO_SPLIT, ROOT
@@ -36,7 +35,7 @@ def explain_split(page: Page, inquiry: Inquiry) -> Document:
 def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     node, candidate = inquiry.node, inquiry.candidate
     yield Paragraph(f"From {page.subject()}.", "aside")
-    yield from libraries.warn_of_mismatch(page, node.tree)
+    yield from stored_checks.warn_of_mismatch(page, node.tree)
     yield from rows.draw(page, node.tree)
     if candidate is None:
         yield Paragraph(trees.why_no_split(page, node), "verdict")
@@ -91,7 +90,7 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
     yield Paragraph(text, "verdict")
     if node.split and (node.chosen_by or candidate.rank == 1):
         yield Paragraph(candidates.verdict(page, node).text)
-        yield from libraries.confirm(page, node)
+        yield from stored_checks.confirm(page, node)
     if node.grown.split and page.settings.gamma and is_made:
         yield Paragraph(trees.gamma_verdict(page, node))
     elif node.stop and not node.grown.split:

@@ -13,7 +13,6 @@ from gbexplain.document import (
     Text,
 )
 from gbexplain.engine.search import BLOCKED
-from gbexplain.narrate.models.libraries import stored_size
 from gbexplain.narrate.page import (
     EVERYTHING,
     Blocks,
@@ -22,6 +21,7 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run.candidates import why_blocked
 from gbexplain.narrate.run.narrator import narrator_of
+from gbexplain.narrate.run.stored_checks import stored_size
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags

@@ -8,13 +8,21 @@ from gbexplain.document import (
     Heading,
     Paragraph,
 )
-from gbexplain.narrate.models import libraries
 from gbexplain.narrate.page import (
     EVERYTHING,
     Blocks,
     Page,
 )
-from gbexplain.narrate.run import candidates, charts, histograms, introduction, rows, summary, trees
+from gbexplain.narrate.run import (
+    candidates,
+    charts,
+    histograms,
+    introduction,
+    rows,
+    stored_checks,
+    summary,
+    trees,
+)
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.leaf_queue import leaf_queue
 from gbexplain.narrate.run.narrator import narrator_of
@@ -36,7 +44,11 @@ def explain_run(page: Page) -> Document:
 
 def _blocks(page: Page, shown: list[int]) -> Blocks:
     yield from introduction.the_data(page)
-    yield from libraries.about_the_model(page)
+    has_library = page.settings.like or stored_checks.as_replay(page.trace)
+    if has_library:
+        from gbexplain.narrate.models import libraries
+
+        yield from libraries.about_the_model(page)
     outline = outline_of(page)
     yield Heading("Set-up")
     yield from outline.method(page)
@@ -65,7 +77,8 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
     yield Heading("The result")
     yield from outline.result(page)
     yield from summary.new_rows(page)
-    yield from libraries.same_model_in_python(page)
+    if has_library:
+        yield from libraries.same_model_in_python(page)
 
 
 def _how_many(page: Page) -> tuple[int, int]:
@@ -88,7 +101,7 @@ def iteration(page: Page, number: int, in_full: bool) -> Blocks:
     for k, tree in enumerate(shown):
         if tree.class_name is not None:
             yield Heading(f"The tree for {tree.class_name}", 2)
-        yield from libraries.warn_of_mismatch(page, tree)
+        yield from stored_checks.warn_of_mismatch(page, tree)
         if in_full and (everything or k == 0 or (page.is_small and k < 3)):
             yield from _steps(page, tree)
         else:
@@ -143,7 +156,7 @@ def _steps(page: Page, tree: Tree) -> Blocks:
         if node.split:
             yield step(f"The {'chosen split' if node.chosen_by else 'winner'}{at}, worked out")
             yield from narrator_of(page).split_worked_out(page.steps.division(node, node.split))
-            yield from libraries.confirm(page, node)
+            yield from stored_checks.confirm(page, node)
             yield from histograms.by_subtraction(page, node)
     if len(searched) > most:
         example = f"split --node {searched[most].path}"
