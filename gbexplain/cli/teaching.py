@@ -229,7 +229,7 @@ def examples(
     if name is None:
         call.deliver(examples(call.options))
     else:
-        say(f"Wrote {copy_example(name, Path(call.output) if call.output else None)}.")
+        say(f"Wrote {copy_example(name, call.output)}.")
 
 
 @with_example("schema trace")

@@ -38,13 +38,20 @@ def examples(options: Options) -> Report:
     )
 
 
-def copy_example(name: str, target: Path | None) -> Path:
+def copy_example(name: str, output: str | None) -> Path:
     """Never over a file that is there: it may be a copy that has been edited."""
     example = files.find_example(name)
     if example is None:
         require(name, list(files.examples()), "example", "examples")
         example = files.examples()[name.lower()]
-    target = target / example.name if target and target.is_dir() else target or Path(example.name)
+    target = Path(output or ".")
+    if output and output.endswith(("/", os.sep)):  # Path drops the slash that says it is a folder
+        try:
+            target.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {target}: {error.strerror}.") from None
+    if target.is_dir():
+        target /= example.name
     if os.path.isfile(target):
         raise InputError(
             f"{target} already exists, and is left as it is. Give another name with -o."

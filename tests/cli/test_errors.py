@@ -84,3 +84,9 @@ def test_an_edited_example_is_not_copied_over():
     write("iq.yaml", "mine")
     assert "already exists" in refusal("examples iq.yaml")
     assert Path("iq.yaml").read_text() == "mine"
+
+
+def test_an_example_is_copied_into_a_folder_that_is_not_there_yet():
+    output("examples iq -o new/folder/")
+    assert "data:" in Path("new/folder/iq.yaml").read_text(encoding="utf-8")
+    assert "Cannot make the folder" in refusal("examples iq -o new/folder/iq.yaml/")
