@@ -88,3 +88,23 @@ def test_a_lesson_loads_no_heavy_library():
         "sklearn",
         "xgboost",
     }
+
+
+def test_a_plain_run_loads_only_what_it_uses():
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+        "from gbexplain.__main__ import main; main()"
+    )
+    words = [sys.executable, "-c", code, "run", "house.csv", "--eta", "0.5"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.splitlines()[-1].split())
+    assert not loaded & {"pydantic", "pydantic_core", "yaml", "numpy.ma", "numpy.random"}
+    ours = {name.removeprefix("gbexplain.") for name in loaded if name in MODULES}
+    assert {"readers.delimited", "methods.xgb"} <= ours
+    assert {name for name in ours if name.startswith("libraries.")} <= {"libraries.float32"}
+    unused = (
+        *("narrate.models", "narrate.marking", "grading", "exercises", "methods.adaboost"),
+        *("readers.arff", "readers.parquet", "readers.workbook", "readers.problem_file"),
+        *("readers.saved_trace", "render.html", "render.latex", "render.markdown"),
+    )
+    assert not {name for name in ours if name.startswith(unused)}

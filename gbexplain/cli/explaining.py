@@ -17,7 +17,6 @@ from gbexplain.cli.root import (
 )
 from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import start
-from gbexplain.commands.subject import Asked, open_subject
 from gbexplain.problem.options import parse_value, whole
 
 
@@ -91,6 +90,7 @@ def predict(
 ) -> None:
     """Follow a row through the trees to its prediction."""
     from gbexplain.commands.predict import predict
+    from gbexplain.commands.subject import Asked, open_subject
 
     call.deliver(
         predict(open_subject(data, call.options, call.progress), Asked(row or [], ids or [], rows))
@@ -116,6 +116,7 @@ def shap(
 ) -> None:
     """Work out what each feature added to a row's prediction."""
     from gbexplain.commands.shap import shap
+    from gbexplain.commands.subject import Asked, open_subject
 
     subject, asked = (
         open_subject(data, call.options, call.progress),
@@ -129,6 +130,7 @@ def shap(
 def importance(call: Call, data: MaybeData = None, feature: Feature = None) -> None:
     """Rank the features under each definition of importance."""
     from gbexplain.commands.importance import importance
+    from gbexplain.commands.subject import open_subject
 
     call.deliver(importance(open_subject(data, call.options, call.progress), feature))
 
@@ -150,6 +152,7 @@ def whatif(
     ] = None,
 ) -> None:
     """Find the smallest change to a row that changes its prediction."""
+    from gbexplain.commands.subject import Asked, open_subject
     from gbexplain.commands.whatif import whatif
 
     subject = open_subject(data, call.options, call.progress)

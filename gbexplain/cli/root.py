@@ -1,6 +1,7 @@
 """The program itself, and the arguments that its commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, get_type_hints
 
 import typer
@@ -47,28 +48,25 @@ AUDIENCES = {
 }
 
 
-def _spare_conversion(parameter: Any, kind: Any) -> None:
+def _converted(parameter: Any, kind: Any, ctx: Any, value: Any) -> Any:
     """Typer converts every value with pydantic, which takes longer to load than a lesson to run.
 
     Text needs no converting, and nor does an option that was not given.
     """
-    convert = parameter.process_value
-
-    def process_value(ctx: Any, value: Any) -> Any:
-        is_text = isinstance(value, str) and kind in (str, str | None)
-        is_left_out = value is None and not parameter.required
-        return value if is_text or is_left_out else convert(ctx, value)
-
-    parameter.process_value = process_value
+    is_text = isinstance(value, str) and kind in (str, str | None)
+    if is_text or (value is None and not parameter.required):
+        return value
+    return type(parameter).process_value(parameter, ctx, value)
 
 
 class CommandsByAudience(TyperGroup):
-    def __init__(self, **details: Any):
-        super().__init__(**details)
-        for command in (self, *self.commands.values()):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        commands: list[Any] = [self, *(self.commands[x] for x in args[:1] if x in self.commands)]
+        for command in commands:
             kinds = get_type_hints(command.callback)
-            for parameter in command.params:
-                _spare_conversion(parameter, kinds.get(parameter.name or ""))
+            for parameter in command.get_params(ctx):
+                parameter.process_value = partial(_converted, parameter, kinds.get(parameter.name))
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for audience, names in AUDIENCES.items():

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from gbexplain.commands.compare_models import Disagreement, notes_on, side_by_side, table_rows
-from gbexplain.commands.given_model import inputs_of, read_data
-from gbexplain.commands.report import Report, notify, notify_of_no_keys
-from gbexplain.commands.start import prepare
-from gbexplain.commands.subject import RowsJson, open_subject, with_notes
+from gbexplain.commands.report import Report, notify, notify_of_no_keys, with_notes
+from gbexplain.commands.start import inputs_of, prepare, read_data
+from gbexplain.commands.subject import RowsJson, open_subject
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
 from gbexplain.methods.choosing import choose_method, why_not

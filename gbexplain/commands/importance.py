@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from gbexplain.commands.report import Report, notify, notify_of_no_keys
-from gbexplain.commands.subject import RowsJson, Subject, warnings_of, with_notes
+from gbexplain.commands.report import Report, notify, notify_of_no_keys, with_notes
+from gbexplain.commands.subject import RowsJson, Subject, warnings_of
 from gbexplain.narrate.models.importance import explain_importance
 from gbexplain.problem.errors import require
 from gbexplain.trace.json_text import envelope

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gbexplain.commands.report import Report
-from gbexplain.commands.subject import RowsJson, Subject, warnings_of, with_notes
+from gbexplain.commands.report import Report, with_notes
+from gbexplain.commands.subject import RowsJson, Subject, warnings_of
 from gbexplain.commands.unseen_rows import rows_and_targets
 from gbexplain.document import Document
 from gbexplain.libraries.replay import PENALTIES

@@ -11,8 +11,6 @@ import numpy as np
 from gbexplain.commands.given_model import (
     check_beside_model,
     given_model,
-    inputs_of,
-    read_data,
 )
 from gbexplain.commands.given_rows import (
     checked_rows,
@@ -23,7 +21,7 @@ from gbexplain.commands.given_rows import (
     typed_rows,
 )
 from gbexplain.commands.report import Report, notify
-from gbexplain.commands.start import Run, start_from
+from gbexplain.commands.start import Run, inputs_of, read_data, start_from
 from gbexplain.commands.unseen_rows import reading_options
 from gbexplain.document import Document, Paragraph
 from gbexplain.libraries.recovery import recover
