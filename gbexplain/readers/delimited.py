@@ -42,7 +42,7 @@ def read_rows(content: bytes, where: str, is_spaced: Callable[[list[str]], bool]
 
         rows = read_workbook(content, where, None)[0]
     else:
-        text, delimiter = find_delimiter(files.decode(content, where), None)
+        text, delimiter = find_delimiter(files.decode(content, where), None, where)
         if delimiter == SPACES and not is_spaced(first_lines(text)):
             delimiter = "\t"
         rows = list(split_rows(text, delimiter, where))
@@ -50,7 +50,7 @@ def read_rows(content: bytes, where: str, is_spaced: Callable[[list[str]], bool]
 
 
 def read_delimited(text: str, where: str, options: Options, is_data: IsData | None = None) -> Table:
-    text, delimiter = find_delimiter(text, options.get("delimiter"))
+    text, delimiter = find_delimiter(text, options.get("delimiter"), where)
     rows = split_rows(text, delimiter, where)
     lines = first_lines(text)
     # R puts quotes round a row's name, and none round a number.

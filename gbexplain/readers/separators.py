@@ -30,7 +30,7 @@ def first_lines(text: str) -> list[str]:
     return [line for line in lines if not line.startswith("#")] or lines
 
 
-def find_delimiter(text: str, given: str | None) -> tuple[str, str]:
+def find_delimiter(text: str, given: str | None, where: str) -> tuple[str, str]:
     """The text without any `sep=` line, and the mark that splits most lines alike."""
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         return text[declared.end() :], given or declared[1]
@@ -41,11 +41,40 @@ def find_delimiter(text: str, given: str | None) -> tuple[str, str]:
         return max((count for width, count in widths.items() if width), default=0)
 
     best = max(_DELIMITERS, key=agreeing)
+    if not given and best in ";|" and agreeing(best) == agreeing(","):
+        best = _comma_or(best, [line for line in lines if best in line], where)
     if not agreeing(best):
         is_spaced = all(re.search(r"\S +\S", line) for line in lines) or _is_titled(lines)
     else:
         is_spaced = _line_up(lines) and _is_incidental(best, lines)
     return text, given or (SPACES if is_spaced else best)
+
+
+def _comma_or(rival: str, lines: list[str], where: str) -> str:
+    """Commas and a rival each split these lines alike. Which of them is only part of the cells?"""
+    header, *rows = lines
+    if not rows or all(looks_numeric(cell.strip()) for cell in header.split(rival) if "," in cell):
+        return rival  # no name has a comma, so there is no sign of a header with commas
+    comma_gives_numbers = _has_number_column(rows, ",")
+    rival_gives_numbers = _has_number_column(rows, rival)
+    is_prose = "," not in re.sub(r", |\(.*?\)|\[.*?\]", "", header)  # as in "Price, EUR"
+    if comma_gives_numbers and not rival_gives_numbers and not is_prose:
+        return ","
+    are_decimal = rival_gives_numbers and not any(", " in row for row in rows)
+    if is_prose and (are_decimal or not comma_gives_numbers):
+        return rival
+    raise InputError(
+        f"{where}: its cells may be separated by ',' or by '{rival}', as every line has both. "
+        f"Say which with --delimiter, or with a first line of sep=, or sep={rival}"
+    )
+
+
+def _has_number_column(rows: list[str], mark: str) -> bool:
+    for column in zip(*(row.split(mark) for row in rows), strict=False):
+        present = [cell for cell in map(str.strip, column) if not is_missing(cell)]
+        if 2 * sum(map(looks_numeric, present)) > len(present):
+            return True
+    return False
 
 
 def _line_up(lines: list[str]) -> bool:
