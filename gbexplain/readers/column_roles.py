@@ -12,7 +12,7 @@ from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.errors import counted, find, listing, quoted, require
 from gbexplain.problem.method import Method
 from gbexplain.problem.options import Options, flag
-from gbexplain.readers.cells import DATES, ColumnReader, is_missing
+from gbexplain.readers.cells import DATES, MISSING, ColumnReader, is_missing
 from gbexplain.readers.table import Table
 from gbexplain.readers.target import read_target
 
@@ -184,10 +184,7 @@ class Roles:
         for i in others:
             if i in self.left_out and (i in self.identifiers or self.left_out[i] == IDENTIFIER):
                 cells = self.reader.raw_text(i)
-                unique = len(set(cells.tolist())) == len(cells) and not any(
-                    map(is_missing, cells[:-1])
-                )
-                if unique and (cells.dtype != object or max(map(len, cells)) <= 20):
+                if _can_name_rows(cells):
                     label, labels = i, cells
                     break
         chosen = ("--ignore", UNLISTED)
@@ -270,6 +267,16 @@ class Roles:
                 f"{column.name} is read as text, because of the letters in "
                 f"{quoted(column.levels[0])}. If it holds amounts, write them as plain numbers."
             )
+
+
+def _can_name_rows(cells: Array) -> bool:
+    """All differ and are short. Only the last, which may be a row of totals, can be missing."""
+    names = cells.tolist()
+    if len(set(names)) < len(names):
+        return False
+    if cells.dtype != object:
+        return not np.isnan(cells[:-1]).any()
+    return max(map(len, names)) <= 20 and MISSING.isdisjoint(map(str.casefold, names[:-1]))
 
 
 def _likeness(text: str) -> str:

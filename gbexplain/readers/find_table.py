@@ -222,7 +222,8 @@ class Layout:
     def _like_the_header(self) -> Array:
         """The rows whose cells may all be among the header's."""
         positions = np.arange(len(self.rows))
-        for index in range(min(len(self.first), 10)):  # enough to rule out nearly every row
+        # Ten columns rule out nearly every row. The first is left to last: it may be all names.
+        for index in reversed(range(min(len(self.first), 10))):
             cells = self.rows.column(index, positions)
             positions = positions[may_hold(cells, {"", *self.first})]
         return positions
@@ -241,13 +242,11 @@ class Layout:
         """Comments among the rows, and a line of text below them."""
         if _filled(self.first) < 2:
             return
+        sparse = self.rows[(self.rows.widths != len(self.names)) | (self.rows.first_filled(1) < 0)]
         comments = [
             line
-            for line, cells in self.rows[
-                texts_that(lambda x: _is_comment([x]), self.rows.column(0))
-            ]
+            for line, cells in sparse[texts_that(lambda x: _is_comment([x]), sparse.column(0))]
             if not _has_numbers(cells[1:])
-            and (len(cells) != len(self.names) or _filled(cells) == 1)
         ]
         self._skip(comments, "a comment")
         notes = []

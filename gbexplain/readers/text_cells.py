@@ -5,7 +5,7 @@ can be read without any.
 """
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,9 @@ from gbexplain.problem.dataset import Array
 
 LONGEST_NUMBER = 32  # in characters. The bytes of a file are followed by as many spare ones.
 _EXACT_DIGITS = 15  # a float holds every whole number of so many digits
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(LONGEST_NUMBER)])
+# Where the processor has a longer float, that holds every whole number of 19 digits.
+_MOST_DIGITS = 19 if np.finfo(np.longdouble).nmant in (63, 112) else _EXACT_DIGITS
+_POWERS_OF_TEN = np.array([10**power for power in range(20)], np.uint64)
 _AT_ONCE = 16_384  # cells, so that the work stays in the processor's cache
 
 
@@ -47,12 +49,20 @@ class TextCells(Sequence[str]):
 
     def __iter__(self) -> Iterator[str]:
         for _, part in self._parts():
-            yield from part.untidied(then=tidy)
+            yield from part._texts(then=tidy)
 
     def untidied(self, then: Callable[[str], str] = str) -> Iterator[str]:
         """Each cell as the file has it, and then passed through a function."""
         for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True):
             yield then(self.data[start:end].decode(errors="surrogatepass").replace('""', '"'))
+
+    def _texts(self, then: Callable[[str], str]) -> Iterable[str]:
+        """As `untidied`, but all at once if every cell is short, ASCII and has nothing to tidy."""
+        characters, lengths = _characters(self)
+        is_plain = (characters > ord(" ")) & (characters < 127) & (characters != ord('"'))
+        if (_count(is_plain) != lengths).any():
+            return self.untidied(then)
+        return _each_followed_by(characters, "\n").translate(None, b"\0").decode().splitlines()
 
     def take(self, rows: Array | slice) -> "TextCells":
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
@@ -72,7 +82,7 @@ class TextCells(Sequence[str]):
             twins = _earlier_twins(part)
             is_first = twins == np.arange(len(part))
             own = np.empty(len(part), np.int32)
-            cells = part.take(is_first).untidied(then)
+            cells = part.take(is_first)._texts(then)
             own[is_first] = [known.setdefault(cell, len(known)) for cell in cells]
             codes[rows] = own[twins]
         return list(known), codes
@@ -96,6 +106,11 @@ def _characters(cells: TextCells) -> tuple[Array, Array]:
     characters = from_each_byte[cells.starts].view(np.uint8).reshape(-1, width).T.copy()
     characters *= np.arange(width, dtype=np.uint8)[:, None] < lengths
     return characters, lengths
+
+
+def _each_followed_by(characters: Array, mark: str) -> bytes:
+    marks = np.full(characters.shape[1], ord(mark), np.uint8)
+    return np.vstack([characters, marks]).T.tobytes()
 
 
 def _earlier_twins(cells: TextCells) -> Array:
@@ -127,36 +142,67 @@ def _read_numbers(cells: TextCells) -> Numbers:
     n_digits = _count(is_digit)
     n_points = _count(is_point)
     is_short = (n_digits + n_points + is_negative == lengths) & (n_points <= 1)
-    is_short &= (n_digits > 0) & (n_digits <= _EXACT_DIGITS)
+    is_short &= (n_digits > 0) & (n_digits <= _MOST_DIGITS)
 
+    places = np.arange(len(characters), dtype=np.uint8)[:, None]
+    n_decimals = (is_point * (lengths - 1 - places)).sum(axis=0, dtype=np.uint8) * is_short
+    whole = _whole_numbers(digits, is_digit)
+    scales = _POWERS_OF_TEN.take(n_decimals)
     # 12.34 is 1234 / 100. A float holds both exactly, so the one rounding is that of `float`.
-    whole = np.zeros(len(cells))
-    n_decimals = np.zeros(len(cells), np.uint8)
-    is_past_point = np.zeros(len(cells), bool)
-    for place in range((lengths * is_short).max()):
-        whole *= is_digit[place] * np.uint8(9) + np.uint8(1)
-        whole += digits[place] * is_digit[place]
-        n_decimals += is_digit[place] & is_past_point
-        is_past_point |= is_point[place]
-    values = whole / _POWERS_OF_TEN.take(n_decimals)
+    if (n_digits * is_short).max() <= _EXACT_DIGITS:
+        values = whole / scales
+    else:
+        values = _long_quotients(whole, scales)
     values *= 1 - 2 * is_negative.view(np.int8)
     values[np.flatnonzero(~is_short)] = np.nan
 
-    is_other = ~is_short & (n_digits > 0)
-    if is_other.any():
-        n_marks = sum(_count(characters == mark) for mark in b"+-eE ")
-        others = np.flatnonzero(is_other & (n_digits + n_points + n_marks == lengths))
+    others = np.flatnonzero(np.isnan(values) & (n_digits > 0))
+    if len(others):
+        n_marks = sum(_count(characters.take(others, axis=1) == mark) for mark in b"+-eE ")
+        others = others[(n_digits + n_points)[others] + n_marks == lengths[others]]
+    if len(others):
         values[others] = _read_long_numbers(characters.take(others, axis=1))
     return Numbers(values, n_points > 0)
 
 
+def _whole_numbers(digits: Array, is_digit: Array) -> Array:
+    """Each cell's digits as one number. It is right for up to 19 of them.
+
+    Neighbours are joined, 1 2 3 4 to 12 34 and then to 1234, as small integers are the quickest.
+    """
+    parts = digits * is_digit
+    shifts = is_digit * np.uint8(9) + np.uint8(1)  # 10 for a digit, and 1 for any other character
+    for kind in (np.uint8, np.uint16, np.uint32, np.uint64, np.uint64):
+        joined = parts[::2].astype(kind)
+        joined_shifts = shifts[::2].astype(kind)
+        n_pairs = len(parts) // 2
+        joined[:n_pairs] *= shifts[1::2]
+        joined[:n_pairs] += parts[1::2]
+        joined_shifts[:n_pairs] *= shifts[1::2]
+        parts = joined
+        shifts = joined_shifts
+    return parts[0]
+
+
+def _long_quotients(whole: Array, scales: Array) -> Array:
+    """Divided as longer floats, and rounded again. NaN where that may not be what `float` gives.
+
+    Rounding twice can err only if the first result lies just halfway between two floats. Then, as
+    far again from the nearest float, there is another.
+    """
+    quotients = whole.astype(np.longdouble) / scales.astype(np.longdouble)
+    values = quotients.astype(float)
+    twice_the_gap = 2 * (quotients - values).astype(float)
+    is_halfway = (twice_the_gap != 0) & ((values + twice_the_gap) - values == twice_the_gap)
+    values[is_halfway] = np.nan
+    return values
+
+
 def _read_long_numbers(characters: Array) -> Array | float:
-    """With many digits, a power of ten or spaces. A JSON parser reads these sooner than `float`."""
+    """With more digits, a power of ten or spaces. A JSON parser reads these sooner than `float`."""
     from pydantic_core import from_json
 
-    padded = np.maximum(characters, ord(" "))
-    commas = np.full(characters.shape[1], ord(","), np.uint8)
-    listed = np.vstack([padded, commas]).T.tobytes()[:-1]
+    listed = _each_followed_by(np.maximum(characters, ord(" ")), ",")[:-1]
     try:
         return np.fromiter(from_json(b"[" + listed + b"]"), float)
     except ValueError:  # such as a date, or +5. These cells are then left to be read as text.

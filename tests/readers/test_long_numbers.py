@@ -1,0 +1,32 @@
+"""Numbers of up to 21 digits are read in bulk, to the last bit as `float` reads each."""
+
+import random
+from decimal import Decimal
+
+import numpy as np
+
+from gbexplain.readers.separators import split_rows
+
+
+def check(texts):
+    cells = split_rows("\n".join(texts), ",", "t.csv").column(0)
+    assert cells.numbers.values.tolist() == list(map(float, texts))
+    assert list(cells) == texts
+
+
+def test_every_length_and_place_of_the_point():
+    draw = random.Random(0)
+    for n_digits in range(2, 22):
+        texts = []
+        for _ in range(500):
+            digits = str(draw.randrange(10 ** (n_digits - 1), 10**n_digits))
+            point = draw.randrange(1, n_digits)
+            texts.append(f"{draw.choice(['', '-'])}{digits[:point]}.{digits[point:]}")
+        check(texts)
+
+
+def test_numbers_all_but_halfway_between_two_floats():
+    """These are the ones that rounding twice would get wrong."""
+    lows = np.r_[np.random.default_rng(0).uniform(1, 1000, 5000), np.nextafter([2.0, 8, 512], 0)]
+    halfway = [(Decimal(low) + Decimal(np.nextafter(low, np.inf))) / 2 for low in lows]
+    check([f"{number:.19g}" for number in halfway] + ["9007199254740993", "0.1", "7"])
