@@ -57,9 +57,8 @@ def amount(text: str) -> tuple[str, str]:
     match = _AMOUNT.fullmatch(text) if len(text) < 400 else None
     if match is None or (match["sign"] == "(") != bool(match["close"]):
         return text, ""
-    return match["sign"].replace("(", "-") + match["digits"], match["before"] or match[
-        "after"
-    ] or ""
+    unit = match["before"] or match["after"] or ""
+    return match["sign"].replace("(", "-") + match["digits"], unit
 
 
 def is_currency(unit: str) -> bool:
@@ -93,8 +92,10 @@ def _marks_shown(cells: Iterable[Cell]) -> dict[Mark, str]:
 
 
 class ColumnReader:
-    def __init__(self, table: Table, options: Options):
-        self.table, self.decimal = table, options.get("decimal")
+    def __init__(self, table: Table, options: Options, may_be_text: bool = True):
+        self.table = table
+        self.decimal = options.get("decimal")
+        self.may_be_text = may_be_text  # not where a model has settled that these are numbers
         given = [word.strip() for words in options.get("missing", ()) for word in words.split(",")]
         self.given_words = {word.casefold() for word in given}
         self.missing_words = MISSING | self.given_words
@@ -232,8 +233,9 @@ class ColumnReader:
                 f"{place}: the formula has no stored result. Open the file in a spreadsheet "
                 "program, and save it again."
             )
-        if broken:
-            raise InputError(f"{place}: {quoted(cell)} is not a value. Correct it, or {declare}.")
+        if broken or not self.may_be_text:
+            what = "a value" if broken else "a number"
+            raise InputError(f"{place}: {quoted(cell)} is not {what}. Correct it, or {declare}.")
         raise InputError(
             f"{place}: {quoted(cell)} is not a number. Correct it, {declare}, or read the column "
             f"as text with --categorical {quoted(name)}."

@@ -182,8 +182,8 @@ class FeatureReader:
             ]
         doubting = replace(table, point_is_usual=False)
         return {
-            False: ColumnReader(table, self.options),
-            True: ColumnReader(doubting, self.options),
+            False: ColumnReader(table, self.options, may_be_text=False),
+            True: ColumnReader(doubting, self.options, may_be_text=False),
         }
 
     def _finite(self, reader: ColumnReader, index: int, name: str) -> Column:

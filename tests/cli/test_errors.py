@@ -90,3 +90,10 @@ def test_an_example_is_copied_into_a_folder_that_is_not_there_yet():
     output("examples iq -o new/folder/")
     assert "data:" in Path("new/folder/iq.yaml").read_text(encoding="utf-8")
     assert "Cannot make the folder" in refusal("examples iq -o new/folder/iq.yaml/")
+
+
+def test_a_model_s_number_column_cannot_be_read_as_text():
+    write("rows.csv", "Size,Beds\n800,2\nabc,3\n900,2\n")
+    assert refusal("predict house --rows rows.csv").endswith(
+        "'abc' is not a number. Correct it, or declare it with --missing 'abc'."
+    )
