@@ -9,12 +9,7 @@ from typing import Annotated
 import typer
 
 from gbexplain.cli.plumbing import OUTPUT, Call, command, say
-from gbexplain.cli.root import (
-    DATA_HELP,
-    TRAINS,
-    Data,
-    with_example,
-)
+from gbexplain.cli.root import DATA_HELP, TRAINS, Data, with_example
 from gbexplain.commands.start import start
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.options import choice, parse_value, whole

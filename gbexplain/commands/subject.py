@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.commands.given_model import (
-    check_beside_model,
-    given_model,
-)
+from gbexplain.commands.given_model import check_beside_model, given_model
 from gbexplain.commands.given_rows import (
     checked_rows,
     rows_in,

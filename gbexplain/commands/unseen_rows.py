@@ -4,13 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbexplain.commands.given_rows import (
-    checked_rows,
-    columns_for,
-    row_names,
-    rows_in,
-    table_for,
-)
+from gbexplain.commands.given_rows import checked_rows, columns_for, row_names, rows_in, table_for
 from gbexplain.commands.report import notify
 from gbexplain.problem import Column, Dataset, InputError
 from gbexplain.problem.dataset import Array, distinct

@@ -6,10 +6,7 @@ from gbexplain.engine.conventions import Conventions, Fractions
 from gbexplain.engine.forest import Forest
 from gbexplain.libraries.lightgbm.conventions import LightGBM
 from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.libraries.xgboost.conventions import (
-    XGBoostExact,
-    XGBoostHist,
-)
+from gbexplain.libraries.xgboost.conventions import XGBoostExact, XGBoostHist
 from gbexplain.libraries.xgboost.cuts import Cuts
 from gbexplain.problem import Dataset, InputError, Settings
 from gbexplain.problem.errors import listing

@@ -9,11 +9,7 @@ import numpy as np
 
 from gbexplain.document import Block, Code, Paragraph, Table, Text
 from gbexplain.engine.formulas import Number
-from gbexplain.expression import (
-    Expression,
-    Numeral,
-    Quantity,
-)
+from gbexplain.expression import Expression, Numeral, Quantity
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem import Problem, View

@@ -11,12 +11,7 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.answers import Answer, LeftOut, Submission
 from gbexplain.problem.numbers import written
 from gbexplain.readers import files
-from gbexplain.readers.class_tables import (
-    ID_HEADERS,
-    folded_header,
-    read_class_table,
-    unquoted,
-)
+from gbexplain.readers.class_tables import ID_HEADERS, folded_header, read_class_table, unquoted
 from gbexplain.readers.problem_file import flatten
 from gbexplain.readers.yaml_text import as_typed, parse_json, parse_yaml
 

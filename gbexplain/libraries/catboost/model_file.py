@@ -16,13 +16,7 @@ from gbexplain.losses import links
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import ANY_TEXT
 from gbexplain.problem.errors import quoted
-from gbexplain.trees.model import (
-    Identity,
-    Library,
-    Model,
-    Training,
-    features_named,
-)
+from gbexplain.trees.model import Identity, Library, Model, Training, features_named
 
 LIBRARY = Library(
     "catboost", "CatBoost", "row weights", "other", "change", 100, has_penalties=False

@@ -1,21 +1,8 @@
 """What a page says of gradient boosting's splits and leaves."""
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-    Text,
-)
-from gbexplain.expression import (
-    Expression,
-    Symbol,
-    apply,
-    equal,
-)
-from gbexplain.narrate.page import (
-    Blocks,
-    Column,
-    table,
-)
+from gbexplain.document import Equations, Paragraph, Text
+from gbexplain.expression import Expression, Symbol, apply, equal
+from gbexplain.narrate.page import Blocks, Column, table
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.steps.rows import Row

@@ -2,22 +2,10 @@
 
 from collections.abc import Iterator
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-    Text,
-)
-from gbexplain.expression import (
-    Expression,
-    Symbol,
-    equal,
-)
+from gbexplain.document import Equations, Paragraph, Text
+from gbexplain.expression import Expression, Symbol, equal
 from gbexplain.losses.loss import Y
-from gbexplain.narrate.page import (
-    Blocks,
-    Column,
-    Page,
-)
+from gbexplain.narrate.page import Blocks, Column, Page
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.narrate.worked_line import Line, sum_line, symbols_of, worked
 from gbexplain.problem.errors import listing

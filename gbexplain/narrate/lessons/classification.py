@@ -1,21 +1,12 @@
 """The lessons on predicting a class: log-odds, the sigmoid, log loss and softmax."""
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-)
-from gbexplain.expression import (
-    Symbol,
-    equal,
-)
+from gbexplain.document import Equations, Paragraph
+from gbexplain.expression import Symbol, equal
 from gbexplain.losses.logistic import Logistic
 from gbexplain.losses.loss import F, P
 from gbexplain.losses.softmax import Softmax
 from gbexplain.narrate.lessons.trees import Examples
-from gbexplain.narrate.page import (
-    Blocks,
-    table,
-)
+from gbexplain.narrate.page import Blocks, table
 from gbexplain.narrate.run.rows import shown_rows
 
 

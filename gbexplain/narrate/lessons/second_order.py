@@ -1,19 +1,9 @@
 """The lessons on what XGBoost adds: the second-order step, missing values, and when to stop."""
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-)
-from gbexplain.expression import (
-    HALF,
-    Symbol,
-    equal,
-)
+from gbexplain.document import Equations, Paragraph
+from gbexplain.expression import HALF, Symbol, equal
 from gbexplain.narrate.lessons.trees import Examples
-from gbexplain.narrate.page import (
-    Blocks,
-    table,
-)
+from gbexplain.narrate.page import Blocks, table
 from gbexplain.narrate.run.candidates import missing_direction
 from gbexplain.narrate.worked_line import symbols_of
 

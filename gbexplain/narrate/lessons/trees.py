@@ -2,21 +2,9 @@
 
 from typing import Protocol
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-)
-from gbexplain.expression import (
-    HALF,
-    Symbol,
-    apply,
-    equal,
-)
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    table,
-)
+from gbexplain.document import Equations, Paragraph
+from gbexplain.expression import HALF, Symbol, apply, equal
+from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run.introduction import formulas_of_rows
 from gbexplain.narrate.run.rows import shown_rows
 from gbexplain.narrate.run.trees import gamma_verdict

@@ -2,30 +2,14 @@
 
 import numpy as np
 
-from gbexplain.document import (
-    Document,
-    Equations,
-    Heading,
-    Paragraph,
-    Text,
-)
+from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.engine.formulas import Number
-from gbexplain.expression import (
-    Symbol,
-    Words,
-    total,
-)
+from gbexplain.expression import Symbol, Words, total
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Column,
-    left_out,
-    table,
-)
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.run.introduction import cell_text, row_text
 from gbexplain.narrate.worked_line import calculated
 from gbexplain.problem import View

@@ -4,25 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gbexplain.document import (
-    Code,
-    Paragraph,
-    Table,
-    Text,
-)
+from gbexplain.document import Code, Paragraph, Table, Text
 from gbexplain.engine.search import BLOCKED
-from gbexplain.expression import (
-    Numeral,
-)
+from gbexplain.expression import Numeral
 from gbexplain.narrate.number_format import in_full, read_back
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Column,
-    Page,
-    left_out,
-    table,
-)
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.stored_checks import departs
 from gbexplain.narrate.worked_line import worked

@@ -1,26 +1,10 @@
 """`compare`: runs side by side, and where they part."""
 
-from gbexplain.document import (
-    Chart,
-    Document,
-    Equations,
-    Heading,
-    Panel,
-    Paragraph,
-    Series,
-    Text,
-)
+from gbexplain.document import Chart, Document, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.formulas import Number
 from gbexplain.libraries.departures import method_name
 from gbexplain.narrate.number_format import column_in_full
-from gbexplain.narrate.page import (
-    Blocks,
-    Column,
-    Page,
-    capitalised,
-    left_out,
-    table,
-)
+from gbexplain.narrate.page import Blocks, Column, Page, capitalised, left_out, table
 from gbexplain.narrate.run import candidates, histograms, rows, trees
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of

@@ -2,29 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from gbexplain.document import (
-    Block,
-    Code,
-    Document,
-    Equations,
-    Heading,
-    Paragraph,
-    Table,
-    numerals,
-)
-from gbexplain.expression import (
-    Each,
-    Operation,
-    Quantity,
-    Symbol,
-    leaves,
-)
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    left_out,
-    table,
-)
+from gbexplain.document import Block, Code, Document, Equations, Heading, Paragraph, Table, numerals
+from gbexplain.expression import Each, Operation, Quantity, Symbol, leaves
+from gbexplain.narrate.page import Blocks, Page, left_out, table
 from gbexplain.narrate.run import candidates, trees
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.narrate.worked_line import LONGEST_LIST, formula_of, symbols_of, worked

@@ -1,29 +1,10 @@
 """The start of a worked example: the data, the set-up and the base prediction."""
 
-from gbexplain.document import (
-    Code,
-    Equations,
-    Heading,
-    Paragraph,
-    Table,
-    Text,
-)
-from gbexplain.expression import (
-    Numeral,
-    Symbol,
-    equal,
-    ln,
-)
+from gbexplain.document import Code, Equations, Heading, Paragraph, Table, Text
+from gbexplain.expression import Numeral, Symbol, equal, ln
 from gbexplain.losses.loss import Y
 from gbexplain.narrate.number_format import column_in_full, in_full
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Column,
-    Page,
-    left_out,
-    table,
-)
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run.narrator import Lines, narrator_of
 from gbexplain.problem import NewRow, categories, dataset, limits
 from gbexplain.problem.errors import counted, listing

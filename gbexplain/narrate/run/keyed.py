@@ -17,11 +17,7 @@ from gbexplain.document import (
     numerals,
     spans,
 )
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    command,
-)
+from gbexplain.narrate.page import Blocks, Page, command
 from gbexplain.narrate.run.derive import definition, inputs_shown
 from gbexplain.steps.step import Given, Step
 

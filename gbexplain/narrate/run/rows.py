@@ -2,21 +2,9 @@
 
 import numpy as np
 
-from gbexplain.document import (
-    Equations,
-    Paragraph,
-)
-from gbexplain.expression import (
-    Expression,
-    Symbol,
-    equal,
-)
-from gbexplain.narrate.page import (
-    Blocks,
-    Column,
-    Page,
-    table,
-)
+from gbexplain.document import Equations, Paragraph
+from gbexplain.expression import Expression, Symbol, equal
+from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.problem.errors import counted, listing

@@ -2,19 +2,8 @@
 
 import numpy as np
 
-from gbexplain.document import (
-    Document,
-    Equations,
-    Heading,
-    Listing,
-    Paragraph,
-    Text,
-)
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    command,
-)
+from gbexplain.document import Document, Equations, Heading, Listing, Paragraph, Text
+from gbexplain.narrate.page import Blocks, Page, command
 from gbexplain.narrate.run import candidates, histograms, rows, stored_checks, trees
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.narrator import narrator_of

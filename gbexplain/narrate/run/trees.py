@@ -3,22 +3,9 @@
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 
-from gbexplain.document import (
-    Block,
-    Branch,
-    Cases,
-    Code,
-    Equations,
-    Paragraph,
-    Text,
-)
+from gbexplain.document import Block, Branch, Cases, Code, Equations, Paragraph, Text
 from gbexplain.engine.search import BLOCKED
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Page,
-    left_out,
-)
+from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out
 from gbexplain.narrate.run.candidates import why_blocked
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.stored_checks import stored_size

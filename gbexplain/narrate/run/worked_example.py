@@ -2,17 +2,8 @@
 
 from itertools import count
 
-from gbexplain.document import (
-    Code,
-    Document,
-    Heading,
-    Paragraph,
-)
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Page,
-)
+from gbexplain.document import Code, Document, Heading, Paragraph
+from gbexplain.narrate.page import EVERYTHING, Blocks, Page
 from gbexplain.narrate.run import (
     candidates,
     charts,
