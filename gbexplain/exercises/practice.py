@@ -11,8 +11,7 @@ from gbexplain.grading.marks import Item, Marked
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import quoted
-from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE
-from gbexplain.steps.keys import order
+from gbexplain.steps.kinds import SHARED_HEADS
 from gbexplain.steps.rows import Row
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.trace import Trace
@@ -42,7 +41,7 @@ def in_iteration(key: str, iteration: int) -> str:
             f"--ask {quoted(key)} is in iteration {int(own[1])}, but --iteration is {iteration}. "
             "Leave one of the two out."
         )
-    if own or head in (*OF_THE_BASE, *OF_A_NEW_ROW, "importance"):
+    if own or head in SHARED_HEADS:
         return key
     return f"iteration{iteration}.{key.strip()}"
 
@@ -65,7 +64,7 @@ class Exercise:
             self.exam.points = self._usual(1 if iteration is None else iteration)
         if not self.exam.points:
             raise InputError("This problem asks nothing, so there is nothing to practise.")
-        self.questions = sorted(self.exam.points, key=order)
+        self.questions = sorted(self.exam.points, key=self.steps.order)
 
     def _usual(self, iteration: int) -> dict[Key, float]:
         is_long, points = self.steps.data.n_rows > LONGEST_SUM, dict[Key, float]()

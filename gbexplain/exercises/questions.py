@@ -2,7 +2,6 @@
 
 from gbexplain.problem.splits import ROOT
 from gbexplain.steps.givens import ALL_TREES
-from gbexplain.steps.keys import order
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
@@ -48,7 +47,7 @@ def for_a_worksheet(trace: Trace) -> dict[str, float]:
         points[Key("bound", last, ALL_TREES)] = 1
         points |= {Key("predict_margin", name=name): 1 for name in trace.problem.new_rows}
     points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
-    return {steps.text(key): points[key] for key in sorted(points, key=order)}
+    return {steps.text(key): points[key] for key in sorted(points, key=steps.order)}
 
 
 def for_practice(steps: Steps, number: int) -> list[Key]:

@@ -22,7 +22,7 @@ from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Submission
 from gbexplain.problem.errors import find, quoted
 from gbexplain.problem.splits import ROOT, child
-from gbexplain.steps.keys import Keys, order
+from gbexplain.steps.keys import Keys
 from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
@@ -114,7 +114,7 @@ class _Marker:
         self.paper = self.choices.paper
         self.judge = Judge(self.paper)
         items = self.items
-        in_order = sorted({**self.given, **points}, key=order)
+        in_order = sorted({**self.given, **points}, key=self.exam.paper.steps.order)
         for whole, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
             if self.bare_probabilities and (whole.iteration, whole.field) != (
                 self.bare_probabilities,
@@ -147,7 +147,7 @@ class _Marker:
             f"From the numbers given, {text(key)} is read as {quoted(meant)}."
             for key, meant in self.restated.items()
         ]
-        for key in sorted({*self.choices.mirrored, *self.turned}, key=order):
+        for key in sorted({*self.choices.mirrored, *self.turned}, key=self.exam.paper.steps.order):
             if key in self.choices.mirrored:
                 how = "the paper's L is the key's R, and the reverse"
             else:
@@ -176,7 +176,7 @@ class _Marker:
             for parent in [at._replace(field="split", path=(at.path or "")[:-1] or ROOT)]
             if all(at._replace(path=child(parent.path or "", side)) in crossed for side in "LR")
         ]
-        return sorted({*self.choices.mirrored, *both}, key=order)
+        return sorted({*self.choices.mirrored, *both}, key=self.exam.paper.steps.order)
 
     def _credit_other_nodes(self, items: list[Item], asked: Mapping[Key, float]) -> None:
         """A question on a node that the student's tree lacks is met by work on the nodes it has."""

@@ -13,7 +13,6 @@ from gbexplain.grading.marks import Marked
 from gbexplain.grading.typed_answers import Written
 from gbexplain.problem.answers import Submission
 from gbexplain.problem.dataset import Array
-from gbexplain.steps.keys import order
 from gbexplain.steps.step import Key, NoSuchNumber
 
 _FEWER_ERRORS = 2  # that the other sheet must leave unexplained
@@ -75,6 +74,7 @@ class Sheets:
         """The sheets that give many more digits of the answers than the paper's own does."""
         answers: dict[tuple[str, float], tuple[Key, Written]] = {}
         # The first steps come straight from the table, so a slip further on leaves them alone.
+        order = self.exam_of(own).paper.steps.order
         for item in sorted((*marked.items, *marked.unasked), key=lambda item: order(item.at)):
             if item.written and item.at.candidate is None:
                 answers.setdefault(

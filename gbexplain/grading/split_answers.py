@@ -15,8 +15,7 @@ from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.numbers import typed_number
 from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of, parse_split
-from gbexplain.steps.keys import OF_LEAVES, OF_SPLITS
-from gbexplain.steps.step import Key, NoSuchNumber
+from gbexplain.steps.step import Key, NoSuchNumber, Stage
 from gbexplain.trace.nodes import Node
 
 NONE = "none"
@@ -102,13 +101,14 @@ class Choices:
 
     def is_moot(self, item: Item) -> bool:
         """Whether a question that was passed over has no answer in the student's own tree."""
-        node, field = _node(self.paper, item.at), item.at.field
+        node = _node(self.paper, item.at)
+        stage = self.key.steps.stages[item.at.field]
         if item.verdict not in ("blank", "wrong") or item.at.candidate:
             return False
         return (item.given or NONE).lower() in (*LEAF_WORDS, "-", "n/a") and (
             node is None
-            or (field in OF_LEAVES and node.kind == "split")
-            or (field in OF_SPLITS and not node.grown.split)
+            or (stage == Stage.LEAVES and node.kind == "split")
+            or (stage in (Stage.GROWN, Stage.PRUNING) and not node.grown.split)
         )
 
     def mark(self, item: Item) -> None:

@@ -23,7 +23,6 @@ from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given, Step
-from gbexplain.steps.votes import vote_row
 from gbexplain.trace import Trace
 
 _NEVER = 10**9  # the iteration from which a working with no slip departs from the trace
@@ -156,9 +155,10 @@ class Paper(Overrides):
         return own
 
     def row_weights(self, iteration: int, weights: Array) -> Array:
-        if not self.adopted or not self.key.settings.vote:
+        column = self.steps.row(iteration - 1, 0, None).next_weight if self.adopted else None
+        if column is None:
             return weights
-        own = np.abs(self.working().exact(vote_row(self.steps, iteration - 1, None).weights))
+        own = np.abs(self.working().exact(column))
         return own / own.sum() if 0 < own.sum() < math.inf else weights
 
     def derivatives(

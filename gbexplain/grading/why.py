@@ -26,11 +26,11 @@ from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.options import Options
-from gbexplain.steps.catalogue import Entry, catalogue
+from gbexplain.steps.catalogue import catalogue
 from gbexplain.steps.keys import Keys
 from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
+from gbexplain.steps.step import Entry, Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 from gbexplain.trees.fast_shap import shap_values
 from gbexplain.trees.ledger import Ledgers

@@ -16,6 +16,7 @@ class Binned(OfNode):
     """The rows of a node that fall in the bins which its key names."""
 
     smoothing = 0.0
+    names = ("n", "W", "G", "H", "residual_sum", "ratio")  # of the steps that such rows have
 
     @cached_property
     def rows(self) -> Value:

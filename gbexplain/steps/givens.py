@@ -1,5 +1,6 @@
 """What a run's steps start from: the table, the settings, and the trees that were grown."""
 
+import re
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,8 +11,19 @@ from gbexplain.engine.tree import TreePlace
 from gbexplain.expression import Expression, Value, apply
 from gbexplain.losses import every_parameter
 from gbexplain.problem import Dataset
+from gbexplain.problem.errors import require
 from gbexplain.problem.splits import ROOT
-from gbexplain.steps.step import Bins, Given, Key, NoSuchNumber, Place, Style
+from gbexplain.steps.step import (
+    AnyRun,
+    Bins,
+    Definition,
+    Given,
+    Key,
+    NoSuchKey,
+    NoSuchNumber,
+    Place,
+    Style,
+)
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node, Tree
 from gbexplain.trace.run import Importance
@@ -32,18 +44,16 @@ _SYMBOLS = {
     **{name: parameter.symbol for name, parameter in every_parameter().items()},
 }
 
-# Keys that name no iteration. A class, under softmax, comes last in them.
-OF_THE_BASE = ("base_probability", "base_log", "base")
-OF_SHAP = ("expected", "marginal", "tree_shap", "shap_base", "shap")
-OF_NO_CLASS = ("losses", "scaled", "weights")  # of a row
-OF_A_NEW_ROW = ("predict_margin", "predict")
-
 
 def node_name(path: str) -> str:
     return "the root" if path == ROOT else f"node {path}"
 
 
 class Givens:
+    definitions: dict[
+        str, Definition
+    ]  # of every step that the run has, in the order of the working
+
     def __init__(self, trace: Trace):
         self.trace, self.data, self.settings = trace, trace.data, trace.settings
         self.setup, self.classes = trace.setup, trace.margin_classes
@@ -155,45 +165,19 @@ class Givens:
 
     def text(self, key: Key) -> str:
         """A key as it is typed."""
-        if key.field in OF_THE_BASE + OF_A_NEW_ROW:
-            parts = [key.field, key.name, None if key.cell is None else self.classes[key.cell]]
-        elif key.field in OF_SHAP:
-            own, *known = (key.name or "").split("\n")
-            listed = ",".join(filter(None, known))
-            last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
-            parts = [
-                "shap",
-                self.data.row_id(key.cell or 0),
-                f"iteration{key.iteration}" if key.iteration else None,
-                f"class[{self.classes[key.tree]}]" if self.classes else None,
-                last.get(key.field, own),
-            ]
-        elif key.name:
-            parts = ["importance", key.name, key.field]
-        else:
-            parts = [
-                f"iteration{key.iteration}",
-                f"class[{self.classes[key.tree]}]" if self.names_class(key) else None,
-                key.path,
-                key.bins
-                and f"bin[{self.data.features[key.bins.feature].name},{self.bins_text(key.bins)}]",
-            ]
-            if key.candidate:
-                feature = self.data.features[key.candidate.feature]
-                with_missing = bool(key.candidate.missing and feature.n_missing)
-                written = key.candidate.text(self.data.features, with_missing)
-                written = written.replace(" < ", "<").replace(" <= ", "<=")
-                written = "none" if key.candidate.operator == "none" else written
-                parts += [f"candidate[{written}]", key.side]
-            rows = self.trace.problem.held_out if key.field.startswith("held_out") else self.data
-            parts += [key.field, rows.row_id(key.cell) if rows and key.cell is not None else None]
-            parts += [] if key.label is None else [(self.data.classes or ())[key.label]]
-        return ".".join(part for part in parts if part)
+        raise NotImplementedError
 
     def names_class(self, key: Key) -> bool:
-        """Under AdaBoost each class has a margin, but they share one tree."""
-        is_shared = key.field in OF_NO_CLASS or (self.n_trees == 1 and key.path is not None)
-        return bool(self.classes) and key.tree >= 0 and not is_shared
+        """Each class may have a margin, and yet all share one tree."""
+        has_class = key.field not in self.definitions or self.definitions[key.field].has_class
+        shares_tree = self.n_trees == 1 and key.path is not None
+        return bool(self.classes) and key.tree >= 0 and has_class and not shares_tree
+
+    def class_named(self, label: str, text: str) -> int:
+        """For `setosa` or `class[setosa]`, in the key that was typed as `text`."""
+        if not self.classes:
+            raise NoSuchKey
+        return require(re.sub(r"(?i)^class\[(.*)\]$", r"\1", label), self.classes, "class", text)
 
     def bins_text(self, bins: Bins) -> str:
         if bins.first is None or bins.last is None:
@@ -210,6 +194,28 @@ class InRun(Place):
     def __init__(self, run: Givens, at: Key):
         self.run, self.at, self.in_fractions = run, at, run.settings.fractions
 
+    @classmethod
+    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
+        features = run.data.features
+        parts = [
+            f"iteration{key.iteration}",
+            f"class[{run.classes[key.tree]}]" if run.names_class(key) else None,
+            key.path,
+        ]
+        if key.bins:
+            parts.append(f"bin[{features[key.bins.feature].name},{run.bins_text(key.bins)}]")
+        if key.candidate:
+            with_missing = bool(key.candidate.missing and features[key.candidate.feature].n_missing)
+            written = key.candidate.text(features, with_missing)
+            written = written.replace(" < ", "<").replace(" <= ", "<=")
+            written = "none" if key.candidate.operator == "none" else written
+            parts += [f"candidate[{written}]", key.side]
+        return [*parts, key.field, None if key.cell is None else cls.row_id(run, key.cell)]
+
+    @classmethod
+    def row_id(cls, run: AnyRun, row: int) -> str:
+        return run.data.row_id(row)
+
     def key(self, name: str) -> str:
         return self.run.text(self.at._replace(field=name))
 
@@ -223,3 +229,25 @@ class InRun(Place):
             else ""
         )
         return (f"{word} iteration {iteration}" if iteration else f"at the {start}") + of_class
+
+
+class OfEachClass(InRun):
+    """A number of the whole run. Where each class has a margin, its key ends with the class."""
+
+    @classmethod
+    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
+        return [key.field, key.name, None if key.cell is None else run.classes[key.cell]]
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        return key._replace(cell=run.class_named(rest, text)) if rest else key
+
+    @classmethod
+    def cells(cls, run: AnyRun, key: Key) -> list[Key]:
+        if key.cell is None and run.classes:
+            return [key._replace(cell=k) for k in range(len(run.classes))]
+        return [key]
+
+    @property
+    def k(self) -> int:
+        return self.at.cell or 0

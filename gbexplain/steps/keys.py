@@ -1,4 +1,4 @@
-"""Reading a typed key, and putting keys in the order of the working."""
+"""Reading a typed key, as far as its step's name. That step's kind of place reads the rest."""
 
 import difflib
 import re
@@ -7,71 +7,24 @@ from collections.abc import Iterator, Sequence
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.splits import ROOT, depth_of, node_path, parse_split
-from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_NO_CLASS, OF_SHAP, OF_THE_BASE
-from gbexplain.steps.nodes import Member
-from gbexplain.steps.rows import BEFORE_TREE, Clipping, Row
+from gbexplain.steps.bins import Binned
+from gbexplain.steps.givens import ALL_TREES
 from gbexplain.steps.run import Steps
-from gbexplain.steps.step import Bins, Given, Key, NoSuchNumber, Step
-from gbexplain.steps.totals import FeatureTotals, HeldOutRow
-from gbexplain.steps.votes import Round, VoteDivision, VoteGroup, VoteRow, VoteTotals
-
-OF_ROWS = tuple(VoteRow.definitions())
-OF_MEMBERS = tuple(Member.definitions())
-OF_GROUPS = ("class_weight", *VoteGroup.definitions())
-OF_SPLITS = tuple(VoteDivision.definitions())
-OF_LEAVES = ("median", "correction", "weight", "vote", "output")
-_OF_ALL_TREES = (
-    *Clipping.definitions(),
-    *Round.definitions(),
-    *OF_NO_CLASS,
-    "held_out_losses",
-    *VoteTotals.definitions(),
+from gbexplain.steps.splits import SPLIT
+from gbexplain.steps.step import (
+    Bins,
+    Given,
+    Key,
+    NoSuchKey,
+    NoSuchNumber,
+    Place,
+    Stage,
+    Step,
+    one_of,
+    starts_with,
 )
-_SCORES = {
-    "sse": "split_sse",
-    **dict.fromkeys(["error", "gini", "entropy", "impurity"], "split_impurity"),
-}
+
 _SIDES = {"left": "L", "right": "R"}
-_BEFORE_SSE = OF_GROUPS.index("sse")
-_IN_A_NODE = (*OF_GROUPS[:_BEFORE_SSE], *OF_MEMBERS, *OF_GROUPS[_BEFORE_SSE:], "split", *OF_SPLITS)
-_IN_AN_ITERATION = (
-    *Clipping.definitions(),
-    *BEFORE_TREE,
-    "tree",
-    *("error", "alpha", "scaled", "Z", "weights"),
-    *tuple(Row.definitions())[len(BEFORE_TREE) :],
-    *HeldOutRow.definitions(),
-    *VoteTotals.definitions(),
-)
-_AT_THE_END = (*OF_A_NEW_ROW, *FeatureTotals.definitions(), *OF_SHAP)
-
-
-def order(key: Key) -> tuple[object, ...]:
-    """Sorts each answer after all that it may depend on."""
-    if key.field in OF_THE_BASE:
-        return -1, OF_THE_BASE.index(key.field)
-    if key.name:
-        return 10**9, _AT_THE_END.index(key.field)
-    if key.path is None:
-        return key.iteration, _IN_AN_ITERATION.index(key.field), key.tree, key.cell or 0
-    # A tree is grown from the top, pruned from the bottom, and then its leaves are weighed.
-    depth = depth_of(key.path)
-    if key.candidate:
-        stage = 0, depth, 1
-    elif key.field in OF_LEAVES:
-        stage = 3, 0, 0
-    elif key.field == "pruned":
-        stage = 2, -depth, 0
-    elif key.field in OF_SPLITS:
-        stage = 1, 0, 0
-    else:
-        stage = 0, depth, 2 if key.field == "split" else 0
-    position = (OF_LEAVES if key.field in OF_LEAVES else _IN_A_NODE).index(key.field)
-    return key.iteration, _IN_AN_ITERATION.index("tree"), key.tree, *stage, key.path, position
-
-
-class _Unknown(Exception):
-    """The text has no key's form."""
 
 
 class Keys:
@@ -82,12 +35,7 @@ class Keys:
         self.data, self.classes = steps.data, steps.classes
 
     def cells(self, key: Key) -> list[Key]:
-        """The items of a key that names a list. Any other key is its own one item."""
-        if key.cell is None and key.field in OF_ROWS:
-            return [key._replace(cell=row) for row in range(self.data.n_rows)]
-        if key.cell is None and key.field in OF_THE_BASE + OF_A_NEW_ROW and self.classes:
-            return [key._replace(cell=k) for k in range(len(self.classes))]
-        return [key]
+        return self.steps.kind(key).cells(self.steps, key)
 
     def question(self, key: Key) -> str:
         """The same for all cells of a list, and for all candidates of a node."""
@@ -97,7 +45,7 @@ class Keys:
         """Raises an error that offers the nearest real keys."""
         try:
             return self._parse(text.strip())
-        except _Unknown:
+        except NoSuchKey:
             raise InputError(f"There is no key {quoted(text)}.{self.nearest(text)}") from None
 
     def step(self, key: Key) -> Step:
@@ -116,7 +64,7 @@ class Keys:
             return None
         try:
             return self._cell(rest, text) if head.lower() == "data" else self._setting(rest, text)
-        except (_Unknown, NoSuchNumber):
+        except (NoSuchKey, NoSuchNumber):
             raise InputError(f"There is no key {quoted(text)}.{self.nearest(text)}") from None
 
     def _cell(self, rest: str, text: str) -> Given:
@@ -124,7 +72,7 @@ class Keys:
             rest.removesuffix("]").partition(".class[") if ".class[" in rest else (rest, "", "")
         )
         names = [column.name for column in self.data.columns]
-        index, row_id = _starts_with(rest, names)
+        index, row_id = starts_with(rest, names)
         held = self.trace.problem.held_out
         data = held if held and row_id in held.ids else self.data
         row, column = require(row_id, data.ids, "row", text), data.columns[index]
@@ -152,26 +100,18 @@ class Keys:
         elif name.startswith("iteration") and more:
             saved = self.steps.step(self._parse(rest)).expression
         else:
-            saved = self.steps.setting(name.lower(), self._class(more, text) if more else 0)
+            saved = self.steps.setting(
+                name.lower(), self.steps.class_named(more, text) if more else 0
+            )
         if not isinstance(saved, Given):
-            raise _Unknown
+            raise NoSuchKey
         return saved
 
     def _parse(self, text: str) -> Key:
         head, _, rest = text.partition(".")
         field = head.lower()
-        if field in OF_THE_BASE:
-            return Key(field, cell=self._class(rest, text) if rest else None)
-        if field in OF_A_NEW_ROW:
-            names = list(self.trace.problem.new_rows)
-            index, label = _starts_with(rest, names)
-            return Key(field, name=names[index], cell=self._class(label, text) if label else None)
-        if field == "shap":
-            return self._shap(rest, text)
-        if field == "importance":
-            index, field = _starts_with(rest, self.data.feature_names)
-            field = _one_of(field, tuple(FeatureTotals.definitions()))
-            return Key(field, name=self.data.feature_names[index])
+        if kind := self.steps.heads.get(field):
+            return kind.read(self.steps, Key(field), rest, text)
         numbered = re.fullmatch(r"iteration[ _]?(\d{1,9})", field)
         iteration, rest = (int(numbered[1]), rest) if numbered else (1, text)
         if iteration > (last := self.trace.settings.iterations):
@@ -181,81 +121,58 @@ class Keys:
             )
         return self._in_iteration(iteration, rest, text)
 
-    def _shap(self, rest: str, text: str) -> Key:
-        row, rest = _starts_with(rest, self.data.ids)
-        parts = re.fullmatch(r"(?is)(?:iteration(\d{1,9})\.)?(?:(class\[.*?\])\.)?(.+)", rest)
-        if not parts or bool(parts[2]) != bool(self.classes):
-            raise _Unknown
-        key = Key(
-            "shap", int(parts[1] or 0), self._class(parts[2], text) if parts[2] else 0, cell=row
+    def _named(self, *scopes: str) -> list[str]:
+        return [name for name, kind in self.steps.kinds.items() if kind.scope in scopes]
+
+    def _finish(self, key: Key, field: str, rest: str, text: str) -> Key:
+        key = key._replace(
+            field=field, tree=key.tree if self.steps.definitions[field].has_class else 0
         )
-        names = self.data.feature_names
-        if not parts[1] and parts[3].lower() == "base" and "base" not in names:
-            return key._replace(field="shap_base", name="base")
-        if not parts[1]:
-            return key._replace(name=names[require(parts[3], names, "feature", text)])
-        if not 1 <= key.iteration <= self.trace.settings.iterations:
-            raise _Unknown
-        field, feature, listed = "tree_shap", parts[3], ""
-        if inner := re.fullmatch(r"(?i)expected\[(.*)\]", parts[3]):
-            field, feature, listed = "expected", "", inner[1]
-        elif inner := re.fullmatch(r"(?i)marginal\[(.+?)(?:\|(.*))?\]", parts[3]):
-            field, feature, listed = "marginal", inner[1], inner[2] or ""
-        known = sorted(
-            {require(x.strip(), names, "feature", text) for x in listed.split(",") if x.strip()}
-        )
-        feature = feature and names[require(feature, names, "feature", text)]
-        return key._replace(field=field, name="\n".join([feature, *(names[i] for i in known), ""]))
+        return self.steps.kind(key).read(self.steps, key, rest, text)
 
     def _in_iteration(self, iteration: int, rest: str, text: str) -> Key:
-        tree = 0
+        key = Key("", iteration)
         first = rest.partition(".")[0]
-        if find(first, _OF_ALL_TREES) is not None:
-            tree = ALL_TREES
-        elif self.classes and (
-            self.steps.n_trees > 1 or not node_path(_SIDES.get(first.lower(), first))
-        ):
+        of_no_class = [name for name, x in self.steps.definitions.items() if not x.has_class]
+        is_in_the_one_tree = self.steps.n_trees == 1 and node_path(_SIDES.get(first.lower(), first))
+        if find(first, self._named("iteration")) is not None:
+            key = key._replace(tree=ALL_TREES)
+        elif self.classes and not is_in_the_one_tree and find(first, of_no_class) is None:
             named = re.fullmatch(r"(class\[.*?\])\.(.*)", rest, re.IGNORECASE)
             if named is None:
-                raise _Unknown
-            tree, rest = self._class(named[1], text), named[2]
+                raise NoSuchKey
+            key = key._replace(tree=self.steps.class_named(named[1], text))
+            rest = named[2]
         head, _, rest = rest.partition(".")
-        key = Key("Z" if head.lower() == "z" else head.lower(), iteration, tree)
-        if key.field in OF_ROWS:
-            key = key._replace(tree=0) if key.field in ("scaled", "weights") else key
-            return key._replace(cell=require(rest, self.data.ids, "row", text) if rest else None)
-        if key.field in HeldOutRow.definitions() and (held := self.trace.problem.held_out):
-            return key._replace(cell=require(rest, held.ids, "held-out row", text))
-        if key.field in _OF_ALL_TREES and not rest:
-            return key
-        path = node_path(_SIDES.get(key.field, head))
-        if path is None or depth_of(path) > self.trace.settings.depth or not iteration:
-            raise _Unknown
+        path = node_path(_SIDES.get(head.lower(), head))
+        if path is None:
+            return self._finish(key, one_of(head, self._named("iteration", "tree")), rest, text)
+        if depth_of(path) > self.trace.settings.depth or not iteration:
+            raise NoSuchKey
         return self._in_node(key._replace(path=path), rest, text)
 
     def _in_node(self, key: Key, rest: str, text: str) -> Key:
-        fields = _IN_A_NODE
+        fields: Sequence[str] = self._named("node", "split")
         if named := re.fullmatch(r"(?i)candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(.+)", rest):
             side = named[2] and _SIDES.get(named[2].lower(), named[2].upper())
             key = key._replace(candidate=parse_split(named[1], self.data.features, text), side=side)
-            rest = named[3] if side else _SCORES.get(named[3].lower(), named[3])
-            of_candidates = tuple(name for name in OF_SPLITS if name != "pruned")
-            fields = (*OF_GROUPS, *OF_MEMBERS) if side else of_candidates
+            rest = named[3]
+            if side:
+                fields = self._named("node")
+            else:
+                fields = [x for x in self._named("split") if self.steps.stages[x] == Stage.GROWN]
+                rest = next(
+                    (x for x in fields if rest.lower() in self.steps.definitions[x].also), rest
+                )
         elif named := re.fullmatch(r"(?i)bin\[(.*)\]\.(.+)", rest):
-            key, rest = key._replace(bins=self._bins(named[1], text)), named[2]
-            fields = ("n", "W", "G", "H", "residual_sum", "ratio")
-        field, _, row = rest.partition(".")
-        key = key._replace(field=_one_of(field, fields))
-        if key.field in OF_MEMBERS:
-            return key._replace(cell=require(row, self.data.ids, "row", text))
-        if key.field == "class_weight":
-            return key._replace(label=require(row, self.data.classes or (), "class", text))
-        if row:
-            raise _Unknown
-        return key
+            key = key._replace(bins=self._bins(named[1], text))
+            rest = named[2]
+            fields = Binned.names
+        field, _, rest = rest.partition(".")
+        return self._finish(key, one_of(field, fields), rest, text)
 
     def _bins(self, inner: str, text: str) -> Bins:
-        index, which = _starts_with(inner, self.data.feature_names, ",")
+        index, which = starts_with(inner, self.data.feature_names, ",")
         levels, which = self.data.features[index].levels or (), which.strip()
         if which.lower() == "missing" and which not in levels:
             return Bins(index, None, None)
@@ -264,13 +181,8 @@ class Keys:
             return Bins(index, code, code)
         span = re.fullmatch(r"([1-9]\d{0,8})(?:[-–]([1-9]\d{0,8}))?", which)
         if span is None:
-            raise _Unknown
+            raise NoSuchKey
         return Bins(index, int(span[1]) - 1, int(span[2] or span[1]) - 1)
-
-    def _class(self, label: str, text: str) -> int:
-        if not self.classes:
-            raise _Unknown
-        return require(re.sub(r"(?i)^class\[(.*)\]$", r"\1", label), self.classes, "class", text)
 
     def nearest(self, text: str) -> str:
         """A sentence that offers the real keys most like the text."""
@@ -291,34 +203,20 @@ class Keys:
         keys += [Key("predict", name=name) for name in self.trace.problem.new_rows]
         keys += [Key("total_gain", name=name) for name in self.data.feature_names[:20]]
         for k, tree in enumerate(self.trace.grown(iteration)[:5]):
-            row = self.steps.row(iteration, k, None)
-            of_rows = (*BEFORE_TREE, "margins", "predictions", "weights")
-            keys += [row.at._replace(field=x) for x in of_rows if x == "margins" or row.has(x)]
+            keys += [Key("margins", iteration, k), *_usual_in(self.steps.row(iteration, k, None))]
             for path in sorted(tree, key=depth_of)[:7]:
                 at = Key("", iteration, k, path)
-                usual = ["G", "residual_sum", "H", "mean", "similarity", "sse", "weight", "vote"]
-                fields = [x for x in (*usual, "output") if self.steps.group(at).has(x)]
+                keys += _usual_in(self.steps.group(at))
                 if tree[path].split:
-                    usual = ["threshold", "gain", "split_sse", "split_impurity", "pruned"]
-                    fields += ["split", *filter(self.steps.division(at).has, usual)]
-                keys += [Key(field, iteration, k, path) for field in fields]
+                    keys += [at._replace(field=SPLIT.name), *_usual_in(self.steps.division(at))]
         yield from map(self.text, keys)
         yield from (f"data.{c.name}.{self.data.row_id(0)}" for c in self.data.columns[-20:])
         settings = self.trace.settings
         yield from (f"settings.{x}" for x in ("eta", "lambda", "gamma", "alpha") if settings.has(x))
 
 
-def _one_of(text: str, fields: Sequence[str]) -> str:
-    position = find(text, fields)
-    if position is None:
-        raise _Unknown
-    return fields[position]
-
-
-def _starts_with(text: str, names: Sequence[str], mark: str = ".") -> tuple[int, str]:
-    """Which name the text opens with, and what follows its dot. A name may hold dots itself."""
-    ends = [len(text), *(i for i in reversed(range(min(len(text), 500))) if text[i] == mark)]
-    for end in ends:
-        if (position := find(text[:end], names)) is not None:
-            return position, text[end + 1 :]
-    raise _Unknown
+def _usual_in(place: Place) -> list[Key]:
+    usual = [
+        name for name, x in place.definitions().items() if x.obscurity == 0 or x.label or x.hint
+    ]
+    return [place.at._replace(field=name) for name in filter(place.has, usual)]

@@ -2,9 +2,18 @@
 
 from typing import NamedTuple
 
-from gbexplain.steps.rows import Row
+from gbexplain.steps.nodes import Member
+from gbexplain.steps.rows import Base, Clipping, Row
+from gbexplain.steps.shap import InTree, Whole
 from gbexplain.steps.splits import Division
-from gbexplain.steps.totals import NewRow, Totals
+from gbexplain.steps.step import Place
+from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
+
+_OF_THE_RUN: tuple[type[Place], ...] = (FeatureTotals, InTree, Whole)
+# The first words of the keys that name no iteration, whatever the method.
+SHARED_HEADS = {
+    kind.head or name for kind in (Base, NewRow, *_OF_THE_RUN) for name in kind.definitions()
+}
 
 
 class StepKinds(NamedTuple):
@@ -16,3 +25,13 @@ class StepKinds(NamedTuple):
     row: type[Row] = Row
     totals: type[Totals] = Totals
     new_row: type[NewRow] = NewRow
+    more: tuple[type[Place], ...] = ()  # kinds of place that only this method has
+
+    @property
+    def all(self) -> tuple[type[Place], ...]:
+        """Every family of keys. Within a stage, their steps are worked out in this order."""
+        return (
+            *(Base, Clipping, *self.more, self.row, HeldOutRow, self.totals),
+            *(self.division.group_kind, Member, self.division),
+            *(self.new_row, *_OF_THE_RUN),
+        )

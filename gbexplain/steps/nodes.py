@@ -1,8 +1,8 @@
 """Sums over some rows of a tree, and the leaf that they would make. Next: `splits.py`."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from gbexplain.engine.formulas import FLAT
 from gbexplain.engine.tree import GrownNode
@@ -16,10 +16,11 @@ from gbexplain.expression import (
     clip,
     total,
 )
+from gbexplain.problem.errors import require
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.givens import InRun, node_name
 from gbexplain.steps.rows import Row, RowSteps
-from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
+from gbexplain.steps.step import AnyRun, Definition, Key, NoSuchNumber, Scope, Stage, Step, step
 from gbexplain.trace.candidates import Side
 from gbexplain.trace.nodes import Node
 
@@ -39,6 +40,8 @@ class Parted(Protocol):
 
 class OfNode(InRun):
     run: RowSteps
+    scope: ClassVar[Scope] = "node"
+    stage = Stage.GROWING
 
     @property
     def path(self) -> str:
@@ -60,9 +63,33 @@ class OfNode(InRun):
 class Group(OfNode):
     """Some rows of one tree: a node, or one side of a candidate split."""
 
+    # What a page shows of a candidate's side.
+    of_a_side: ClassVar[tuple[str, ...]] = (
+        "n",
+        "G",
+        "H",
+        "mean",
+        "similarity",
+        "sse",
+        "weight",
+        "output",
+    )
+
     def __init__(self, run: RowSteps, at: Key, letter: str, split: "Parted | None" = None):
         super().__init__(run, at)
         self.letter, self.split = letter, split
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Group":
+        node = key._replace(field="", side=None, cell=None, label=None)
+        if not key.side:
+            return run.group(node)
+        return run.division(node).right if key.side == "R" else run.division(node).left
+
+    @property
+    def by_class(self) -> Sequence[Step]:
+        """What each class weighs in it, where its score is made of those."""
+        return ()
 
     @cached_property
     def rows(self) -> Value:
@@ -95,7 +122,7 @@ class Group(OfNode):
     def sum_of(self, term: Callable[[Row], Expression]) -> Expression:
         return total(Each(lambda row: term(self.row(row)), self.rows))
 
-    @step("n", "the number of rows", is_rounded=False)
+    @step("n", "the number of rows", is_rounded=False, obscurity=1)
     def n(self) -> Expression:
         return Constant(len(self.rows))
 
@@ -178,11 +205,11 @@ class Group(OfNode):
     def similarity(self) -> Expression:
         return self.similarity_formula() if len(self.rows) else Constant(0)
 
-    @step("SSE", "the SSE")
+    @step("SSE", "the SSE", after="clipped")
     def sse(self) -> Expression:
         return total(Each(lambda row: self.member(row).squares, self.rows))
 
-    @step("median", "the median error", "fixed")
+    @step("median", "the median error", "fixed", stage=Stage.LEAVES)
     def median(self) -> Expression:
         loss, run = self.run.loss, self.run
 
@@ -191,11 +218,11 @@ class Group(OfNode):
 
         return run.quantile(loss.centre_formula(run.setting), error, self.rows, loss.like_sklearn)
 
-    @step("mean", "the mean clipped distance from the median")
+    @step("mean", "the mean clipped distance from the median", stage=Stage.LEAVES)
     def correction(self) -> Expression:
         return self.run.weighted_sum(lambda row: self.member(row).clipped, self.rows) / self.size
 
-    @step("w", "the weight", "fixed")
+    @step("w", "the weight", "fixed", stage=Stage.LEAVES, obscurity=0)
     def weight(self) -> Expression:
         if self.is_stored:
             return self.output.expression / self.run.setting("eta")
@@ -207,7 +234,7 @@ class Group(OfNode):
             return self.bounded_weight.expression
         return Constant(0) if self.why_no_weight else self.weight_formula()
 
-    @step("η × w", "η × w", "fixed")
+    @step("η × w", "η × w", "fixed", stage=Stage.LEAVES)
     def output(self) -> Expression:
         if self.is_stored:
             return self.run.stored(self.at._replace(field="leaf"))
@@ -312,15 +339,27 @@ class Group(OfNode):
         return f"{definition.words} of {self.where()}"
 
 
-class Member(InRun):
+class Member(OfNode):
     """One row of a group, or with no row named, all of them."""
 
-    run: RowSteps
     is_column = True
 
     def __init__(self, group: Group, row: int | None):
         super().__init__(group.run, group.at._replace(cell=row))
         self.group, self.row = group, group.row(row)
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        return key._replace(cell=require(rest, run.data.ids, "row", text))
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Member":
+        group = Group.find(run, key)
+        if not group.has("sse"):
+            raise NoSuchNumber("this run has no residuals")
+        if key.cell not in group.rows:
+            raise NoSuchNumber("that row is not among its rows")
+        return group.member(key.cell)
 
     @property
     def identity(self) -> Hashable:

@@ -19,8 +19,9 @@ from gbexplain.expression import (
     total,
 )
 from gbexplain.losses.loss import Named
-from gbexplain.steps.givens import ALL_TREES, Givens, InRun
-from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Step, step
+from gbexplain.problem.errors import require
+from gbexplain.steps.givens import ALL_TREES, Givens, InRun, OfEachClass
+from gbexplain.steps.step import AnyRun, Definition, Given, Key, NoSuchNumber, Stage, Step, step
 from gbexplain.trace import Trace
 
 Term = Callable[[int | None], Expression]
@@ -84,14 +85,16 @@ class RowSteps(Givens):
         return apply("LowerQuantile" if lower else "Quantile", q, Each(term, rows), *weights)
 
 
-class Base(InRun):
+class Base(OfEachClass):
     """Where every row starts."""
 
     run: RowSteps
 
-    @property
-    def k(self) -> int:
-        return self.at.cell or 0
+    stage = Stage.START
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Base":
+        return run.base(key.cell or 0)
 
     def _y(self, row: int | None) -> Expression:
         return self.run.y(self.run.data, self.k, row)
@@ -117,7 +120,7 @@ class Base(InRun):
     def base_log(self) -> Expression:
         return ln(self.base_probability)
 
-    @step("F", "the base")
+    @step("F", "the base", obscurity=0)
     def base(self) -> Expression:
         run = self.run
         if not run.setup.has_base:
@@ -158,7 +161,16 @@ class Clipping(InRun):
 
     run: RowSteps
 
-    @step("δ", "the size at which errors are clipped", is_rounded=False)
+    scope = "iteration"
+    stage = Stage.BEFORE_TREE
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Clipping":
+        if not run.loss.clips_errors or not key.iteration:
+            raise NoSuchNumber("only an iteration under Huber's loss has a δ")
+        return run.clipping(key.iteration)
+
+    @step("δ", "the size at which errors are clipped", is_rounded=False, obscurity=0.6)
     def delta(self) -> Expression:
         run = self.run
 
@@ -174,14 +186,31 @@ class Clipping(InRun):
         return f"{definition.words} {self.when()}"
 
 
-BEFORE_TREE = ("residuals", "gradients", "hessians")
-
-
 class Row(InRun):
     """Iteration 0 is the base, before any tree."""
 
     run: RowSteps
+    scope = "tree"
+    stage = Stage.UPDATE
     is_column = True
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        return key._replace(cell=require(rest, run.data.ids, "row", text)) if rest else key
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Row":
+        return run.row(key.iteration, max(key.tree, 0), key.cell)
+
+    @classmethod
+    def cells(cls, run: AnyRun, key: Key) -> list[Key]:
+        rows = range(run.data.n_rows) if key.cell is None else [key.cell]
+        return [key._replace(cell=row) for row in rows]
+
+    def step_named(self, name: str) -> Step:
+        if name in ("margins", "predictions"):
+            return self.margin if name == "margins" else self.prediction
+        return super().step_named(name)
 
     @property
     def whole(self) -> "Row":
@@ -211,6 +240,11 @@ class Row(InRun):
         return weight if isinstance(weight, Given) else float(self.run.setup.weights[self.at.cell])
 
     @property
+    def next_weight(self) -> Step | None:
+        """Its weight for the next tree, where the trees change that."""
+        return None
+
+    @property
     def added(self) -> Expression:
         return self.run.added(self.at.iteration, self.at.tree, self.at.cell)
 
@@ -225,16 +259,16 @@ class Row(InRun):
     def prediction(self) -> Step:
         return self.predictions if self.run.loss.has_link else self.margin
 
-    @step("r", "the residual")
+    @step("r", "the residual", stage=Stage.BEFORE_TREE)
     def residuals(self) -> Expression:
         named = self.run.named(self.at.iteration)
         return self.run.loss.residual_formula(self.y, self.before.prediction, named)
 
-    @step("g", "the gradient")
+    @step("g", "the gradient", stage=Stage.BEFORE_TREE)
     def gradients(self) -> Expression:
         return -self.run.weighted(self.residuals, self.at.cell)
 
-    @step("h", "the hessian")
+    @step("h", "the hessian", stage=Stage.BEFORE_TREE)
     def hessians(self) -> Expression:
         named = self.run.named(self.at.iteration)
         hessian = self.run.loss.hessian_formula(self.y, self.before.prediction, named)
@@ -258,7 +292,7 @@ class Row(InRun):
     def errors(self) -> Expression:
         return self.y - self.prediction
 
-    @step("L", "the loss")
+    @step("L", "the loss", has_class=False)
     def losses(self) -> Expression:
         loss, rows = self.run.loss, self.of_each_class
         if loss.has_link:
@@ -272,7 +306,10 @@ class Row(InRun):
             return self.at.tree == 0
         if name in ("margins", "predictions"):  # the margin may be the base, or the prediction
             return name in (self.margin.name, self.prediction.name)
-        return super().has(name) and (self.at.iteration > 0 or name not in BEFORE_TREE)
+        return super().has(name) and (self.at.iteration > 0 or not self._is_before_tree(name))
+
+    def _is_before_tree(self, name: str) -> bool:
+        return self.definitions()[name].stage == Stage.BEFORE_TREE
 
     def recorded(self, name: str) -> Value | None:
         iteration, k, row = self.at.iteration, self.at.tree, self.at.cell
@@ -297,30 +334,32 @@ class Row(InRun):
 
     def describe(self, definition: Definition) -> str:
         row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
-        when = self.when("in" if definition.name in BEFORE_TREE else "after", definition.name)
+        when = self.when(
+            "in" if self._is_before_tree(definition.name) else "after", definition.name
+        )
         return f"{definition.words} of {row} {when}"
 
 
 class GivenRow(Row):
     """Its gradient and hessian are in the table."""
 
-    @step("r", "the residual")
+    @Row.residuals.redefined()
     def residuals(self) -> Expression:
         return -self.gradients
 
-    @step("g", "the gradient", is_rounded=False)
+    @Row.gradients.redefined(is_rounded=False)
     def gradients(self) -> Expression:
         data = self.run.data
         return self.run.cell(data, data.target.name, data.y, self.at.cell, "g")
 
-    @step("h", "the hessian", is_rounded=False)
+    @Row.hessians.redefined(is_rounded=False)
     def hessians(self) -> Expression:
         data, column = self.run.data, self.run.data.hessians
         if column is None:
             return Constant(1)
         return self.run.cell(data, column.name, column.values, self.at.cell, "h")
 
-    @step("ΔL", "the change in the loss")
+    @Row.losses.redefined(symbol="ΔL", words="the change in the loss")
     def losses(self) -> Expression:
         if not self.at.iteration:
             return Constant(0)

@@ -4,17 +4,16 @@ import math
 from collections.abc import Sequence
 
 from gbexplain.expression import Constant, Expression, Value, apply
-from gbexplain.problem.splits import ROOT, child
+from gbexplain.problem.splits import ROOT, child, depth_of
 from gbexplain.steps.bins import Binned
-from gbexplain.steps.givens import ALL_TREES, OF_A_NEW_ROW, OF_SHAP, OF_THE_BASE
+from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.kinds import StepKinds
-from gbexplain.steps.nodes import Group, Member
-from gbexplain.steps.rows import Clipping, GivenRow, Row, RowSteps
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import GivenRow, RowSteps
 from gbexplain.steps.shap import Explained
-from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Step
-from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
-from gbexplain.steps.votes import OfClass, Round, VoteDivision, VoteGroup, VoteTotals, round_at
+from gbexplain.steps.splits import SPLIT, Division
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Stage, Step
+from gbexplain.steps.totals import FeatureTotals, NewRow, Totals
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
@@ -37,6 +36,50 @@ class Steps(RowSteps):
         super().__init__(trace)
         self.algorithm: StepKinds = self.settings.method.steps
         self.row_kind = self.algorithm.row if self.loss.has_target() else GivenRow
+        kinds = self.algorithm.all
+        # By each step's name.
+        self.kinds = {name: kind for kind in kinds for name in kind.definitions()}
+        self.definitions = {name: kind.definitions()[name] for name, kind in self.kinds.items()}
+        self.kinds[SPLIT.name] = self.algorithm.division
+        self.definitions[SPLIT.name] = SPLIT
+        self.stages = {
+            name: self.kinds[name].stage if x.stage is None else x.stage
+            for name, x in self.definitions.items()
+        }
+        self._positions: dict[str, float] = {name: i for i, name in enumerate(self.definitions)}
+        for name, definition in self.definitions.items():
+            if definition.after:
+                self._positions[name] = self._positions[definition.after] + 0.5
+        # By the first word of a key that names no iteration.
+        self.heads = {
+            kind.head or name: kind for name, kind in self.kinds.items() if kind.scope == "run"
+        }
+
+    def kind(self, key: Key) -> type[Place]:
+        return self.kinds.get(key.field, InRun)
+
+    def text(self, key: Key) -> str:
+        return ".".join(filter(None, self.kind(key).write(self, key)))
+
+    def order(self, key: Key) -> tuple[object, ...]:
+        """Sorts each answer after all that it may depend on."""
+        stage = self.stages[key.field]
+        position = self._positions[key.field]
+        if self.kind(key).scope == "run":
+            return -1 if stage == Stage.START else math.inf, position
+        if key.path is None:
+            return key.iteration, stage, position, key.tree, key.cell or 0
+        depth = depth_of(key.path)
+        turn = 0, 0
+        if key.candidate:
+            stage = Stage.GROWING
+            turn = depth, 1
+        elif stage == Stage.GROWING:  # a node's sums, then its candidates, then its split
+            turn = depth, 2 if key.field == SPLIT.name else 0
+        elif stage == Stage.PRUNING:
+            turn = -depth, 0
+        # One class's tree is finished before the next is begun.
+        return key.iteration, Stage.GROWING, key.tree, stage, turn, key.path, position
 
     def group(self, at: Key | Node) -> Group:
         place = key_of(at) if isinstance(at, Node) else at
@@ -52,7 +95,7 @@ class Steps(RowSteps):
         return own.other(record) if record else own
 
     def totals(self, iteration: int) -> Totals:
-        return self.algorithm.totals(self, Key("", iteration, ALL_TREES), self._reach)
+        return self.algorithm.totals(self, Key("", iteration, ALL_TREES), self.reach)
 
     def feature_totals(self, feature: str) -> FeatureTotals:
         return FeatureTotals(self, Key("", name=feature), self._gains, self._covers)
@@ -62,7 +105,7 @@ class Steps(RowSteps):
             encode(f, [self.trace.problem.new_rows[name].get(f.name)]) for f in self.data.features
         ]
         at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
-        return self.algorithm.new_row(self, at, values, self._reach)
+        return self.algorithm.new_row(self, at, values, self.reach)
 
     def explained(self, row: int) -> Explained:
         """A training row, for its SHAP values."""
@@ -120,9 +163,9 @@ class Steps(RowSteps):
 
     def added(self, iteration: int, k: int, row: int | None) -> Expression:
         rows = slice(None) if row is None else slice(row, row + 1)
-        return self._reach(iteration, k, [feature.values[rows] for feature in self.setup.features])
+        return self.reach(iteration, k, [feature.values[rows] for feature in self.setup.features])
 
-    def _reach(self, iteration: int, k: int, values: Sequence[Value]) -> Expression:
+    def reach(self, iteration: int, k: int, values: Sequence[Value]) -> Expression:
         """The output of the leaf that these rows reach. A student may have pruned above it."""
         number = k if self.n_trees > 1 else 0
         tree = self.trace.grown(iteration)[number]
@@ -142,54 +185,11 @@ class Steps(RowSteps):
 
         return below(ROOT)
 
-    def place(self, key: Key) -> Place:
-        at, field = key._replace(field=""), key.field
-        if field in OF_THE_BASE:
-            return self.base(key.cell or 0)
-        if field in OF_A_NEW_ROW:
-            return self.new_row(key.name or "", key.cell or 0)
-        if field in OF_SHAP:
-            return self.explained(key.cell or 0).place(key)
-        if key.name:
-            return self.feature_totals(key.name)
-        if field in Round.definitions():
-            return round_at(self, key.iteration)
-        if field in VoteTotals.definitions():
-            return self.totals(key.iteration)
-        if field in Clipping.definitions():
-            if not self.loss.clips_errors or not key.iteration:
-                raise NoSuchNumber("only an iteration under Huber's loss has a δ")
-            return self.clipping(key.iteration)
-        if field in HeldOutRow.definitions():
-            return HeldOutRow(self, at._replace(tree=max(key.tree, 0)), self._reach)
-        if key.path is None:
-            return self.row(key.iteration, max(key.tree, 0), key.cell)
-        node = at._replace(side=None, cell=None, label=None)
-        if not key.side and field in (*VoteDivision.definitions(), "split"):
-            return self.division(node)
-        if key.side:
-            group = self.division(node).right if key.side == "R" else self.division(node).left
-        else:
-            group = self.group(node)
-        if key.label is not None and isinstance(group, VoteGroup):
-            return OfClass(group, key.label)
-        if field not in Member.definitions():
-            return group
-        if not group.has("sse"):
-            raise NoSuchNumber("this run has no residuals")
-        if key.cell not in group.rows:
-            raise NoSuchNumber("that row is not among its rows")
-        return group.member(key.cell)
-
     def step(self, key: Key) -> Step:
         """Raises `NoSuchNumber` where this run's trees or settings have no such thing."""
         return self.once((Step, key), lambda: self._step(key))
 
     def _step(self, key: Key) -> Step:
-        place = self.place(key)
+        place = self.kind(key).find(self, key)
         place.check()
-        if isinstance(place, Row) and key.field in ("margins", "predictions"):
-            return place.margin if key.field == "margins" else place.prediction
-        if not place.has(key.field):
-            raise NoSuchNumber(f"this run has no {key.field} there")
-        return getattr(place, key.field)
+        return place.step_named(key.field)

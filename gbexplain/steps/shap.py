@@ -1,17 +1,31 @@
 """One row's SHAP values as steps. `trees/shap.py` has the definition in plain Python."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
-from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Place, step
+from gbexplain.problem.errors import require
+from gbexplain.steps.step import (
+    AnyRun,
+    Definition,
+    Entry,
+    Given,
+    Key,
+    NoSuchKey,
+    NoSuchNumber,
+    Place,
+    starts_with,
+    step,
+)
 from gbexplain.trees import fast_shap, shap
 from gbexplain.trees.rows import Rows
 
 MOST_LISTED = 4  # features of a tree whose subsets are listed
+_SEARCHED_ROWS = 20  # of a table in whose SHAP values `why` looks
 
 
 @dataclass
@@ -77,8 +91,54 @@ class Explained:
 
 
 class _OfRow(Place):
+    head = "shap"
+
     def __init__(self, row: Explained, at: Key):
         self.row, self.at, self.in_fractions = row, at._replace(cell=row.cell), row.is_exact
+
+    @classmethod
+    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
+        own, *known = (key.name or "").split("\n")
+        listed = ",".join(filter(None, known))
+        last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
+        return [
+            cls.head,
+            run.data.row_id(key.cell or 0),
+            f"iteration{key.iteration}" if key.iteration else None,
+            f"class[{run.classes[key.tree]}]" if run.classes else None,
+            last.get(key.field, own),
+        ]
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        row, rest = starts_with(rest, run.data.ids)
+        parts = re.fullmatch(r"(?is)(?:iteration(\d{1,9})\.)?(?:(class\[.*?\])\.)?(.+)", rest)
+        if not parts or bool(parts[2]) != bool(run.classes):
+            raise NoSuchKey
+        key = Key(
+            "shap", int(parts[1] or 0), run.class_named(parts[2], text) if parts[2] else 0, cell=row
+        )
+        names = run.data.feature_names
+        if not parts[1] and parts[3].lower() == "base" and "base" not in names:
+            return key._replace(field="shap_base", name="base")
+        if not parts[1]:
+            return key._replace(name=names[require(parts[3], names, "feature", text)])
+        if not 1 <= key.iteration <= run.trace.settings.iterations:
+            raise NoSuchKey
+        field, feature, listed = "tree_shap", parts[3], ""
+        if inner := re.fullmatch(r"(?i)expected\[(.*)\]", parts[3]):
+            field, feature, listed = "expected", "", inner[1]
+        elif inner := re.fullmatch(r"(?i)marginal\[(.+?)(?:\|(.*))?\]", parts[3]):
+            field, feature, listed = "marginal", inner[1], inner[2] or ""
+        known = sorted(
+            {require(x.strip(), names, "feature", text) for x in listed.split(",") if x.strip()}
+        )
+        feature = feature and names[require(feature, names, "feature", text)]
+        return key._replace(field=field, name="\n".join([feature, *(names[i] for i in known), ""]))
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> Place:
+        return run.explained(key.cell or 0).place(key)
 
     def key(self, name: str) -> str:
         return self.row.text(self.at._replace(field=name)) if self.row.text else ""
@@ -233,6 +293,14 @@ class Whole(_OfRow):
         super().__init__(
             row, Key("", tree=k, name="base" if feature is None else row.names[feature])
         )
+
+    @classmethod
+    def listed(cls, run: AnyRun) -> Iterator[Entry]:
+        for k in range(run.n_margins):
+            yield from run.explained(0).whole(k).entries(0.9, ["shap_base"])
+            for row in range(run.data.n_rows if run.data.n_rows <= _SEARCHED_ROWS else 0):
+                for feature in range(len(run.data.features)):
+                    yield from run.explained(row).whole(k, feature).entries(1.5, ["shap"])
 
     @step("φ", "the SHAP base", "fixed")
     def shap_base(self) -> Expression:

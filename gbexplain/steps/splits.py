@@ -1,4 +1,4 @@
-"""A node's rows divided in two, by its own split or by a candidate. Next: `algorithms.py`."""
+"""A node's rows divided in two, by its own split or by a candidate."""
 
 from collections.abc import Hashable
 from functools import cached_property
@@ -13,17 +13,31 @@ from gbexplain.problem.splits import NO_SPLIT, child
 from gbexplain.steps.givens import node_name
 from gbexplain.steps.nodes import Group, OfNode
 from gbexplain.steps.rows import RowSteps
-from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Step, step
+from gbexplain.steps.step import AnyRun, Definition, Given, Key, NoSuchNumber, Stage, Step, step
 from gbexplain.trace.candidates import Candidate, Side
 
 
+def _no_number(place: "Division") -> Expression:
+    raise NoSuchNumber("a split is not a number")
+
+
+# It is asked for as a step is.
+SPLIT = Definition("split", _no_number, "", "the split", stage=Stage.GROWING)
+
+
 class Division(OfNode):
+    scope = "split"
+    stage = Stage.GROWN
     group_kind: ClassVar[type[Group]]
     score_name: ClassVar[str]  # the step by which a split wins
 
     def __init__(self, run: RowSteps, at: Key, record: Candidate | None = None):
         super().__init__(run, at)
         self._record = record
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Division":
+        return run.division(key._replace(field="", side=None, cell=None, label=None))
 
     @cached_property
     def split(self) -> Split:
@@ -100,7 +114,7 @@ class Division(OfNode):
     def score(self) -> Step:
         return getattr(self, self.score_name)
 
-    @step("t", "the threshold", "whole", is_rounded=False)
+    @step("t", "the threshold", "whole", is_rounded=False, obscurity=0)
     def threshold(self) -> Expression:
         """Whichever rule of the textbook or a library gives it. Otherwise it was given."""
         split, feature = self.split, self.run.data.features[self.split.feature]
@@ -135,11 +149,11 @@ class Division(OfNode):
             ]
         return Given(f"settings.{self.threshold.key}", "t", split.threshold, "a given threshold")
 
-    @step("SSE", "the SSE")
+    @step("SSE", "the SSE", obscurity=0, also=("sse",))
     def split_sse(self) -> Expression:
         return self.left.sse + self.right.sse
 
-    @step("Gain", "the gain", "fixed")
+    @step("Gain", "the gain", "fixed", obscurity=0)
     def gain(self) -> Expression:
         return self.gain_formula()
 
@@ -151,22 +165,22 @@ class Division(OfNode):
         best = self.other(self.node.contest(self.record).best or self.record)
         return self.lead(best.score, self.score)
 
-    @step("lost", "the gain that is lost to the bins", "fixed")
+    @step("lost", "the gain that is lost to the bins", "fixed", obscurity=None)
     def lost_gain(self) -> Expression:
         return self.other(self.node.best_of_every_gap or self.record).gain - self.gain
 
     def lead(self, ahead: Expression, behind: Expression) -> Expression:
         raise NotImplementedError
 
-    @step("rank", "the rank", is_rounded=False)
+    @step("rank", "the rank", is_rounded=False, obscurity=1)
     def rank(self) -> Expression:
         return Constant(self.record.rank or 0)
 
-    @step("", "half the gain", "fixed")
+    @step("", "half the gain", "fixed", obscurity=None)
     def half_gain(self) -> Expression:
         return HALF * self.gain
 
-    @step("", "the paper's form of the gain", "fixed")
+    @step("", "the paper's form of the gain", "fixed", obscurity=None)
     def paper_gain(self) -> Expression:
         return HALF * self.gain - self.run.setting("gamma")
 
@@ -174,7 +188,7 @@ class Division(OfNode):
     def compared_with_gamma(self) -> Step:
         return self.half_gain if self.run.settings.gain == "paper" else self.gain
 
-    @step("pruned", "γ's verdict", is_rounded=False)
+    @step("pruned", "γ's verdict", is_rounded=False, stage=Stage.PRUNING, obscurity=None)
     def pruned(self) -> Expression:
         """1 if it is. A weak split stays while one below it does."""
         if not self.run.settings.gamma or self.grown.by in ("force", "model"):

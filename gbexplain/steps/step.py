@@ -1,7 +1,8 @@
 """One number of a run: its key, its symbol, its formula and its value."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, overload
@@ -18,9 +19,30 @@ from gbexplain.expression import (
     evaluate,
 )
 from gbexplain.problem import Split
+from gbexplain.problem.errors import find
 
 # How it is printed: 961.00, or 961 where that is exact, or with every digit that it was given.
 Style = Literal["fixed", "short", "whole"]
+
+AnyRun = Any  # a `run.Steps`, which is built on all the places and so cannot be imported
+Scope = Literal["run", "iteration", "tree", "node", "split"]
+Label = str | Expression | tuple[str | Expression, ...]
+Formula = Callable[[Any], Expression]  # of a place
+
+
+class Stage(IntEnum):
+    """When a step is worked out. Those of one stage come in the order in which they are written."""
+
+    START = 0
+    BEFORE_TREE = 1
+    GROWING = 2  # from the root down
+    GROWN = 3
+    PRUNING = 4  # from the leaves up
+    LEAVES = 5
+    AFTER_TREE = 6
+    UPDATE = 7  # of each row's prediction
+    TOTALS = 8
+    END = 9  # after the last iteration
 
 
 class Bins(NamedTuple):
@@ -40,12 +62,32 @@ class Key(NamedTuple):
     side: str | None = None  # of the candidate
     name: str | None = None  # of a new row or a feature
     cell: int | None = None  # a row; or for the base and a new row under softmax, a class
-    label: int | None = None  # the class whose weight it is, in a node of AdaBoost's
+    label: int | None = None  # the class whose weight it is, in a node
     bins: Bins | None = None
 
 
 class NoSuchNumber(Exception):
     """The tree has no such node, or the node no split."""
+
+
+class NoSuchKey(Exception):
+    """The text has no key's form."""
+
+
+def one_of(text: str, names: Sequence[str]) -> str:
+    position = find(text, names)
+    if position is None:
+        raise NoSuchKey
+    return names[position]
+
+
+def starts_with(text: str, names: Sequence[str], mark: str = ".") -> tuple[int, str]:
+    """Which name the text opens with, and what follows its dot. A name may hold dots itself."""
+    ends = [len(text), *(i for i in reversed(range(min(len(text), 500))) if text[i] == mark)]
+    for end in ends:
+        if (position := find(text[:end], names)) is not None:
+            return position, text[end + 1 :]
+    raise NoSuchKey
 
 
 class Given(Quantity):
@@ -78,12 +120,27 @@ class Given(Quantity):
 
 @dataclass(frozen=True, eq=False)
 class Definition:
+    """All that is known of one kind of number. Nothing else lists steps by name."""
+
     name: str
-    formula: Callable[[Any], Expression]
+    formula: Formula
     symbol: str
     words: str
-    style: Style
-    is_rounded: bool  # by someone who works by hand; a count or a plain fraction is not
+    style: Style = "short"
+    is_rounded: bool = True  # by someone who works by hand; a count or a plain fraction is not
+
+    stage: Stage | None = None  # where it is not its place's
+    after: str = ""  # the step of another place that it follows
+    has_class: bool = True  # where each class has a margin, each has this number too
+    also: tuple[str, ...] = ()  # other names that a key may give it
+    obscurity: float | None = 0.3  # 0 for a headline figure; None keeps it out of `why`'s search
+
+    label: Label = ""  # over its column of a worksheet; without one it is asked in words
+    hint: str = ""  # the idea behind it, which `practice` gives first
+
+    def redefined(self, **changes: Any) -> Callable[[Formula], "Definition"]:
+        """For a subclass, which has another formula for the same number."""
+        return lambda formula: replace(self, formula=formula, **changes)
 
     @overload
     def __get__(self, place: None, owner: type) -> "Definition": ...
@@ -97,17 +154,32 @@ class Definition:
 
 
 def step(
-    symbol: str, words: str, style: Style = "short", is_rounded: bool = True
-) -> Callable[[Callable[[Any], Expression]], Definition]:
+    symbol: str, words: str, style: Style = "short", **more: Any
+) -> Callable[[Formula], Definition]:
     """Make a method that returns a formula into a number with a key, which is the method's name.
 
-    A class's steps are written in the order in which they are worked out.
+    `more` is any other field of a `Definition`.
     """
-    return lambda formula: Definition(formula.__name__, formula, symbol, words, style, is_rounded)
+    return lambda formula: Definition(formula.__name__, formula, symbol, words, style, **more)
+
+
+class Entry(NamedTuple):
+    quantity: "Step | Given"  # a whole column's value is an array
+    obscurity: float  # 0 for a page's headline figures
 
 
 class Place:
-    """What some steps belong to: a row, a node, a split or an iteration."""
+    """What some steps belong to: a row, a node, a split or an iteration.
+
+    A kind of place is also a family of keys, which its class methods write, read and find. A run
+    has the kinds that `StepKinds.all` lists, and no two of them have a step of the same name.
+    """
+
+    # What a key names before the step: `iteration2`, then its `class[a]`, then a node or a split.
+    # Keys of the whole run start with `head`, or else with the step's name.
+    scope: ClassVar[Scope] = "run"
+    head: ClassVar[str] = ""
+    stage: ClassVar[Stage] = Stage.END
 
     at: Key  # with no field
     is_column: ClassVar[bool] = False  # its steps have a value for each row of the table
@@ -118,6 +190,46 @@ class Place:
     def definitions(cls) -> dict[str, Definition]:
         members = (member for owner in cls.__mro__[::-1] for member in vars(owner).values())
         return {member.name: member for member in members if isinstance(member, Definition)}
+
+    @classmethod
+    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
+        """The parts of a key, between its dots."""
+        raise NotImplementedError
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        """Finish a key from the `rest` of the `text`, which follows its head or its step's name."""
+        if rest:
+            raise NoSuchKey
+        return key
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Place":
+        raise NotImplementedError
+
+    @classmethod
+    def cells(cls, run: AnyRun, key: Key) -> list[Key]:
+        """The items of a key that names a list. Any other key is its own one item."""
+        return [key]
+
+    @classmethod
+    def listed(cls, run: AnyRun) -> Iterator[Entry]:
+        """For a kind of the whole run: the numbers among which `why` looks."""
+        return iter(())
+
+    def entries(self, obscurity: float, names: Sequence[str] = ()) -> Iterator[Entry]:
+        later = 0.1 * min(self.at.iteration, 5)
+        for name in filter(self.has, names or self.definitions()):
+            minor = self.definitions()[name].obscurity
+            if names or minor is not None:
+                yield Entry(
+                    getattr(self, name), obscurity + later + (0.3 if minor is None else minor)
+                )
+
+    def step_named(self, name: str) -> "Step":
+        if not self.has(name):
+            raise NoSuchNumber(f"this run has no {name} there")
+        return getattr(self, name)
 
     @property
     def identity(self) -> Hashable:

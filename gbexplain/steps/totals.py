@@ -1,12 +1,24 @@
 """What a run comes to: its loss and accuracy, rows that it never saw, and feature importance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, total
 from gbexplain.problem import Dataset
-from gbexplain.steps.givens import ALL_TREES, InRun
+from gbexplain.problem.errors import require
+from gbexplain.steps.givens import InRun, OfEachClass
 from gbexplain.steps.rows import RowSteps
-from gbexplain.steps.step import Definition, Key, NoSuchNumber, step
+from gbexplain.steps.step import (
+    AnyRun,
+    Definition,
+    Entry,
+    Key,
+    NoSuchKey,
+    NoSuchNumber,
+    Stage,
+    one_of,
+    starts_with,
+    step,
+)
 
 # What a tree adds to a row that has these values of the features.
 Reach = Callable[[int, int, Sequence[Value]], Expression]
@@ -29,10 +41,22 @@ class Unseen(InRun):
         return self.run.base(k).base
 
 
-class NewRow(Unseen):
-    @property
-    def k(self) -> int:
-        return self.at.cell or 0
+class NewRow(Unseen, OfEachClass):
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        names = list(run.trace.problem.new_rows)
+        index, label = starts_with(rest, names)
+        return super().read(run, key._replace(name=names[index]), label, text)
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "NewRow":
+        return run.new_row(key.name or "", key.cell or 0)
+
+    @classmethod
+    def listed(cls, run: AnyRun) -> Iterator[Entry]:
+        for name in run.trace.problem.new_rows:
+            for k in range(run.n_margins):
+                yield from run.new_row(name, k).entries(0)
 
     def of_class(self, k: int) -> "NewRow":
         at = self.at._replace(cell=k) if self.run.classes else self.at
@@ -49,7 +73,7 @@ class NewRow(Unseen):
     def predict_margin(self) -> Expression:
         return self._margin(self.k)
 
-    @step("prediction", "the prediction", "fixed")
+    @step("prediction", "the prediction", "fixed", obscurity=0)
     def predict(self) -> Expression:
         if not self.run.loss.has_link:
             return self.predict_margin.expression
@@ -62,10 +86,27 @@ class NewRow(Unseen):
 
 
 class HeldOutRow(Unseen):
+    scope = "tree"
+    stage = Stage.UPDATE
+
     def __init__(self, run: RowSteps, at: Key, reach: Reach):
         self.data = _held_out(run)
         row = slice(at.cell, (at.cell or 0) + 1)
         super().__init__(run, at, [feature.values[row] for feature in self.data.features], reach)
+
+    @classmethod
+    def row_id(cls, run: AnyRun, row: int) -> str:
+        return _held_out(run).row_id(row)
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        if (held := run.trace.problem.held_out) is None:
+            raise NoSuchKey
+        return key._replace(cell=require(rest, held.ids, "held-out row", text))
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "HeldOutRow":
+        return cls(run, key._replace(field=""), run.reach)
 
     def of_class(self, k: int) -> "HeldOutRow":
         return HeldOutRow(self.run, self.at._replace(tree=k), self.reach)
@@ -82,17 +123,13 @@ class HeldOutRow(Unseen):
         margins = [self.of_class(k).held_out_margins for k in range(self.run.n_margins)]
         return self.run.loss.prediction_formula(margins, self.at.tree)
 
-    @step("L", "the loss")
+    @step("L", "the loss", has_class=False)
     def held_out_losses(self) -> Expression:
         run, classes = self.run, range(self.run.n_margins)
         y = [run.y(self.data, k, self.at.cell) for k in classes]
         F = [self.of_class(k).held_out_margins for k in classes]
         p = [self.of_class(k).held_out_predictions for k in classes] if run.loss.has_link else F
         return run.loss.of_row(y, F, p, run.named(self.at.iteration))
-
-    def key(self, name: str) -> str:
-        tree = ALL_TREES if name == "held_out_losses" else self.at.tree
-        return self.run.text(self.at._replace(field=name, tree=tree))
 
     def describe(self, definition: Definition) -> str:
         row = self.data.row_id(self.at.cell or 0)
@@ -109,12 +146,18 @@ class Totals(InRun):
     """Over all rows, after an iteration."""
 
     run: RowSteps
+    scope = "iteration"
+    stage = Stage.TOTALS
 
     def __init__(self, run: RowSteps, at: Key, reach: Reach):
         super().__init__(run, at)
         self.reach = reach
 
-    @step("", "the training {total}", "fixed")
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "Totals":
+        return run.totals(key.iteration)
+
+    @step("", "the training {total}", "fixed", obscurity=0)
     def loss(self) -> Expression:
         run, iteration = self.run, self.at.iteration
         return run.weighted_sum(lambda row: run.row(iteration, 0, row).losses, run.all_rows)
@@ -169,10 +212,29 @@ class FeatureTotals(InRun):
     """A feature's part in the splits that were kept."""
 
     run: RowSteps
+    head = "importance"
 
     def __init__(self, run: RowSteps, at: Key, gains: OfSplits, covers: OfSplits):
         super().__init__(run, at)
         self.gains, self.covers, self.feature = gains, covers, at.name or ""
+
+    @classmethod
+    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
+        return [cls.head, key.name, key.field]
+
+    @classmethod
+    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
+        index, field = starts_with(rest, run.data.feature_names)
+        return Key(one_of(field, tuple(cls.definitions())), name=run.data.feature_names[index])
+
+    @classmethod
+    def find(cls, run: AnyRun, key: Key) -> "FeatureTotals":
+        return run.feature_totals(key.name or "")
+
+    @classmethod
+    def listed(cls, run: AnyRun) -> Iterator[Entry]:
+        for name in run.data.feature_names:
+            yield from run.feature_totals(name).entries(0.5)
 
     @step("splits", "the number of splits on", is_rounded=False)
     def splits(self) -> Expression:
@@ -186,23 +248,28 @@ class FeatureTotals(InRun):
     def share(self) -> Expression:
         return self._share_of("total_gain")
 
-    @step("gain", "the mean gain of the splits on")
+    @step("gain", "the mean gain of the splits on", obscurity=0.9)
     def mean_gain(self) -> Expression:
         return self.total_gain / self.splits if self.splits.value else Constant(0)
 
-    @step("share", "XGBoost's feature_importances_, the share of all mean gains, for", "fixed")
+    @step(
+        "share",
+        "XGBoost's feature_importances_, the share of all mean gains, for",
+        "fixed",
+        obscurity=0.9,
+    )
     def mean_gain_share(self) -> Expression:
         return self._share_of("mean_gain")
 
-    @step("share", "the share of all splits that are on", "fixed")
+    @step("share", "the share of all splits that are on", "fixed", obscurity=0.9)
     def splits_share(self) -> Expression:
         return self._share_of("splits")
 
-    @step("total cover", "the total cover of the splits on")
+    @step("total cover", "the total cover of the splits on", obscurity=0.9)
     def total_cover(self) -> Expression:
         return total(self.covers(self.feature) or [Constant(0)])
 
-    @step("cover", "the mean cover of the splits on")
+    @step("cover", "the mean cover of the splits on", obscurity=0.9)
     def mean_cover(self) -> Expression:
         return self.total_cover / self.splits if self.splits.value else Constant(0)
 

@@ -2,6 +2,7 @@
 
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
+from gbexplain.methods.adaboost.steps import VoteDivision, VoteGroup, round_at
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator
@@ -10,13 +11,17 @@ from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
-from gbexplain.steps.step import Step
-from gbexplain.steps.votes import VoteDivision, VoteGroup, round_at
+from gbexplain.steps.step import Key, Step
 
 
 def _of_votes(group: Group) -> VoteGroup:
     assert isinstance(group, VoteGroup)
     return group
+
+
+def wrong_rows(page: Page, iteration: int) -> Paragraph:
+    wrong = round_at(page.steps, iteration).wrong_rows
+    return Paragraph(f"The tree gets {page.which_rows(wrong) if len(wrong) else 'no row'} wrong.")
 
 
 class Voting(Narrator):
@@ -40,6 +45,10 @@ class Voting(Narrator):
 
     def tree_scale(self, iteration: int) -> Step:
         return round_at(self.steps, iteration).alpha
+
+    def premises(self, key: Key) -> Blocks:
+        if key.field in ("error", "Z", "scaled", "weights") and key.iteration:
+            yield wrong_rows(self.page, key.iteration)
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:

@@ -19,6 +19,8 @@ from gbexplain.expression import (
     sign,
     total,
 )
+from gbexplain.methods.adaboost.narrator import wrong_rows
+from gbexplain.methods.adaboost.steps import VoteRow, VoteTotals, round_at, vote_row
 from gbexplain.narrate.classes import SIGNS, class_label
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, Page, left_out, table
@@ -26,7 +28,6 @@ from gbexplain.narrate.run import charts, introduction, summary
 from gbexplain.narrate.run.narrator import Lines, narrator_of
 from gbexplain.narrate.run.outlines import Outline
 from gbexplain.problem.errors import counted
-from gbexplain.steps.votes import VoteRow, VoteTotals, round_at, vote_row
 from gbexplain.trace.nodes import Tree
 
 _W, _U, _Y, _Z = Symbol("w"), Symbol("u"), Symbol("y"), Symbol("Z")
@@ -111,8 +112,7 @@ def before_tree(page: Page, tree: Tree) -> Blocks:
 
 def say(page: Page, tree: Tree) -> Blocks:
     own = round_at(page.steps, tree.iteration)
-    wrong = own.wrong_rows
-    yield Paragraph(f"The tree gets {page.which_rows(wrong) if len(wrong) else 'no row'} wrong.")
+    yield wrong_rows(page, tree.iteration)
     alpha = page.line(own.alpha, symbols=page.first("alpha"))
     yield Equations([("Error", page.line(own.error)), ("Say", alpha)])
     yield from _ending(page, tree)

@@ -1,7 +1,400 @@
-"""AdaBoost's steps."""
+"""AdaBoost's steps: row weights, the votes of a tree's leaves, and ε, α and Z.
 
+`engine/voting.py` has the kernels. With two classes y and a vote are +1 or −1.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from gbexplain.engine import voting
+from gbexplain.expression import (
+    HALF,
+    Constant,
+    Each,
+    Expression,
+    Symbol,
+    Value,
+    apply,
+    evaluate,
+    exp,
+    ln,
+    sign,
+    total,
+)
+from gbexplain.problem.errors import require
+from gbexplain.problem.splits import NO_SPLIT
+from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.kinds import StepKinds
-from gbexplain.steps.votes import Round, VoteDivision, VoteNewRow, VoteRow, VoteTotals
+from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row, RowSteps
+from gbexplain.steps.run import Steps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Stage, Step, step
+from gbexplain.steps.totals import NewRow, Totals
+
+
+def n_classes(run: RowSteps) -> int:
+    return len(run.data.classes or ())
+
+
+def weight_of(run: RowSteps, iteration: int, rows: Value) -> Expression:
+    """The total of some rows' weights, as an iteration finds them."""
+    return total(Each(lambda row: vote_row(run, iteration - 1, row).weights, rows))
+
+
+def vote_row(run: RowSteps, iteration: int, row: int | None) -> "VoteRow":
+    found = run.row(iteration, 0, row)
+    assert isinstance(found, VoteRow)
+    return found
+
+
+def round_at(run: RowSteps, iteration: int) -> "Round":
+    at = Key("", iteration, ALL_TREES)
+    return run.once((Round, at), lambda: Round(run, at))
+
+
+class Round(InRun):
+    """How one tree did, and so how much say it gets."""
+
+    run: RowSteps
+    scope = "iteration"
+    stage = Stage.AFTER_TREE
+
+    @classmethod
+    def find(cls, run: Steps, key: Key) -> "Round":
+        return round_at(run, key.iteration)
+
+    @cached_property
+    def record(self) -> voting.Round:
+        found = self.run.tree(self.at.iteration).vote if self.at.iteration else None
+        if found is None:
+            raise NoSuchNumber("the first tree is that of iteration 1")
+        return found
+
+    def check(self) -> None:
+        _ = self.record
+
+    @property
+    def wrong_rows(self) -> Value:
+        return np.flatnonzero(self.record.is_wrong)
+
+    @step("ε", "the weighted error", "fixed", obscurity=0)
+    def error(self) -> Expression:
+        return weight_of(self.run, self.at.iteration, self.wrong_rows)
+
+    def alpha_formula(self, has_half: bool) -> Expression:
+        log_odds: Expression = ln((1 - self.error) / self.error)
+        if n_classes(self.run) > 2:
+            log_odds = log_odds + ln(Constant(n_classes(self.run), "K") - 1)
+        alpha = HALF * log_odds if has_half else log_odds
+        return alpha if self.run.settings.eta == 1 else self.run.setting("eta") * alpha
+
+    @step("α", "the tree's say α", "fixed", obscurity=0)
+    def alpha(self) -> Expression:
+        if self.record.ending:
+            return Constant(self.record.alpha)
+        formula = self.alpha_formula(self.run.settings.vote == "half")
+        if self.run.has_saved_model:  # whose α another table would not give
+            ours = evaluate(formula, lambda leaf: leaf.value)
+            if abs(ours - self.record.alpha) > 1e-6:
+                key, words = f"settings.model.{self.alpha.key}", "the α that the model stores"
+                return Given(key, "α", self.record.alpha, words, "fixed")
+        return formula
+
+    @step("Z", "the total Z of the scaled weights", "fixed", obscurity=0, after="scaled")
+    def Z(self) -> Expression:
+        run = self.run
+        return total(Each(lambda row: vote_row(run, self.at.iteration, row).scaled, run.all_rows))
+
+    def recorded(self, name: str) -> Value | None:
+        return getattr(self.record, name)
+
+    def describe(self, definition: Definition) -> str:
+        return f"{definition.words} {self.when()}"
+
+
+class VoteRow(Row):
+    """Its weight at iteration 0 is the one that the first tree finds."""
+
+    @property
+    def round(self) -> Round:
+        return round_at(self.run, self.at.iteration)
+
+    @property
+    def old_weight(self) -> Step:
+        return vote_row(self.run, self.at.iteration - 1, self.at.cell).weights
+
+    @property
+    def next_weight(self) -> Step:
+        return self.weights
+
+    def if_wrong(self, wrong: Expression, right: Expression) -> Expression:
+        is_wrong = self.round.record.is_wrong
+        own = is_wrong if self.at.cell is None else bool(is_wrong[self.at.cell])
+        return apply("If", Given("", "wrong", own), wrong, right)
+
+    def scaled_by(self, alpha: Expression, has_half: bool) -> Expression:
+        """With the ½, wrong rows go up and right rows down. Without, only the wrong ones move."""
+        w = self.old_weight
+        return self.if_wrong(w * exp(alpha), w * exp(-alpha) if has_half else w)
+
+    @step("u", "the scaled weight", "fixed", stage=Stage.AFTER_TREE, has_class=False)
+    def scaled(self) -> Expression:
+        return self.scaled_by(self.round.alpha, self.run.settings.vote == "half")
+
+    @step("w", "the weight", "fixed", obscurity=0, stage=Stage.AFTER_TREE, has_class=False)
+    def weights(self) -> Expression:
+        run = self.run
+        if not self.at.iteration:
+            return (run.row_weight(run.data, self.at.cell) or Constant(1)) / run.count(run.all_rows)
+        if not run.settings.fractions or self.round.record.ending:
+            return self.scaled / self.round.Z
+        # The same with α and Z worked in, which leaves fractions.
+        w, error, K = self.old_weight, self.round.error, n_classes(run)
+        return self.if_wrong((w if K == 2 else (K - 1) * w) / (K * error), w / (K * (1 - error)))
+
+    def has(self, name: str) -> bool:
+        if name in ("scaled", "weights"):
+            return self.at.tree == 0 and (name == "weights" or self.at.iteration > 0)
+        return name in ("margins", "predictions", "losses") and super().has(name)
+
+    def recorded(self, name: str) -> Value | None:
+        tree = self.run.tree(max(self.at.iteration, 1))
+        margins = tree.after if self.at.iteration else tree.before
+        if name == "weights":
+            column = self.round.record.weights if self.at.iteration else tree.inputs.cover
+        elif name == "margins":
+            column = margins[self.at.tree]
+        elif name == "predictions":
+            column = self.run.setup.predictions(margins)[self.at.tree]
+        else:
+            return None if name == "scaled" else super().recorded(name)
+        return column if self.at.cell is None else column[self.at.cell]
+
+    def symbol(self, definition: Definition) -> Expression:
+        if definition.name == "weights":
+            return Symbol("w", self.at.iteration)
+        return super().symbol(definition)
+
+    def describe(self, definition: Definition) -> str:
+        words = {"margins": "the total vote", "predictions": "the sign of the total vote"}
+        if definition.name in words and (not self.run.classes or definition.name == "margins"):
+            definition = replace(definition, words=words[definition.name])
+        return super().describe(definition)
+
+
+class OfClass(InRun):
+    """The rows of one class in a group."""
+
+    run: RowSteps
+    scope = "node"
+    stage = Stage.GROWING
+
+    def __init__(self, group: Group, label: int):
+        super().__init__(group.run, group.at._replace(label=label))
+        self.group, self.label = group, label
+
+    @classmethod
+    def write(cls, run: Steps, key: Key) -> list[str | None]:
+        return [*super().write(run, key), (run.data.classes or ())[key.label or 0]]
+
+    @classmethod
+    def read(cls, run: Steps, key: Key, rest: str, text: str) -> Key:
+        return key._replace(label=require(rest, run.data.classes or (), "class", text))
+
+    @classmethod
+    def find(cls, run: Steps, key: Key) -> "OfClass":
+        return cls(Group.find(run, key), key.label or 0)
+
+    @property
+    def identity(self) -> Hashable:
+        return self.group.identity, self.label
+
+    @step("W", "the weight of class", "fixed")
+    def class_weight(self) -> Expression:
+        rows = self.group.rows
+        return weight_of(self.run, self.at.iteration, rows[self.run.data.y[rows] == self.label])
+
+    def symbol(self, definition: Definition) -> Expression:
+        own = "−+"[self.label] if n_classes(self.run) == 2 else str(self.label + 1)
+        return Symbol("W", self.group.letter + own)
+
+    def describe(self, definition: Definition) -> str:
+        name = (self.run.data.classes or ())[self.label]
+        return f"{definition.words} {name} in {self.group.where()}"
+
+
+class VoteGroup(Group):
+    of_a_side = ("n", "output", "missed", "impurity")
+
+    @cached_property
+    def by_class(self) -> list[Step]:
+        return [OfClass(self, k).class_weight for k in range(n_classes(self.run))]
+
+    @property
+    def voted(self) -> int:
+        """The class that it votes for."""
+        is_leaf = not self.split and self.grown.weight is not None
+        return voting.class_of(self.grown.weight if is_leaf else self.sums.weight, self.run.setup)
+
+    @property
+    def wrong_rows(self) -> Value:
+        return self.rows[self.run.data.y[self.rows] != self.voted]
+
+    @step("W", "the weight of the rows", "fixed")
+    def W(self) -> Expression:
+        return total(list(self.by_class))
+
+    @property
+    def cover(self) -> Expression:
+        return self.W
+
+    @step("I", "the impurity", "fixed")
+    def impurity(self) -> Expression:
+        shares = [weight / self.W for weight in self.by_class if weight.value > 0]
+        if self.run.settings.stump == "gini":
+            return 1 - total([share**2 for share in shares])
+        return total([-(share * ln(share)) for share in shares]) / ln(2)
+
+    @step("ε", "the weight of the wrong rows", "fixed")
+    def missed(self) -> Expression:
+        return weight_of(self.run, self.at.iteration, self.wrong_rows)
+
+    @property
+    def part_of_score(self) -> Expression:
+        return self.W * self.impurity if self.has("impurity") else self.missed
+
+    @step("h", "the vote", is_rounded=False, stage=Stage.LEAVES, after="weight")
+    def vote(self) -> Expression:
+        """The sign of its lead for +1, less the other side's where the two must differ."""
+        minus, plus = self.by_class
+        lead = plus - minus
+        if (other := self.rival) is not None:
+            lead = lead - (other.by_class[1] - other.by_class[0])
+        own = 2 * self.voted - 1
+        return sign(lead) if own * evaluate(lead, lambda x: x.value) > 1e-9 else Constant(own)
+
+    @property
+    def rival(self) -> "VoteGroup | None":
+        """The other side, where that must vote the other way."""
+        inputs = self.node.inputs
+        assert isinstance(inputs, voting.VoteInputs)
+        if not inputs.is_two_way or len(self.rows) == self.run.data.n_rows:
+            return None
+        letter = "R" if self.letter == "L" else "L"
+        at = self.at._replace(side=letter) if self.split else self.at._replace(path=letter)
+        return VoteGroup(self.run, at, letter, self.split)
+
+    @Group.output.redefined(symbol="α × h", words="α × the vote")
+    def output(self) -> Expression:
+        alpha = round_at(self.run, self.at.iteration).alpha
+        return alpha * self.vote if self.has("vote") else alpha
+
+    def added_to(self, k: int) -> Expression:
+        return self.output if self.has("vote") or k == self.voted else Constant(0)
+
+    def has(self, name: str) -> bool:
+        needs = {"vote": n_classes(self.run) == 2, "impurity": self.run.settings.stump != "error"}
+        return needs.get(name, name in ("n", "W", "missed", "output"))
+
+    def recorded(self, name: str) -> Value | None:
+        return 2 * self.voted - 1 if name == "vote" else None
+
+    def symbol(self, definition: Definition) -> Expression:
+        if definition.name == "output":
+            return Symbol("α") * self.vote.symbol if self.has("vote") else Symbol("α")
+        if definition.name == "impurity":
+            return Symbol("Gini" if self.run.settings.stump == "gini" else "Entropy", self.letter)
+        return super().symbol(definition)
+
+
+class VoteDivision(Division):
+    group_kind, score_name = VoteGroup, "split_impurity"
+
+    @property
+    def groups(self) -> tuple[VoteGroup, VoteGroup, VoteGroup]:
+        """Left, right and parent."""
+        left, right, parent = self.left, self.right, self.parent
+        assert isinstance(left, VoteGroup)
+        assert isinstance(right, VoteGroup)
+        assert isinstance(parent, VoteGroup)
+        return left, right, parent
+
+    @step("", "the weighted {stump}", "fixed", also=("error", "gini", "entropy", "impurity"))
+    def split_impurity(self) -> Expression:
+        left, right, _ = self.groups
+        if self.split == NO_SPLIT:
+            return left.part_of_score
+        return left.part_of_score + right.part_of_score
+
+    def gain_formula(self) -> Expression:
+        return self.groups[2].part_of_score - self.split_impurity
+
+    def lead(self, ahead: Expression, behind: Expression) -> Expression:
+        return behind - ahead
+
+    def has(self, name: str) -> bool:
+        return name != "split_sse" and super().has(name)
+
+    def recorded(self, name: str) -> Value | None:
+        return (
+            self.record.left.impurity + self.record.right.impurity
+            if name == "split_impurity"
+            else super().recorded(name)
+        )
+
+    def symbol(self, definition: Definition) -> Expression:
+        if definition.name == "split_impurity":
+            return Symbol((self.run.settings.stump or "").capitalize())
+        return super().symbol(definition)
+
+    def describe(self, definition: Definition) -> str:
+        stump = self.run.settings.stump or ""
+        words = definition.words.format(stump="Gini" if stump == "gini" else stump)
+        return f"{words} of {self.where()}"
+
+
+class VoteTotals(Totals):
+    @step("Error", "the training error", "fixed")
+    def training_error(self) -> Expression:
+        run, predicted = self.run, self.run.tree(self.at.iteration).predicted_classes
+        wrong = np.flatnonzero(predicted != run.data.y)
+        return run.count(wrong) / run.count(run.all_rows)
+
+    def bound_formula(self, has_half: bool) -> Expression:
+        own = round_at(self.run, self.at.iteration)
+        factor = own.Z if has_half else own.Z * exp(-own.alpha / 2)
+        if self.at.iteration == 1:
+            return factor
+        before = self.at._replace(iteration=self.at.iteration - 1)
+        return VoteTotals(self.run, before, self.reach).bound * factor
+
+    @step("Bound", "the bound on the training error", "fixed")
+    def bound(self) -> Expression:
+        return self.bound_formula(self.run.settings.vote == "half")
+
+    def has(self, name: str) -> bool:
+        return self.at.iteration > 0 if name in ("training_error", "bound") else super().has(name)
+
+    def recorded(self, name: str) -> Value | None:
+        """The bound is also the mean exponential loss."""
+        return super().recorded("mean_loss" if name == "bound" else name)
+
+
+class VoteNewRow(NewRow):
+    @NewRow.predict.redefined()
+    def predict(self) -> Expression:
+        run = self.run
+        margins: list[Expression] = [self.of_class(k).predict_margin for k in range(run.n_margins)]
+        if not run.settings.like:
+            return run.loss.prediction_formula(margins, self.k)
+        # scikit-learn's probabilities
+        all_votes = total([round_at(run, m + 1).alpha for m in range(self.at.iteration)])
+        return run.trace.model.link.of(margins, self.k, all_votes)
+
 
 STEPS = StepKinds(
     VoteDivision,
@@ -12,4 +405,5 @@ STEPS = StepKinds(
     row=VoteRow,
     totals=VoteTotals,
     new_row=VoteNewRow,
+    more=(Round, OfClass),
 )

@@ -1,17 +1,19 @@
 """The lessons on AdaBoost, and on what makes the libraries quick or random."""
 
+from typing import Any
+
 from gbexplain.document import Equations, Paragraph
 from gbexplain.expression import Symbol, equal, exp
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import Blocks, table
 from gbexplain.narrate.run import histograms as binned
 from gbexplain.narrate.run.leaf_queue import leaf_queue
-from gbexplain.steps.votes import round_at, vote_row
+from gbexplain.steps.step import Key
 
 
 def adaboost(run: Examples) -> Blocks:
     page = run("ten-points")
-    first = round_at(page.steps, 1)
+    first: Any = page.steps.step(Key("alpha", 1)).place
     yield Paragraph(
         "AdaBoost gives each stump a say α from its weighted error ε, and then makes the rows that "
         "it got wrong weigh more. Of ten points, the first stump misses three:"
@@ -26,7 +28,7 @@ def adaboost(run: Examples) -> Blocks:
             "step that lowers the loss most.",
         )
     )
-    shown = [vote_row(page.steps, 1, row) for row in (0, int(first.wrong_rows[0]))]
+    shown: list[Any] = [page.steps.row(1, 0, row) for row in (0, int(first.wrong_rows[0]))]
     whole = page.steps.totals(1).loss
     yield table(
         [

@@ -10,18 +10,19 @@ from gbexplain.expression import Expression, Symbol
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run import introduction
+from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import ROOT
-from gbexplain.steps.givens import OF_A_NEW_ROW, OF_THE_BASE
+from gbexplain.steps.givens import OfEachClass
 from gbexplain.steps.nodes import Group
-from gbexplain.steps.rows import Row
+from gbexplain.steps.rows import Base, Row
 from gbexplain.steps.step import Given, Key, Step
-from gbexplain.steps.votes import round_at, vote_row
+from gbexplain.steps.totals import NewRow
 
 Number = Step | Given
 
 _OPPOSITES = {"<": "≥", "<=": ">", "=": "≠", "in": "not in"}
-_OF_A_CLASS = (*OF_THE_BASE, "margins", "predictions")
+_OF_A_CLASS = (*Base.definitions(), "margins", "predictions")
 
 
 def _row_of(number: Number) -> int | None:
@@ -75,18 +76,10 @@ class Premises:
     def _places(self) -> Blocks:
         """The node that is asked about, or else the leaves that the answer draws on."""
         key = self.key
-        if key.field in OF_A_NEW_ROW:
+        if key.field in NewRow.definitions():
             row = introduction.row_text(self.page.problem.new_rows[key.name or ""])
             yield Paragraph(f"The row {key.name} has {row}.")
-        if (
-            self.page.settings.vote
-            and key.field in ("error", "Z", "scaled", "weights")
-            and key.iteration
-        ):
-            wrong = round_at(self.steps, key.iteration).wrong_rows
-            yield Paragraph(
-                f"The tree gets {self.page.which_rows(wrong) if len(wrong) else 'no row'} wrong."
-            )
+        yield from narrator_of(self.page).premises(key)
         if key.path:
             counts_rows = key.field in ("H", "n") and not key.candidate
             nodes = [Key("", *key[1:4])] if key.path != ROOT or counts_rows else []
@@ -124,7 +117,7 @@ class Premises:
         at = number.at
         if not classes or at.tree < 0:
             return None
-        return classes[(at.cell or 0) if number.name in (*OF_THE_BASE, *OF_A_NEW_ROW) else at.tree]
+        return classes[number.place.k if isinstance(number.place, OfEachClass) else at.tree]
 
     @cached_property
     def _has_several_classes(self) -> bool:
@@ -152,7 +145,7 @@ class Premises:
         rows = sorted({row for column in columns for row in column})
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
         features = data.features if key.field == "split" else ()
-        if self.page.settings.vote and key.path:  # which rows are wrong is for the learner to see
+        if key.path and self.steps.group(Key("", *key[1:4])).by_class:  # the learner needs each y
             rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
             shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
             shown.append(
@@ -162,9 +155,10 @@ class Premises:
                     [class_label(self.page.data.classes, int(data.y[x]), False) for x in rows],
                 )
             )
-            weights = {row: vote_row(self.steps, key.iteration - 1, row).weights for row in rows}
-            columns = [dict(weights)]
-        if key.path and (key.candidate or key.field in ("gain", "split_sse", "split_impurity")):
+            weights = {row: self.steps.row(key.iteration - 1, 0, row).next_weight for row in rows}
+            columns = [{row: w for row, w in weights.items() if w}] if any(weights.values()) else []
+        scores = "gain", "split_sse", self.steps.algorithm.division.score_name
+        if key.path and (key.candidate or key.field in scores):
             place = key._replace(field="", side=None, cell=None)
             features = (data.features[self.steps.division(place).split.feature],)
         shown += [

@@ -30,9 +30,9 @@ from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import NO_SPLIT
-from gbexplain.steps.givens import OF_A_NEW_ROW, node_name
-from gbexplain.steps.keys import order
+from gbexplain.steps.givens import node_name
 from gbexplain.steps.step import Key
+from gbexplain.steps.totals import NewRow
 
 _HEADERS: dict[str, Text] = {
     "residuals": ("Residual ", Symbol("r")),
@@ -61,7 +61,7 @@ class Sheet:
     def __init__(self, page: Page, exam: Exam, student: str | None, as_quiz: bool = False):
         self.page, self.exam, self.student, self.as_quiz = page, exam, student, as_quiz
         self.points = exam.points or {}
-        self.keys = sorted(self.points, key=order)
+        self.keys = sorted(self.points, key=page.steps.order)
 
     def document(self) -> Document:
         title = self.page.problem.origin.title or f"{narrator_of(self.page).title} by hand"
@@ -191,7 +191,7 @@ class Sheet:
         yield table([(header, "l", labels), *columns], for_writing=True)
 
     def _scale(self, key: Key) -> str:
-        if key.field in OF_A_NEW_ROW:
+        if key.field in NewRow.definitions():
             return f" ({introduction.row_text(self.page.problem.new_rows[key.name or ''])})"
         return ", as the raw score F" if key.field == "base" and self.page.data.classes else ""
 
@@ -232,7 +232,7 @@ class Sheet:
 
 def _section(key: Key) -> str:
     if key.name:
-        return "New rows" if key.field in OF_A_NEW_ROW else "Feature importance"
+        return "New rows" if key.field in NewRow.definitions() else "Feature importance"
     return f"Iteration {key.iteration}" if key.iteration else "The base"
 
 

@@ -31,9 +31,9 @@ from gbexplain.narrate.run import candidates, histograms, introduction, rows, tr
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.narrate.worked_line import worked
-from gbexplain.steps.givens import OF_A_NEW_ROW
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, Step
+from gbexplain.steps.totals import NewRow
 from gbexplain.trace.nodes import Node
 
 RIGHT = "Right."
@@ -134,7 +134,11 @@ class Tutor:
 
     def _idea_and_topic(self, key: Key) -> tuple[str, str]:
         link = self.page.steps.loss.link_lesson
-        if self.page.settings.vote and key.field in ("margins", "predictions", *OF_A_NEW_ROW):
+        if self.page.settings.vote and key.field in (
+            "margins",
+            "predictions",
+            *NewRow.definitions(),
+        ):
             return "Each tree votes with the say α, and the total decides.", "adaboost"
         if key.field == "base":
             scale = " The base is on the scale of F." if link else ""

@@ -72,6 +72,10 @@ class Narrator(ABC):
         """What a tree's leaves are multiplied by, where each tree has a number of its own."""
         return None
 
+    def premises(self, key: Key) -> Blocks:
+        """What a practice question has to state, beyond numbers."""
+        yield from ()
+
     def row_columns(self, rows: list[Row]) -> list[Column]:
         """What follows the residuals in their table."""
         return []
