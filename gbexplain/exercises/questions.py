@@ -17,9 +17,7 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
         of_rows.append("hessians")
     if not steps.loss.has_target():  # the table has them already
         of_rows = [name for name in of_rows if name != "gradients"]
-    # A stump's weighted error is asked for as ε.
-    of_splits = ["split"] if steps.settings.stump == "error" else ["split", score]
-    of_splits += ["pruned"] if steps.settings.gamma else []
+    of_splits = algorithm.of_splits(steps.settings)
     points |= {Key(name, number, ALL_TREES): 1 for name in algorithm.of_rounds}
     for k in range(steps.n_trees):
         at, tree = Key("", number, k), steps.tree(number, k)
@@ -43,27 +41,23 @@ def for_a_worksheet(trace: Trace) -> dict[str, float]:
     points = {Key("base"): 1.0} if trace.setup.has_base else {}
     for number in range(1, trace.settings.iterations + 1):
         points |= of_iteration(steps, number, with_candidates=number == 1)
-    if steps.algorithm.of_rounds:
-        points[Key("bound", last, ALL_TREES)] = 1
-        points |= {Key("predict_margin", name=name): 1 for name in trace.problem.new_rows}
-    points |= {Key("predict", name=name): 1 for name in trace.problem.new_rows}
+    points |= {Key(field, last, ALL_TREES): 1 for field in steps.algorithm.of_the_end}
+    for field in steps.algorithm.of_new_rows:
+        points |= {Key(field, name=name): 1 for name in trace.problem.new_rows}
     return {steps.text(key): points[key] for key in sorted(points, key=steps.order)}
 
 
 def for_practice(steps: Steps, number: int) -> list[Key]:
     """One iteration, with the steps between a worksheet's questions too."""
     keys = [Key("base")] if number == 1 and steps.setup.has_base else []
-    if steps.algorithm.of_rounds:  # a stump's error is asked for once it is chosen
-        return [
-            *of_iteration(steps, number, with_candidates=False),
-            Key("bound", number, ALL_TREES),
-        ]
-    keys += of_iteration(steps, number, with_candidates=True)
-    keys.append(Key("loss", number, ALL_TREES))
+    algorithm = steps.algorithm
+    keys += of_iteration(steps, number, algorithm.practises_candidates)
+    keys += [Key(field, number, ALL_TREES) for field in algorithm.of_the_end or ["loss"]]
     for k in range(steps.n_trees):
-        keys += [Key("margins", number, k)] if steps.loss.has_link else []
+        if "predictions" in algorithm.of_rows and steps.loss.has_link:
+            keys.append(Key("margins", number, k))
         for node in steps.tree(number, k).nodes:
-            keys += [Key(name, number, k, node.path) for name in steps.algorithm.of_nodes]
-            if node.kind == "leaf" and steps.settings.eta != 1:
+            keys += [Key(name, number, k, node.path) for name in algorithm.of_nodes]
+            if node.kind == "leaf" and "weight" in algorithm.of_leaves and steps.settings.eta != 1:
                 keys.append(Key("output", number, k, node.path))
     return list(dict.fromkeys(keys))

@@ -50,7 +50,7 @@ class AnswerSheet:
         try:
             return self.keys.parse(text)
         except InputError:
-            if key := question_under(text, self.asked or (), self.keys.steps.loss.has_link):
+            if key := question_under(text, self.asked or (), self.keys.steps):
                 return key
             raise
 

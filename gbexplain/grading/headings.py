@@ -4,39 +4,16 @@ import re
 from collections.abc import Iterable
 
 from gbexplain.problem.splits import ROOT
+from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Key
 
-# A worksheet's own labels, and what else each is commonly called.
-_LABELS = {
-    "base": "base|base score|base as raw score f|f0|f₀",
-    "residuals": "residuals?",
-    "gradients": "gradients?",
-    "hessians": "hessians?",
-    "margins": "new f|margins?|raw scores?",
-    "predictions": "new p|(new )?predictions?",
-    "split": "(best )?split",
-    "gain": "gain( split)?",
-    "split_sse": "sse split|split sse",
-    "pruned": "pruned",
-    "G": "g",
-    "H": "h",
-    "similarity": "similarity( score)?",
-    "sse": "sse",
-    "weight": "weight",
-    "error": "(weighted )?error|ε|epsilon",
-    "alpha": "(tree's )?(say )?(α|alpha)|say",
-    "Z": "z|normali[sz]er",
-    "weights": "new w|(new )?weights",
-    "output": "η × w|output",
-    "loss": "(training )?loss",
-}
 _SYMBOL_AFTER_ITS_NAME = re.compile(r"\b([Rr]esidual r|[Gg]radient g|[Hh]essian h|[Ww]eight w)\b")
 _ITERATION = re.compile(r"\biteration ?(\d{1,9})\b")
 _PATHS = {"root": ROOT, "left": "L", "right": "R"}
 _FILLERS = ("the", "of", "in", "at", "for", "after", "node", "leaf")
 
 
-def question_under(heading: str, asked: Iterable[Key], has_link: bool) -> Key | None:
+def question_under(heading: str, asked: Iterable[Key], steps: Steps) -> Key | None:
     """The one asked question that fits all that the heading says. None if several do."""
     text = _SYMBOL_AFTER_ITS_NAME.sub(lambda found: found[0][:-2], heading[:200]).casefold()
     text = re.sub(r"[\s_.,:?()]+", " ", text)
@@ -45,8 +22,9 @@ def question_under(heading: str, asked: Iterable[Key], has_link: bool) -> Key | 
     nodes = [word for word in words if word in _PATHS or re.fullmatch("[lr]+", word)]
     paths = {_PATHS.get(word, word.upper()) for word in nodes}
     label = " ".join(word for word in words if word not in nodes)
-    field = next((name for name, form in _LABELS.items() if re.fullmatch(form, label)), None)
-    if field == "margins" and not has_link:
+    forms = {name: x.called for name, x in steps.definitions.items() if x.called}
+    field = next((name for name, form in forms.items() if re.fullmatch(form, label)), None)
+    if field == "margins" and not steps.loss.has_link:
         field = "predictions"
     if field in ("G", "H") and not paths and field not in heading:
         return None  # a small g or h is a row's

@@ -20,7 +20,7 @@ from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written, readings
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Submission
-from gbexplain.problem.errors import find, quoted
+from gbexplain.problem.errors import quoted
 from gbexplain.problem.splits import ROOT, child
 from gbexplain.steps.keys import Keys
 from gbexplain.steps.step import Key, NoSuchNumber, Step
@@ -104,7 +104,7 @@ class _Marker:
     made: set[str] = field(default_factory=set)  # slips and conventions, by code
     charged: set[str] = field(default_factory=set)
     debts: list[Item] = field(default_factory=list)  # errors in answers that were not asked for
-    bare_probabilities: int = 0  # an iteration whose own were adopted, with no margins beside them
+    bare_predictions: int = 0  # an iteration whose own were adopted, with no margins beside them
     rounded_at: float = 0  # the coarsest last digit of the rounded answers so far
 
     def mark(self) -> "_Marker":
@@ -116,12 +116,12 @@ class _Marker:
         items = self.items
         in_order = sorted({**self.given, **points}, key=self.exam.paper.steps.order)
         for whole, cells in groupby(in_order, key=lambda key: key._replace(cell=None)):
-            if self.bare_probabilities and (whole.iteration, whole.field) != (
-                self.bare_probabilities,
+            if self.bare_predictions and (whole.iteration, whole.field) != (
+                self.bare_predictions,
                 "predictions",
             ):
-                self.paper.infer_margins(self.bare_probabilities)
-                self.bare_probabilities = 0
+                self.paper.infer_margins(self.bare_predictions)
+                self.bare_predictions = 0
             marked = [self._item(key, points.get(key, 0)) for key in cells]
             self._name_slips(marked)
             self._adopt(marked)
@@ -205,7 +205,11 @@ class _Marker:
         item.expected = _finite(targets[expected]) if isinstance(expected, Step) else None
         if item.given is None:
             return item
-        item.verdict, options = "wrong", readings(self._as_vote(key, item.given))
+        item.verdict = "wrong"
+        typed = item.given
+        for step in targets:
+            typed = step.place.as_number(step.name, item.given)
+        options = readings(typed)
         if item.given == WRONG_LENGTH or not options:
             item.is_unreadable = True
             item.remark = (
@@ -230,17 +234,6 @@ class _Marker:
             self._diagnose(item, options, own)
         item.working = self._following().working().as_it_stands()
         return item
-
-    def _as_vote(self, key: Key, given: str) -> str:
-        """Where AdaBoost's answer is +1 or −1, the class's name will do."""
-        trace = self.exam.trace
-        is_sign = key.field in ("vote", "predictions") or (
-            key.field == "predict" and not trace.settings.like
-        )
-        if is_sign and trace.settings.vote and not trace.margin_classes:
-            position = find(given, trace.data.classes or ())
-            return given if position is None else str(2 * position - 1)
-        return given
 
     def _following(self) -> Paper:
         """The student's paper, or the key's while the two cannot differ."""
@@ -302,23 +295,25 @@ class _Marker:
         for step, written in taken:
             last_digit = written.last_digit if written.last_digit < 1 else 0
             self.paper.adopt(step, written.value, last_digit)
-        if key.field == "predictions" and self.paper.steps.loss.link_lesson:
+        if key.field == "predictions" and self.paper.steps.loss.has_link and self._has_residuals:
             confused = any(i.slip and i.slip.code == "margin-as-probability" for i in items)
             if not confused and key._replace(field="margins") not in self.given:
-                self.bare_probabilities = key.iteration
+                self.bare_predictions = key.iteration
+
+    @property
+    def _has_residuals(self) -> bool:
+        """Whether the next tree starts from the predictions."""
+        return self.exam.paper.steps.row(1, 0, None).has("residuals")
 
     def _makes_it_trivial(self, items: list[Item]) -> bool:
         """Wrong values that leave no work to do, such as gradients that are all zero."""
         key, values = items[0].at, [item.written.value for item in items if item.written]
         if all(item.verdict != "wrong" for item in items) or key.field == "base":
             return False
-        if key.field == "predictions" and not self.exam.trace.settings.vote:
+        if key.field == "predictions" and self._has_residuals:
             return values == self.exam.trace.setup.y[key.tree].tolist()
-        flat = (
-            key.field in ("residuals", "gradients", "weights")
-            and len(values) > 1
-            and len(set(values)) == 1
-        )
+        is_flat = len(values) > 1 and len(set(values)) == 1
+        flat = is_flat and self.paper.steps.definitions[key.field].guides_tree
         return not any(values) or (flat and len(values) == self.exam.trace.data.n_rows)
 
     def _charge(self, item: Item, is_asked: bool) -> Item:

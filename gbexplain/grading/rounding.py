@@ -19,7 +19,6 @@ ROUND, HALF_DOWN, CUT = 0.5 + 1e-9, 0.5 - 1e-9, 1e-9
 # Decimals beyond the least that a student should carry, and how the rest is dropped.
 _STEADY = [(0, ROUND), (0, HALF_DOWN), (0, CUT), (1, ROUND), (1, CUT), (2, ROUND), (2, CUT)]
 _HASTY = [(-1, ROUND), (-1, CUT), (-1, ROUND)]
-_PRODUCTS = ("a square", "hessians", "H", "output")
 _MIXED, _STEPS = 30, 97
 
 STEADY = slice(0, 1 + len(_STEADY))
@@ -51,13 +50,13 @@ class Pencils:
         self.count = 1 if decimals is None else COUNT
         self.wobble = _WOBBLE[: self.count]
 
-    def write(self, values: Array, name: str, place: Hashable = None) -> Array:
+    def write(self, values: Array, name: str, place: Hashable = None, *, is_product: bool) -> Array:
         """Values as each pencil writes them down. Only the step decides its habit."""
         if self.decimals is None:
             return values
         scale, nudge = _habits(self.decimals)[zlib.crc32(repr((place, name)).encode()) % _STEPS]
         written: Array = np.trunc(values * scale + np.copysign(nudge, values)) / scale
         written[..., 0] = values[..., 0] if np.ndim(values) else values
-        if name in _PRODUCTS and np.ndim(values):
+        if is_product and np.ndim(values):
             written[..., HASTY.stop - 1] = values[..., HASTY.stop - 1]
         return written

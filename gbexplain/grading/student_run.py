@@ -28,26 +28,13 @@ from gbexplain.trace import Trace
 _NEVER = 10**9  # the iteration from which a working with no slip departs from the trace
 
 
-def decimals_to_carry(trace: Trace) -> int:
-    """Two, or more where the residuals are so small that two would lose them."""
-    setup = trace.setup
-    if trace.settings.vote:  # a row's weight is about 1/n
-        return max(3, 2 + math.ceil(math.log10(trace.data.n_rows / 3)))
-    size = float(np.abs(setup.y - setup.loss.predict(setup.base_margins(1))).max())
-    return max(2, 1 - math.floor(math.log10(size))) if size else 2
-
-
 class Paper(Overrides):
     """With no answers, it is the key."""
 
     def __init__(self, key: Trace, splits: dict[tuple[int, int, str], Split] | None = None):
         self.key, self.splits, self._is_key = key, splits or {}, splits is None
         self.adopted: Adopted = {}
-        self.decimals = decimals_to_carry(key)
-        # What a sheet asks for. Probabilities and weights are marked more kindly than that.
-        self.advised_decimals = self.decimals + (
-            1 if key.settings.vote else 2 if key.data.classes else 0
-        )
+        self.decimals, self.advised_decimals = key.settings.method.steps.decimals(key)
         self.is_by_hand = key.data.n_rows <= BY_HAND_ROWS
         self.slips = slips_for(key.settings)
         self._workings: dict[Hashable, Working] = {}
@@ -127,7 +114,7 @@ class Paper(Overrides):
             working.forget_from(step.identity)
 
     def infer_margins(self, iteration: int) -> None:
-        """A student who gives only probabilities goes on from the log-odds that those imply."""
+        """A student who gives only predictions goes on from the margins that those imply."""
         steps, loss = self.steps, self.steps.loss
         columns = [steps.row(iteration, k, None).predictions for k in range(steps.n_trees)]
         shares = np.array([self.working().exact(column) for column in columns])
@@ -138,13 +125,14 @@ class Paper(Overrides):
         }
         for row, last_digit in given.items():
             p = shares[:, row].ravel()
-            for k in range(len(p)) if ((p > 0) & (p < 1)).all() else ():
-                margin = evaluate(
-                    loss.margin_formula(Given("", "p", p[k])), lambda leaf: leaf.value
-                )
-                self._set(
-                    steps.row(iteration, k, row).margins, margin, last_digit / (p[k] * (1 - p[k]))
-                )
+            is_share = loss.for_classes()
+            if not ((p > 0) & (p < (1 if is_share else math.inf))).all():
+                continue
+            slopes = p * (1 - p) if is_share else p  # how fast a prediction moves with its margin
+            for k in range(len(p)):
+                formula = loss.margin_formula(Given("", "p", p[k]))
+                margin = evaluate(formula, lambda leaf: leaf.value)
+                self._set(steps.row(iteration, k, row).margins, margin, last_digit / slopes[k])
 
     def margins(self, iteration: int, margins: Array) -> Array:
         if not self.adopted:

@@ -65,7 +65,9 @@ class Working:
         self._operations = {
             **OPERATIONS,
             "Divide": _divide,
-            "Power": lambda base, exponent: pencils.write(base**exponent, "a square"),
+            "Power": lambda base, exponent: pencils.write(
+                base**exponent, "a square", is_product=True
+            ),
         }
 
     def answers(self, step: Step) -> Array:
@@ -78,7 +80,9 @@ class Working:
             values = self._of(step)
             if step.name in self._final:
                 values = self._slipped(step, step, values, self._final[step.name])
-                values = self.pencils.write(values, step.name)
+                values = self.pencils.write(
+                    values, step.name, is_product=step.definition.is_product
+                )
             return values
 
     def exact(self, leaf: Constant | Quantity) -> Value:
@@ -151,7 +155,9 @@ class Working:
         if made := self._slips_in(step):
             values = self._slipped(step, step.expression, values, made)
         if step.definition.is_rounded:
-            values = self.pencils.write(values, step.name, step.place.identity)
+            values = self.pencils.write(
+                values, step.name, step.place.identity, is_product=step.definition.is_product
+            )
         elif step.name == "pruned" and self.pencils.count > 1:
             values[:] = values[0]  # rounding may move a gain, but is not taken to change the tree
         for row, (value, last_digit) in self.adopted.get(step.identity, {}).items():

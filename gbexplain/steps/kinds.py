@@ -1,27 +1,33 @@
 """What a method supplies to the steps of a run."""
 
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
 
+import numpy as np
+
+from gbexplain.problem import Settings
 from gbexplain.steps.nodes import Member
 from gbexplain.steps.rows import Base, Clipping, Row
 from gbexplain.steps.shap import InTree, Whole
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Place
 from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
+from gbexplain.trace import Trace
 
-_OF_THE_RUN: tuple[type[Place], ...] = (FeatureTotals, InTree, Whole)
 # The first words of the keys that name no iteration, whatever the method.
-SHARED_HEADS = {
-    kind.head or name for kind in (Base, NewRow, *_OF_THE_RUN) for name in kind.definitions()
-}
+SHARED_HEADS = (*Base.definitions(), *NewRow.definitions(), FeatureTotals.head, Whole.head)
 
 
-class StepKinds(NamedTuple):
+@dataclass(frozen=True)
+class StepKinds:
     division: type[Division]
     of_rows: tuple[str, ...]  # what a worksheet asks of each row
     of_leaves: tuple[str, ...]  # and of each leaf
     of_nodes: tuple[str, ...]  # the steps from a node's rows to its score
     of_rounds: tuple[str, ...] = ()  # what it asks once in an iteration
+    of_the_end: tuple[str, ...] = ()  # and after the last; practice asks these, or else the loss
+    of_new_rows: tuple[str, ...] = ("predict",)
+    practises_candidates: bool = True
     row: type[Row] = Row
     totals: type[Totals] = Totals
     new_row: type[NewRow] = NewRow
@@ -30,8 +36,20 @@ class StepKinds(NamedTuple):
     @property
     def all(self) -> tuple[type[Place], ...]:
         """Every family of keys. Within a stage, their steps are worked out in this order."""
-        return (
-            *(Base, Clipping, *self.more, self.row, HeldOutRow, self.totals),
-            *(self.division.group_kind, Member, self.division),
-            *(self.new_row, *_OF_THE_RUN),
-        )
+        kinds: list[type[Place]] = [Base, Clipping, *self.more, self.row, HeldOutRow, self.totals]
+        kinds += [self.division.group_kind, Member, self.division]
+        return (*kinds, self.new_row, FeatureTotals, InTree, Whole)
+
+    def of_splits(self, settings: Settings) -> list[str]:
+        """What a worksheet asks of each split."""
+        return ["split", self.division.score_name, *(["pruned"] if settings.gamma else [])]
+
+    def decimals(self, trace: Trace) -> tuple[int, int]:
+        """The fewest that a student must carry, and how many a sheet asks for.
+
+        Two, or more where the residuals are so small that two would lose them.
+        """
+        setup = trace.setup
+        size = float(np.abs(setup.y - setup.loss.predict(setup.base_margins(1))).max())
+        least = max(2, 1 - math.floor(math.log10(size))) if size else 2
+        return least, least + 2 if trace.data.classes else least

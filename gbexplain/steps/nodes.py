@@ -139,19 +139,36 @@ class Group(OfNode):
     def cover(self) -> Expression:
         return self.size
 
-    @step("G", "G")
+    @step(
+        "G",
+        "G",
+        label=Symbol("G"),
+        hint=("G gathers the gradients of the node's rows, signs and all.", "similarity"),
+        called="g",
+    )
     def G(self) -> Expression:
         return self.sum_of(lambda row: row.gradients)
 
-    @step("Σr", "the sum of the residuals")
+    @step("Σr", "the sum of the residuals", label=apply("Sum", Symbol("r")))
     def residual_sum(self) -> Expression:
         return self.run.weighted_sum(lambda row: self.row(row).residuals, self.rows)
 
-    @step("H", "H")
+    @step(
+        "H",
+        "H",
+        is_product=True,
+        label=Symbol("H"),
+        hint=("H gathers the hessians of the node's rows.", "similarity"),
+        called="h",
+    )
     def H(self) -> Expression:
         return self.sum_of(lambda row: row.hessians)
 
-    @step("mean", "the mean residual")
+    @step(
+        "mean",
+        "the mean residual",
+        hint=("A side predicts the one number that is nearest to all its residuals.", "splits"),
+    )
     def mean(self) -> Expression:
         return self.residual_sum / self.size
 
@@ -201,11 +218,31 @@ class Group(OfNode):
     def bounded_weight(self) -> Expression:
         return Constant(0) if self.why_no_weight else self.bounded(self.free_weight)
 
-    @step("S", "the similarity", "fixed")
+    @step(
+        "S",
+        "the similarity",
+        "fixed",
+        label="Similarity",
+        hint=(
+            "Similarity is high when the residuals point the same way: add first, then square.",
+            "similarity",
+        ),
+        called="similarity( score)?",
+    )
     def similarity(self) -> Expression:
         return self.similarity_formula() if len(self.rows) else Constant(0)
 
-    @step("SSE", "the SSE", after="clipped")
+    @step(
+        "SSE",
+        "the SSE",
+        after="clipped",
+        label="SSE",
+        hint=(
+            "The SSE is what the node would still miss if it predicted its mean residual.",
+            "splits",
+        ),
+        called="sse",
+    )
     def sse(self) -> Expression:
         return total(Each(lambda row: self.member(row).squares, self.rows))
 
@@ -222,7 +259,19 @@ class Group(OfNode):
     def correction(self) -> Expression:
         return self.run.weighted_sum(lambda row: self.member(row).clipped, self.rows) / self.size
 
-    @step("w", "the weight", "fixed", stage=Stage.LEAVES, obscurity=0)
+    @step(
+        "w",
+        "the weight",
+        "fixed",
+        stage=Stage.LEAVES,
+        obscurity=0,
+        label=("Weight ", Symbol("w")),
+        hint=(
+            "A leaf's weight is the one step that most lowers the loss of its rows.",
+            "leaf-weight",
+        ),
+        called="weight",
+    )
     def weight(self) -> Expression:
         if self.is_stored:
             return self.output.expression / self.run.setting("eta")
@@ -234,7 +283,17 @@ class Group(OfNode):
             return self.bounded_weight.expression
         return Constant(0) if self.why_no_weight else self.weight_formula()
 
-    @step("η × w", "η × w", "fixed", stage=Stage.LEAVES)
+    @step(
+        "η × w",
+        "η × w",
+        "fixed",
+        stage=Stage.LEAVES,
+        is_product=True,
+        label=Symbol("η") * Symbol("w"),
+        hint=("Only a share of each leaf's weight is taken.", "eta"),
+        called="η × w|output",
+        is_inline=True,
+    )
     def output(self) -> Expression:
         if self.is_stored:
             return self.run.stored(self.at._replace(field="leaf"))
@@ -373,7 +432,7 @@ class Member(OfNode):
     def distances(self) -> Expression:
         return self.row.residuals - self.group.mean
 
-    @step("square", "(r − mean)²")
+    @step("square", "(r − mean)²", is_inline=True)
     def squares(self) -> Expression:
         return self.run.weighted(self.distances**2, self.at.cell)
 

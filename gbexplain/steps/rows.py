@@ -21,7 +21,18 @@ from gbexplain.expression import (
 from gbexplain.losses.loss import Named
 from gbexplain.problem.errors import require
 from gbexplain.steps.givens import ALL_TREES, Givens, InRun, OfEachClass
-from gbexplain.steps.step import AnyRun, Definition, Given, Key, NoSuchNumber, Stage, Step, step
+from gbexplain.steps.step import (
+    AnyRun,
+    Definition,
+    Given,
+    Hint,
+    Key,
+    Label,
+    NoSuchNumber,
+    Stage,
+    Step,
+    step,
+)
 from gbexplain.trace import Trace
 
 Term = Callable[[int | None], Expression]
@@ -120,7 +131,7 @@ class Base(OfEachClass):
     def base_log(self) -> Expression:
         return ln(self.base_probability)
 
-    @step("F", "the base", obscurity=0)
+    @step("F", "the base", obscurity=0, called="base|base score|base as raw score f|f0|f₀")
     def base(self) -> Expression:
         run = self.run
         if not run.setup.has_base:
@@ -184,6 +195,23 @@ class Clipping(InRun):
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} {self.when()}"
+
+
+def times_weight(run: RowSteps, *label: str | Expression) -> Label:
+    return (*label, " × weight") if run.is_weighted else label
+
+
+def _margin_hint(run: RowSteps) -> Hint:
+    topic = "log-odds" if run.loss.for_classes() else "eta"
+    return "Find the row's leaf, and add its share to the score so far.", topic
+
+
+def _prediction_hint(run: RowSteps) -> Hint:
+    if not run.loss.has_link:
+        return "Find the row's leaf, and add its share to the prediction so far.", "eta"
+    wanted = "a probability" if run.loss.for_classes() else f"the prediction {run.loss.letter}"
+    idea = f"The trees add to F, and that has still to be made {wanted}."
+    return idea, run.loss.link_lesson or "boosting"
 
 
 class Row(InRun):
@@ -259,28 +287,70 @@ class Row(InRun):
     def prediction(self) -> Step:
         return self.predictions if self.run.loss.has_link else self.margin
 
-    @step("r", "the residual", stage=Stage.BEFORE_TREE)
+    @step(
+        "r",
+        "the residual",
+        stage=Stage.BEFORE_TREE,
+        label=("Residual ", Symbol("r")),
+        hint=("A residual is the direction in which a row's prediction should move.", "residuals"),
+        called="residuals?",
+        is_inline=True,
+        guides_tree=True,
+    )
     def residuals(self) -> Expression:
         named = self.run.named(self.at.iteration)
         return self.run.loss.residual_formula(self.y, self.before.prediction, named)
 
-    @step("g", "the gradient", stage=Stage.BEFORE_TREE)
+    @step(
+        "g",
+        "the gradient",
+        stage=Stage.BEFORE_TREE,
+        label=lambda run: times_weight(run, "Gradient ", Symbol("g")),
+        hint=(
+            "The gradient is the slope of the loss, so it points against the residual.",
+            "gradients",
+        ),
+        called="gradients?",
+        guides_tree=True,
+    )
     def gradients(self) -> Expression:
         return -self.run.weighted(self.residuals, self.at.cell)
 
-    @step("h", "the hessian", stage=Stage.BEFORE_TREE)
+    @step(
+        "h",
+        "the hessian",
+        stage=Stage.BEFORE_TREE,
+        is_product=True,
+        label=lambda run: times_weight(run, "Hessian ", Symbol("h")),
+        hint=("The hessian is the curvature of the loss at the row's prediction.", "gradients"),
+        called="hessians?",
+    )
     def hessians(self) -> Expression:
         named = self.run.named(self.at.iteration)
         hessian = self.run.loss.hessian_formula(self.y, self.before.prediction, named)
         return self.run.weighted(hessian, self.at.cell)
 
-    @step("F", "the raw score F", "fixed")
+    @step(
+        "F",
+        "the raw score F",
+        "fixed",
+        label=("New ", Symbol("F")),
+        hint=_margin_hint,
+        called="new f|margins?|raw scores?",
+    )
     def margins(self) -> Expression:
         if not self.at.iteration and self.run.data.offset:
             return self.run.offset(self.run.data, self.at.cell)
         return self.before.margin + self.added if self.at.iteration else self.margin
 
-    @step("p", "the prediction", "fixed")
+    @step(
+        "p",
+        "the prediction",
+        "fixed",
+        label=lambda run: ("New ", Symbol(run.loss.letter)),
+        hint=_prediction_hint,
+        called="new [pμ]|(new )?predictions?",
+    )
     def predictions(self) -> Expression:
         if not self.run.loss.has_link:
             return self.margins.expression
@@ -288,11 +358,11 @@ class Row(InRun):
             [row.margin for row in self.of_each_class], self.at.tree
         )
 
-    @step("error", "the error")
+    @step("error", "the error", is_inline=True)
     def errors(self) -> Expression:
         return self.y - self.prediction
 
-    @step("L", "the loss", has_class=False)
+    @step("L", "the loss", has_class=False, is_inline=True)
     def losses(self) -> Expression:
         loss, rows = self.run.loss, self.of_each_class
         if loss.has_link:

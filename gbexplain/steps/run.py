@@ -12,7 +12,7 @@ from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import GivenRow, RowSteps
 from gbexplain.steps.shap import Explained
 from gbexplain.steps.splits import SPLIT, Division
-from gbexplain.steps.step import Given, Key, NoSuchNumber, Place, Stage, Step
+from gbexplain.steps.step import Given, Hint, Key, Label, NoSuchNumber, Place, Stage, Step
 from gbexplain.steps.totals import FeatureTotals, NewRow, Totals
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
@@ -61,10 +61,23 @@ class Steps(RowSteps):
     def text(self, key: Key) -> str:
         return ".".join(filter(None, self.kind(key).write(self, key)))
 
+    def label(self, key: Key) -> Label:
+        label = self.definitions[key.field].label
+        return label(self) if callable(label) else label
+
+    def hint(self, key: Key) -> Hint:
+        hint = self.definitions[key.field].hint or (
+            "It follows from the numbers given.",
+            "boosting",
+        )
+        return hint(self) if callable(hint) else hint
+
+    def position(self, key: Key) -> tuple[Stage, float]:
+        return self.stages[key.field], self._positions[key.field]
+
     def order(self, key: Key) -> tuple[object, ...]:
         """Sorts each answer after all that it may depend on."""
-        stage = self.stages[key.field]
-        position = self._positions[key.field]
+        stage, position = self.position(key)
         if self.kind(key).scope == "run":
             return -1 if stage == Stage.START else math.inf, position
         if key.path is None:

@@ -22,7 +22,16 @@ def _no_number(place: "Division") -> Expression:
 
 
 # It is asked for as a step is.
-SPLIT = Definition("split", _no_number, "", "the split", stage=Stage.GROWING)
+SPLIT = Definition(
+    "split",
+    _no_number,
+    "",
+    "the split",
+    stage=Stage.GROWING,
+    label="Split",
+    hint=("Each candidate has a score, and the best one wins.", "splits"),
+    called="(best )?split",
+)
 
 
 class Division(OfNode):
@@ -149,11 +158,30 @@ class Division(OfNode):
             ]
         return Given(f"settings.{self.threshold.key}", "t", split.threshold, "a given threshold")
 
-    @step("SSE", "the SSE", obscurity=0, also=("sse",))
+    @step(
+        "SSE",
+        "the SSE",
+        obscurity=0,
+        also=("sse",),
+        label="SSE of the split",
+        hint=("Divide the rows, and add up what each side would still miss.", "splits"),
+        called="sse split|split sse",
+    )
     def split_sse(self) -> Expression:
         return self.left.sse + self.right.sse
 
-    @step("Gain", "the gain", "fixed", obscurity=0)
+    @step(
+        "Gain",
+        "the gain",
+        "fixed",
+        obscurity=0,
+        label="Gain",
+        hint=(
+            "The gain is how much better the two sides score than their parent does alone.",
+            "gain",
+        ),
+        called="gain( split)?",
+    )
     def gain(self) -> Expression:
         return self.gain_formula()
 
@@ -188,7 +216,16 @@ class Division(OfNode):
     def compared_with_gamma(self) -> Step:
         return self.half_gain if self.run.settings.gain == "paper" else self.gain
 
-    @step("pruned", "γ's verdict", is_rounded=False, stage=Stage.PRUNING, obscurity=None)
+    @step(
+        "pruned",
+        "γ's verdict",
+        is_rounded=False,
+        stage=Stage.PRUNING,
+        obscurity=None,
+        label="Pruned?",
+        hint=("γ is the price of a leaf, and a split has to be worth it.", "gamma"),
+        called="pruned",
+    )
     def pruned(self) -> Expression:
         """1 if it is. A weak split stays while one below it does."""
         if not self.run.settings.gamma or self.grown.by in ("force", "model"):

@@ -26,6 +26,7 @@ Style = Literal["fixed", "short", "whole"]
 
 AnyRun = Any  # a `run.Steps`, which is built on all the places and so cannot be imported
 Scope = Literal["run", "iteration", "tree", "node", "split"]
+Hint = tuple[str, str]  # the idea behind a step, and the topic of `learn` that teaches it
 Label = str | Expression | tuple[str | Expression, ...]
 Formula = Callable[[Any], Expression]  # of a place
 
@@ -128,6 +129,7 @@ class Definition:
     words: str
     style: Style = "short"
     is_rounded: bool = True  # by someone who works by hand; a count or a plain fraction is not
+    is_product: bool = False  # which even a hasty student writes out, as in 0.7 × 0.3 = 0.21
 
     stage: Stage | None = None  # where it is not its place's
     after: str = ""  # the step of another place that it follows
@@ -135,8 +137,15 @@ class Definition:
     also: tuple[str, ...] = ()  # other names that a key may give it
     obscurity: float | None = 0.3  # 0 for a headline figure; None keeps it out of `why`'s search
 
-    label: Label = ""  # over its column of a worksheet; without one it is asked in words
-    hint: str = ""  # the idea behind it, which `practice` gives first
+    # For students. A label or a hint that depends on the run is a function of it.
+    label: Label | Callable[[AnyRun], Label] = (
+        ""  # over its column; without one it is asked in words
+    )
+    hint: Hint | Callable[[AnyRun], Hint] | None = None
+    note: str = ""  # under any formula that it is part of, in a hint
+    called: str = ""  # a pattern for the headings that may stand for its key, in lower case
+    is_inline: bool = False  # a hint writes it out within the line that uses it
+    guides_tree: bool = False  # a column that leaves nothing to grow if it is all one number
 
     def redefined(self, **changes: Any) -> Callable[[Formula], "Definition"]:
         """For a subclass, which has another formula for the same number."""
@@ -225,6 +234,10 @@ class Place:
                 yield Entry(
                     getattr(self, name), obscurity + later + (0.3 if minor is None else minor)
                 )
+
+    def as_number(self, name: str, answer: str) -> str:
+        """Where a step's answer may also be given as a word."""
+        return answer
 
     def step_named(self, name: str) -> "Step":
         if not self.has(name):

@@ -69,11 +69,17 @@ class NewRow(Unseen, OfEachClass):
             )
         return super()._start(k)
 
-    @step("F", "the raw score F", "fixed")
+    @step("F", "the raw score F", "fixed", hint=lambda run: run.hint(Key("margins")))
     def predict_margin(self) -> Expression:
         return self._margin(self.k)
 
-    @step("prediction", "the prediction", "fixed", obscurity=0)
+    @step(
+        "prediction",
+        "the prediction",
+        "fixed",
+        obscurity=0,
+        hint=lambda run: run.hint(Key("predictions")),
+    )
     def predict(self) -> Expression:
         if not self.run.loss.has_link:
             return self.predict_margin.expression
@@ -157,7 +163,17 @@ class Totals(InRun):
     def find(cls, run: AnyRun, key: Key) -> "Totals":
         return run.totals(key.iteration)
 
-    @step("", "the training {total}", "fixed", obscurity=0)
+    @step(
+        "",
+        "the training {total}",
+        "fixed",
+        obscurity=0,
+        hint=lambda run: (
+            "Work out each row's loss from its new prediction, and add them up.",
+            "log-loss" if run.loss.link_lesson else "overfitting",
+        ),
+        called="(training )?loss",
+    )
     def loss(self) -> Expression:
         run, iteration = self.run, self.at.iteration
         return run.weighted_sum(lambda row: run.row(iteration, 0, row).losses, run.all_rows)

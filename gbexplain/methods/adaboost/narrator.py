@@ -2,7 +2,7 @@
 
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
-from gbexplain.methods.adaboost.steps import VoteDivision, VoteGroup, round_at
+from gbexplain.methods.adaboost.steps import VoteDivision, VoteGroup, measure, round_at
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator
@@ -36,8 +36,8 @@ class Voting(Narrator):
         super().__init__(page)
         self.by_error, self.has_signs = page.settings.stump == "error", not page.steps.classes
         self.is_two_way = self.by_error and self.has_signs and page.settings.depth == 1
-        measure = "Gini" if page.settings.stump == "gini" else page.settings.stump
-        self.score_header, self.score_word = capitalised(measure or ""), f"weighted {measure}"
+        self.score_header = capitalised(measure(page.steps))
+        self.score_word = f"weighted {measure(page.steps)}"
 
     def tree_figures(self, iteration: int) -> list[Step]:
         own = round_at(self.steps, iteration)

@@ -3,6 +3,7 @@
 `engine/voting.py` has the kernels. With two classes y and a vote are +1 or −1.
 """
 
+import math
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
@@ -24,7 +25,8 @@ from gbexplain.expression import (
     sign,
     total,
 )
-from gbexplain.problem.errors import require
+from gbexplain.problem import Settings
+from gbexplain.problem.errors import find, require
 from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.kinds import StepKinds
@@ -34,6 +36,10 @@ from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Stage, Step, step
 from gbexplain.steps.totals import NewRow, Totals
+from gbexplain.trace import Trace
+
+_WRONG_ROWS = "In an error, Σ runs over the rows that get the wrong vote."
+_VOTING = "Each tree votes with the say α, and the total decides.", "adaboost"
 
 
 def n_classes(run: RowSteps) -> int:
@@ -54,6 +60,17 @@ def vote_row(run: RowSteps, iteration: int, row: int | None) -> "VoteRow":
 def round_at(run: RowSteps, iteration: int) -> "Round":
     at = Key("", iteration, ALL_TREES)
     return run.once((Round, at), lambda: Round(run, at))
+
+
+def as_sign(run: RowSteps, answer: str) -> str:
+    """Where the answer is +1 or −1, the class's name will do."""
+    position = None if run.classes else find(answer, run.data.classes or ())
+    return answer if position is None else str(2 * position - 1)
+
+
+def measure(run: RowSteps) -> str:
+    """What a stump is chosen by, as it is written within a sentence."""
+    return "Gini" if run.settings.stump == "gini" else run.settings.stump or ""
 
 
 class Round(InRun):
@@ -81,7 +98,15 @@ class Round(InRun):
     def wrong_rows(self) -> Value:
         return np.flatnonzero(self.record.is_wrong)
 
-    @step("ε", "the weighted error", "fixed", obscurity=0)
+    @step(
+        "ε",
+        "the weighted error",
+        "fixed",
+        obscurity=0,
+        hint=("A tree's error counts each wrong row by its weight.", "adaboost"),
+        note=_WRONG_ROWS,
+        called="(weighted )?error|ε|epsilon",
+    )
     def error(self) -> Expression:
         return weight_of(self.run, self.at.iteration, self.wrong_rows)
 
@@ -92,7 +117,14 @@ class Round(InRun):
         alpha = HALF * log_odds if has_half else log_odds
         return alpha if self.run.settings.eta == 1 else self.run.setting("eta") * alpha
 
-    @step("α", "the tree's say α", "fixed", obscurity=0)
+    @step(
+        "α",
+        "the tree's say α",
+        "fixed",
+        obscurity=0,
+        hint=("The lower its error, the more say a tree gets. At chance it gets none.", "adaboost"),
+        called="(tree's )?(say )?(α|alpha)|say",
+    )
     def alpha(self) -> Expression:
         if self.record.ending:
             return Constant(self.record.alpha)
@@ -104,7 +136,15 @@ class Round(InRun):
                 return Given(key, "α", self.record.alpha, words, "fixed")
         return formula
 
-    @step("Z", "the total Z of the scaled weights", "fixed", obscurity=0, after="scaled")
+    @step(
+        "Z",
+        "the total Z of the scaled weights",
+        "fixed",
+        obscurity=0,
+        after="scaled",
+        hint=("Scale each row's weight, up if it was wrong, and add them all up.", "adaboost"),
+        called="z|normali[sz]er",
+    )
     def Z(self) -> Expression:
         run = self.run
         return total(Each(lambda row: vote_row(run, self.at.iteration, row).scaled, run.all_rows))
@@ -118,6 +158,12 @@ class Round(InRun):
 
 class VoteRow(Row):
     """Its weight at iteration 0 is the one that the first tree finds."""
+
+    margins = replace(Row.margins, words="the total vote", hint=_VOTING)
+    predictions = replace(Row.predictions, hint=_VOTING)
+
+    def as_number(self, name: str, answer: str) -> str:
+        return as_sign(self.run, answer) if name == "predictions" else answer
 
     @property
     def round(self) -> Round:
@@ -141,11 +187,29 @@ class VoteRow(Row):
         w = self.old_weight
         return self.if_wrong(w * exp(alpha), w * exp(-alpha) if has_half else w)
 
-    @step("u", "the scaled weight", "fixed", stage=Stage.AFTER_TREE, has_class=False)
+    @step(
+        "u",
+        "the scaled weight",
+        "fixed",
+        stage=Stage.AFTER_TREE,
+        has_class=False,
+        label=Symbol("u"),
+    )
     def scaled(self) -> Expression:
         return self.scaled_by(self.round.alpha, self.run.settings.vote == "half")
 
-    @step("w", "the weight", "fixed", obscurity=0, stage=Stage.AFTER_TREE, has_class=False)
+    @step(
+        "w",
+        "the weight",
+        "fixed",
+        obscurity=0,
+        stage=Stage.AFTER_TREE,
+        has_class=False,
+        label=("New ", Symbol("w")),
+        hint=("Wrong rows gain weight, and all the weights must add up to 1 again.", "adaboost"),
+        called="new w|(new )?weights",
+        guides_tree=True,
+    )
     def weights(self) -> Expression:
         run = self.run
         if not self.at.iteration:
@@ -180,9 +244,8 @@ class VoteRow(Row):
         return super().symbol(definition)
 
     def describe(self, definition: Definition) -> str:
-        words = {"margins": "the total vote", "predictions": "the sign of the total vote"}
-        if definition.name in words and (not self.run.classes or definition.name == "margins"):
-            definition = replace(definition, words=words[definition.name])
+        if definition.name == "predictions" and not self.run.classes:
+            definition = replace(definition, words="the sign of the total vote")
         return super().describe(definition)
 
 
@@ -259,7 +322,7 @@ class VoteGroup(Group):
             return 1 - total([share**2 for share in shares])
         return total([-(share * ln(share)) for share in shares]) / ln(2)
 
-    @step("ε", "the weight of the wrong rows", "fixed")
+    @step("ε", "the weight of the wrong rows", "fixed", note=_WRONG_ROWS)
     def missed(self) -> Expression:
         return weight_of(self.run, self.at.iteration, self.wrong_rows)
 
@@ -267,7 +330,7 @@ class VoteGroup(Group):
     def part_of_score(self) -> Expression:
         return self.W * self.impurity if self.has("impurity") else self.missed
 
-    @step("h", "the vote", is_rounded=False, stage=Stage.LEAVES, after="weight")
+    @step("h", "the vote", is_rounded=False, stage=Stage.LEAVES, after="weight", label="Vote")
     def vote(self) -> Expression:
         """The sign of its lead for +1, less the other side's where the two must differ."""
         minus, plus = self.by_class
@@ -288,10 +351,15 @@ class VoteGroup(Group):
         at = self.at._replace(side=letter) if self.split else self.at._replace(path=letter)
         return VoteGroup(self.run, at, letter, self.split)
 
-    @Group.output.redefined(symbol="α × h", words="α × the vote")
+    @Group.output.redefined(
+        symbol="α × h", words="α × the vote", label=Symbol("α") * Symbol("h"), hint=_VOTING
+    )
     def output(self) -> Expression:
         alpha = round_at(self.run, self.at.iteration).alpha
         return alpha * self.vote if self.has("vote") else alpha
+
+    def as_number(self, name: str, answer: str) -> str:
+        return as_sign(self.run, answer) if name == "vote" else answer
 
     def added_to(self, k: int) -> Expression:
         return self.output if self.has("vote") or k == self.voted else Constant(0)
@@ -323,7 +391,14 @@ class VoteDivision(Division):
         assert isinstance(parent, VoteGroup)
         return left, right, parent
 
-    @step("", "the weighted {stump}", "fixed", also=("error", "gini", "entropy", "impurity"))
+    @step(
+        "",
+        "the weighted {stump}",
+        "fixed",
+        also=("error", "gini", "entropy", "impurity"),
+        label=lambda run: f"Weighted {measure(run)}",
+        hint=("Divide the rows, and weigh up what each side gets wrong.", "adaboost"),
+    )
     def split_impurity(self) -> Expression:
         left, right, _ = self.groups
         if self.split == NO_SPLIT:
@@ -352,8 +427,7 @@ class VoteDivision(Division):
         return super().symbol(definition)
 
     def describe(self, definition: Definition) -> str:
-        stump = self.run.settings.stump or ""
-        words = definition.words.format(stump="Gini" if stump == "gini" else stump)
+        words = definition.words.format(stump=measure(self.run))
         return f"{words} of {self.where()}"
 
 
@@ -372,7 +446,12 @@ class VoteTotals(Totals):
         before = self.at._replace(iteration=self.at.iteration - 1)
         return VoteTotals(self.run, before, self.reach).bound * factor
 
-    @step("Bound", "the bound on the training error", "fixed")
+    @step(
+        "Bound",
+        "the bound on the training error",
+        "fixed",
+        hint=("Each tree shrinks the bound on the training error by a factor.", "adaboost"),
+    )
     def bound(self) -> Expression:
         return self.bound_formula(self.run.settings.vote == "half")
 
@@ -385,6 +464,10 @@ class VoteTotals(Totals):
 
 
 class VoteNewRow(NewRow):
+    def as_number(self, name: str, answer: str) -> str:
+        is_sign = name == "predict" and not self.run.settings.like
+        return as_sign(self.run, answer) if is_sign else answer
+
     @NewRow.predict.redefined()
     def predict(self) -> Expression:
         run = self.run
@@ -396,12 +479,26 @@ class VoteNewRow(NewRow):
         return run.trace.model.link.of(margins, self.k, all_votes)
 
 
-STEPS = StepKinds(
+class VoteKinds(StepKinds):
+    def of_splits(self, settings: Settings) -> list[str]:
+        """A stump's weighted error is asked for as ε."""
+        return ["split"] if settings.stump == "error" else super().of_splits(settings)
+
+    def decimals(self, trace: Trace) -> tuple[int, int]:
+        """A row's weight is about 1/n."""
+        least = max(3, 2 + math.ceil(math.log10(trace.data.n_rows / 3)))
+        return least, least + 1
+
+
+STEPS = VoteKinds(
     VoteDivision,
     of_rows=("weights",),
     of_leaves=(),
     of_nodes=(),
     of_rounds=tuple(Round.definitions()),
+    of_the_end=("bound",),
+    of_new_rows=("predict_margin", "predict"),
+    practises_candidates=False,  # a stump's error is asked for once it is chosen
     row=VoteRow,
     totals=VoteTotals,
     new_row=VoteNewRow,

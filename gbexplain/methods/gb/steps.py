@@ -1,9 +1,23 @@
 """Gradient boosting's similarity, gain and leaf weight. `engine/formulas.py` has the kernels."""
 
-from gbexplain.expression import Constant, Expression
+from dataclasses import replace
+
+from gbexplain.expression import Constant, Expression, Symbol
 from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group
+from gbexplain.steps.rows import Row, RowSteps, times_weight
 from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Label
+
+
+def _hessian_label(run: RowSteps) -> Label:
+    """The letter h names the tree here."""
+    p = Symbol("p")
+    return times_weight(run, p * (1 - p) if run.data.classes else "Hessian")
+
+
+class LeastSquaresRow(Row):
+    hessians = replace(Row.hessians, label=_hessian_label)
 
 
 class LeastSquaresGroup(Group):
@@ -39,4 +53,5 @@ STEPS = StepKinds(
     of_rows=("residuals", "predictions"),
     of_leaves=("weight",),
     of_nodes=("mean", "sse"),
+    row=LeastSquaresRow,
 )

@@ -52,8 +52,7 @@ def formula_hint(premises: Premises, inline: Sequence[str]) -> Blocks:
             yield Paragraph(f"Its name is its formula: it is {step.words}.")
     if lines:
         yield Equations(lines)
-    if any(x.name in ("error", "missed") for x in premises.working):
-        yield Paragraph("In an error, Σ runs over the rows that get the wrong vote.")
+    yield from map(Paragraph, sorted({x.definition.note for x in premises.working} - {""}))
     if premises.steps.classes and any(x.name in _OVER_THE_CLASSES for x in premises.working):
         yield Paragraph("In the base or a probability, Σ runs over the classes.")
 

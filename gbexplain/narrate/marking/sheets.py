@@ -10,13 +10,8 @@ from gbexplain.document import (
     Heading,
     Paragraph,
     Text,
-    spans,
 )
 from gbexplain.exercises.quiz import accepted
-from gbexplain.expression import (
-    Symbol,
-    apply,
-)
 from gbexplain.grading.marking import Exam
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import (
@@ -31,30 +26,9 @@ from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import NO_SPLIT
 from gbexplain.steps.givens import node_name
-from gbexplain.steps.step import Key
+from gbexplain.steps.run import Steps
+from gbexplain.steps.step import Key, Stage
 from gbexplain.steps.totals import NewRow
-
-_HEADERS: dict[str, Text] = {
-    "residuals": ("Residual ", Symbol("r")),
-    "gradients": ("Gradient ", Symbol("g")),
-    "hessians": ("Hessian ", Symbol("h")),
-    "margins": ("New ", Symbol("F")),
-    "split": "Split",
-    "weights": ("New ", Symbol("w")),
-    "scaled": Symbol("u"),
-    "vote": "Vote",
-    "split_impurity": "Score",
-    "gain": "Gain",
-    "split_sse": "SSE of the split",
-    "pruned": "Pruned?",
-    "G": Symbol("G"),
-    "H": Symbol("H"),
-    "residual_sum": apply("Sum", Symbol("r")),
-    "similarity": "Similarity",
-    "sse": "SSE",
-    "weight": ("Weight ", Symbol("w")),
-    "output": Symbol("η") * Symbol("w"),
-}
 
 
 class Sheet:
@@ -92,7 +66,9 @@ class Sheet:
         yield Paragraph(self._conventions())
         for section, keys in groupby(self.keys, key=_section):
             yield Heading(section)
-            for (kind, k), alike in groupby(keys, key=lambda key: (_kind(key), key.tree)):
+            for (kind, k), alike in groupby(
+                keys, key=lambda key: (_kind(page.steps, key), key.tree)
+            ):
                 group = list(alike)
                 if page.steps.names_class(group[0]) and kind != "single":
                     yield Heading(f"The tree for {page.steps.classes[k]}", 2)
@@ -167,25 +143,16 @@ class Sheet:
             header, labels = "Node", [key.path or "" for key in lines]
         else:
             header, labels = page.id_column()[0], [page.data.row_id(key.cell or 0) for key in lines]
-        headers = _HEADERS | {"predictions": ("New ", Symbol(page.steps.loss.letter))}
-        headers["split_impurity"] = capitalised(narrator_of(page).score_word)
-        if narrator_of(page).tree_letter == "h":  # where h names the tree
-            headers["hessians"] = (
-                Symbol("p") * (1 - Symbol("p")) if page.data.classes else "Hessian"
-            )
-        for field in ("gradients", "hessians") if page.steps.is_weighted else ():
-            headers[field] = (*spans(headers[field]), " × weight")
+        # A node's split and its score come before the sums over its rows.
+        fields = {key.field: key for key in sorted(keys, key=page.steps.position)}
         columns = [
             (
-                headers[field],
+                page.steps.label(key),
                 "r",
-                [
-                    self._blank(key) if (key := line._replace(field=field)) in self.points else "–"
-                    for line in lines
-                ],
+                [self._blank(line._replace(field=key.field)) for line in lines],
             )
-            for field in dict.fromkeys(
-                key.field for key in sorted(keys, key=lambda key: list(headers).index(key.field))
+            for key in sorted(
+                fields.values(), key=lambda key: page.steps.kind(key).scope != "split"
             )
         ]
         yield table([(header, "l", labels), *columns], for_writing=True)
@@ -195,7 +162,9 @@ class Sheet:
             return f" ({introduction.row_text(self.page.problem.new_rows[key.name or ''])})"
         return ", as the raw score F" if key.field == "base" and self.page.data.classes else ""
 
-    def _blank(self, key: Key) -> Blank:
+    def _blank(self, key: Key) -> Text:
+        if key not in self.points:
+            return "–"
         blank = Blank()
         blank.points, blank.is_choice = self.points[key], key.field in ("split", "pruned")
         blank.answers = [
@@ -236,11 +205,11 @@ def _section(key: Key) -> str:
     return f"Iteration {key.iteration}" if key.iteration else "The base"
 
 
-def _kind(key: Key) -> str:
-    if key.field not in _HEADERS and key.field != "predictions":
+def _kind(steps: Steps, key: Key) -> str:
+    if not steps.label(key):
         return "single"
     if key.path is None:
-        return "after" if key.field in ("margins", "predictions", "scaled", "weights") else "before"
+        return "before" if steps.stages[key.field] == Stage.BEFORE_TREE else "after"
     return "candidates" if key.candidate else "nodes"
 
 

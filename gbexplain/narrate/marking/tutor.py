@@ -33,7 +33,6 @@ from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.narrate.worked_line import worked
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, Step
-from gbexplain.steps.totals import NewRow
 from gbexplain.trace.nodes import Node
 
 RIGHT = "Right."
@@ -44,51 +43,6 @@ READ_NEXT = "To go over what went wrong:"
 SCORE = "Score: {right} of {answered} right at the first try."
 UNANSWERED = "Not reached: {count}."
 _RIVALS, _LONGEST_WORKING = 10, 12
-_INLINE = ("residuals", "output", "squares", "losses", "errors")  # written out within a line
-
-# For each kind of question: the idea, which is the first hint, and the topic of `learn` for it.
-_IDEAS = {
-    "residuals": (
-        "A residual is the direction in which a row's prediction should move.",
-        "residuals",
-    ),
-    "gradients": (
-        "The gradient is the slope of the loss, so it points against the residual.",
-        "gradients",
-    ),
-    "hessians": ("The hessian is the curvature of the loss at the row's prediction.", "gradients"),
-    "G": ("G gathers the gradients of the node's rows, signs and all.", "similarity"),
-    "H": ("H gathers the hessians of the node's rows.", "similarity"),
-    "mean": ("A side predicts the one number that is nearest to all its residuals.", "splits"),
-    "sse": (
-        "The SSE is what the node would still miss if it predicted its mean residual.",
-        "splits",
-    ),
-    "split_sse": ("Divide the rows, and add up what each side would still miss.", "splits"),
-    "similarity": (
-        "Similarity is high when the residuals point the same way: add first, then square.",
-        "similarity",
-    ),
-    "gain": (
-        "The gain is how much better the two sides score than their parent does alone.",
-        "gain",
-    ),
-    "split": ("Each candidate has a score, and the best one wins.", "splits"),
-    "pruned": ("γ is the price of a leaf, and a split has to be worth it.", "gamma"),
-    "weight": (
-        "A leaf's weight is the one step that most lowers the loss of its rows.",
-        "leaf-weight",
-    ),
-    "output": ("Only a share of each leaf's weight is taken.", "eta"),
-    "margins": ("Find the row's leaf, and add its share to the score so far.", "log-odds"),
-    "split_impurity": ("Divide the rows, and weigh up what each side gets wrong.", "adaboost"),
-    "error": ("A tree's error counts each wrong row by its weight.", "adaboost"),
-    "alpha": ("The lower its error, the more say a tree gets. At chance it gets none.", "adaboost"),
-    "Z": ("Scale each row's weight, up if it was wrong, and add them all up.", "adaboost"),
-    "weights": ("Wrong rows gain weight, and all the weights must add up to 1 again.", "adaboost"),
-    "bound": ("Each tree shrinks the bound on the training error by a factor.", "adaboost"),
-    "loss": ("Work out each row's loss from its new prediction, and add them up.", "overfitting"),
-}
 _TOPIC_OF_SLIP = {
     **dict.fromkeys(["forgot-lambda", "lambda-outside"], "lambda"),
     **dict.fromkeys(["sum-of-squares", "forgot-to-divide"], "similarity"),
@@ -133,25 +87,12 @@ class Tutor:
         )
 
     def _idea_and_topic(self, key: Key) -> tuple[str, str]:
-        link = self.page.steps.loss.link_lesson
-        if self.page.settings.vote and key.field in (
-            "margins",
-            "predictions",
-            *NewRow.definitions(),
-        ):
-            return "Each tree votes with the say α, and the total decides.", "adaboost"
-        if key.field == "base":
-            scale = " The base is on the scale of F." if link else ""
-            return introduction.where_rows_start(
-                self.page
-            ) + scale, "log-odds" if link else "residuals"
-        if key.field in ("predictions", "predict") and link:
-            return "The trees add to F, and that has still to be made a probability.", link
-        if key.field in ("predictions", "predict"):
-            return "Find the row's leaf, and add its share to the prediction so far.", "eta"
-        if key.field == "loss" and link:
-            return _IDEAS["loss"][0], "log-loss"
-        return _IDEAS.get(key.field, ("It follows from the numbers given.", "boosting"))
+        if key.field != "base":
+            return self.steps.hint(key)
+        loss = self.steps.loss
+        scale = " The base is on the scale of F." if loss.has_link else ""
+        topic = "log-odds" if loss.for_classes() else "residuals"
+        return introduction.where_rows_start(self.page) + scale, topic
 
     def topics(self, key: Key, slip: Slip | None) -> list[str]:
         of_slips = [_TOPIC_OF_SLIP.get(part.code) for part in slip.parts] if slip else []
@@ -243,7 +184,7 @@ class Tutor:
         ]
 
     def _inline(self, key: Key) -> list[str]:
-        return [step.name for step in self.exercise.on_the_way(key) if step.name in _INLINE]
+        return [step.name for step in self.exercise.on_the_way(key) if step.definition.is_inline]
 
     def _lines_on_the_way(self, key: Key) -> list[Expression]:
         steps = self.exercise.on_the_way(key)
