@@ -10,6 +10,7 @@ from gbexplain.problem.numbers import plain
 from gbexplain.readers.cells import tidy
 from gbexplain.readers.table import Cell, Table
 
+_IN_QUOTES = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _WORD = re.compile(rf"""{_IN_QUOTES}|%.*|[{{}},'"]|[^\s{{}},%]+""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")

@@ -173,8 +173,8 @@ def _whole_numbers(digits: Array, is_digit: Array) -> Array:
     parts = digits * is_digit
     shifts = is_digit * np.uint8(9) + np.uint8(1)  # 10 for a digit, and 1 for any other character
     for kind in (np.uint8, np.uint16, np.uint32, np.uint64, np.uint64):
-        joined = parts[::2].astype(kind)
-        joined_shifts = shifts[::2].astype(kind)
+        joined: Array = parts[::2].astype(kind)
+        joined_shifts: Array = shifts[::2].astype(kind)
         n_pairs = len(parts) // 2
         joined[:n_pairs] *= shifts[1::2]
         joined[:n_pairs] += parts[1::2]
