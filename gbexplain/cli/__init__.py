@@ -1,10 +1,16 @@
-"""The command line. Each command parses its flags, calls the library and prints."""
+"""The command line. Each command parses its flags, calls the library and prints.
+
+Each imports what only it needs, so that the others start quickly.
+"""
 
 import gc
 import sys
 import warnings
 
-from gbexplain.cli.app import app
+from gbexplain.cli import explaining, teaching  # importing them registers their commands
+from gbexplain.cli.root import app
+
+__all__ = ["app", "explaining", "main", "teaching"]
 
 
 def main() -> None:

@@ -43,9 +43,7 @@ def _read_file(
         content = files.read_bytes(path, where, limits.TABLE_BYTES, "a table or trace")
     is_binary = files.is_workbook(content) or files.is_parquet(content)
     if suffix not in (".csv", ".tsv", ".arff", ".parquet") and not is_binary:
-        start = (
-            files.decode(content[:4096], where, "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\r\n")
-        )
+        start = files.start_of(content)
         if suffix == ".json" or (start.startswith("{") and '"gbexplain-' in start):
             from gbexplain.readers.saved_trace import read_json
 

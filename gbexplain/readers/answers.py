@@ -57,13 +57,9 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission | Lef
         yield _read_file(None, where, "student", accept_traces, content)
 
 
-def _start_of(content: bytes) -> str:
-    return files.decode(content[:2048], "", "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\n")
-
-
 def is_our_output(content: bytes) -> bool:
     is_html_fragment = b">Marks for " in content and b"</h1>" in content  # its styles come first
-    return is_html_fragment or bool(_OUR_OUTPUT.match(_start_of(content)))
+    return is_html_fragment or bool(_OUR_OUTPUT.match(files.start_of(content)))
 
 
 def _if_our_output(content: bytes, where: str) -> LeftOut | None:
@@ -73,7 +69,7 @@ def _if_our_output(content: bytes, where: str) -> LeftOut | None:
 
 def _is_table(content: bytes) -> bool:
     """Standard input has no extension to say so, but a class table opens with its header."""
-    header = re.split("[,;\t]", _start_of(content).partition("\n")[0])
+    header = re.split("[,;\t]", files.start_of(content).partition("\n")[0])
     names = {folded_header(cell.strip('" ')) for cell in header}
     return files.is_workbook(content) or (len(header) > 1 and bool(names & set(ID_HEADERS)))
 

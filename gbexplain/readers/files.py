@@ -91,5 +91,10 @@ def decode(content: bytes, where: str, encoding: str | None = None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def start_of(content: bytes) -> str:
+    """Enough of a file to tell its kind by, whatever its encoding."""
+    return decode(content[:4096], "", "latin-1").replace("\0", "").lstrip("ï»¿ÿþ \t\n")
+
+
 def read_text(path: Path | None, where: str, limit: int, kind: str) -> str:
     return decode(read_bytes(path, where, limit, kind), where)

@@ -16,10 +16,7 @@ SYMBOLS = {
     **{"Δ": r"\Delta", "μ": r"\mu", "ŷ": r"\hat{y}", "½": r"\frac{1}{2}"},
 }
 _RELATIONS = {"Equal": "=", "Approximately": "≈", "Less": "<"}
-_FUNCTIONS = {
-    "LowerQuantile": "lower quantile",
-    "Percentile": "interpolated quantile",
-}
+_FUNCTIONS = {"LowerQuantile": "lower quantile", "Percentile": "interpolated quantile"}
 _FRACTION_WIDTH = 36  # characters that fit across a phone
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
