@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from gbexplain.grading.slips import SLIPS
+from gbexplain.methods.adaboost.slips import SLIPS as OF_VOTES
+from gbexplain.methods.gradient_slips import SLIPS
 from gbexplain.problem.options import OPTIONS
 from tests.shell import COMMANDS, REPOSITORY, output, write
 
@@ -104,7 +105,7 @@ def test_the_manual_has_every_page_option_and_slip():
     for option in OPTIONS.values():
         flags = ", ".join(f"`{flag}`" for flag in option.flags)
         assert f"| {flags} | {option.help} |" in text_of("commands.md")
-    assert all(f"`{slip.code}`" in text_of("marking.md") for slip in SLIPS)
+    assert all(f"`{slip.code}`" in text_of("marking.md") for slip in SLIPS + OF_VOTES)
     manual = "".join(map(text_of, PAGES))
     for command in COMMANDS.commands.values():
         for parameter in command.params:

@@ -155,8 +155,7 @@ def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem
     data = problem.data
     if not has_seed:
         settings = replace(settings, seed=old.settings.seed)
-    if "always_split" not in problem.chosen and old.settings.always_split:
-        settings = replace(settings, always_split=settings.has("always_split"))
+    settings = settings.method.as_before(settings, old.settings, problem.chosen)
     if "positive" not in problem.chosen and data.classes and data.classes[::-1] == old.data.classes:
         data = renumbered(data, [1, 0])
     return replace(problem, settings=settings, data=data)

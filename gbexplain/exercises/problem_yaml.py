@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from gbexplain.losses import loss_named
 from gbexplain.problem import Problem
 
 
@@ -31,8 +32,9 @@ def problem_yaml(problem: Problem) -> str:
         for name in ("ID", "row_id", "label_id", "sheet_id")
         if name.casefold() not in {c.name.casefold() for c in data.columns}
     )
-    is_given = settings["loss"] == "given"
-    has_positive = settings["loss"] != "softmax" and len(data.classes or ()) == 2
+    loss = loss_named(problem.settings.loss)
+    is_given = not loss.has_target()
+    has_positive = not loss.has_tree_per_class() and len(data.classes or ()) == 2
     roles = {
         "features": data.feature_names,
         "categorical": tuple(column.name for column in data.columns if column.levels),

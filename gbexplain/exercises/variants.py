@@ -73,7 +73,7 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
             shown |= {slip.code for slip in differs}
             possible |= {slip.code for slip in direct}
             lucky += len(direct - differs)
-    possible |= set() if trace.settings.vote else {"forgot-eta"}
+    possible |= {"forgot-eta"} & {slip.code for slip in exam.paper.slips}
     possible |= {"forgot-parent"} if trace.settings.has("gamma") else set()
     possible -= {"count-as-hessian"} if not trace.data.classes else set()
     possible -= {"stale-residuals"} if max(asked) < 2 else set()

@@ -13,7 +13,7 @@ from gbexplain.engine.tree import TreePlace
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.expression import evaluate
 from gbexplain.grading.rounding import Pencils
-from gbexplain.grading.slips import Slip, slips_for
+from gbexplain.grading.slips import Slip
 from gbexplain.grading.working import Adopted, Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
@@ -36,7 +36,7 @@ class Paper(Overrides):
         self.adopted: Adopted = {}
         self.decimals, self.advised_decimals = key.settings.method.steps.decimals(key)
         self.is_by_hand = key.data.n_rows <= BY_HAND_ROWS
-        self.slips = slips_for(key.settings)
+        self.slips = key.settings.method.slips(key.settings)
         self._workings: dict[Hashable, Working] = {}
         self._supplied: list[tuple[Step, Array]] = []
 
@@ -115,7 +115,12 @@ class Paper(Overrides):
 
     def infer_margins(self, iteration: int) -> None:
         """A student who gives only predictions goes on from the margins that those imply."""
-        steps, loss = self.steps, self.steps.loss
+        steps = self.steps
+        loss = steps.loss
+
+        def margins_of(predictions: Array) -> Array:
+            return evaluate(loss.margin_formula(Given("", "p", predictions)), lambda x: x.value)
+
         columns = [steps.row(iteration, k, None).predictions for k in range(steps.n_trees)]
         shares = np.array([self.working().exact(column) for column in columns])
         given = {
@@ -125,14 +130,13 @@ class Paper(Overrides):
         }
         for row, last_digit in given.items():
             p = shares[:, row].ravel()
-            is_share = loss.for_classes()
-            if not ((p > 0) & (p < (1 if is_share else math.inf))).all():
+            if loss.for_classes() and (p >= 1).any():
                 continue
-            slopes = p * (1 - p) if is_share else p  # how fast a prediction moves with its margin
-            for k in range(len(p)):
-                formula = loss.margin_formula(Given("", "p", p[k]))
-                margin = evaluate(formula, lambda leaf: leaf.value)
-                self._set(steps.row(iteration, k, row).margins, margin, last_digit / slopes[k])
+            with np.errstate(all="ignore"):
+                margins = margins_of(p)
+                slopes = (margins - margins_of(p * (1 - 1e-7))) / (1e-7 * p)
+            for k in range(len(p)) if np.isfinite(margins).all() else ():
+                self._set(steps.row(iteration, k, row).margins, margins[k], last_digit * slopes[k])
 
     def margins(self, iteration: int, margins: Array) -> Array:
         if not self.adopted:

@@ -21,7 +21,7 @@ from gbexplain.grading.matches import (
     likeliest,
 )
 from gbexplain.grading.number_check import Cause, Judge, Target
-from gbexplain.grading.slips import MISREADINGS, SLIPS, Slip, pairs_of, slips_for
+from gbexplain.grading.slips import Slip, pairs_of
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written
 from gbexplain.problem import InputError, Settings
@@ -40,12 +40,6 @@ _SLIPPED_STEPS = 1_500
 _RERUN_ROWS = 5_000
 _EXPLAINED_ROWS = 200  # whose SHAP values and totals by feature are searched,
 _EXPLAINED_NODES = 500_000  # or fewer, so that rows × nodes stays below this
-_OFTEN_ASKED = ("base", "gain", "split_sse", "weight", "predictions", "error", "alpha", "Z")
-_SLIPPED_FIELDS = (
-    *("base", "residuals", "gradients", "hessians", "G", "H", "similarity", "sse", "split_sse"),
-    *("gain", "weight", "output", "margins", "predictions", "loss", "predict"),
-    *("error", "alpha", "Z", "scaled", "weights", "bound", "split_impurity"),
-)
 
 Rerun = Callable[[Options], Trace]
 
@@ -68,7 +62,7 @@ class Search:
         self.got = got
         self.rerun = rerun
         self.paper = Paper(trace)
-        self.paper.slips = slips_for(trace.settings, SLIPS + MISREADINGS)
+        self.paper.slips += trace.settings.method.misreadings(trace.settings)
         self.steps = self.paper.steps
         self.judge = Judge(self.paper)
         self.keys = Keys(self.steps)
@@ -209,7 +203,7 @@ class Search:
         steps = [
             step
             for step, _ in sorted(entries, key=lambda entry: entry.obscurity)
-            if isinstance(step, Step) and step.name in _SLIPPED_FIELDS and step.name != "margins"
+            if isinstance(step, Step) and step.definition.is_taught and step.name != "margins"
         ]
         steps += [self.steps.new_row(name).predict for name in self.trace.problem.new_rows]
         if not self.paper.is_by_hand:
@@ -277,7 +271,7 @@ class Search:
             if (
                 match.slip
                 or not match.step
-                or match.step.name not in (*_SLIPPED_FIELDS, "threshold")
+                or not (match.step.definition.is_taught or match.step.name == "threshold")
             ):
                 continue
             place, ours = match.step.place, self._wanted(self.steps, match.step.at)
@@ -372,5 +366,5 @@ def _cost_of(slip: Slip, step: Step) -> float:
     cost = sum(0.7 if part.is_convention else 1.2 for part in slip.parts) + 1.5 * bool(slip.both)
     cost += 0.8 * sum(step.name not in part.steps for part in slip.parts)
     cost += 0.5 * len([x for x in (step.at.candidate, step.at.side) if x])
-    cost += 0.4 * (step.name not in _OFTEN_ASKED)
+    cost += 0.4 * (not step.definition.is_often_asked)
     return cost + 0.1 * min(step.at.iteration, 5)

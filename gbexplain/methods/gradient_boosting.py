@@ -19,9 +19,14 @@ class GradientMethod(Method):
     outline = Outline()
 
     def slips(self, settings: Settings) -> tuple[Any, ...]:
-        from gbexplain.grading.slips import slips_for
+        from gbexplain.methods.gradient_slips import SLIPS, slips_for
 
-        return slips_for(settings)
+        return slips_for(settings, SLIPS)
+
+    def misreadings(self, settings: Settings) -> tuple[Any, ...]:
+        from gbexplain.methods.gradient_slips import MISREADINGS, slips_for
+
+        return slips_for(settings, MISREADINGS)
 
     def usual_changes(self, settings: Settings) -> Iterator[Options]:
         bases = {"logistic": [(0.5,)], "softmax": []}.get(settings.loss, [(0.0,), (0.5,)])

@@ -5,7 +5,7 @@ that belong to a later layer are typed there, since nothing here may import them
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, ClassVar
 
 from gbexplain.losses import every_loss, every_parameter, loss_named
@@ -42,6 +42,10 @@ class Method(ABC):
     def misreadings(self, settings: Any) -> tuple[Any, ...]:
         """Slips that come of reading a library's output. Only `why` tries these."""
         return ()
+
+    def as_before(self, settings: Any, old: Any, chosen: Container[str]) -> Any:
+        """For a worksheet that is made again: keep what only a newer default would change."""
+        return settings
 
     @abstractmethod
     def usual_changes(self, settings: Any) -> Iterator[Options]:

@@ -271,6 +271,7 @@ class Group(OfNode):
             "leaf-weight",
         ),
         called="weight",
+        is_often_asked=True,
     )
     def weight(self) -> Expression:
         if self.is_stored:
@@ -297,6 +298,9 @@ class Group(OfNode):
     def output(self) -> Expression:
         if self.is_stored:
             return self.run.stored(self.at._replace(field="leaf"))
+        return self.output_formula()
+
+    def output_formula(self) -> Expression:
         return self.run.setting("eta") * self.weight
 
     def added_to(self, k: int) -> Expression:

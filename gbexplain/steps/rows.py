@@ -131,7 +131,13 @@ class Base(OfEachClass):
     def base_log(self) -> Expression:
         return ln(self.base_probability)
 
-    @step("F", "the base", obscurity=0, called="base|base score|base as raw score f|f0|f₀")
+    @step(
+        "F",
+        "the base",
+        obscurity=0,
+        called="base|base score|base as raw score f|f0|f₀",
+        is_often_asked=True,
+    )
     def base(self) -> Expression:
         run = self.run
         if not run.setup.has_base:
@@ -341,7 +347,10 @@ class Row(InRun):
     def margins(self) -> Expression:
         if not self.at.iteration and self.run.data.offset:
             return self.run.offset(self.run.data, self.at.cell)
-        return self.before.margin + self.added if self.at.iteration else self.margin
+        return self.moved_by(self.added) if self.at.iteration else self.margin
+
+    def moved_by(self, added: Expression) -> Expression:
+        return self.before.margin + added
 
     @step(
         "p",
@@ -350,6 +359,7 @@ class Row(InRun):
         label=lambda run: ("New ", Symbol(run.loss.letter)),
         hint=_prediction_hint,
         called="new [pμ]|(new )?predictions?",
+        is_often_asked=True,
     )
     def predictions(self) -> Expression:
         if not self.run.loss.has_link:
@@ -431,9 +441,10 @@ class GivenRow(Row):
 
     @Row.losses.redefined(symbol="ΔL", words="the change in the loss")
     def losses(self) -> Expression:
-        if not self.at.iteration:
-            return Constant(0)
-        return self.gradients * self.added + HALF * self.hessians * self.added**2
+        return self.change_by(self.added) if self.at.iteration else Constant(0)
+
+    def change_by(self, added: Expression) -> Expression:
+        return self.gradients * added + HALF * self.hessians * added**2
 
     def has(self, name: str) -> bool:
         return name != "errors" and super().has(name)

@@ -166,6 +166,7 @@ class Division(OfNode):
         label="SSE of the split",
         hint=("Divide the rows, and add up what each side would still miss.", "splits"),
         called="sse split|split sse",
+        is_often_asked=True,
     )
     def split_sse(self) -> Expression:
         return self.left.sse + self.right.sse
@@ -181,6 +182,7 @@ class Division(OfNode):
             "gain",
         ),
         called="gain( split)?",
+        is_often_asked=True,
     )
     def gain(self) -> Expression:
         return self.gain_formula()

@@ -136,6 +136,7 @@ class Definition:
     has_class: bool = True  # where each class has a margin, each has this number too
     also: tuple[str, ...] = ()  # other names that a key may give it
     obscurity: float | None = 0.3  # 0 for a headline figure; None keeps it out of `why`'s search
+    is_often_asked: bool = False  # so that `why` expects a slip in it
 
     # For students. A label or a hint that depends on the run is a function of it.
     label: Label | Callable[[AnyRun], Label] = (
@@ -146,6 +147,11 @@ class Definition:
     called: str = ""  # a pattern for the headings that may stand for its key, in lower case
     is_inline: bool = False  # a hint writes it out within the line that uses it
     guides_tree: bool = False  # a column that leaves nothing to grow if it is all one number
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether it is one of a lesson's own steps, in which `why` looks for slips."""
+        return bool(self.hint or self.called)
 
     def redefined(self, **changes: Any) -> Callable[[Formula], "Definition"]:
         """For a subclass, which has another formula for the same number."""

@@ -2,7 +2,8 @@
 
 import pytest
 
-from gbexplain.grading.slips import SLIPS
+from gbexplain.methods.adaboost.slips import SLIPS as OF_VOTES
+from gbexplain.methods.gradient_slips import SLIPS
 from tests.shell import as_json, write
 
 # The problem, the key, what the slip gives by hand, and the slip.
@@ -71,4 +72,4 @@ def test_why_names_the_slip(problem, key, given, slip):
 
 
 def test_every_slip_has_a_case():
-    assert {slip.code for slip in SLIPS} <= {case[3] for case in CASES}
+    assert {slip.code for slip in SLIPS + OF_VOTES} <= {case[3] for case in CASES}

@@ -1,6 +1,7 @@
 """AdaBoost (Freund and Schapire 1997): fit each tree to the classes, with the rows reweighed."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from gbexplain.losses.exponential import Exponential
@@ -29,9 +30,14 @@ class AdaBoost(Method):
     outline = OUTLINE
 
     def slips(self, settings: Settings) -> tuple[Any, ...]:
-        from gbexplain.grading.slips import slips_for
+        from gbexplain.methods.adaboost.slips import SLIPS
 
-        return slips_for(settings)
+        return tuple(slip for slip in SLIPS if slip.applies(settings))
+
+    def as_before(self, settings: Settings, old: Settings, chosen: Container[str]) -> Settings:
+        if old.always_split and "always_split" not in chosen:
+            return replace(settings, always_split=settings.has("always_split"))
+        return settings
 
     def usual_changes(self, settings: Settings) -> Iterator[Options]:
         return ({"stump": x} for x in ("error", "gini", "entropy") if x != settings.stump)

@@ -1,8 +1,16 @@
 """AdaBoost's narrator: what a page says of its splits and leaves."""
 
 from gbexplain.document import Equations, Paragraph, Text
-from gbexplain.expression import Expression, Numeral, Symbol, apply, equal, ln
-from gbexplain.methods.adaboost.steps import VoteDivision, VoteGroup, measure, round_at
+from gbexplain.expression import (
+    Expression,
+    Numeral,
+    Operation,
+    Symbol,
+    apply,
+    equal,
+    in_symbols,
+)
+from gbexplain.methods.adaboost.steps import Term, VoteDivision, VoteGroup, measure, round_at
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator
@@ -17,6 +25,13 @@ from gbexplain.steps.step import Key, Step
 def _of_votes(group: Group) -> VoteGroup:
     assert isinstance(group, VoteGroup)
     return group
+
+
+def _over_the_classes(term: Term) -> Expression:
+    match each := term(Symbol("p")):
+        case Operation(operator="Negate", operands=(positive,)):
+            return -apply("Sum", positive)
+    return apply("Sum", each)
 
 
 def wrong_rows(page: Page, iteration: int) -> Paragraph:
@@ -67,15 +82,11 @@ class Voting(Narrator):
             "A side is pure when one class has all its weight. W is the weight of a side's rows, "
             f"and p is one class's share of it. The lowest {self.score_word} wins."
         )
-        p, name = Symbol("p"), self.score_header
-        one = 1 - apply("Sum", p**2) if name == "Gini" else -apply("Sum", p * ln(p)) / ln(2)
-        left, right = (Symbol("W", side) * Symbol(name, side) for side in "LR")
-        yield Equations(
-            [
-                ("One side", equal(Symbol(name), one)),
-                ("The split", equal(Symbol(name), left + right)),
-            ]
-        )
+        split, name = self.any_split, Symbol(self.score_header)
+        assert isinstance(split, VoteDivision)
+        one = _of_votes(self.root).impurity_formula(_over_the_classes)
+        both = in_symbols(split.of_both_sides)
+        yield Equations([("One side", equal(name, one)), ("The split", equal(name, both))])
 
     def side_columns(self, splits: list[Division]) -> list[Column]:
         columns: list[Column] = []

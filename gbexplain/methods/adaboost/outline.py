@@ -7,14 +7,12 @@ import numpy as np
 from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.voting import class_of
 from gbexplain.expression import (
-    HALF,
     Expression,
     Symbol,
     Words,
     apply,
     equal,
-    exp,
-    ln,
+    in_symbols,
     phrase,
     sign,
     total,
@@ -27,6 +25,7 @@ from gbexplain.narrate.page import Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run import charts, introduction, summary
 from gbexplain.narrate.run.narrator import Lines, narrator_of
 from gbexplain.narrate.run.outlines import Outline
+from gbexplain.narrate.worked_line import symbols_of
 from gbexplain.problem.errors import counted
 from gbexplain.trace.nodes import Tree
 
@@ -46,19 +45,20 @@ def what_is_predicted(page: Page) -> str:
 
 
 def formulas(page: Page) -> Lines:
-    settings, has_signs = page.settings, not page.steps.classes
-    say: Expression = ln((1 - _ERROR) / _ERROR)
-    say = say if has_signs else say + ln(Symbol("K") - 1)
-    say = HALF * say if settings.vote == "half" else say
-    right = _W * exp(-_ALPHA) if settings.vote == "half" else _W
+    has_half = page.settings.vote == "half"
+    has_signs = not page.steps.classes
+    row = vote_row(page.steps, 1, 0)
+    say = in_symbols(row.round.alpha_formula(has_half))
+    wrong, right = (in_symbols(x, subscripts=False) for x in row.scalings(_ALPHA, has_half))
+    total_scaled = equal(_Z, symbols_of(row.round.Z))
     votes = apply("Sum", Symbol("α", "m") * narrator_of(page).tree("m"))
     for_a_class = phrase(apply("Sum", Symbol("α", "m")), "over the trees that vote for k")
     return [
         ("Error", equal(_ERROR, phrase(apply("Sum", _W), "over the wrong rows"))),
-        ("Say", equal(_ALPHA, say if settings.eta == 1 else Symbol("η") * say)),
-        ("A wrong row", equal(_U, _W * exp(_ALPHA))),
+        ("Say", equal(_ALPHA, say)),
+        ("A wrong row", equal(_U, wrong)),
         ("A right row", equal(_U, right)),
-        ("New weights", phrase(equal(_W, _U / _Z), "with", equal(_Z, apply("Sum", _U)))),
+        ("New weights", phrase(equal(_W, in_symbols(row.normalised)), "with", total_scaled)),
         (
             "Total vote",
             equal(Symbol("F"), votes) if has_signs else equal(Symbol("F", "k"), for_a_class),
@@ -260,7 +260,8 @@ def _by_round(page: Page) -> Blocks:
     errors = [_totals(page, number).training_error for number in shown]
     bounds = [_totals(page, number).bound for number in shown]
     yield Heading("The error and its bound", 2)
-    product = "the Z's" if page.settings.vote == "half" else ("each tree's ", _Z * exp(-_ALPHA / 2))
+    factor = in_symbols(_totals(page, 1).bound_factor(has_half=False))
+    product = "the Z's" if page.settings.vote == "half" else ("each tree's ", factor)
     weighted = "weighted " if page.steps.is_weighted else ""
     yield Paragraph(
         (

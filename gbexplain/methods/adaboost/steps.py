@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
 
@@ -37,6 +37,8 @@ from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Definition, Given, Key, NoSuchNumber, Stage, Step, step
 from gbexplain.steps.totals import NewRow, Totals
 from gbexplain.trace import Trace
+
+Term = Callable[[Expression], Expression]
 
 _WRONG_ROWS = "In an error, Σ runs over the rows that get the wrong vote."
 _VOTING = "Each tree votes with the say α, and the total decides.", "adaboost"
@@ -106,6 +108,7 @@ class Round(InRun):
         hint=("A tree's error counts each wrong row by its weight.", "adaboost"),
         note=_WRONG_ROWS,
         called="(weighted )?error|ε|epsilon",
+        is_often_asked=True,
     )
     def error(self) -> Expression:
         return weight_of(self.run, self.at.iteration, self.wrong_rows)
@@ -124,6 +127,7 @@ class Round(InRun):
         obscurity=0,
         hint=("The lower its error, the more say a tree gets. At chance it gets none.", "adaboost"),
         called="(tree's )?(say )?(α|alpha)|say",
+        is_often_asked=True,
     )
     def alpha(self) -> Expression:
         if self.record.ending:
@@ -144,6 +148,7 @@ class Round(InRun):
         after="scaled",
         hint=("Scale each row's weight, up if it was wrong, and add them all up.", "adaboost"),
         called="z|normali[sz]er",
+        is_often_asked=True,
     )
     def Z(self) -> Expression:
         run = self.run
@@ -182,10 +187,17 @@ class VoteRow(Row):
         own = is_wrong if self.at.cell is None else bool(is_wrong[self.at.cell])
         return apply("If", Given("", "wrong", own), wrong, right)
 
-    def scaled_by(self, alpha: Expression, has_half: bool) -> Expression:
-        """With the ½, wrong rows go up and right rows down. Without, only the wrong ones move."""
+    def scalings(self, alpha: Expression, has_half: bool) -> tuple[Expression, Expression]:
+        """For a wrong row and a right one. Without the ½, only the wrong ones move."""
         w = self.old_weight
-        return self.if_wrong(w * exp(alpha), w * exp(-alpha) if has_half else w)
+        return w * exp(alpha), w * exp(-alpha) if has_half else w
+
+    def scaled_by(self, alpha: Expression, has_half: bool) -> Expression:
+        return self.if_wrong(*self.scalings(alpha, has_half))
+
+    @property
+    def normalised(self) -> Expression:
+        return self.scaled / self.round.Z
 
     @step(
         "u",
@@ -194,6 +206,7 @@ class VoteRow(Row):
         stage=Stage.AFTER_TREE,
         has_class=False,
         label=Symbol("u"),
+        hint=("A wrong row's weight is scaled up, against a right row's.", "adaboost"),
     )
     def scaled(self) -> Expression:
         return self.scaled_by(self.round.alpha, self.run.settings.vote == "half")
@@ -215,7 +228,7 @@ class VoteRow(Row):
         if not self.at.iteration:
             return (run.row_weight(run.data, self.at.cell) or Constant(1)) / run.count(run.all_rows)
         if not run.settings.fractions or self.round.record.ending:
-            return self.scaled / self.round.Z
+            return self.normalised
         # The same with α and Z worked in, which leaves fractions.
         w, error, K = self.old_weight, self.round.error, n_classes(run)
         return self.if_wrong((w if K == 2 else (K - 1) * w) / (K * error), w / (K * (1 - error)))
@@ -318,9 +331,13 @@ class VoteGroup(Group):
     @step("I", "the impurity", "fixed")
     def impurity(self) -> Expression:
         shares = [weight / self.W for weight in self.by_class if weight.value > 0]
+        return self.impurity_formula(lambda term: total([term(share) for share in shares]))
+
+    def impurity_formula(self, summed: Callable[[Term], Expression]) -> Expression:
+        """`summed` adds up a term over the classes' shares."""
         if self.run.settings.stump == "gini":
-            return 1 - total([share**2 for share in shares])
-        return total([-(share * ln(share)) for share in shares]) / ln(2)
+            return 1 - summed(lambda share: share**2)
+        return summed(lambda share: -(share * ln(share))) / ln(2)
 
     @step("ε", "the weight of the wrong rows", "fixed", note=_WRONG_ROWS)
     def missed(self) -> Expression:
@@ -400,9 +417,11 @@ class VoteDivision(Division):
         hint=("Divide the rows, and weigh up what each side gets wrong.", "adaboost"),
     )
     def split_impurity(self) -> Expression:
+        return self.groups[0].part_of_score if self.split == NO_SPLIT else self.of_both_sides
+
+    @property
+    def of_both_sides(self) -> Expression:
         left, right, _ = self.groups
-        if self.split == NO_SPLIT:
-            return left.part_of_score
         return left.part_of_score + right.part_of_score
 
     def gain_formula(self) -> Expression:
@@ -438,9 +457,12 @@ class VoteTotals(Totals):
         wrong = np.flatnonzero(predicted != run.data.y)
         return run.count(wrong) / run.count(run.all_rows)
 
-    def bound_formula(self, has_half: bool) -> Expression:
+    def bound_factor(self, has_half: bool) -> Expression:
         own = round_at(self.run, self.at.iteration)
-        factor = own.Z if has_half else own.Z * exp(-own.alpha / 2)
+        return own.Z if has_half else own.Z * exp(-own.alpha / 2)
+
+    def bound_formula(self, has_half: bool) -> Expression:
+        factor = self.bound_factor(has_half)
         if self.at.iteration == 1:
             return factor
         before = self.at._replace(iteration=self.at.iteration - 1)

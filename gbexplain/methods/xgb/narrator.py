@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gbexplain.document import Equations, Paragraph, Text
-from gbexplain.expression import Expression, Symbol, equal
+from gbexplain.expression import Expression, Symbol, equal, in_symbols, rewrite
 from gbexplain.losses.loss import Y
 from gbexplain.narrate.page import Blocks, Column, Page
 from gbexplain.narrate.run.narrator import Lines, Narrator
@@ -104,7 +104,12 @@ class SecondOrderNarrator(Narrator):
             yield Paragraph("H is a sum of hessians, which is not the number of rows n.", "aside")
         elif not page.steps.is_weighted and not page.settings.alpha:
             sum_of_r = root.residual_sum.symbol
-            by_residuals = sum_of_r**2 / (Symbol("n") + Symbol("λ"))
+            same = {"G": root.residual_sum, "H": root.n}
+            formula = rewrite(
+                root.similarity_formula(),
+                lambda x: same.get(x.name, x) if isinstance(x, Step) else x,
+            )
+            by_residuals = in_symbols(formula)
             text = "Here ", equal(Symbol("G"), -sum_of_r), " and H counts the rows, so S is also "
             yield Paragraph((text, by_residuals, "."), "aside")
 

@@ -235,20 +235,4 @@ def hidden_slips_warning(exams: list[Exam], hidden: list[str]) -> str:
 
 def _cause(code: str, exam: Exam) -> str | None:
     """What is true of this sheet, and enough by itself to hide the slip."""
-    trace = exam.trace
-    if code == "forgot-parent":
-        nodes = [key._replace(candidate=None) for key in exam.points or () if key.field == "gain"]
-        if not nodes:
-            return "no gain is asked for"
-        parents = [exam.paper.steps.step(key._replace(field="similarity")) for key in nodes]
-        if all(abs(parent.value) < 5 * exam.judge.carried_digit for parent in parents):
-            return "the parent's similarity is about 0"
-    if code == "forgot-eta" and trace.settings.eta == 1:
-        return "η is 1"
-    if code in ("forgot-lambda", "lambda-outside") and not trace.settings.reg_lambda:
-        return "λ is 0"
-    if code == "unweighted-error" and len(trace.iterations) == 1 and not trace.data.weights:
-        return "the first weights are equal"
-    if code == "forgot-base" and not any(trace.base) and not trace.data.offset:
-        return "the base is 0"
-    return None
+    return next((slip.hidden_by(exam) for slip in exam.paper.slips if slip.code == code), None)

@@ -43,13 +43,6 @@ READ_NEXT = "To go over what went wrong:"
 SCORE = "Score: {right} of {answered} right at the first try."
 UNANSWERED = "Not reached: {count}."
 _RIVALS, _LONGEST_WORKING = 10, 12
-_TOPIC_OF_SLIP = {
-    **dict.fromkeys(["forgot-lambda", "lambda-outside"], "lambda"),
-    **dict.fromkeys(["sum-of-squares", "forgot-to-divide"], "similarity"),
-    **dict.fromkeys(["margin-as-probability", "log-base-ten", "forgot-log"], "log-odds"),
-    **dict.fromkeys(["forgot-base", "no-update", "stale-residuals"], "residuals"),
-    **{"forgot-parent": "gain", "forgot-eta": "eta", "count-as-hessian": "gradients"},
-}
 
 
 def score_lines(right: int, answered: int, total: int, topics: Sequence[str]) -> Blocks:
@@ -95,7 +88,7 @@ class Tutor:
         return introduction.where_rows_start(self.page) + scale, topic
 
     def topics(self, key: Key, slip: Slip | None) -> list[str]:
-        of_slips = [_TOPIC_OF_SLIP.get(part.code) for part in slip.parts] if slip else []
+        of_slips = [part.topic for part in slip.parts] if slip else []
         return list(filter(None, of_slips)) or [self._idea_and_topic(key)[1]]
 
     def _node(self, key: Key) -> Node:

@@ -1,10 +1,11 @@
 """A worked example that starts midway: one tree, from gradients that are in the table."""
 
 from gbexplain.document import Equations, Paragraph
-from gbexplain.expression import HALF, Symbol
+from gbexplain.expression import Symbol, in_symbols
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run import introduction, rows
 from gbexplain.narrate.run.narrator import narrator_of
+from gbexplain.steps.rows import GivenRow
 from gbexplain.trace.nodes import Tree
 
 
@@ -45,7 +46,8 @@ def progress(page: Page, iteration: int) -> Paragraph:
 
 
 def result(page: Page) -> Blocks:
-    step = Symbol("η") * Symbol("w")
-    change = Symbol("g") * step + HALF * Symbol("h") * step**2
+    row = page.steps.row(1, 0, 0)
+    assert isinstance(row, GivenRow)
+    change = in_symbols(row.change_by(narrator_of(page).root.output_formula()))
     yield Paragraph(("To second order, the tree changes a row's loss by ", change, ". In all:"))
     yield Equations([("", page.line(page.steps.totals(1).loss))])

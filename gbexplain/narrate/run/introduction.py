@@ -1,7 +1,7 @@
 """The start of a worked example: the data, the set-up and the base prediction."""
 
 from gbexplain.document import Code, Equations, Heading, Paragraph, Table, Text
-from gbexplain.expression import Numeral, Symbol, equal, ln
+from gbexplain.expression import Numeral, Symbol, equal
 from gbexplain.losses.loss import Y
 from gbexplain.narrate.number_format import column_in_full, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
@@ -213,7 +213,7 @@ def base(page: Page) -> Blocks:
             [
                 ("Class", "l", names),
                 page.numbers(Symbol("p", 0), [at.base_probability for at in bases]),
-                page.numbers(ln(Symbol("p", 0)), [at.base_log for at in bases]),
+                page.numbers(bases[0].base_log.symbol, [at.base_log for at in bases]),
                 page.numbers(Symbol("F", 0), [at.base for at in bases]),
             ]
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbexplain.document import Equations, Paragraph
-from gbexplain.expression import Expression, Symbol, equal
+from gbexplain.expression import Expression, Symbol, equal, in_symbols
 from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import symbols_of, worked
@@ -42,7 +42,11 @@ def residuals(page: Page, tree: Tree) -> Blocks:
         )
     header: Expression = Symbol("r")
     if is_robust:
-        columns.append(page.numbers(Symbol("y") - Symbol("F"), [row.errors for row in before]))
+        columns.append(
+            page.numbers(
+                symbols_of(before[0].errors, subscripts=False), [row.errors for row in before]
+            )
+        )
     else:
         header = equal(header, symbols_of(rows[0].residuals, subscripts=False))
     columns.append(page.numbers(header, [row.residuals for row in rows]))
@@ -64,7 +68,7 @@ def update(page: Page, tree: Tree) -> Blocks:
         ("Leaf", "l", [leaf.path for leaf in leaves]),
         margin_column(page, [row.before for row in rows]),
         page.numbers(Symbol("w"), [leaf.weight for leaf in leaves]),
-        page.numbers(Symbol("η") * Symbol("w"), [leaf.output for leaf in leaves]),
+        page.numbers(narrator_of(page).root.output.symbol, [leaf.output for leaf in leaves]),
         margin_column(page, rows),
     ]
     if page.steps.loss.has_link:
@@ -116,7 +120,7 @@ def _first_update(page: Page, tree: Tree, row: Row) -> Blocks:
         when = ", once every class's tree has been added" if tree.class_name else ""
         then = f" The new probability follows from that{when}."
     yield Paragraph(f"Each row moves by η times the weight w of its leaf.{then} For the first row:")
-    formula = row.before.margin.symbol + Symbol("η") * Symbol("w")
+    formula = in_symbols(row.moved_by(narrator_of(page).root.output_formula()))
     is_stored = page.steps.group(tree.by_path[tree.rows.leaves[0]]).is_stored
     inline = [] if is_stored else ["output"]
     lines = [worked(page.figures, row.margin, row.margin.symbol, formula, inline=inline)]
