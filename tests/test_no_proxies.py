@@ -9,7 +9,8 @@ from gbexplain.problem.options import METHODS, OPTIONS
 from tests.test_layers import MODULES, imports, part_of
 
 MAY_ASK = ("methods", "losses", "libraries")
-SHARED = [module for module in MODULES if part_of(module) not in MAY_ASK]
+# A lesson is about one method or loss, and may name it.
+SHARED = [x for x in MODULES if part_of(x) not in MAY_ASK and "lessons" not in x]
 
 # "gamma" and "quantile" are also settings, and "tree" is a word of every method.
 NAMES = {*every_loss(), *METHODS} - {*OPTIONS, "tree", "forest"}
@@ -61,13 +62,12 @@ def test_shared_code_asks_none_of_them():
 
 
 def test_shared_code_imports_no_one_method_or_loss():
-    """A lesson is about one, and may name it."""
     particular = {f"gbexplain.methods.{name}" for name in METHODS}
     particular |= {loss.__module__ for loss in every_loss().values()}
     found = {
         (module, name)
         for module in SHARED
         for name in imports(module)
-        if ".".join(name.split(".")[:3]) in particular and "lessons" not in module
+        if ".".join(name.split(".")[:3]) in particular
     }
     assert found == set()

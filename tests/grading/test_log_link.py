@@ -4,7 +4,7 @@ from math import exp, log
 
 import pytest
 
-from tests.shell import as_json, output, write
+from tests.shell import as_json, output, prose, write
 
 # y is 1, 1 and 7, so every row starts from μ = 3. The left leaf has the first two rows.
 # Each loss, with the first row's residual and hessian.
@@ -36,14 +36,17 @@ def test_a_slip_in_the_update_is_made_in_the_margin(loss, r, h):
 
 @pytest.mark.parametrize(("loss", "r", "h"), LOSSES)
 def test_a_turned_residual_is_called_what_it_is(loss, r, h):
-    said = output(f"why t.csv --loss {loss} --key residuals.1 --got {-r:.4f}")
+    said = prose(f"why t.csv --loss {loss} --key residuals.1 --got {-r:.4f}")
     assert ("μ − y" if loss == "poisson" else "the gradient in place of the residual") in said
     assert "F − y" not in said
 
 
 def test_the_next_margin_follows_from_a_wrong_prediction():
     """With μ = 2 for the first row, and so F = ln 2, its second tree adds to that."""
-    item = marked("gamma", f"predictions.1: 2\niteration2.L.weight: -3\niteration2.margins.1: {log(2) - 3:.4f}")
+    item = marked(
+        "gamma",
+        f"predictions.1: 2\niteration2.L.weight: -3\niteration2.margins.1: {log(2) - 3:.4f}",
+    )
     assert item["verdict"] == "carried"
 
 
