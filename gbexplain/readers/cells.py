@@ -300,7 +300,7 @@ class ColumnReader:
         if isinstance(cells, np.ndarray):
             return cells
         if isinstance(cells, TextCells) and not cells.numbers.has_point.any():
-            return np.array(list(cells), object)
+            return np.fromiter(cells, object, len(cells))
         return Coded.of(cells).each(lambda cell: _ZERO_DECIMALS.sub(r"\1", as_text(cell)), object)
 
     def doubts(self, columns: list[Column]) -> list[str]:

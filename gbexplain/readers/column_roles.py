@@ -15,8 +15,10 @@ from gbexplain.problem.options import Options, flag
 from gbexplain.readers.cells import DATES, MISSING, ColumnReader, is_missing
 from gbexplain.readers.table import Table
 from gbexplain.readers.target import read_target
+from gbexplain.readers.text_cells import TextCells
 
 IDENTIFIER, UNLISTED = "an identifier", "not among the features named"
+_LONGEST_LABEL = 20  # characters
 _ID_NAME = re.compile(
     r"(?i:(.*[_ .-])?(id|uuid)|id[_ .].*|idx|index"
     r"|(s\.? ?|sr\.? ?|sl\.? ?|row[_ ]?)no\.?|no\.|nr\.?|#"
@@ -184,7 +186,7 @@ class Roles:
         for i in others:
             if i in self.left_out and (i in self.identifiers or self.left_out[i] == IDENTIFIER):
                 cells = self.reader.raw_text(i)
-                if _can_name_rows(cells):
+                if _are_short_and_rising(self.table.columns[i]) or _can_name_rows(cells):
                     label, labels = i, cells
                     break
         chosen = ("--ignore", UNLISTED)
@@ -269,6 +271,13 @@ class Roles:
             )
 
 
+def _are_short_and_rising(cells: object) -> bool:
+    """Row numbers, the usual identifier, show at once that they all differ."""
+    if not isinstance(cells, TextCells) or (cells.ends - cells.starts).max() > _LONGEST_LABEL:
+        return False
+    return bool((np.diff(cells.numbers.values, prepend=-1) > 0).all())
+
+
 def _can_name_rows(cells: Array) -> bool:
     """All differ and are short. Only the last, which may be a row of totals, can be missing."""
     names = cells.tolist()
@@ -276,7 +285,8 @@ def _can_name_rows(cells: Array) -> bool:
         return False
     if cells.dtype != object:
         return not np.isnan(cells[:-1]).any()
-    return max(map(len, names)) <= 20 and MISSING.isdisjoint(map(str.casefold, names[:-1]))
+    is_short = max(map(len, names)) <= _LONGEST_LABEL
+    return is_short and MISSING.isdisjoint(map(str.casefold, names[:-1]))
 
 
 def _likeness(text: str) -> str:

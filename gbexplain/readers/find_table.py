@@ -10,7 +10,7 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, quoted
 from gbexplain.readers.cells import as_text, is_missing, looks_numeric
-from gbexplain.readers.grid import Grid, amounts, may_hold, texts_that
+from gbexplain.readers.grid import Grid, amounts, are_among, texts_that
 from gbexplain.readers.row_names import counts_from_one, row_names
 from gbexplain.readers.table import Cell, Row, Table, lines_phrase
 
@@ -220,12 +220,12 @@ class Layout:
         self._skip(headers, "the header again")
 
     def _like_the_header(self) -> Array:
-        """The rows whose cells may all be among the header's."""
+        """The rows whose first cells are all among the header's."""
         positions = np.arange(len(self.rows))
         # Ten columns rule out nearly every row. The first is left to last: it may be all names.
         for index in reversed(range(min(len(self.first), 10))):
             cells = self.rows.column(index, positions)
-            positions = positions[may_hold(cells, {"", *self.first})]
+            positions = positions[are_among(cells, {"", *self.first})]
         return positions
 
     def _is_title(self, cells: list[Cell]) -> bool:

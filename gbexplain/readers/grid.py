@@ -82,7 +82,7 @@ class Grid(Sequence[Row]):
 def _are_empty(cells: Sequence[Cell]) -> Array:
     if not isinstance(cells, TextCells):
         return np.array([cell == "" for cell in cells], bool)
-    first_bytes = np.frombuffer(cells.data, np.uint8)[cells.starts]
+    first_bytes = cells.first_bytes()
     is_empty = (cells.starts == cells.ends) | (first_bytes <= ord(" ")) | (first_bytes > 127)
     is_empty[is_empty] = Coded.of(cells.take(is_empty)).each(lambda cell: cell == "", bool)
     return is_empty
@@ -103,15 +103,16 @@ def texts_that(test: Callable[[Cell], bool], cells: Sequence[Cell]) -> Array:
     return passes
 
 
-def may_hold(cells: Sequence[Cell], wanted: set[Cell]) -> Array:
-    """Which cells are among those wanted, or are one of their numbers in another spelling."""
-    numbers, others = _plain_numbers(cells)
-    as_numbers = [typed_number(as_text(cell)) for cell in wanted]
-    found = np.zeros(len(cells), bool)
-    for number in set(as_numbers) - {None}:  # np.isin would slow the start, by loading numpy.ma
-        found |= numbers == number
-    found[np.isnan(numbers)] = others.each(wanted.__contains__, bool)
-    return found
+def are_among(cells: Sequence[Cell], wanted: set[Cell]) -> Array:
+    is_possible = np.ones(len(cells), bool)
+    if isinstance(cells, TextCells):
+        # Most cells are numbers, which their first character rules out.
+        openings = {as_text(cell)[:1] for cell in wanted}
+        is_ruled_out = np.array([chr(i) in set("-0123456789") - openings for i in range(256)])
+        is_possible = ~is_ruled_out[cells.first_bytes()]
+        cells = cells.take(is_possible)
+    is_possible[is_possible] = Coded.of(cells).each(wanted.__contains__, bool)
+    return is_possible
 
 
 def amounts(cells: Sequence[Cell]) -> Array:

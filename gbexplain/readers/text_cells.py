@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,11 @@ class TextCells(Sequence[str]):
         return self[rows : rows + 1 or None][0]
 
     def __iter__(self) -> Iterator[str]:
-        for _, part in self._parts():
-            yield from part._texts(then=tidy)
+        return chain.from_iterable(part._texts(then=tidy) for _, part in self._parts())
+
+    def first_bytes(self) -> Array:
+        """An empty cell gives the mark that ends it."""
+        return np.frombuffer(self.data, np.uint8)[self.starts]
 
     def untidied(self, then: Callable[[str], str] = str) -> Iterator[str]:
         """Each cell as the file has it, and then passed through a function."""

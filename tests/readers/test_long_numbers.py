@@ -4,8 +4,10 @@ import random
 from decimal import Decimal
 
 import numpy as np
+import pytest
 
 from gbexplain.readers.separators import split_rows
+from tests.shell import as_json, write
 
 
 def check(texts):
@@ -30,3 +32,13 @@ def test_numbers_all_but_halfway_between_two_floats():
     lows = np.r_[np.random.default_rng(0).uniform(1, 1000, 5000), np.nextafter([2.0, 8, 512], 0)]
     halfway = [(Decimal(low) + Decimal(np.nextafter(low, np.inf))) / 2 for low in lows]
     check([f"{number:.19g}" for number in halfway] + ["9007199254740993", "0.1", "7"])
+
+
+@pytest.mark.parametrize(
+    ("ids", "names"),
+    [("3 07 9", "3 07 9"), ("9 3 7", "9 3 7"), ("3 3 7", "1 2 3"), ("3 NA 7", "1 2 3")],
+)
+def test_numbers_name_the_rows_only_if_all_are_there_and_differ(ids, names):
+    rows = "".join(f"{name},{x},{x * x}\n" for x, name in enumerate(ids.split()))
+    path = write("t.csv", f"ID,x,y\n{rows}")
+    assert list(map(str, as_json(f"run {path}")["data"]["ids"])) == names.split()
