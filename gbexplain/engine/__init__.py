@@ -7,6 +7,7 @@ In reading order:
     algorithm.py    what a method supplies to that loop
     tree_inputs.py  what one tree is fitted to; `criteria/` has the ways of scoring it
     growth.py       one tree: split, then prune, then weigh the leaves
+    tree.py         the record of that growth, and `forest.py` the finished trees that rows walk
     search.py       one node: every candidate split, and the best; `lines.py` lists them
     sampling.py     the rows and features that each tree draws
     conventions.py  how numbers are held and ties break; `overrides.py` replaces a step's result

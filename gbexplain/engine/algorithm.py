@@ -1,7 +1,7 @@
 """What a method supplies to the boosting loop. All the rest of the engine is shared."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gbexplain.engine.criteria.gradients import SecondOrder
@@ -9,9 +9,11 @@ from gbexplain.engine.fast import search_for
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Search, plain_search
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownTree, Inherited, TreePlace
-from gbexplain.engine.tree_inputs import TreeInputs
+from gbexplain.engine.tree import GrownTree, Inherited, Reached, TreePlace, with_outputs
+from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.problem.dataset import Array
+
+Model = Any  # a `trees.model.Model`, which belongs to a later layer
 
 
 class State(NamedTuple):
@@ -19,6 +21,7 @@ class State(NamedTuple):
 
     margins: Array  # (K, n_rows)
     weights: Array  # of the rows
+    ending: str | None = None  # why no iteration can follow, if none can
 
 
 class Algorithm(ABC):
@@ -36,17 +39,31 @@ class Algorithm(ABC):
     ) -> Sequence[TreeInputs]:
         """For each tree of an iteration."""
 
-    def reweigh(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Array:
-        """The row weights that these trees leave for the next."""
-        return weights
+    def advance(
+        self, setup: Setup, before: State, trees: Sequence[GrownTree], reached: Sequence[Reached]
+    ) -> State:
+        """What an iteration's trees leave for the next."""
+        return State(with_outputs(before.margins, trees, reached), before.weights)
 
-    def ending(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> str | None:
-        """Why no iteration can follow these trees, if none can."""
-        return None
+    # The trace asks these.
 
-    def iteration_fields(self, inputs: Any, tree: GrownTree) -> dict[str, Any]:
+    def iteration_fields(self, first_tree: Any) -> dict[str, Any]:
         """What a trace's JSON holds of an iteration, beyond its trees and its loss."""
         return {}
+
+    def finished(self, setup: Setup, trees: Sequence[GrownTree], plain_sum: Model) -> Model:
+        """The run's model, given the one that adds up its trees as they are."""
+        return plain_sum
+
+    def predictions(self, setup: Setup, margins: Array, model: Callable[[], Model]) -> Array:
+        """The training rows', from their last margins."""
+        return setup.predictions(margins)
+
+    def stored_leaf(self, model: Model, node: int, eta: float) -> Leaf:
+        """A saved model's leaf, as if it had been grown here."""
+        forest = model.forest
+        output = float(forest.value[node])
+        return Leaf(output / eta, output, adds_to=int(forest.outputs[forest.tree_of[node]]))
 
 
 class GradientBoosting(Algorithm):

@@ -13,7 +13,7 @@ from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.growth import grow_tree
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownTree, add_leaves
+from gbexplain.engine.tree import GrownTree
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 
@@ -35,9 +35,8 @@ def boost(setup: Setup, overrides: Overrides) -> Iterator[Grown]:
             for inputs in algorithm.inputs(setup, overrides, iteration, before)
         ]
         trees = [tree for tree, _ in grown]
-        margins = add_leaves(before.margins, (leaf for _, leaves in grown for leaf in leaves))
-        _check_converging(setup, margins, iteration)
-        after = State(margins, algorithm.reweigh(setup, before.weights, trees))
+        after = algorithm.advance(setup, before, trees, [reached for _, reached in grown])
+        _check_converging(setup, after.margins, iteration)
         yield Grown(trees, before, after)
 
 

@@ -1,4 +1,4 @@
-"""All the nodes of all a model's trees, in arrays, so that many rows can walk them at once."""
+"""Finished trees: all their nodes in arrays, so that many rows can walk them at once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,15 +9,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gbexplain.engine.tree import GrownNode, GrownTree
 from gbexplain.problem import Column, InputError, Split, limits
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction, child
+from gbexplain.problem.splits import NEARLY_ZERO, ROOT, Direction, child
 
 LEAF = -1  # in place of a child
 FAR = 1e300  # stands for infinity in a threshold, which JSON cannot hold
 # More than any category's code. Its type is given, since a browser's integers have only 32 bits.
 _CODES = np.int64(2**32)
+_BLOCK = 8192  # pairs of a tree and a row that walk together: few enough to stay in the cache
 
 
 class Damaged(ValueError):
@@ -34,7 +34,7 @@ class Linear(NamedTuple):
 
 @dataclass
 class NodeLists:
-    """One tree as a loader gives it. Each list has an entry per node, and node 0 is the root."""
+    """One tree, loaded or grown. Each list has an entry per node, and node 0 is the root."""
 
     iteration: int  # from 1
     output: int  # which margin it adds to
@@ -94,12 +94,14 @@ class Forest:
             return marks
 
         placed = list(zip(self.roots.tolist(), trees, strict=True))
-        left, right = joined("left", np.int64), joined("right", np.int64)
+        left = joined("left", np.int64)
+        right = joined("right", np.int64)
         self.is_leaf: Array = left == LEAF
-        size, start = np.repeat(sizes, sizes), self.roots[self.tree_of]
-        if (
-            ~self.is_leaf & ((np.minimum(left, right) < 0) | (np.maximum(left, right) >= size))
-        ).any():
+        start = self.roots[self.tree_of]
+        is_outside = (np.minimum(left, right) < 0) | (
+            np.maximum(left, right) >= np.repeat(sizes, sizes)
+        )
+        if (is_outside & ~self.is_leaf).any():
             raise Damaged("a node's child is not in its tree")
         # A leaf is its own child, so that rows can all take the same number of steps.
         own = np.arange(len(left))
@@ -109,10 +111,14 @@ class Forest:
         self.threshold = joined("threshold", float)
         self.missing_left = joined("missing_left", bool)
         self.value: Array = joined("value", None)
-        self.H, self.count, self.gain = (joined(name, None) for name in ("H", "count", "gain"))
+        self.H = joined("H", None)
+        self.count = joined("count", None)
+        self.gain = joined("gain", None)
         self.categories = {root + i: x for root, t in placed for i, x in t.categories.items()}
         self.linear = {root + i: x for root, t in placed for i, x in t.linear.items()}
-        self.zero_missing, self.odd = marked("zero_missing"), marked("odd")
+        self.zero_missing = marked("zero_missing")
+        self._has_zero_missing = bool(self.zero_missing.any())
+        self.odd = marked("odd")
         self.inclusive = marked("inclusive") | comparing.inclusive
         self.by_category = marked("categories")
         self._trace_parents()
@@ -123,21 +129,24 @@ class Forest:
     def _trace_parents(self) -> None:
         """From the roots down, because pruned nodes may stay in a file."""
         self.parent = np.full(len(self.left), -1)
-        self.levels, reached = [self.roots], np.zeros(len(self.left), dtype=bool)
-        reached[self.roots], count = True, len(self.roots)
+        self.levels = [self.roots]
+        self._depths = np.zeros(len(self.roots), dtype=int)  # of each tree
+        reached = np.zeros(len(self.left), dtype=bool)
+        reached[self.roots] = True
+        count = len(self.roots)
         while len(above := self.levels[-1][~self.is_leaf[self.levels[-1]]]):
-            below = np.r_[self.left[above], self.right[above]]
-            self.parent[below], reached[below] = np.r_[above, above], True
+            below = np.concatenate([self.left[above], self.right[above]])
+            self.parent[below] = np.concatenate([above, above])
+            reached[below] = True
             count += len(below)
-            if reached.sum() != count:
+            if np.count_nonzero(reached) != count:
                 raise Damaged("a tree leads to one of its nodes twice")
-            limits.check_count(
-                len(self.levels), limits.MODEL_DEPTH, "levels in a tree", "The model"
-            )
+            depth = len(self.levels)
+            limits.check_count(depth, limits.MODEL_DEPTH, "levels in a tree", "The model")
+            self._depths[self.tree_of[above]] = depth
             self.levels.append(below)
-        self.splits, self.leaves = (
-            np.flatnonzero(reached & x) for x in (~self.is_leaf, self.is_leaf)
-        )
+        self.splits = np.flatnonzero(reached & ~self.is_leaf)
+        self.leaves = np.flatnonzero(reached & self.is_leaf)
 
     @property
     def depth(self) -> int:
@@ -160,11 +169,8 @@ class Forest:
     @cached_property
     def cuts(self) -> Array:
         """For each split, the least value that goes right."""
+        cuts = self.held(self.threshold) if self.comparing.float32 == "both" else self.threshold
         with np.errstate(over="ignore"):
-            cuts = self.threshold
-            cuts = (
-                cuts.astype(np.float32).astype(float) if self.comparing.float32 == "both" else cuts
-            )
             return np.where(self.inclusive, np.nextafter(cuts, np.inf), cuts)
 
     @cached_property
@@ -182,30 +188,62 @@ class Forest:
 
     def goes_left(self, nodes: Array, values: Array) -> Array:
         """`Split.goes_left` for many splits at once. The values are already `held`."""
-        left, missing = values < self.cuts[nodes], np.isnan(values)
+        left = values < self.cuts.take(nodes)
+        missing = np.isnan(values)
         if self.categories:
-            codes = np.where(missing | ~self.by_category[nodes], UNSEEN, values)
-            pairs = nodes * _CODES + codes.astype(np.int64)
+            here = np.nonzero(self.by_category.take(nodes) & ~missing)
+            pairs = np.broadcast_to(nodes, left.shape)[here] * _CODES
+            pairs += np.broadcast_to(values, left.shape)[here].astype(np.int64)
             is_listed = self._listed[self._listed.searchsorted(pairs)] == pairs
-            left = np.where(
-                self.by_category[nodes], is_listed == (self.comparing.listed_go == "left"), left
-            )
-        if self.zero_missing.any():
-            missing = missing | (self.zero_missing[nodes] & (np.abs(values) <= NEARLY_ZERO))
-        return np.where(missing, self.missing_left[nodes], left) if missing.any() else left
+            left[here] = is_listed == (self.comparing.listed_go == "left")
+        if self._has_zero_missing:
+            missing = missing | (self.zero_missing.take(nodes) & (np.abs(values) <= NEARLY_ZERO))
+        if missing.any():
+            return (left & ~missing) | (missing & self.missing_left.take(nodes))
+        return left
+
+    @cached_property
+    def _children(self) -> Array:
+        """Node i's right child is at 2i, and its left at 2i + 1."""
+        return np.column_stack([self.right, self.left]).ravel()
+
+    def _walk(self, X: Array, roots: Array) -> Iterator[tuple[slice, slice, Array]]:
+        """Block by block: some of the trees, some of the rows, and the leaves where they meet."""
+        depths = self._depths[self.tree_of[roots]]
+        for first_row in range(0, X.shape[1], _BLOCK):
+            rows = slice(first_row, first_row + _BLOCK)
+            block = self.held(X[:, rows])
+            cells = block.ravel()
+            n_rows = block.shape[1]
+            in_column = np.arange(n_rows)
+            n_trees = _BLOCK // n_rows
+            for first_tree in range(0, len(roots), n_trees):
+                trees = slice(first_tree, first_tree + n_trees)
+                nodes = roots[trees, None]
+                for _ in range(max(depths[trees].max(), 1)):
+                    values = cells.take(self.feature.take(nodes) * n_rows + in_column)
+                    nodes = self._children.take(2 * nodes + self.goes_left(nodes, values))
+                yield trees, rows, nodes
 
     def reach(self, X: Array, roots: Array) -> Array:
         """The (n_trees, n_rows) leaves that rows reach. X is (n_columns, n_rows)."""
-        X, rows = self.held(X), np.arange(X.shape[1])
-        nodes = np.repeat(roots[:, None], len(rows), axis=1)
-        while not self.is_leaf[nodes].all():
-            left = self.goes_left(nodes, X[self.feature[nodes], rows])
-            nodes = np.where(left, self.left[nodes], self.right[nodes])
-        return nodes
+        reached = np.empty((len(roots), X.shape[1]), dtype=np.intp)
+        for trees, rows, leaves in self._walk(X, roots):
+            reached[trees, rows] = leaves
+        return reached
+
+    def margins(self, X: Array, starts: Array, trees: Array) -> Array:
+        """From (K, n_rows) starts. Trees are added one by one, so as to round as a library does."""
+        margins = starts.copy()
+        for some, rows, leaves in self._walk(X, self.roots[trees]):
+            added = self.added(leaves, X[:, rows]).astype(margins.dtype, copy=False)
+            for k, outputs in zip(self.outputs[trees[some]].tolist(), added, strict=True):
+                margins[k, rows] += outputs
+        return margins
 
     def added(self, leaves: Array, X: Array) -> Array:
         """What each of those leaves adds to its row."""
-        added = self.value[leaves]
+        added = self.value.take(leaves)
         for tree, row in np.ndindex(leaves.shape) if self.linear else ():
             if line := self.linear.get(int(leaves[tree, row])):
                 on_line = line.constant + X[list(line.features), row] @ np.array(line.slopes)
@@ -224,9 +262,9 @@ class Forest:
     def share(self) -> Array:
         """Each node's part of its parent's cover. Where no row reached the parent, it is a half."""
         sibling = self.left[self.parent] + self.right[self.parent] - np.arange(len(self.left))
-        cover = (
-            self.cover.astype(object) * Fraction(1) if self.value.dtype == object else self.cover
-        )
+        cover = self.cover
+        if self.value.dtype == object:
+            cover = cover.astype(object) * Fraction(1)
         both = cover + cover[np.where(self.parent < 0, 0, sibling)]
         return np.where(both > 0, cover, 1) / np.where(both > 0, both, 2)
 
@@ -264,42 +302,27 @@ class Forest:
                 ]
 
     def split(self, node: int, columns: Sequence[Column]) -> Split:
-        feature, threshold = int(self.feature[node]), float(self.threshold[node])
+        feature = int(self.feature[node])
+        threshold = float(self.threshold[node])
         missing: Direction = "left" if self.missing_left[node] else "right"
         if node in self.categories:
-            codes, listed = range(len(columns[feature].levels or ())), set(self.categories[node])
+            codes = range(len(columns[feature].levels or ()))
+            listed = set(self.categories[node])
             others_left = self.comparing.listed_go == "right"
             left = tuple(code for code in codes if (code in listed) != others_left)
-            return Split(feature, "in", None, left, missing, unseen_left=others_left)
+            return Split(feature, "in", categories=left, missing=missing, unseen_left=others_left)
         if threshold >= limits.LARGEST and missing == "right" and not self.zero_missing[node]:
             return Split(feature, "present", missing="right")
-        float32 = self.comparing.float32
+        if self.comparing.float32 == "both":
+            threshold = float(str(np.float32(threshold)))  # 0.15, not 0.15000000596
         return Split(
             feature,
             "<=" if self.inclusive[node] else "<",
-            float(str(np.float32(threshold)))
-            if float32 == "both"
-            else threshold,  # 0.15, not 0.15000000596
-            None,
-            missing,
-            float32,
+            threshold,
+            missing=missing,
+            float32=self.comparing.float32,
             zero_is_missing=bool(self.zero_missing[node]),
         )
-
-    def engine_tree(self, tree: int, columns: Sequence[Column], eta: float) -> GrownTree:
-        """A tree in the engine's form. G is not stored, and is given as 0."""
-        sizes, found = self.count if self.H is None else self.H, {}
-        k = int(self.outputs[tree])
-        for path, i in self.nodes(tree):
-            size, value = float(sizes[i]), float(self.value[i])
-            found[path] = (
-                GrownNode(0, size, stop="model", weight=value / eta, output=value, adds_to=k)
-                if self.is_leaf[i]
-                else GrownNode(
-                    0, size, split=self.split(i, columns), gain=float(self.gain[i]), by="model"
-                )
-            )
-        return found
 
 
 def codes_in(words: Array) -> tuple[int, ...]:
@@ -310,31 +333,3 @@ def codes_in(words: Array) -> tuple[int, ...]:
     """
     bits = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
     return tuple(np.flatnonzero(bits).tolist())
-
-
-def kept_paths(grown: GrownTree) -> list[str]:
-    """Without the nodes below a pruned split."""
-    paths = [ROOT]
-    for path in paths:
-        paths += [] if grown[path].stop else [child(path, "L"), child(path, "R")]
-    return paths
-
-
-def from_engine(grown: GrownTree, iteration: int, output: int) -> NodeLists:
-    paths = kept_paths(grown)
-    nodes, index = [grown[path] for path in paths], {path: i for i, path in enumerate(paths)}
-    splits = [Split(0, "<", 0.0) if node.stop or not node.split else node.split for node in nodes]
-    return NodeLists(
-        iteration,
-        output,
-        [index.get(child(path, "L"), LEAF) for path in paths],
-        [index.get(child(path, "R"), LEAF) for path in paths],
-        [split.feature for split in splits],
-        [np.inf if split.threshold is None else split.threshold for split in splits],
-        [split.missing == "left" for split in splits],
-        [node.output if node.stop else 0 for node in nodes],
-        H=[node.cover for node in nodes],
-        gain=[0 if node.stop else node.gain for node in nodes],
-        categories={i: s.categories for i, s in enumerate(splits) if s.categories is not None},
-        inclusive=[i for i, split in enumerate(splits) if split.operator == "<="],
-    )

@@ -5,13 +5,11 @@ from typing import NamedTuple
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Search
-from gbexplain.engine.tree import GrownNode, GrownTree, Inherited, Stop, leaves_reached
+from gbexplain.engine.tree import GrownNode, GrownTree, Inherited, Reached, Stop, rows_by_leaf
 from gbexplain.engine.tree_inputs import Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child, depth_of
-
-Leaves = list[tuple[GrownNode, Array]]  # each with the training rows that reach it
 
 
 class Plan(NamedTuple):
@@ -27,7 +25,9 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
     return (gain < needed - tolerance) & (needed > 0)
 
 
-def grow_tree(inputs: TreeInputs, search: Search, overrides: Overrides) -> tuple[GrownTree, Leaves]:
+def grow_tree(
+    inputs: TreeInputs, search: Search, overrides: Overrides
+) -> tuple[GrownTree, Reached]:
     grower = _Grower(inputs, search, overrides)
     grower.grow()
     grower.prune()
@@ -123,10 +123,9 @@ class _Grower:
             if may_go and is_above_leaves and is_weak:
                 self.stops[path] = "pruned"
 
-    def weigh(self) -> tuple[GrownTree, Leaves]:
+    def weigh(self) -> tuple[GrownTree, Reached]:
         leaves = self.inputs.leaves({path: self.sums[path] for path in self.stops})
         tree: GrownTree = {}
-        reached: Leaves = []
         # Children come first, so a pruned node's output replaces those of the nodes below it.
         for path, sums in reversed(self.sums.items()):
             plan = self.plans.get(path)
@@ -145,11 +144,9 @@ class _Grower:
                 output=leaf.output if leaf else None,
                 adds_to=leaf.adds_to if leaf else 0,
             )
-            if leaf:
-                reached.append((tree[path], sums.rows))
         if self.inputs.draw.rows is not None:  # a row that was left out still gets its update
-            reached = leaves_reached(tree, [feature.values for feature in self.setup.features])
-        return tree, reached
+            return tree, rows_by_leaf(tree, self.setup.X)
+        return tree, {path: self.sums[path].rows for path in tree if path in self.stops}
 
 
 def _most_urgent(plans: list[Plan]) -> int:

@@ -78,6 +78,11 @@ class Setup:
         edges = partial(self.conventions.edges, settings=self.settings)
         return SortedFeature(index, values, column.levels is not None, edges)
 
+    @cached_property
+    def X(self) -> Array:
+        """The features' values, as (n_features, n_rows)."""
+        return np.array([feature.values for feature in self.features])
+
     @property
     def has_base(self) -> bool:
         """Whether all rows start from one number that is worked out or chosen."""
@@ -123,11 +128,11 @@ class Setup:
     def base_margins(self, n_rows: int) -> Array:
         return np.repeat(np.array(self.base, dtype=self.y.dtype)[:, None], n_rows, axis=1)
 
-    def row_losses(self, loss: Loss, margins: Array, y: Array | None = None) -> Array:
-        """For the training rows, unless other rows' targets are given."""
-        if y is None:
-            y, margins = self.y, margins if loss.has_link else self.predictions(margins)
-        return loss.values(y, margins.astype(float) if margins.dtype == np.float32 else margins)
+    def row_losses(self, loss: Loss, margins: Array) -> Array:
+        margins = margins if loss.has_link else self.predictions(margins)
+        return loss.values(
+            self.y, margins.astype(float) if margins.dtype == np.float32 else margins
+        )
 
     def predictions(self, margins: Array) -> Array:
         predictions = self.loss.predict(margins)

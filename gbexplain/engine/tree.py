@@ -1,14 +1,15 @@
-"""A finished tree, and how a row finds its leaf."""
+"""The grower's record of what it decided at each node. `forest.py` has the finished tree."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gbexplain.engine.forest import LEAF, Comparing, Forest, NodeLists
 from gbexplain.engine.formulas import Number
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import ROOT, child
+from gbexplain.problem.splits import ROOT, UNSEEN, child
 
 Stop = Literal[
     "max_depth",
@@ -54,40 +55,7 @@ class GrownNode(NamedTuple):
 
 
 GrownTree = dict[str, GrownNode]  # by path; nodes below a pruned split are kept
-
-
-def walk(
-    tree: GrownTree, features: Sequence[Array], pruned: bool = False, start: Array | None = None
-) -> Iterator[tuple[str, Array]]:
-    """Each node and the rows that reach it, parents first. `pruned` goes on below pruned splits.
-
-    All rows take part, unless `start` lists some.
-    """
-    waiting = [(ROOT, np.arange(len(features[0])) if start is None else start)]
-    for path, rows in waiting:
-        yield path, rows
-        node = tree[path]
-        if node.split and (node.stop is None or (pruned and node.stop == "pruned")):
-            left = node.split.goes_left(features[node.split.feature].take(rows))
-            waiting.append((child(path, "L"), rows.compress(left)))
-            waiting.append((child(path, "R"), rows.compress(~left)))
-
-
-def leaves_reached(tree: GrownTree, features: Sequence[Array]) -> list[tuple[GrownNode, Array]]:
-    return [(tree[path], rows) for path, rows in walk(tree, features) if tree[path].stop]
-
-
-def add_leaves(margins: Array, leaves: Iterable[tuple[GrownNode, Array]]) -> Array:
-    """The (K, n_rows) margins after the rows of each leaf have had its output added."""
-    outputs = np.zeros_like(margins)
-    for leaf, rows in leaves:
-        outputs[leaf.adds_to][rows] = leaf.output
-    return margins + outputs
-
-
-def add_trees(margins: Array, trees: Sequence[GrownTree], features: Sequence[Array]) -> Array:
-    """The same, for one iteration's trees and any rows."""
-    return add_leaves(margins, (x for tree in trees for x in leaves_reached(tree, features)))
+Reached = dict[str, Array]  # the rows in each leaf, by its path
 
 
 class TreePlace(NamedTuple):
@@ -95,3 +63,59 @@ class TreePlace(NamedTuple):
 
     iteration: int
     tree: int = 0
+
+
+def kept_paths(tree: GrownTree) -> list[str]:
+    """Parents first, and without the nodes below a pruned split."""
+    paths = [ROOT]
+    for path in paths:
+        if not tree[path].stop:
+            paths += child(path, "L"), child(path, "R")
+    return paths
+
+
+def finished(tree: GrownTree, place: TreePlace) -> NodeLists:
+    """Its nodes are numbered in the order of `kept_paths`."""
+    paths = kept_paths(tree)
+    number = {path: i for i, path in enumerate(paths)}
+    nodes = [tree[path] for path in paths]
+    splits = [Split(0, "<", 0.0) if node.stop or not node.split else node.split for node in nodes]
+    return NodeLists(
+        iteration=place.iteration,
+        output=place.tree,
+        left=[number.get(child(path, "L"), LEAF) for path in paths],
+        right=[number.get(child(path, "R"), LEAF) for path in paths],
+        feature=[split.feature for split in splits],
+        threshold=[np.inf if split.threshold is None else split.threshold for split in splits],
+        missing_left=[split.missing == "left" for split in splits],
+        value=[node.output if node.stop else 0 for node in nodes],
+        H=[node.cover for node in nodes],
+        gain=[0 if node.stop else node.gain for node in nodes],
+        categories={
+            i: (*split.categories, int(UNSEEN)) if split.unseen_left else split.categories
+            for i, split in enumerate(splits)
+            if split.categories is not None
+        },
+        zero_missing=[i for i, split in enumerate(splits) if split.zero_is_missing],
+        inclusive=[i for i, split in enumerate(splits) if split.operator == "<="],
+    )
+
+
+def rows_by_leaf(tree: GrownTree, X: Array) -> Reached:
+    """For rows that the grower did not divide itself. X is (n_features, n_rows)."""
+    roundings = (node.split.float32 for node in tree.values() if node.split)
+    comparing = Comparing(float32=next(filter(None, roundings), None))
+    forest = Forest([finished(tree, TreePlace(1))], comparing)
+    leaves = forest.reach(X, forest.roots)[0]
+    rows = leaves.astype(np.min_scalar_type(len(tree))).argsort(kind="stable")  # small sorts fast
+    groups = np.split(rows, np.bincount(leaves, minlength=len(forest.left)).cumsum())
+    return {path: groups[i] for i, path in enumerate(kept_paths(tree)) if tree[path].stop}
+
+
+def with_outputs(margins: Array, trees: Sequence[GrownTree], reached: Sequence[Reached]) -> Array:
+    """The (K, n_rows) margins after the rows of each leaf have had its output added."""
+    outputs = np.zeros_like(margins)
+    for tree, leaves in zip(trees, reached, strict=True):
+        for path, rows in leaves.items():
+            outputs[tree[path].adds_to][rows] = tree[path].output
+    return margins + outputs

@@ -16,7 +16,7 @@ from gbexplain.engine.criteria.impurity import ByImpurity
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownTree, leaves_reached
+from gbexplain.engine.tree import GrownTree, Reached
 from gbexplain.engine.tree_inputs import Leaf, SideColumns, Sums
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -46,11 +46,10 @@ def _round(
     error = (weights * is_wrong).sum()
     ending: Ending | None = None
     if error <= 0:
-        ending, odds = "perfect", 1
+        ending = "perfect"
     elif error * K >= (K - 1) * (1 - setup.conventions.tie):
-        ending, odds = "chance", 1
-    else:
-        odds = (1 - error) / error * (K - 1)
+        ending = "chance"
+    odds = 1 if ending else (1 - error) / error * (K - 1)
     power = min(float(setup.eta) * math.log(odds), 600)
     # A wrong row gains this factor on a right one, whichever way α is written.
     factor = odds if setup.eta == 1 else math.exp(power)
@@ -61,7 +60,7 @@ def _round(
         factor = math.exp(min(2 * alpha if has_half else alpha, 600))
     scaled = np.where(is_wrong, weights * factor, weights)
     Z = float(scaled.sum()) * (math.exp(-alpha) if has_half else 1)
-    return Round(is_wrong, error, alpha, Z, scaled / scaled.sum(), ending)
+    return Round(is_wrong, error, alpha, Z=Z, weights=scaled / scaled.sum(), ending=ending)
 
 
 def leaf_for(voted: int, n_classes: int, alpha: float) -> Leaf:
@@ -79,10 +78,11 @@ def say_of(tree: GrownTree) -> float:
     return abs(next(node.output for node in tree.values() if node.stop))
 
 
-def round_of(setup: Setup, weights: Array, tree: GrownTree, by_formula: bool = False) -> Round:
+def round_from(
+    setup: Setup, weights: Array, tree: GrownTree, reached: Reached, by_formula: bool = False
+) -> Round:
     """With the α that the tree has, unless the formula's is asked for."""
-    leaves = leaves_reached(tree, [feature.values for feature in setup.features])
-    votes = ((class_of(leaf.weight, setup), rows) for leaf, rows in leaves)
+    votes = ((class_of(tree[path].weight, setup), rows) for path, rows in reached.items())
     return _round(setup, weights, votes, None if by_formula else say_of(tree))
 
 
@@ -121,9 +121,6 @@ class VoteInputs(ByImpurity):
         found = _round(self.setup, self.row_weights, votes)
         alpha = self.perfect_alpha if found.ending == "perfect" else found.alpha
         return {path: leaf_for(int(k), len(self.by_class), alpha) for path, k in voted.items()}
-
-    def round_of(self, tree: GrownTree, by_formula: bool = False) -> Round:
-        return round_of(self.setup, self.row_weights, tree, by_formula)
 
     def output_for(self, weight: Number, tree: GrownTree) -> Number:
         alpha = say_of(tree)

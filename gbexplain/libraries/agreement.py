@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.engine.lines import line_for
-from gbexplain.engine.tree import GrownNode, GrownTree, walk
+from gbexplain.engine.tree import GrownNode, GrownTree
 from gbexplain.engine.tree_inputs import PURE
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -98,7 +98,6 @@ class NodeChecker:
         )
 
     def check_tree(self, tree: Tree, theirs: GrownTree) -> None:
-        reached = dict(walk(theirs, [feature.values for feature in self.setup.features]))
         for path, stored in theirs.items():
             node = tree.by_path[path]
             dH, dw, _ = self._blur(node, node.sums)
@@ -111,7 +110,7 @@ class NodeChecker:
                 self._number(node, "cover", node.grown.cover, stored.cover, dH)
             if stored.stop:
                 output = 0 if is_idle else self.setup.eta * (node.sums.weight or 0)
-                rows = reached[path]
+                rows = tree.rows_under(path)
                 self._number(node, "leaf", output, stored.output or 0, self.setup.eta * dw)
                 self.margins[tree.index, rows] += output
                 self.drift[tree.index, rows] += self.setup.eta * dw + 32 * self.digit * abs(output)

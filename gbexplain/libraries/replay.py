@@ -11,9 +11,8 @@ from gbexplain.engine.criteria.gradients import SecondOrder
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import GrownTree, TreePlace
+from gbexplain.engine.tree import GrownNode, GrownTree, TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
-from gbexplain.engine.voting import leaf_for
 from gbexplain.libraries import alignment
 from gbexplain.libraries.class_order import likeliest_order, renumbered
 from gbexplain.libraries.float32 import single
@@ -33,7 +32,6 @@ from gbexplain.trees.fit import AGREES, Mismatch, sentinel_that_fits, with_categ
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import encode
 from gbexplain.trees.sums import stored_sums
-from gbexplain.trees.voting import voted
 
 PENALTIES = ("eta", "lambda", "alpha")
 
@@ -64,26 +62,30 @@ def check_replayable(model: Model) -> None:
 
 
 class Follow(Overrides):
-    def __init__(self, saved: Model, features: Sequence[Column], eta: float):
-        self.saved, self.features, self.eta = saved, features, eta
+    def __init__(self, saved: Model, features: Sequence[Column], settings: Settings):
+        self.saved = saved
+        self.features = features
+        self.settings = settings
         self._trees: dict[TreePlace, GrownTree] = {}
 
     def number(self, place: TreePlace) -> int:
         return (place.iteration - 1) * len(self.saved.base) + place.tree
 
     def tree(self, place: TreePlace) -> GrownTree:
+        """The library's decisions, recorded as the grower records its own."""
         if place not in self._trees:
-            tree = self.saved.forest.engine_tree(self.number(place), self.features, self.eta)
-            self._trees[place] = self._with_votes(tree, place) if self.saved.alphas else tree
+            nodes = self.saved.forest.nodes(self.number(place))
+            self._trees[place] = {path: self._node(i) for path, i in nodes}
         return self._trees[place]
 
-    def _with_votes(self, tree: GrownTree, place: TreePlace) -> GrownTree:
-        saved, alpha = self.saved, self.saved.alphas[place.iteration - 1]
-        for path, i in saved.forest.nodes(self.number(place)):
-            if tree[path].stop:
-                leaf = leaf_for(voted(saved, i), len(saved.classes or ()), alpha)
-                tree[path] = tree[path]._replace(**leaf._asdict())
-        return tree
+    def _node(self, i: int) -> GrownNode:
+        forest = self.saved.forest
+        cover = float((forest.count if forest.H is None else forest.H)[i])
+        if forest.is_leaf[i]:
+            leaf = self.settings.method.kernel.stored_leaf(self.saved, i, self.settings.eta)
+            return GrownNode(n_rows=0, cover=cover, stop="model", **leaf._asdict())
+        split = forest.split(i, self.features)
+        return GrownNode(n_rows=0, cover=cover, split=split, gain=float(forest.gain[i]), by="model")
 
     def base(self, margins: list[Number]) -> list[Number]:
         return list(self.saved.base.tolist())
@@ -117,8 +119,10 @@ class SavedHistograms(Histograms):
 
 class Replay(Trace):
     def __init__(self, problem: Problem, saved: Model, recovered: Options | None = None):
-        self.saved, self.recovered, settings = saved, recovered, problem.settings
-        self.follow = Follow(saved, problem.data.features, settings.eta)
+        self.saved = saved
+        self.recovered = recovered
+        settings = problem.settings
+        self.follow = Follow(saved, problem.data.features, settings)
         conventions = (
             conventions_for(settings, problem.data, saved.forest)
             if settings.like
@@ -138,17 +142,19 @@ class Replay(Trace):
 
     @cached_property
     def model(self) -> Model:
-        data, saved = self.data, self.saved
-        return replace(
-            saved,
+        data = self.data
+        model = replace(
+            self.saved,
             features=data.features,
             classes=data.classes,
-            link=replace(saved.link, kernel=None if saved.alphas else self.setup.loss.predict),
-            eta=None if saved.alphas else self.settings.eta,
             used=self.settings.iterations,
             has_names=True,
             offset=data.offset.name if data.offset else None,
         )
+        if model.leaves_hold == "votes":  # which have no one η, and a link of the library's own
+            return model
+        link = replace(model.link, kernel=self.setup.loss.predict)
+        return replace(model, link=link, eta=self.settings.eta)
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:
@@ -163,7 +169,7 @@ class Replay(Trace):
     @cached_property
     def sentinel(self) -> float | None:
         """A number in the table that the model took for a gap."""
-        X = np.array([feature.values for feature in self.data.features])
+        X = self.data.matrix().T
         return sentinel_that_fits(self.model, X, self.setup.starts(self.data), self.setup.weights)
 
     @property

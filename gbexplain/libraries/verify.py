@@ -50,8 +50,9 @@ class _Shadow(Follow):
     """Takes the library's splits. Its leaves are searched, in case we would have split them."""
 
     def __init__(self, saved: Model, data: Dataset, settings: Settings):
-        super().__init__(saved, data.features, settings.eta)
-        self.searches_leaves = not settings.max_leaves and not saved.alphas
+        super().__init__(saved, data.features, settings)
+        self.follows_leaves = saved.leaves_hold == "votes"  # a vote is a choice, like a split
+        self.searches_leaves = not settings.max_leaves and not self.follows_leaves
         starts = (
             data.offset.values[None, :]
             if data.offset
@@ -81,9 +82,8 @@ class _Shadow(Follow):
         return super().tree(place) if place.iteration <= self.saved.n_iterations else {}
 
     def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
-        """A vote is a choice, like a split, and so it is followed too."""
-        is_vote = self.saved.alphas and path in self.tree(place)
-        return super().leaf(place, path, leaf) if is_vote else leaf
+        is_followed = self.follows_leaves and path in self.tree(place)
+        return super().leaf(place, path, leaf) if is_followed else leaf
 
 
 def one_hot(data: Dataset) -> Dataset:

@@ -12,6 +12,8 @@ from gbexplain.losses.robust import Robust
 class Absolute(Robust):
     name = "absolute"
     objectives: ClassVar = {"sklearn": ("absolute_error",)}
+    other_objectives = ("reg:absoluteerror", "regression_l1", "MAE")
+    long_name = "absolute error"
 
     def values(self, y: Array, margins: Array) -> Array:
         return np.abs(y - margins)[..., 0, :]

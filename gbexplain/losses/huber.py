@@ -3,8 +3,9 @@
 The method is that of Friedman, "Greedy Function Approximation" (2001), section 4.4.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,10 +18,17 @@ from gbexplain.losses.robust import Q, Robust
 class Huber(Robust):
     name = "huber"
     objectives: ClassVar = {"sklearn": ("huber",)}
+    other_objectives = ("Huber",)
+    long_name = "Huber loss"
     takes = Q
     clips_errors = True
 
     delta: float = 0.0
+
+    @classmethod
+    def as_trained(cls, known: Mapping[str, Any]) -> "Huber | None":
+        """LightGBM and CatBoost keep one δ throughout."""
+        return cls(delta=known["delta"]) if "delta" in known else None
 
     @property
     def residuals_have_units(self) -> bool:

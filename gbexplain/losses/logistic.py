@@ -17,6 +17,15 @@ class Logistic(Loss):
         "lightgbm": ("binary",),
         "sklearn": ("log_loss",),
     }
+    other_objectives: ClassVar[tuple[str, ...]] = (
+        "binary:logitraw",
+        "reg:logistic",
+        "cross_entropy",
+        "multiclassova",
+        "Logloss",
+        "CrossEntropy",
+        "MultiClassOneVsAll",
+    )
     target: ClassVar[Target] = "two classes"
     link = links.Link(links.sigmoid)
 
@@ -49,8 +58,9 @@ class Logistic(Loss):
         return predictions * (1 - predictions)
 
     def values(self, y: Array, margins: Array) -> Array:
-        against = (margins * (1 - 2 * y))[..., 0, :]  # the log-odds of the wrong class
-        return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+        """ln(1 + e^F) − yF, written so that no power overflows."""
+        F = margins[..., 0, :]
+        return np.maximum(F, 0) - y[..., 0, :] * F + np.log1p(np.exp(-np.abs(F)))
 
     def gradient_size(self, y: Array) -> float:
         return 1.0

@@ -12,7 +12,7 @@ A loss gives its arithmetic in two forms, and the tests hold them equal:
   plain symbols, for a definition.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -48,6 +48,8 @@ class Loss:
 
     name: ClassVar[str]
     objectives: ClassVar[dict[str, tuple[str, ...]]] = {}  # each library's names, the usual first
+    # Other objectives that minimise it, but whose trees are not grown as ours are.
+    other_objectives: ClassVar[tuple[str, ...]] = ()
     takes: ClassVar[Parameter | None] = None
     target: ClassVar[Target] = "numbers"
     link: ClassVar[links.Link] = links.Link(links.identity)
@@ -74,6 +76,17 @@ class Loss:
     @classmethod
     def has_tree_per_class(cls) -> bool:
         return cls.target == "each class"
+
+    @classmethod
+    def is_aim_of(cls, objective: str) -> bool:
+        return any(objective in names for names in (*cls.objectives.values(), cls.other_objectives))
+
+    @classmethod
+    def as_trained(cls, known: Mapping[str, Any]) -> "Loss | None":
+        """The loss that a saved model lowered, if these settings of its are enough to say."""
+        if cls.takes is None:
+            return cls()
+        return cls(parameter=known[cls.takes.name]) if cls.takes.name in known else None
 
     @classmethod
     def refuses_target(cls, y: Array) -> str | None:
@@ -198,12 +211,18 @@ class Loss:
     letter: ClassVar[str] = "F"  # the prediction's
     total_name: ClassVar[str] = "loss"
     mean_name: ClassVar[str] = "mean loss"
+    long_name: ClassVar[str | None] = None  # where it is not just its name and "loss"
     prediction_name: ClassVar[str] = "Prediction"
     margin_name: ClassVar[str] = "Raw score"
     margin_heading: ClassVar[str] = ""  # before F, over a column
     start_name: ClassVar[str] = "the starting prediction"
     residual_meaning: ClassVar[str] = "what its prediction still misses"
     link_lesson: ClassVar[str | None] = None  # the topic of `learn` that explains its link
+
+    @classmethod
+    def measure_name(cls) -> str:
+        """`mean_name`, for a page that does not introduce the loss."""
+        return cls.mean_name.replace("mean loss", f"mean {cls.long_name or f'{cls.name} loss'}")
 
     def introduction(self, target: str, classes: Sequence[str]) -> str:
         return f"The loss is {self.title}: y is a row's {target}, and F is its prediction."

@@ -19,6 +19,8 @@ class Poisson(LogLinked):
         "lightgbm": ("poisson",),
         "sklearn": ("poisson",),
     }
+    other_objectives = ("Poisson",)
+    long_name = "Poisson loss"
     noun = "count"
     prediction_name = "Count"
     start_name = "the starting count"

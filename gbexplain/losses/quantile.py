@@ -12,6 +12,7 @@ from gbexplain.losses.robust import Q, Robust
 class Quantile(Robust):
     name = "quantile"
     objectives: ClassVar = {"sklearn": ("quantile",)}
+    other_objectives = ("reg:quantileerror", "Quantile")
     takes = Q
 
     @property

@@ -20,6 +20,7 @@ class Softmax(Logistic):
         "lightgbm": ("multiclass",),
         "sklearn": ("log_loss",),
     }
+    other_objectives = ("MultiClass",)
     target: ClassVar[Target] = "each class"
     link = links.Link(links.softmax)
     margin_heading = ""

@@ -15,6 +15,7 @@ class Squared(Loss):
         "lightgbm": ("regression",),
         "sklearn": ("squared_error",),
     }
+    other_objectives = ("RMSE",)
     has_fractions = True
     total_name = "SSE"
     mean_name = "MSE"

@@ -33,6 +33,8 @@ def _hessian(y: Number, mu: Number, rho: Number) -> Number:
 class Tweedie(LogLinked):
     name = "tweedie"
     objectives: ClassVar = {"xgboost": ("reg:tweedie",), "lightgbm": ("tweedie",)}
+    other_objectives = ("Tweedie",)
+    long_name = "Tweedie loss"
     takes = POWER
 
     @property

@@ -26,7 +26,7 @@ from gbexplain.steps.step import (
 )
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node, Tree
-from gbexplain.trace.run import Importance
+from gbexplain.trees.importance import Importance
 
 Made = TypeVar("Made")
 

@@ -124,8 +124,7 @@ class TraceJson:
 
     def _iteration(self, number: int) -> shapes.IterationJson:
         iteration = self.trace.iteration(number)
-        first = iteration.trees[0]
-        more = self.trace.algorithm.iteration_fields(first.inputs, first.grown)
+        more = self.trace.algorithm.iteration_fields(iteration.trees[0])
         more = {name: x[: self.max_rows] if np.ndim(x) else x for name, x in more.items()}
         trees = map(self._tree, iteration.trees)
         return shapes.IterationJson(number, *iteration.score, trees, **more)

@@ -5,10 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from gbexplain.engine.tree import walk
-from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import child
-from gbexplain.trace.nodes import Node, Tree
+from gbexplain.trace.nodes import Node
 from gbexplain.trace.run import Trace
 
 _SAME = 1e-5  # relative; a preset's float32 is no difference
@@ -24,18 +22,12 @@ def _differ(one: float, other: float) -> bool:
     return abs(one - other) > _SAME * max(abs(one), abs(other)) + 1e-9
 
 
-def _rows_by_node(tree: Tree) -> dict[str, Array]:
-    """Every training row's way down, whether or not the tree drew it."""
-    return dict(walk(tree.grown, [feature.values for feature in tree.inputs.setup.features]))
-
-
-def _at_node(one: Node, other: Node, rows: list[dict[str, Array]]) -> Parting | None:
-    """`rows` is `_rows_by_node` of each one's tree."""
+def _at_node(one: Node, other: Node) -> Parting | None:
     if one.kind != other.kind:
         return Parting("stop", (one, other))
     if one.kind == "split" and one.grown.split and other.grown.split:
         left = child(one.path, "L")
-        if not np.array_equal(rows[0][left], rows[1][left]):
+        if not np.array_equal(one.tree.rows_under(left), other.tree.rows_under(left)):
             return Parting("split", (one, other))
         first, second = one.grown.split, other.grown.split
         names = [x.inputs.setup.data.feature_names for x in (one, other)]
@@ -64,9 +56,8 @@ def partings(one: Trace, other: Trace) -> list[Parting]:
                 for n in left.nodes
                 if n.kind != "removed" and n.path in right.by_path
             ]
-            rows = [_rows_by_node(left), _rows_by_node(right)]
             for pair in pairs:
-                parting = _at_node(*pair, rows)
+                parting = _at_node(*pair)
                 if parting and parting.what != "threshold":
                     return [*found, parting]
                 found = found or ([parting] if parting else [])

@@ -10,7 +10,7 @@ from gbexplain.problem import NewRow
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.json_text import Later, Predictions, Shape
 from gbexplain.trace.nodes import Kind
-from gbexplain.trace.run import Importance
+from gbexplain.trees.importance import Importance
 
 Cells = dict[str, Later[list[float | str | None]]]
 

@@ -10,9 +10,9 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.lines import Line
 from gbexplain.engine.search import Candidates
-from gbexplain.engine.tree import GrownNode, GrownTree, Stop, walk
+from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop, rows_by_leaf
 from gbexplain.engine.tree_inputs import TreeInputs
-from gbexplain.engine.voting import Round, VoteInputs
+from gbexplain.engine.voting import Round, VoteInputs, round_from
 from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
@@ -158,13 +158,15 @@ class Node:
     @property
     def split_text(self) -> str | None:
         """As `split.text`, without scoring the candidates."""
-        split, features = self.grown.split, self.inputs.setup.data.features
+        split = self.grown.split
+        features = self.inputs.setup.data.features
         if split is None:
             return None
         return split.text(features, bool(np.isnan(features[split.feature].values[self.rows]).any()))
 
     def contest(self, candidate: Candidate) -> Contest:
-        table, scored = self.table, self.table.scored
+        table = self.table
+        scored = table.scored
         own = table.find(candidate)
         gain = candidate.gain if own is None else scored.gains[own]
         tied = scored.tied_with(gain)
@@ -179,11 +181,11 @@ class Node:
         else:
             best = table.records(np.array([scored.best]))[0]
         return Contest(
-            best,
-            table.records(tied[:3]),
-            len(tied),
-            next(iter(table.records(next_best)), None),
-            own,
+            best=best,
+            tied=table.records(tied[:3]),
+            n_tied=len(tied),
+            runner_up=next(iter(table.records(next_best)), None),
+            listed_as=own,
         )
 
     def sides(self, split: Split) -> tuple[Array, Array]:
@@ -247,14 +249,30 @@ class Tree:
 
     @cached_property
     def by_path(self) -> dict[str, Node]:
-        nodes: dict[str, Node] = {}
-        values = [feature.values for feature in self.inputs.setup.features]
-        for path, rows in walk(self.grown, values, True, self.inputs.rows):
-            kind: Kind = "leaf" if self.grown[path].stop else "split"
-            if path != ROOT and nodes[path[:-1] or ROOT].kind != "split":
-                kind = "removed"
-            nodes[path] = Node(self, path, rows, kind)
-        return nodes
+        """The tree's own rows, divided again as the grower divided them."""
+        root = Node(self, ROOT, self.inputs.rows, "leaf" if self.grown[ROOT].stop else "split")
+        nodes = [root]
+        for node in nodes:
+            if node.grown.split and node.grown.stop in (None, "pruned"):
+                for side, rows in zip("LR", node.sides(node.grown.split), strict=True):
+                    path = child(node.path, side)
+                    kind: Kind = "leaf" if self.grown[path].stop else "split"
+                    nodes.append(
+                        Node(self, path, rows, kind if node.kind == "split" else "removed")
+                    )
+        return {node.path: node for node in nodes}
+
+    @cached_property
+    def reached(self) -> Reached:
+        """Every training row's leaf, whether or not the tree drew the row."""
+        if self.inputs.draw.rows is None:
+            return {leaf.path: leaf.rows for leaf in self.leaves}
+        return rows_by_leaf(self.grown, self.inputs.setup.X)
+
+    def rows_under(self, path: str) -> Array:
+        """Of those rows, the ones that pass through a node."""
+        under = [rows for leaf, rows in self.reached.items() if self.by_path[leaf].is_under(path)]
+        return np.sort(np.concatenate(under))
 
     @property
     def nodes(self) -> list[Node]:
@@ -296,7 +314,7 @@ class Tree:
         """Under AdaBoost: the tree's error, its α, and the row weights that it leaves."""
         if not isinstance(self.inputs, VoteInputs):
             return None
-        return self.inputs.round_of(self.grown)
+        return round_from(self.inputs.setup, self.inputs.cover, self.grown, self.reached)
 
     @cached_property
     def losses_before(self) -> Array:
@@ -312,11 +330,12 @@ class Tree:
 
     @cached_property
     def rows(self) -> RowColumns:
-        inputs, k, leaves = self.inputs, self.inputs.place.tree, self.leaves
+        inputs = self.inputs
+        k = self.index
+        leaves = self.leaves
         leaf = np.empty(inputs.setup.data.n_rows, dtype=int)
-        numbers = {node.path: number for number, node in enumerate(leaves)}
-        for path, rows in walk(self.grown, [x.values for x in inputs.setup.features]):
-            leaf[rows] = numbers.get(path, 0)  # a split's rows are overwritten by its children
+        for number, node in enumerate(leaves):
+            leaf[self.reached[node.path]] = number
         after = inputs.setup.predictions(self.after)[k]
         residuals, gradients, hessians = inputs.row_columns()
         return RowColumns(

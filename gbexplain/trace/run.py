@@ -5,24 +5,36 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
+import numpy as np
+
 from gbexplain.engine.algorithm import Algorithm, State
 from gbexplain.engine.boosting import boost, overridden
 from gbexplain.engine.conventions import Conventions, Fractions
 from gbexplain.engine.forced_splits import ForcedSplits
-from gbexplain.engine.forest import Comparing, Forest, from_engine, kept_paths
+from gbexplain.engine.forest import Comparing, Forest
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownNode, GrownTree, TreePlace, add_trees
+from gbexplain.engine.tree import (
+    GrownNode,
+    GrownTree,
+    TreePlace,
+    finished,
+    kept_paths,
+    rows_by_leaf,
+    with_outputs,
+)
 from gbexplain.losses import link_of, links
-from gbexplain.problem import Dataset, InputError, Problem, View
+from gbexplain.problem import InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
 from gbexplain.trace.nodes import Tree
+from gbexplain.trees import held_out
+from gbexplain.trees.importance import Importance, ranked_by_gain
 from gbexplain.trees.model import Identity, Library, Model
-from gbexplain.trees.voting import Voter, voting_model
 
 Progress = Callable[[int, int], None]  # told how much is done, and of how much
+_KEPT_MARGINS = 100_000  # a run with no more than this in all keeps every iteration's
 
 
 class Score(NamedTuple):
@@ -31,14 +43,6 @@ class Score(NamedTuple):
     total: Number
     mean: Number
     held_out_mean: Number | None
-
-
-@dataclass(frozen=True)
-class Importance:
-    feature: str
-    splits: int
-    gain: Number
-    share: float
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,9 @@ class Trace:
         conventions: Conventions | None = None,
         overrides: Overrides | None = None,
     ):
-        self.problem, self.data, self.settings = problem, problem.data, problem.settings
+        self.problem = problem
+        self.data = problem.data
+        self.settings = problem.settings
         self.forced = ForcedSplits(problem.data, problem.settings)
         conventions = conventions or (Fractions() if problem.settings.fractions else Conventions())
         self.overrides = overrides or self.forced
@@ -68,7 +74,7 @@ class Trace:
         self._trees: list[list[GrownTree]] = []
         self.algorithm: Algorithm = problem.settings.method.kernel
         self._last = self.algorithm.start(self.setup)
-        self._cursor = 1, self._last  # an iteration, and the state that the one before it left
+        self._states = {0: self._last}  # what some of the iterations left
         self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last.margins
         self._scores = [self._score(self._last.margins, self._last.margins)]
         self.ending: Any = None  # why it stopped early, if it did
@@ -77,9 +83,7 @@ class Trace:
         """A method that may stop early is run at once, to know how many iterations there are."""
         wanted = self.settings.iterations
         while self.algorithm.may_stop_early and not self.ending and len(self._trees) < wanted:
-            weights = self._last.weights
-            trees = self.grown(len(self._trees) + 1)
-            self.ending = self.algorithm.ending(self.setup, weights, trees)
+            self.ending = self.grow(len(self._trees) + 1)._last.ending
             if progress:
                 progress(len(self._trees), wanted)
         if self.ending:
@@ -115,8 +119,11 @@ class Trace:
             trees, before, self._last = next(self._rounds)
             self._trees.append(trees)
             self.forced.check_made(len(self._trees), trees)
+            if self._last.margins.size * self.settings.iterations <= _KEPT_MARGINS:
+                self._states[len(self._trees)] = self._last
             if self.problem.held_out:
-                self._held = self._add(self._held, trees, self.problem.held_out)
+                reached = [rows_by_leaf(tree, self._held_X) for tree in trees]
+                self._held = with_outputs(self._held, trees, reached)
             self._scores.append(self._score(before.margins, self._last.margins))
             if progress:
                 progress(len(self._trees), wanted)
@@ -125,20 +132,35 @@ class Trace:
     def grown(self, iteration: int) -> list[GrownTree]:
         return self.grow(iteration)._trees[iteration - 1]
 
-    def _add(self, margins: Array, trees: list[GrownTree], data: Dataset) -> Array:
-        return add_trees(margins, trees, [column.values for column in data.features])
+    @cached_property
+    def _held_X(self) -> Array:
+        assert self.problem.held_out
+        return np.array([column.values for column in self.problem.held_out.features])
 
     def _score(self, before: Array, after: Array) -> Score:
-        setup, held = self.setup, self.problem.held_out
+        setup = self.setup
         loss = setup.loss.for_iteration(setup.y, before, setup.weights)
-
         total = (setup.row_losses(loss, after) * setup.weights).sum()
         held_mean = None
-        if held:
-            weights = setup.row_weights(held)
-            held_total = (setup.row_losses(loss, self._held, setup.targets(held)) * weights).sum()
-            held_mean = held_total / weights.sum()
+        if held := self.problem.held_out:
+            targets = setup.targets(held)
+            held_mean = held_out.mean_loss(loss, targets, self._held, setup.row_weights(held))
         return Score(total, total / setup.weights.sum(), held_mean)
+
+    def _state_after(self, iteration: int) -> State:
+        """A large run keeps only the one last asked for, and works on from there."""
+        if iteration == len(self._trees):
+            return self._last
+        if iteration not in self._states:
+            nearest = max(number for number in self._states if number < iteration)
+            state = self._states[nearest]
+            for number in range(nearest + 1, iteration + 1):
+                trees = self.grown(number)
+                reached = [rows_by_leaf(tree, self.setup.X) for tree in trees]
+                before = overridden(state, self.overrides, number)
+                state = self.algorithm.advance(self.setup, before, trees, reached)
+            self._states = {0: self._states[0], iteration: state}
+        return self._states[iteration]
 
     def stored(self, place: TreePlace) -> GrownTree:
         """A saved model's own figures for a tree."""
@@ -153,30 +175,23 @@ class Trace:
                 f"There is no iteration {number}: this run has {self.settings.iterations}. "
                 + ("It stopped there." if self.ending else "--iterations sets how many.")
             )
-        setup, algorithm = self.setup, self.algorithm
-        at, after = self._cursor if self._cursor[0] <= number else (1, algorithm.start(setup))
-        for step in range(at, number + 1):
-            before, trees = overridden(after, self.overrides, step), self.grown(step)
-            if step == len(self._trees):
-                after = self._last
-            else:
-                margins = self._add(before.margins, trees, self.data)
-                after = State(margins, algorithm.reweigh(setup, before.weights, trees))
-        self._cursor = number + 1, after
-        names = self.tree_classes or (None,)
-        return Iteration(
-            number,
-            [
-                Tree(inputs, grown, self.stored(inputs.place), before.margins, after.margins, name)
-                for inputs, grown, name in zip(
-                    algorithm.inputs(setup, self.overrides, number, before),
-                    trees,
-                    names,
-                    strict=True,
-                )
-            ],
-            self._scores[number],
-        )
+        before = overridden(self.grow(number - 1)._state_after(number - 1), self.overrides, number)
+        grown = self.grown(number)
+        after = self._state_after(number)
+        trees = [
+            Tree(
+                inputs=inputs,
+                grown=grown[k],
+                stored=self.stored(inputs.place),
+                before=before.margins,
+                after=after.margins,
+                class_name=self.tree_classes[k] if self.tree_classes else None,
+            )
+            for k, inputs in enumerate(
+                self.algorithm.inputs(self.setup, self.overrides, number, before)
+            )
+        ]
+        return Iteration(number, trees, self._scores[number])
 
     def class_index(self, class_name: str | None) -> int:
         if class_name is None:
@@ -187,13 +202,6 @@ class Trace:
 
     def tree(self, iteration: int = 1, class_name: str | None = None) -> Tree:
         return self.iteration(iteration).trees[self.class_index(class_name)]
-
-    def predict(self, features: Sequence[Array], iterations: int) -> Array:
-        """(K, n_rows) predictions for any rows, from the first trees."""
-        margins = self.setup.base_margins(len(features[0]))
-        for trees in self.grow(iterations)._trees[:iterations]:
-            margins = add_trees(margins, trees, features)
-        return self.setup.loss.predict(margins)
 
     def score(self, iteration: int) -> Score:
         return self.grow(iteration)._scores[iteration]
@@ -206,57 +214,47 @@ class Trace:
     @property
     def best_iteration(self) -> int | None:
         """Where the held-out loss is lowest."""
-        held = [score.held_out_mean for score in self.scores]
-        return held.index(min(held, key=lambda loss: loss or 0)) if self.problem.held_out else None
+        if not self.problem.held_out:
+            return None
+        return held_out.best_of([score.held_out_mean for score in self.scores])
 
     @property
     def predictions(self) -> Array:
         """On the target's scale: (n_rows,), or (n_rows, n_classes) under softmax."""
         margins = self.grow()._last.margins
-        predict = self.model.link.predict if self.settings.stump else self.setup.predictions
-        return predict(margins).T if self.margin_classes else predict(margins)[0]
+        predictions = self.algorithm.predictions(self.setup, margins, lambda: self.model)
+        return predictions.T if self.margin_classes else predictions[0]
 
     @cached_property
     def model(self) -> Model:
-        setup, data, conventions = self.setup, self.data, self.setup.conventions
-        placed = [
-            (tree, m, k)
-            for m, trees in enumerate(self.grow()._trees, start=1)
-            for k, tree in enumerate(trees)
-        ]
-        if self.settings.stump:
-            trees = [from_engine(*each) for each in placed]
-            votes = [[tree[path].weight for path in kept_paths(tree)] for tree, _, _ in placed]
-            alphas = [abs(next(x.output for x in tree.values() if x.stop)) for tree, _, _ in placed]
-            library = Library("gbexplain", "gbexplain", "row weights", importance="votes")
-            return voting_model(
-                Identity(library, objective=self.settings.loss),
-                data.features,
-                data.classes or (),
-                list(map(Voter, trees, votes, alphas)),
-                Comparing(float32=conventions.float32),
-                gives_probabilities=bool(self.settings.like),
-            )
+        setup = self.setup
+        trees = {
+            TreePlace(iteration, k): tree
+            for iteration, each in enumerate(self.grow()._trees, start=1)
+            for k, tree in enumerate(each)
+        }
         is_second_order = self.settings.has("lambda")
-        return Model(
-            Identity(
-                Library(
-                    "gbexplain",
-                    "gbexplain",
-                    "hessians" if is_second_order else "row weights",
-                    importance="gain" if is_second_order else "tree_gain",
-                ),
-                objective=self.settings.loss,
-            ),
-            data.features,
-            setup.base_margins(1)[:, 0],
-            Forest([from_engine(*each) for each in placed], Comparing(float32=conventions.float32)),
-            links.Link(link_of(self.settings.loss), kernel=setup.loss.predict),
-            data.classes,
-            eta=self.settings.eta,
-            leaf_weights=[tree[path].weight for tree, _, _ in placed for path in kept_paths(tree)],
-            offset=data.offset.name if data.offset else None,
+        library = Library(
+            key="gbexplain",
+            name="gbexplain",
+            cover="hessians" if is_second_order else "row weights",
+            importance="gain" if is_second_order else "tree_gain",
         )
+        lists = [finished(tree, place) for place, tree in trees.items()]
+        plain_sum = Model(
+            identity=Identity(library, objective=self.settings.loss),
+            features=self.data.features,
+            base=setup.base_margins(1)[:, 0],
+            forest=Forest(lists, Comparing(float32=setup.conventions.float32)),
+            link=links.Link(link_of(self.settings.loss), kernel=setup.loss.predict),
+            classes=self.data.classes,
+            eta=self.settings.eta,
+            leaf_weights=[
+                tree[path].weight for tree in trees.values() for path in kept_paths(tree)
+            ],
+            offset=self.data.offset.name if self.data.offset else None,
+        )
+        return self.algorithm.finished(setup, list(trees.values()), plain_sum)
 
     def splits(self, iterations: int) -> Iterator[GrownNode]:
         """The nodes whose splits were kept, in the first trees."""
@@ -268,17 +266,9 @@ class Trace:
         return (node for tree in trees for node in tree.values() if node.split and not node.stop)
 
     def importance(self) -> list[Importance]:
-        """The gain of each feature's splits, summed over all trees. Highest first."""
-        gains: dict[str, list[Number]] = {name: [] for name in self.data.feature_names}
-        for node in self.splits(self.settings.iterations):
-            assert node.split is not None
-            gains[self.data.features[node.split.feature].name].append(node.gain)
-        total = sum(max(sum(each), 0) for each in gains.values()) or 1
-        found = [
-            Importance(name, len(each), sum(each), float(max(sum(each), 0) / total))
-            for name, each in gains.items()
-        ]
-        return sorted(found, key=lambda entry: -entry.gain)
+        nodes = list(self.splits(self.settings.iterations))
+        features = [node.split.feature for node in nodes if node.split]
+        return ranked_by_gain(self.data.feature_names, features, [node.gain for node in nodes])
 
 
 class _Iterations(Sequence[Iteration]):

@@ -1,11 +1,15 @@
 """Feature importance under each of its definitions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from gbexplain.engine.formulas import Number
 from gbexplain.problem.dataset import Array
 from gbexplain.trees.model import Model
+
+_FIGURES = ("gain", "total_gain", "cover", "total_cover")
 
 
 @dataclass(frozen=True)
@@ -21,17 +25,47 @@ class FeatureImportance:
     library_default: float | None  # the estimator's feature_importances_
 
 
+@dataclass(frozen=True)
+class Importance:
+    """A feature's total gain, as a run reports it."""
+
+    feature: str
+    splits: int
+    gain: Number
+    share: float
+
+
+def _summed(features: Sequence[int] | Array, figures: Array, n_features: int) -> Array:
+    """Each feature's total, from a feature and a figure for each split. Fractions stay exact."""
+    sums = np.zeros(n_features, dtype=figures.dtype)
+    np.add.at(sums, np.array(features, dtype=int), figures)
+    return sums
+
+
+def ranked_by_gain(
+    names: Sequence[str], features: Sequence[int], gains: Sequence[Number]
+) -> list[Importance]:
+    """Highest first. A total below 0, which forced splits can give, has no share."""
+    counts = _summed(features, np.ones(len(features), dtype=int), len(names)).tolist()
+    totals = _summed(features, np.array(gains, dtype=object), len(names))
+    whole = sum(max(total, 0) for total in totals) or 1
+    found = [
+        Importance(name, count, total, share=float(max(total, 0) / whole))
+        for name, count, total in zip(names, counts, totals, strict=True)
+    ]
+    return sorted(found, key=lambda entry: -entry.gain)
+
+
 def _change(model: Model, pairs_leaves: bool) -> Array:
     """CatBoost's PredictionValuesChange: W₁W₂ / (W₁ + W₂) × (v₁ − v₂)², for each split.
 
     In a symmetric tree it is summed over the pairs of leaves that differ only at the split.
     """
-    forest, owner = model.forest, np.arange(len(model.own_splits))
-    one, other, change = (
-        forest.left[model.own_splits],
-        forest.right[model.own_splits],
-        np.zeros(len(owner)),
-    )
+    forest = model.forest
+    one = forest.left[model.own_splits]
+    other = forest.right[model.own_splits]
+    owner = np.arange(len(one))  # the split that each pair of nodes belongs to
+    change = np.zeros(len(one))
     while len(owner):
         done = forest.is_leaf[one] | (not pairs_leaves)
         W1, W2 = forest.cover[one[done]], forest.cover[other[done]]
@@ -44,7 +78,9 @@ def _change(model: Model, pairs_leaves: bool) -> Array:
 
 def of_each_split(model: Model, definition: str) -> Array | None:
     """What each split adds to its feature's total."""
-    forest, splits = model.forest, model.own_splits
+    forest = model.forest
+    splits = model.own_splits
+    trees = forest.tree_of[splits]
     if definition.startswith("change"):
         return _change(model, pairs_leaves=definition == "change")
     if definition == "weight":
@@ -56,33 +92,26 @@ def of_each_split(model: Model, definition: str) -> Array | None:
         return None
     each = figures[splits].astype(float)
     if definition == "votes":
-        trees = forest.tree_of[splits]
         in_tree = np.bincount(trees, each)[trees]
         shares = np.divide(each, in_tree, out=np.ones(len(each)), where=in_tree != 0)
         if model.identity.library.key != "gbexplain":  # which gives a tree that gains nothing none
             shares *= in_tree > 0
         return shares * np.array(forest.scales)[trees]
-    return (
-        each / forest.cover[forest.roots[forest.tree_of[splits]]].astype(float)
-        if definition == "tree_gain"
-        else each
-    )
+    if definition == "tree_gain":
+        return each / forest.cover[forest.roots[trees]].astype(float)
+    return each
 
 
 def by_feature(model: Model, definition: str) -> Array | None:
     """A split on a target statistic is shared equally among the statistic's features."""
-    each, n_features = of_each_split(model, definition), len(model.features)
+    each = of_each_split(model, definition)
     if each is None:
         return None
-    sums = np.bincount(model.forest.feature[model.own_splits], each, len(model.columns)).astype(
-        float
-    )
+    n_features = len(model.features)
+    sums = _summed(model.forest.feature[model.own_splits], each, len(model.columns))
     for statistic, amount in zip(model.statistics, sums[n_features:], strict=True):
-        np.add.at(
-            sums,
-            list(statistic.features),
-            amount / (1 if definition == "weight" else len(statistic.features)),
-        )
+        sharers = 1 if definition == "weight" else len(statistic.features)
+        np.add.at(sums, list(statistic.features), amount / sharers)
     sums = sums[:n_features]
     counts = by_feature(model, "weight") if definition in ("gain", "cover") else None
     return sums if counts is None else sums / np.maximum(counts, 1)
@@ -100,27 +129,14 @@ def importances(model: Model) -> list[FeatureImportance]:
     own = by_feature(model, library.importance) if library.importance else None
     if own is not None and library.scales_importance_to and own.sum():
         own = own / whole_of(model, own) * library.scales_importance_to
-    columns = [
-        *(
-            by_feature(model, name)
-            for name in ("weight", "gain", "total_gain", "cover", "total_cover")
-        ),
-        own,
+    columns = {name: by_feature(model, name) for name in _FIGURES} | {"library_default": own}
+    counts = by_feature(model, "weight")
+    assert counts is not None
+    return [
+        FeatureImportance(
+            feature.name,
+            weight=round(counts[i]),
+            **{name: None if x is None else float(x[i]) for name, x in columns.items()},
+        )
+        for i, feature in enumerate(model.features)
     ]
-    found = []
-    for i, feature in enumerate(model.features):
-        weight, gain, total_gain, cover, total_cover, default = (
-            None if x is None else float(x[i]) for x in columns
-        )
-        found.append(
-            FeatureImportance(
-                feature.name,
-                round(weight or 0),
-                gain,
-                total_gain,
-                cover,
-                total_cover,
-                default,
-            )
-        )
-    return found

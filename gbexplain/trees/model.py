@@ -19,7 +19,6 @@ Cells = Sequence[float | str | None]  # a row, in the order of the features
 CellsOf = Callable[[int], Iterable[Any]]  # a feature's distinct cells in some rows
 Declared = Mapping[int, Sequence[Any]]  # by feature, the categories of a DataFrame's column
 _UNNAMED = "(unnamed category "
-_CELLS = 200_000  # of trees × rows, walked at once
 
 
 @dataclass(frozen=True)
@@ -202,10 +201,8 @@ class Model:
     @cached_property
     def mean_of_trees(self) -> Array:
         """For each output, what all the trees add on average, by cover."""
-        means, outputs = (
-            self.forest.mean[self.forest.roots[self.trees]],
-            self.forest.outputs[self.trees],
-        )
+        means = self.forest.mean[self.forest.roots[self.trees]]
+        outputs = self.forest.outputs[self.trees]
         return np.array([means[outputs == k].sum() for k in range(len(self.base))])
 
     @property
@@ -234,15 +231,12 @@ class Model:
 
     def starting_from(self, base: Array, eta: float) -> "Model":
         """The same predictions from another base, with the difference in the first trees."""
-        forest, moved = self.forest, copy(self.forest)
+        forest = self.forest
+        moved = copy(forest)
         is_first = forest.iterations[forest.tree_of] == 1
         shift = (self.base - base)[forest.outputs[forest.tree_of]] * is_first
         moved.value = forest.value + np.where(forest.is_leaf, shift, shift / eta)
         return replace(self, base=base, forest=moved)
-
-    def in_batches(self, n_rows: int) -> Iterator[slice]:
-        size = max(1, _CELLS // len(self.trees))
-        return (slice(start, start + size) for start in range(0, n_rows, size))
 
     def reach(self, X: Array) -> Array:
         return self.forest.reach(X, self.forest.roots[self.trees])
@@ -254,29 +248,24 @@ class Model:
             yield trees, np.cumsum(np.vstack([start, added[trees].astype(start.dtype)]), axis=0)
 
     def margins(self, X: Array, starts: Array) -> Array:
-        margins = starts.copy()
-        for rows in self.in_batches(X.shape[1]):
-            added = self.forest.added(self.reach(X[:, rows]), X[:, rows])
-            margins[:, rows] = [sums[-1] for _, sums in self.running_totals(starts[:, rows], added)]
-        return margins
+        return self.forest.margins(X, starts, self.trees)
 
     def by_iteration(self, X: Array, starts: Array) -> Iterator[Array]:
         """The (K, n_rows) margins at the start, and after each iteration."""
-        forest, margins = self.forest, starts.copy()
-        yield starts
+        margins = starts
+        yield margins
         for iteration in range(1, self.n_iterations + 1):
-            trees = np.flatnonzero(forest.iterations == iteration)
-            added = forest.added(forest.reach(X, forest.roots[trees]), X)
-            for k, outputs in zip(forest.outputs[trees], added, strict=True):
-                margins[k] += outputs.astype(margins.dtype)
-            yield margins.copy()
+            trees = np.flatnonzero(self.forest.iterations == iteration)
+            margins = self.forest.margins(X, margins, trees)
+            yield margins
 
     def predicted_classes(self, predictions: Array) -> list[str] | None:
         return [self.classes[k] for k in likeliest(predictions)] if self.classes else None
 
     def checked(self, where: str) -> "Model":
         """Raises `Damaged` if the parts do not fit together."""
-        forest, n_outputs = self.forest, len(self.base)
+        forest = self.forest
+        n_outputs = len(self.base)
         limits.check_count(self.n_iterations, limits.ITERATIONS, "iterations", where)
         limits.check_count(len(self.features), limits.MODEL_FEATURES, "features", where)
         limits.check_count(n_outputs, limits.CLASSES, "outputs", where)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gbexplain.engine.tree import GrownTree
-from gbexplain.engine.voting import VoteInputs, class_of, round_of
+from gbexplain.engine.voting import VoteInputs, class_of
 from gbexplain.libraries.agreement import NO_SPLIT, Kind, NodeChecker
+from gbexplain.methods.adaboost.kernel import round_of
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
 from gbexplain.trace import Trace
@@ -26,7 +27,7 @@ class VoteChecker(NodeChecker):
         return _BLUR, 0, _BLUR
 
     def check_tree(self, tree: Tree, theirs: GrownTree) -> None:
-        ours = round_of(self.setup, tree.inputs.cover, tree.grown, by_formula=True)
+        ours = round_of(tree, by_formula=True)
         if not theirs:  # it keeps a perfect tree, and drops one that is no better than chance
             if not self.was_perfect:
                 self._number(tree.root, "alpha", ours.alpha, 0, 1e-9)
@@ -48,10 +49,12 @@ class VoteChecker(NodeChecker):
             self.margins[leaf.grown.adds_to, leaf.rows] += direction * self.alphas[-1]
 
     def _check_leaf(self, node: Node) -> None:
-        inputs, settings = node.inputs, self.trace.settings
+        inputs = node.inputs
+        settings = self.trace.settings
         assert isinstance(inputs, VoteInputs)
         weights = inputs.class_weights(node.rows)
-        ours, theirs = int(inputs.majority(weights)), class_of(node.weight, self.setup)
+        ours = int(inputs.majority(weights))
+        theirs = class_of(node.weight, self.setup)
         self.checked["vote"] += 1
         if ours != theirs:
             kind: Kind = "tie" if weights[ours] - weights[theirs] <= _BLUR else "difference"

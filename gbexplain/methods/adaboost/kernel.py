@@ -1,16 +1,25 @@
 """AdaBoost's arithmetic."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from gbexplain.engine.algorithm import Algorithm, State
+from gbexplain.engine.algorithm import Algorithm, Model, State
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownTree, TreePlace
-from gbexplain.engine.voting import Ending, VoteInputs, round_of
+from gbexplain.engine.tree import GrownTree, Reached, TreePlace, finished, kept_paths, with_outputs
+from gbexplain.engine.tree_inputs import Leaf
+from gbexplain.engine.voting import Round, VoteInputs, leaf_for, round_from, say_of
 from gbexplain.problem.dataset import Array
+from gbexplain.trace.nodes import Tree
+from gbexplain.trees.voting import Voter, voted, voting_model
+
+
+def round_of(tree: Tree, by_formula: bool = False) -> Round:
+    """A tree's error, its α, and the row weights that it leaves."""
+    return round_from(tree.inputs.setup, tree.inputs.cover, tree.grown, tree.reached, by_formula)
 
 
 class Reweighing(Algorithm):
@@ -35,12 +44,34 @@ class Reweighing(Algorithm):
         )
         return [inputs]
 
-    def reweigh(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Array:
-        return round_of(setup, weights, trees[0]).weights
+    def advance(
+        self, setup: Setup, before: State, trees: Sequence[GrownTree], reached: Sequence[Reached]
+    ) -> State:
+        own = round_from(setup, before.weights, trees[0], reached[0])
+        return State(with_outputs(before.margins, trees, reached), own.weights, own.ending)
 
-    def ending(self, setup: Setup, weights: Array, trees: list[GrownTree]) -> Ending | None:
-        return round_of(setup, weights, trees[0]).ending
-
-    def iteration_fields(self, inputs: VoteInputs, tree: GrownTree) -> dict[str, Any]:
-        own = inputs.round_of(tree)
+    def iteration_fields(self, first_tree: Tree) -> dict[str, Any]:
+        own = round_of(first_tree)
         return {"error": own.error, "alpha": own.alpha, "Z": own.Z, "weights": own.weights}
+
+    def finished(self, setup: Setup, trees: Sequence[GrownTree], plain_sum: Model) -> Model:
+        voters = []
+        for iteration, tree in enumerate(trees, start=1):
+            votes = [tree[path].weight for path in kept_paths(tree)]
+            voters.append(Voter(finished(tree, TreePlace(iteration)), votes, say_of(tree)))
+        return voting_model(
+            plain_sum.with_importance("votes").identity,
+            plain_sum.features,
+            plain_sum.classes,
+            voters,
+            comparing=plain_sum.forest.comparing,
+            gives_probabilities=bool(setup.settings.like),
+        )
+
+    def predictions(self, setup: Setup, margins: Array, model: Callable[[], Model]) -> Array:
+        """A probability is a share of all the votes, so it takes the finished model."""
+        return model().link.predict(margins)
+
+    def stored_leaf(self, model: Model, node: int, eta: float) -> Leaf:
+        alpha = model.forest.scales[model.forest.tree_of[node]]
+        return leaf_for(voted(model, node), len(model.classes), alpha)

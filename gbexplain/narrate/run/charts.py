@@ -1,5 +1,7 @@
 """The pictures a teacher would draw. They are made only for formats that can show them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gbexplain.document import Chart, Panel, Series, Style
@@ -119,10 +121,11 @@ def fit(page: Page, tree: Tree) -> Blocks:
             }
         )
         corners = np.array([np.nanmin(x), *edges, np.nanmax(x)])
-        middles = [np.append(corners[:-1] / 2 + corners[1:] / 2, corners[-1])] * len(
-            page.data.features
-        )
-        heights = page.trace.predict(middles, iteration)[k].astype(float)
+        middles = np.append(corners[:-1] / 2 + corners[1:] / 2, corners[-1])
+        X = np.tile(middles, (len(page.data.features), 1))
+        model = replace(page.trace.model, used=iteration)
+        margins = model.margins(X, page.trace.setup.base_margins(len(middles)))
+        heights = page.trace.setup.loss.predict(margins)[k].astype(float)
         series.append(Series("model", corners.tolist(), heights.tolist(), "steps"))
     else:
         series.append(Series("prediction", x[rows].tolist(), predicted, "rings"))

@@ -31,6 +31,7 @@ from gbexplain.narrate.page import (
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
+from gbexplain.trees.held_out import best_of
 from gbexplain.trees.rows import Rows
 
 _LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
@@ -55,7 +56,7 @@ def overfitting(page: Page) -> Paragraph:
 
 def held_out_verdict(held: Sequence[Number], training: Sequence[Number] = ()) -> Paragraph:
     """From the losses by iteration. To overfit is to lower the training loss and raise this one."""
-    best = held.index(min(held))
+    best = best_of(held)
     if best == len(held) - 1:
         after = "That is the last one, so these figures cannot say whether more would help."
     elif math.isclose(held[-1], held[best]):
