@@ -9,6 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from gbexplain.engine.forest import Damaged, Forest
+from gbexplain.trees.last_steps import LastStep
+from gbexplain.trees.preparation import Preparation
 from gbexplain.engine.formulas import Number
 from gbexplain.losses.links import Link, likeliest
 from gbexplain.problem import Column, limits
@@ -81,15 +83,6 @@ class Statistic:
 
 
 @dataclass(frozen=True)
-class Preparation:
-    """A Pipeline's steps, which make the model's features from the user's own columns."""
-
-    columns: Sequence[str] | None  # that they take, if they say
-    categories: Mapping[str | int, Sequence[Any]]  # by a column's name, or else its position
-    apply: Callable[[Any], tuple[Any, Any]]  # a table -> the part taken, and what is made of it
-
-
-@dataclass(frozen=True)
 class Model:
     """All that it takes to predict a new row."""
 
@@ -120,6 +113,10 @@ class Model:
     has_seen: Callable[[int, str], bool | None] | None = None  # a hashed feature's text, if known
     ask: Callable[[Any], None] | None = None  # holds `Rows` to the fitted object's own prediction
     transform: Preparation | None = None
+    last_steps: Sequence[LastStep] = ()  # after the link
+    n_folds: int = 1  # models that a last step averages. Each has raw scores of its own
+    cutoff: float = 0.5  # with two classes, the probability above which the second is predicted
+    takes_cutoff: bool = False  # whether a probability equal to the cutoff counts as above it
     notes: tuple[str, ...] = ()  # what was taken from a table, and bears on every answer
 
     @property
@@ -196,6 +193,10 @@ class Model:
     def output_names(self) -> Sequence[str | None]:
         if len(self.base) == 1:
             return [None]
+        if self.n_folds > 1:
+            ends = [f", {name}" for name in self.classes or ()]
+            ends = ends if len(self.base) > self.n_folds else [""]
+            return [f"model {fold + 1}{end}" for fold in range(self.n_folds) for end in ends]
         return self.classes or [f"output {k + 1}" for k in range(len(self.base))]
 
     @cached_property
@@ -259,8 +260,22 @@ class Model:
             margins = self.forest.margins(X, margins, trees)
             yield margins
 
+    def predict(self, margins: Array) -> Array:
+        """Through the link, and then any last steps."""
+        predictions = self.link.predict(margins)
+        for step in self.last_steps:
+            predictions = step.apply(margins, predictions)
+        return predictions
+
+    def class_of(self, predictions: Array) -> Array:
+        """Each row's position among the classes."""
+        if len(predictions) > 1:
+            return likeliest(predictions)
+        is_above = np.greater_equal if self.takes_cutoff else np.greater
+        return np.asarray(is_above(predictions[0], self.cutoff), dtype=int)
+
     def predicted_classes(self, predictions: Array) -> list[str] | None:
-        return [self.classes[k] for k in likeliest(predictions)] if self.classes else None
+        return [self.classes[k] for k in self.class_of(predictions)] if self.classes else None
 
     def checked(self, where: str) -> "Model":
         """Raises `Damaged` if the parts do not fit together."""
