@@ -80,6 +80,8 @@ def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
                 f"categories in the model, not {len(names)}."
             )
         levels[index] = names
+    if model.settle:  # which undoes any guess that gave these categories to another feature
+        model = model.settle(model, lambda _: (), list(levels))
     return replace(model.with_levels(levels), doubt=None, settle=None)
 
 
