@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from gbexplain.engine.forest import Damaged, Forest
-from gbexplain.trees.last_steps import LastStep
-from gbexplain.trees.preparation import Preparation
 from gbexplain.engine.formulas import Number
 from gbexplain.losses.links import Link, likeliest
 from gbexplain.problem import Column, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
+from gbexplain.trees.last_steps import LastStep
+from gbexplain.trees.preparation import Preparation
 
 Cells = Sequence[float | str | None]  # a row, in the order of the features
 CellsOf = Callable[[int], Iterable[Any]]  # a feature's distinct cells in some rows
