@@ -4,9 +4,11 @@ For the arithmetic, go to `gbexplain.engine`. `docs/development.md` shows how th
 """
 
 import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.model import ModelReport
 from gbexplain.commands.predict import predict
 from gbexplain.commands.report import Report, notify
@@ -84,11 +86,24 @@ class Model(Report):
         id: Any = None,
         goal: float | str | None = None,
         feature: str | None = None,
-    ) -> Report:
-        """Find the smallest change to one row that changes its class, or reaches a goal."""
+        fixed: str | Iterable[str] | None = None,
+        direction: str | Mapping[str, int] | None = None,
+        changes: int = 1,
+        progress: Progress | None = None,
+    ) -> FrameReport:
+        """Find the smallest change to each row that changes its class, or reaches a goal."""
         from gbexplain.commands.whatif import whatif
 
-        return whatif(self._subject, Asked.of(rows, row, id), _text(goal), feature)
+        return whatif(
+            self._subject,
+            Asked.of(rows, row, id),
+            goal=_text(goal),
+            feature=feature,
+            fixed=fixed,
+            direction=direction,
+            changes=changes,
+            progress=progress,
+        )
 
 
 class Result(Model):
@@ -149,7 +164,9 @@ class Result(Model):
         self, iteration: int = 1, node: str = "root", class_name: str | None = None
     ) -> Any:
         """Every candidate split of a node, as a pandas DataFrame."""
-        return _frame(self.trace.tree(iteration, class_name).node(node).candidates.columns())
+        return Frame(
+            self.trace.tree(iteration, class_name).node(node).candidates.columns()
+        ).to_pandas()
 
     def rows(self, iteration: int = 1, class_name: str | None = None) -> Any:
         """Each row's residual, gradient, hessian, leaf and new prediction, as a DataFrame."""
@@ -164,19 +181,11 @@ class Result(Model):
             "margins",
             "predictions",
         )
-        return _frame({name: getattr(rows, name) for name in names}, self.trace.data.ids)
+        return Frame({name: getattr(rows, name) for name in names}, self.trace.data.ids).to_pandas()
 
 
 def _text(value: object) -> str | None:
     return None if value is None else str(value)
-
-
-def _frame(columns: dict[str, Array], index: list[str] | None = None) -> Any:
-    try:
-        import pandas
-    except ImportError:
-        raise InputError("A DataFrame needs pandas: pip install pandas") from None
-    return pandas.DataFrame(columns, index=index, copy=False)
 
 
 def run(data: Any, **options: Any) -> Result:

@@ -19,6 +19,8 @@ from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_value, whole
 
+WITH_CSV = "text, json, markdown, latex, html or csv"
+
 
 @with_example("run house.csv --algo xgb --lambda 1")
 @command(*TRAINS)
@@ -136,7 +138,7 @@ def importance(call: Call, data: MaybeData = None, feature: Feature = None) -> N
 
 
 @with_example("whatif house --id 3 --goal 170")
-@command(*TRAINS)
+@command(*TRAINS, formats=WITH_CSV)
 def whatif(
     call: Call,
     data: MaybeData = None,
@@ -146,9 +148,17 @@ def whatif(
     feature: Feature = None,
     goal: Annotated[
         str | None,
-        typer.Option(
-            metavar="VALUE", help="A prediction or class to reach. Default: another class."
-        ),
+        typer.Option(metavar="VALUE", help="A class, N, '<=N' or '>=N'. Default: another class."),
+    ] = None,
+    fixed: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Never change these.")
+    ] = None,
+    direction: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A=+1,B=-1", help="These may only rise, or only fall."),
+    ] = None,
+    changes: Annotated[
+        str | None, typer.Option(metavar="N", help="2 tries every pair of features too.")
     ] = None,
 ) -> None:
     """Find the smallest change to a row that changes its prediction."""
@@ -156,7 +166,17 @@ def whatif(
     from gbexplain.commands.whatif import whatif
 
     subject = open_subject(data, call.options, call.progress)
-    call.deliver(whatif(subject, Asked(row or [], ids or [], rows), goal, feature))
+    report = whatif(
+        subject,
+        Asked(row or [], ids or [], rows),
+        goal=goal,
+        feature=feature,
+        fixed=fixed,
+        direction=direction,
+        changes=changes,
+        progress=call.progress,
+    )
+    call.deliver(report)
 
 
 @with_example("compare iq.yaml --vary lambda=0,1,10")

@@ -34,6 +34,7 @@ class Column:
     remark: str = ""  # anything about how it was read that the user should know
     unit: str = ""  # what was written with each number, such as %
     has_decimal_comma: bool = False
+    seen: Sequence[float] | None = None  # in training, if a model tells: both ends, or every code
 
     @staticmethod
     def of_texts(name: str, texts: Sequence[str | None], codes: Array) -> "Column":

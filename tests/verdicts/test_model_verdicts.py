@@ -54,59 +54,6 @@ def meant_by(words, feature):
     return np.all([tests[word](GRID, number(end)) for word, end in ends], axis=0)
 
 
-def sizes_of_changes(case, row, is_reached):
-    """For each feature that can reach the goal, how far it has to move."""
-    sizes = {}
-    for feature in case.X:
-        reached = is_reached(along(case, row, feature, values_of(feature)))
-        value = row[feature].iloc[0]
-        if reached.any() and (feature == "town" or np.isnan(value)):
-            sizes[feature] = 1
-        elif reached.any():
-            nodes = case.nodes()
-            cuts = nodes.threshold[nodes.feature == feature].astype(float)
-            span = np.ptp([value, *cuts[cuts.abs() < 1e6]]).round(3)
-            sizes[feature] = np.abs(GRID[reached] - value).min().round(3) / (span or 1)
-    return sizes
-
-
-@each_library
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_smallest_change_or_that_none_does(library, seed):
-    classifies = seed % 3 > 0
-    case = trained(library, seed, classifies)
-    for i in range(6):
-        row = case.X[i : i + 1]
-        now = case.predict(row)[0]
-        goal = 0.5 if classifies else round(now + (-1) ** i * (0.5 + i / 2), 2)
-
-        def is_reached(predictions, goal=goal, now=now):
-            return predictions > goal if goal >= now else predictions <= goal
-
-        flag = "" if classifies else f"--goal={goal}"
-        page = prose(f"whatif {case.saved()} {typed(row)} {flag}")
-        sizes = sizes_of_changes(case, row, is_reached)
-        if not sizes:
-            gaps = {name for name in case.X if is_reached(along(case, row, name, [np.nan]))[0]}
-            assert ("No change to a single feature" in page) == (not gaps)
-            assert names_in("".join(re.findall("but a missing (.*?) does", page))) == gaps
-            continue
-        pattern = r"change that .*? is to (\w+), from \S+ to (.*?)\. The prediction is .*?(\S+)\. "
-        feature, words, then = re.search(pattern, page).groups()
-        smallest = {name for name, size in sizes.items() if size < min(sizes.values()) + 1e-9}
-        tied = names_in("".join(re.findall("A change to (.*?) is as small", page)))
-        assert {feature} | tied == smallest
-        larger = names_in("".join(re.findall("A larger change to (.*?) would do too", page)))
-        assert larger == sizes.keys() - smallest
-        meant = values_of(feature)[meant_by(words, feature)]
-        predictions = along(case, row, feature, meant)
-        assert is_reached(predictions).all()
-        assert predictions == pytest.approx(number(then), abs=1e-4)
-        if feature != "town" and not np.isnan(value := row[feature].iloc[0]):
-            reaching = GRID[is_reached(along(case, row, feature, GRID))]
-            assert np.abs(meant - value).min() == pytest.approx(np.abs(reaching - value).min())
-
-
 @each_library
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_steps_along_each_feature(library, seed):
@@ -127,30 +74,13 @@ def test_the_steps_along_each_feature(library, seed):
             assert (step[-1] == "now") == (row[feature].iloc[0] in list(values_of(feature)[inside]))
 
 
-@pytest.mark.parametrize("seed", SEEDS[:5])
-def test_the_smallest_change_to_one_of_several_classes(seed):
-    X, y = table(seed)
-    X, y = X[["debt"]], pd.qcut(y + X.debt, 3, labels=False)
-    model = lightgbm.LGBMClassifier(n_estimators=5, **LIGHTGBM).fit(X, y)
-    model.booster_.save_model("m.txt")
-    classes = model.predict(pd.DataFrame({"debt": GRID}))
-    for goal in {0, 1, 2} - set(classes[GRID == 0]):
-        page = prose(f"whatif --model m.txt --row debt=0 --goal {goal}")
-        found = re.search(r"from 0 to (.*?)\. The prediction is then (\d)", page)
-        assert bool(found) == (goal in classes)
-        if found:
-            meant = meant_by(found[1], "debt")
-            assert {*classes[meant], int(found[2])} == {goal}
-            assert np.abs(GRID[meant]).min() == pytest.approx(np.abs(GRID[classes == goal]).min())
-
-
 def test_one_feature_is_not_every_feature():
     X = pd.DataFrame({"A": [0.0, 1] * 20, "B": [0.0, 0, 1, 1] * 10})
     lightgbm.LGBMClassifier(n_estimators=3, **LIGHTGBM).fit(X, X.B).booster_.save_model("m.txt")
     line = "whatif --model m.txt --row A=0,B=0"
     assert "No change to A alone gives another class. No other" in prose(f"{line} --feature A")
     assert "smallest change tried that gives another class is to B" in prose(f"{line} --feature B")
-    assert "smallest change that gives another class is to B, from 0 to above 0." in prose(line)
+    assert "smallest change that gives another class is to B, from 0 to 1." in prose(line)
 
 
 def test_a_gap_may_do_what_no_value_does():

@@ -85,9 +85,10 @@ def read_model(file: Contents, where: str) -> Model:
         training = replace(training, remarks=(*training.remarks, _CATEGORY_PENALTY))
     lists = Lists(file, forest, where)
     has_names = file.names != [f"Column_{i}" for i in range(len(file.names))]
+    features = features_named(file.names, len(file.names), {})
     model = Model(
         Identity(LIBRARY, f"file format {file.version}", name if link.is_known else "unknown"),
-        features_named(file.names, len(file.names), {}),
+        [replace(each, seen=seen) for each, seen in zip(features, file.ranges, strict=True)],
         base,
         forest,
         link,
