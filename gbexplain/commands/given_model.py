@@ -1,16 +1,13 @@
 """The model that a command is given, with what the flags add to it."""
 
 from dataclasses import replace
-from typing import Any
 
-from gbexplain.commands.given_rows import table_for
 from gbexplain.libraries import replay, stored
 from gbexplain.libraries.loading import load_model
 from gbexplain.methods.choosing import choose_method
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted, require
 from gbexplain.problem.options import OPTIONS, Options, flag
-from gbexplain.readers import read_source
 from gbexplain.readers.table import Source
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import as_named_in
@@ -30,8 +27,6 @@ def given_model(flags: Options, source: Source | None = None) -> Model | None:
     elif source and source.model is not None:
         model = stored.from_trace(source.model, source.table.where)
     else:
-        if "categories" in flags:
-            raise InputError("--categories names a saved model's categories, so it needs --model.")
         return None
     most = int(model.forest.iterations.max())
     if flags.get("iterations", 0) > most:
@@ -110,20 +105,3 @@ def check_beside_model(flags: Options, model: Model) -> None:
             raise InputError(
                 f"{flag(name)} cannot be used with a saved model, whose trees are already made."
             )
-
-
-def read_data(data: Any, options: Options) -> tuple[Source, Model | None]:
-    if "model" in options:
-        model = given_model(options)
-        return table_for(model, data, options), model
-    source = read_source(data, options)
-    model = given_model(options, source)
-    if model and len(source.files) > 1:  # a problem file that names both a table and a model
-        source.table = table_for(model, source.files[0], source.options | options).table
-    return source, model
-
-
-def inputs_of(source: Source | None, options: Options) -> list[Any]:
-    """The files that no output may overwrite."""
-    read = [*source.files, source.options.get("model")] if source else []
-    return [*read, options.get("model"), options.get("test")]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,10 @@ from gbexplain.commands.given_rows import (
     typed_for_steps,
     typed_rows,
 )
-from gbexplain.commands.report import Report, notify
+from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.start import Run, inputs_of, read_data, start_from
 from gbexplain.commands.unseen_rows import reading_options
-from gbexplain.document import Document, Paragraph
+from gbexplain.document import Document
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.replay import PENALTIES, CannotReplay, Replay
 from gbexplain.narrate.models import saved as told
@@ -200,12 +199,6 @@ def report_on_rows(
         return envelope(command, replace(fields(), notes=rows.notes))
 
     return Report(page, {"json": as_json}, subject.options, [asked.table, *subject.inputs])
-
-
-def with_notes(document: Document, notes: Sequence[str]) -> Document:
-    """The notes come first, since they bear on all that follows."""
-    warnings = [Paragraph(note, "warning") for note in dict.fromkeys(notes)]
-    return replace(document, blocks=chain(warnings, document.blocks)) if notes else document
 
 
 def _by_id(subject: Subject, name: str) -> tuple[str, NewRow]:

@@ -1,6 +1,6 @@
 """`--model`: a saved model's splits and leaves as overrides. The engine supplies the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -183,44 +183,44 @@ class Replay(Trace):
                     return place, node.split.feature
         return None
 
-    def _check(self, place: TreePlace, tree: GrownTree) -> list[Mismatch]:
-        setup, forest, found = self.setup, self.saved.forest, []
+    def _check(self, place: TreePlace, tree: GrownTree) -> Iterator[Mismatch]:
+        for path, i in self.saved.forest.nodes(self.follow.number(place)):
+            for what, theirs, ours, slack in self._figures(tree, path, self.stored(place)[path], i):
+                if abs(theirs - ours) > AGREES * abs(theirs) + slack + 1e-9:
+                    yield Mismatch(place, path, what, stored=float(theirs), computed=float(ours))
+
+    def _figures(
+        self, tree: GrownTree, path: str, stored: GrownNode, i: int
+    ) -> Iterator[tuple[str, Number, Number, Number]]:
+        """For node i: what is stored, its value, ours, and how far rounding may part them."""
+        setup = self.setup
+        forest = self.saved.forest
+        node = tree[path]
+        inputs = self._scorer.within(node.inherited)
         # A gradient is good to float32's last digit of the prediction, however small it is itself.
-        blur = 4e-7 * setup.gradient_size * float(setup.weights.mean())
-        for path, i in forest.nodes(self.follow.number(place)):
-            node, stored = tree[path], self.stored(place)[path]
-            inputs = self._scorer.within(node.inherited)
-            pairs = [] if forest.count is None else [("cover", forest.count[i], node.n_rows, 0.0)]
-            if forest.H is not None:
-                slack = blur * node.n_rows if setup.loss.has_link else 0
-                pairs.append(("H" if pairs else "cover", stored.cover, node.cover, slack))
-            if stored.split and not forest.odd[i]:
-                sides = [tree[child(path, side)] for side in "LR"]
-                scores = sum(abs(inputs.similarity(side.G, side.cover)) for side in sides)
-                pairs.append(
-                    ("gain", stored.gain, node.gain, AGREES * scores / 10 + blur**2 * node.n_rows)
-                )
-            # A root that makes no split may be given no weight at all.
-            elif (
-                self.settings.has("lambda")
-                and not forest.odd[i]
-                and (stored.output or len(tree) > 1)
-            ):
-                slack = blur * node.n_rows / (node.cover + setup.lam + 1e-30)
-                pairs.append(
-                    (
-                        "leaf",
-                        stored.output,
-                        setup.eta * inputs.newton_step(node.G, node.cover),
-                        slack,
-                    )
-                )
-            found += [
-                Mismatch(place, path, what, float(theirs), float(ours))
-                for what, theirs, ours, slack in pairs
-                if abs(theirs - ours) > AGREES * abs(theirs) + slack + 1e-9
-            ]
-        return found
+        blur = 4e-7 * setup.gradient_size * self._mean_weight
+        if forest.count is not None:
+            yield "cover", forest.count[i], node.n_rows, 0
+        if forest.H is not None:
+            slack = blur * node.n_rows if setup.loss.has_link else 0
+            yield "cover" if forest.count is None else "H", stored.cover, node.cover, slack
+        if forest.odd[i]:
+            return
+        if stored.split:
+            sides = [tree[child(path, side)] for side in "LR"]
+            # The gain is a difference of terms this large. An impurity is about its side's cover.
+            size = sum(
+                x.cover if x.G is None else abs(inputs.similarity(x.G, x.cover)) for x in sides
+            )
+            yield "gain", stored.gain, node.gain, AGREES * size / 10 + blur**2 * node.n_rows
+        # A root that makes no split may be given no weight at all.
+        elif self.settings.has("lambda") and (stored.output or len(tree) > 1):
+            slack = blur * node.n_rows / (node.cover + setup.lam + 1e-30)
+            yield "leaf", stored.output, setup.eta * inputs.newton_step(node.G, node.cover), slack
+
+    @cached_property
+    def _mean_weight(self) -> float:
+        return float(self.setup.weights.mean())
 
     @cached_property
     def _scorer(self) -> SecondOrder:
@@ -238,7 +238,8 @@ class Replay(Trace):
 
 def model_options(saved: Model) -> Options:
     """The settings that a saved model implies, short of the ones to be recovered."""
-    forest, key = saved.forest, saved.identity.library.key
+    forest = saved.forest
+    key = saved.identity.library.key
     options: Options = {
         "loss": saved.training.loss,
         "iterations": saved.n_iterations,
@@ -269,7 +270,8 @@ def _cuts_at_values(saved: Model, data: Dataset) -> bool:
 def replay(problem: Problem, saved: Model, given: Options, is_from_trace: bool) -> Replay:
     """`given` has the settings that the user or a trace chose, which are not to be recovered."""
     alignment.check_shape(saved, problem.data)
-    settings, data = problem.settings, problem.data
+    settings = problem.settings
+    data = problem.data
     if saved.unnamed:
         weights = data.weights.values if data.weights else np.ones(data.n_rows)
         weights = weights * np.where(data.y == 1, settings.scale_pos_weight or 1, 1)
@@ -349,11 +351,13 @@ def _with_start_found(problem: Problem, saved: Model, given: Options) -> Model:
 
 def _with_classes_numbered(problem: Problem, saved: Model, given: Options) -> Problem:
     """Classes keep their usual order if that gives the model's first trees."""
-    data, held = problem.data, problem.held_out
+    data = problem.data
+    held = problem.held_out
     if _with_settings_recovered(_first_iteration(problem), saved, given).mismatches and (
         order := likeliest_order(saved, data)
     ):
-        data, held = renumbered(data, order), held and renumbered(held, order)
+        data = renumbered(data, order)
+        held = held and renumbered(held, order)
     numbered = listing(f"{k} as {name}" for k, name in enumerate(data.classes or ()))
     notice = (
         f"The model only numbers its classes. This run takes {numbered}. "

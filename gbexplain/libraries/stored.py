@@ -10,7 +10,7 @@ from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.loading import checked
 from gbexplain.libraries.sklearn import estimators as sklearn
 from gbexplain.libraries.xgboost import model_file as xgboost
-from gbexplain.losses import link_of, links
+from gbexplain.losses import every_loss, link_of, links, loss_named
 from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_options
 from gbexplain.problem.splits import ROOT, Direction, child
@@ -54,9 +54,7 @@ SavedTree = dict[str, SavedNode]
 class SavedModel:
     library: Literal["xgboost", "sklearn", "lightgbm", "sklearn-hist"]
     version: str
-    loss: Literal[
-        "squared", "logistic", "softmax", "absolute", "huber", "quantile", "poisson", "exponential"
-    ]
+    loss: str
     n_features: int
     names: tuple[str, ...] | None
     base: tuple[float, ...]  # margins
@@ -72,21 +70,23 @@ class SavedModel:
     remarks: tuple[str, ...] = ()
     missing_value: float | None = None
     alphas: tuple[float, ...] = ()  # AdaBoost's
+    notes: tuple[str, ...] = ()  # on how it was matched to the table
 
 
 def store(model: Model) -> SavedModel:
     """Only for a model whose trees can be grown again."""
-    forest, training, identity = model.forest, model.training, model.identity
-    library, loss = cast(Any, identity.library.key), cast(Any, training.loss)
+    forest = model.forest
+    training = model.training
+    identity = model.identity
     trees = [
         {path: _store_node(model, i) for path, i in forest.nodes(tree)}
         for tree in range(len(forest.roots))
     ]
     per_iteration = len(model.base)
     return SavedModel(
-        library,
+        cast(Any, identity.library.key),
         identity.version,
-        loss,
+        cast(Any, training.loss),
         len(model.features),
         tuple(feature.name for feature in model.features) if model.has_names else None,
         tuple(model.base.tolist()),
@@ -106,6 +106,7 @@ def store(model: Model) -> SavedModel:
         training.remarks,
         model.missing_value,
         tuple(model.scales) if model.leaves_hold == "votes" else (),
+        model.notes,
     )
 
 
@@ -144,6 +145,8 @@ def from_trace(stored: Any, where: str) -> Model:
 
 def _restore(saved: SavedModel) -> Model:
     library, comparing = _LIBRARIES[saved.library]
+    if saved.loss not in every_loss():
+        raise Damaged("its loss is none of ours")
     if (
         not saved.trees
         or any(len(trees) != len(saved.base) for trees in saved.trees)
@@ -167,10 +170,8 @@ def _restore(saved: SavedModel) -> Model:
     scale = {"scale_pos_weight": saved.scale_pos_weight} if saved.scale_pos_weight != 1 else {}
     link = links.Link(link_of(saved.loss))
     if saved.alphas:
-        library, link = (
-            sklearn.ADABOOST_LIBRARY,
-            probabilities(max(len(saved.base), 2), saved.alphas),
-        )
+        library = sklearn.ADABOOST_LIBRARY
+        link = probabilities(max(len(saved.base), 2), saved.alphas)
     is_xgboost = library is xgboost.LIBRARY
     training = Training(
         saved.loss,
@@ -185,7 +186,7 @@ def _restore(saved: SavedModel) -> Model:
         forest,
         link,
         saved.classes or numbered_classes(len(saved.base))
-        if saved.loss in ("logistic", "softmax", "exponential")
+        if loss_named(saved.loss).for_classes()
         else None,
         training,
         leaves_hold="votes" if saved.alphas else "amounts",
@@ -195,6 +196,7 @@ def _restore(saved: SavedModel) -> Model:
         coded=coded,
         unnamed=coded if is_xgboost and not saved.objective else frozenset(),
         missing_value=saved.missing_value,
+        notes=saved.notes,
     )
 
 

@@ -19,9 +19,14 @@ _CANDIDATE_BYTES, _NUMBER_BYTES = 600, 20
 
 
 class TraceJson:
-    def __init__(self, trace: Trace, view: View):
-        self.trace, self.max_rows, self.notices = trace, view.max_rows, list[str]()
-        self.shown, self.most = shown_iterations(trace, view), view.max_candidates
+    def __init__(self, trace: Trace, view: View, notes: list[str]):
+        """`notes` go into the JSON. Its `notices` are about the writing itself."""
+        self.trace = trace
+        self.notes = notes
+        self.notices: list[str] = []
+        self.shown = shown_iterations(trace, view)
+        self.max_rows = view.max_rows
+        self.most = view.max_candidates
         if self.most is None and not view.all and self._too_many():
             self.most = BEST_FEW
             self.notices.append(
@@ -79,8 +84,10 @@ class TraceJson:
         )
 
     def __iter__(self) -> Iterator[str]:
-        trace, problem = self.trace, self.trace.problem
-        data, held = trace.data, problem.held_out
+        trace = self.trace
+        problem = trace.problem
+        data = trace.data
+        held = problem.held_out
         held_out = None
         if held and problem.settings.holdout:
             held_out = shapes.HeldOut(held.positions, lambda: held.ids, _cells(held))
@@ -119,6 +126,7 @@ class TraceJson:
                 if feature.edges is not None
             }
             or None,
+            notes=self.notes,
         )
         return envelope("trace", whole)
 

@@ -1,11 +1,10 @@
 """The fields of a trace's JSON. `as_json.py` fills them in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from gbexplain.engine.tree import Stop
-from gbexplain.engine.voting import Ending
 from gbexplain.problem import NewRow
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.json_text import Later, Predictions, Shape
@@ -13,6 +12,7 @@ from gbexplain.trace.nodes import Kind
 from gbexplain.trees.importance import Importance
 
 Cells = dict[str, Later[list[float | str | None]]]
+Ending = Literal["perfect", "chance"]  # why a run stopped before its last iteration
 
 
 class StoredSettings(dict[str, Any]):
@@ -132,3 +132,4 @@ class WholeTrace(Shape):
     importance: Later[list[Importance]]
     stopped: Ending | None = None  # why AdaBoost's last iteration was its last
     bins: dict[str, list[float]] | None = None  # the edges of each feature that has bins
+    notes: list[str] = field(default_factory=list)  # what bears on a saved model's numbers

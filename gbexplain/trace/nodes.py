@@ -12,7 +12,6 @@ from gbexplain.engine.lines import Line
 from gbexplain.engine.search import Candidates
 from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop, rows_by_leaf
 from gbexplain.engine.tree_inputs import TreeInputs
-from gbexplain.engine.voting import Round, VoteInputs, round_from
 from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
@@ -308,13 +307,6 @@ class Tree:
         """As they were made. `grown` lists the newest nodes first."""
         lefts = (path for path in reversed(self.grown) if path.endswith("L"))
         return [self.by_path[path[:-1] or ROOT] for path in lefts]
-
-    @cached_property
-    def vote(self) -> Round | None:
-        """Under AdaBoost: the tree's error, its α, and the row weights that it leaves."""
-        if not isinstance(self.inputs, VoteInputs):
-            return None
-        return round_from(self.inputs.setup, self.inputs.cover, self.grown, self.reached)
 
     @cached_property
     def losses_before(self) -> Array:

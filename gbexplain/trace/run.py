@@ -213,8 +213,8 @@ class Trace:
 
     @property
     def best_iteration(self) -> int | None:
-        """Where the held-out loss is lowest."""
-        if not self.problem.held_out:
+        """Where the held-out loss is lowest. Losses under different δ cannot be compared."""
+        if not self.problem.held_out or self.setup.loss.clips_errors:
             return None
         return held_out.best_of([score.held_out_mean for score in self.scores])
 

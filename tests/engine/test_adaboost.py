@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import gbexplain
+from gbexplain.methods.adaboost.kernel import round_of
 from tests.shell import as_json, output, prose, refusal, write
 from tests.tables import syllabus_problem
 
@@ -39,7 +40,7 @@ def test_the_ten_points():
 
 
 def test_fractions_are_exact():
-    vote = gbexplain.run("ten-points", fractions=True).trace.tree(2).vote
+    vote = round_of(gbexplain.run("ten-points", fractions=True).trace.tree(2))
     assert vote.error == Fraction(3, 14)
     assert set(vote.weights) == {Fraction(1, 22), Fraction(1, 6), Fraction(7, 66)}
     assert "(1/14) / (2 × (3/14)) = 1/6" in prose("run ten-points --fractions")
@@ -67,9 +68,9 @@ def test_the_three_measures(stump, score):
 def test_a_stumps_sides_vote_opposite_ways_even_where_one_class_leads_on_both():
     table = {"x": [1, 2, 3, 4, 5], "y": ["b", "b", "a", "b", "b"]}
     by_error = gbexplain.run(table, algo="adaboost", n=1, always_split=True).trace.tree()
-    assert ([leaf.weight for leaf in by_error.leaves], by_error.vote.error) == ([-1, 1], 0.4)
+    assert ([leaf.weight for leaf in by_error.leaves], round_of(by_error).error) == ([-1, 1], 0.4)
     by_gini = gbexplain.run(table, algo="adaboost", n=1, features="x", stump="gini").trace.tree()
-    assert ([leaf.weight for leaf in by_gini.leaves], by_gini.vote.error) == ([1, 1], 0.2)
+    assert ([leaf.weight for leaf in by_gini.leaves], round_of(by_gini).error) == ([1, 1], 0.2)
 
 
 def test_three_classes_use_samme():
@@ -88,7 +89,7 @@ def test_a_perfect_tree_stops_the_run():
         [-1, -1, 1],
     )
     assert "with ε = 0 no row is left to attend to" in prose("run t.csv --algo adaboost")
-    assert "AdaBoost stopped there" in refusal("split t.csv --algo adaboost --iteration 2")
+    assert "It stopped there" in refusal("split t.csv --algo adaboost --iteration 2")
 
 
 def test_a_tree_at_chance_stops_the_run():
@@ -118,7 +119,7 @@ def test_the_training_error_is_within_the_bound(seed):
         for x in ("training_error", "bound")
     )
     assert error <= bound + 1e-12
-    assert result.trace.tree(last).vote.weights.sum() == pytest.approx(1)
+    assert round_of(result.trace.tree(last)).weights.sum() == pytest.approx(1)
 
 
 def test_the_vote_at_a_new_point():

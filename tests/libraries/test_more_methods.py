@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import gbexplain
 from gbexplain.libraries import verify
+from gbexplain.methods.adaboost.kernel import round_of
 from gbexplain.methods.adaboost.trainer import AdaBoostTrainer
 from tests import agreement
 from tests.shell import as_json, attempt, output, prose, text_of
@@ -59,7 +60,7 @@ def test_an_adaboost_classifier(n_classes, depth):
     assert [row["predicted_class"] for row in rows] == model.predict(X).tolist()
     np.testing.assert_allclose(result.predictions, expected)
     assert result.trace.mismatches == []
-    errors = [result.trace.tree(m + 1).vote.error for m in range(12)]
+    errors = [round_of(result.trace.tree(m + 1)).error for m in range(12)]
     assert errors == pytest.approx(model.estimator_errors_)
     features = json.loads(loaded.importance().to_json())["features"]
     assert [x["library_default"] for x in features] == pytest.approx(model.feature_importances_)

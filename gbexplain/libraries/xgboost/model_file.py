@@ -241,6 +241,7 @@ def _trees(
                 gain=tree["loss_changes"] if width <= 1 else None,
                 categories=_listed(tree),
                 n_pruned=int(tree["tree_param"].get("num_deleted", 0)),
+                is_copy=k > 0,
             )
             for k, value in enumerate(values)
         ]

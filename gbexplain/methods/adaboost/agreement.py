@@ -3,9 +3,8 @@
 import numpy as np
 
 from gbexplain.engine.tree import GrownTree
-from gbexplain.engine.voting import VoteInputs, class_of
 from gbexplain.libraries.agreement import NO_SPLIT, Kind, NodeChecker
-from gbexplain.methods.adaboost.kernel import round_of
+from gbexplain.methods.adaboost.kernel import VoteInputs, class_of, round_of
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import depth_of
 from gbexplain.trace import Trace

@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 
 from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Series, Text
-from gbexplain.engine.voting import class_of
 from gbexplain.expression import (
     Expression,
     Symbol,
@@ -17,6 +16,7 @@ from gbexplain.expression import (
     sign,
     total,
 )
+from gbexplain.methods.adaboost.kernel import class_of
 from gbexplain.methods.adaboost.narrator import wrong_rows
 from gbexplain.methods.adaboost.steps import VoteRow, VoteTotals, round_at, vote_row
 from gbexplain.narrate.classes import SIGNS, class_label

@@ -1,6 +1,6 @@
 """AdaBoost's steps: row weights, the votes of a tree's leaves, and ε, α and Z.
 
-`engine/voting.py` has the kernels. With two classes y and a vote are +1 or −1.
+`kernel.py` has the arithmetic. With two classes y and a vote are +1 or −1.
 """
 
 import math
@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from gbexplain.engine import voting
 from gbexplain.expression import (
     HALF,
     Constant,
@@ -25,6 +24,7 @@ from gbexplain.expression import (
     sign,
     total,
 )
+from gbexplain.methods.adaboost import kernel
 from gbexplain.problem import Settings
 from gbexplain.problem.errors import find, require
 from gbexplain.problem.splits import NO_SPLIT
@@ -87,11 +87,10 @@ class Round(InRun):
         return round_at(run, key.iteration)
 
     @cached_property
-    def record(self) -> voting.Round:
-        found = self.run.tree(self.at.iteration).vote if self.at.iteration else None
-        if found is None:
+    def record(self) -> kernel.Round:
+        if not self.at.iteration:
             raise NoSuchNumber("the first tree is that of iteration 1")
-        return found
+        return kernel.round_of(self.run.tree(self.at.iteration))
 
     def check(self) -> None:
         _ = self.record
@@ -314,7 +313,7 @@ class VoteGroup(Group):
     def voted(self) -> int:
         """The class that it votes for."""
         is_leaf = not self.split and self.grown.weight is not None
-        return voting.class_of(self.grown.weight if is_leaf else self.sums.weight, self.run.setup)
+        return kernel.class_of(self.grown.weight if is_leaf else self.sums.weight, self.run.setup)
 
     @property
     def wrong_rows(self) -> Value:
@@ -361,7 +360,7 @@ class VoteGroup(Group):
     def rival(self) -> "VoteGroup | None":
         """The other side, where that must vote the other way."""
         inputs = self.node.inputs
-        assert isinstance(inputs, voting.VoteInputs)
+        assert isinstance(inputs, kernel.VoteInputs)
         if not inputs.is_two_way or len(self.rows) == self.run.data.n_rows:
             return None
         letter = "R" if self.letter == "L" else "L"

@@ -153,11 +153,9 @@ def losses(page: Page, name: str) -> Blocks:
     scores, best = page.trace.scores, page.trace.best_iteration
     shown = sorted({*thinned(len(scores)).tolist(), best or 0})
     series = [Series("training", shown, [float(scores[i].mean) for i in shown], "line")]
+    if page.problem.held_out:
+        held = [float(scores[i].held_out_mean or 0) for i in shown]
+        series.append(Series("held out", shown, held, "dashed"))
     if best is not None:
-        series.append(
-            Series(
-                "held out", shown, [float(scores[i].held_out_mean or 0) for i in shown], "dashed"
-            )
-        )
         series.append(Series("best", [best], [float(scores[best].held_out_mean or 0)], "star"))
     yield Chart("The loss after each iteration.", [Panel("Iteration", name, series)])

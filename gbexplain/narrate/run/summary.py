@@ -78,7 +78,9 @@ def iterations_listed(page: Page) -> list[int]:
 
 
 def losses(page: Page) -> Blocks:
-    loss, best, last = page.steps.loss, page.trace.best_iteration, page.settings.iterations
+    loss = page.steps.loss
+    best = page.trace.best_iteration
+    last = page.settings.iterations
     shown = iterations_listed(page)
     totals = list(map(page.steps.totals, shown))
     columns: list[Column] = [
@@ -86,9 +88,10 @@ def losses(page: Page) -> Blocks:
         page.numbers(capitalised(loss.total_name), [each.loss for each in totals]),
         page.numbers(capitalised(loss.mean_name), [each.mean_loss for each in totals]),
     ]
-    if best is not None:
+    if page.problem.held_out:
         held = [each.held_out_mean_loss for each in totals]
         columns.append(page.numbers(f"Held-out {loss.mean_name}", held))
+    if best is not None:
         columns.append(("", "l", ["best" if i == best else "" for i in shown]))
     yield Heading("Loss by iteration", 2)
     count = "the sum of the weights" if page.steps.is_weighted else "the number of rows"
@@ -97,12 +100,19 @@ def losses(page: Page) -> Blocks:
     yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
     if best is not None:
         yield overfitting(page)
+    elif page.problem.held_out:
+        yield Paragraph(
+            "Each iteration's loss is measured with its own δ, and a smaller δ alone lowers it. "
+            "So these figures cannot say which iteration is best."
+        )
     yield from charts.losses(page, loss.mean_name)
 
 
 def model(page: Page) -> Blocks:
-    steps, count = page.steps, page.settings.iterations
-    eta, narrator = page.figures.of(steps.setting("eta")), narrator_of(page)
+    steps = page.steps
+    count = page.settings.iterations
+    eta = page.figures.of(steps.setting("eta"))
+    narrator = narrator_of(page)
     shown = range(1, count + 1) if count <= 4 else (1, 2, count)
     trees: list[Expression] = [eta * narrator.tree(m) for m in shown]
     if count > 4:
