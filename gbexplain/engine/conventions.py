@@ -28,7 +28,8 @@ def midpoints(low: Array, high: Array) -> Array:
     >>> midpoints(np.array([0.1]), np.array([0.2])).item(), (0.1 + 0.2) / 2
     (0.15, 0.15000000000000002)
     """
-    middle, half_gap = low / 2 + high / 2, high / 2 - low / 2
+    middle = low / 2 + high / 2
+    half_gap = high / 2 - low / 2
     decimals = 22 - _SIZES.searchsorted(np.abs(middle) + half_gap, side="right")  # 15 digits in all
     scale = _POWERS_OF_TEN.take(decimals, mode="clip")
     middle = np.where(
@@ -147,7 +148,9 @@ class Conventions:
         if threshold != threshold:
             return Split(feature.index, "present", missing="right")
         missing = missing or self.usual_direction(feature)
-        return Split(feature.index, self.operator, threshold, None, missing, self.float32)
+        return Split(
+            feature.index, self.operator, threshold=threshold, missing=missing, float32=self.float32
+        )
 
     def typed(self, split: Split) -> Split:
         """A split that the user typed, comparing values the way these rules do."""

@@ -49,7 +49,8 @@ class ForcedSplits(Overrides):
         classes = (data.classes or ()) if settings.loss_kind.has_tree_per_class() else ()
         self.forced: dict[tuple[int, int, str], Forced] = {}
         for text in settings.force:
-            forced, where = parse_force(text, data.features, classes), f"--force {quoted(text)}"
+            forced = parse_force(text, data.features, classes)
+            where = f"--force {quoted(text)}"
             if not 1 <= forced.iteration <= settings.iterations:
                 raise InputError(f"{where}: the iterations run from 1 to {settings.iterations}.")
             if depth_of(forced.path) >= settings.depth:

@@ -56,7 +56,7 @@ def line_for(feature: SortedFeature, rows: Array, split: Split) -> Line:
     left = split.goes_left(values)
     missing = split.missing if np.isnan(values).any() else None
     in_order = np.concatenate([rows[left], rows[~left]])
-    return Line(feature, in_order, np.array([left.sum()]), missing, split)
+    return Line(feature, in_order, cuts=np.array([left.sum()]), missing=missing, split=split)
 
 
 def text_lines(feature: SortedFeature, rows: Array) -> Iterator[Line]:
@@ -68,7 +68,8 @@ def text_lines(feature: SortedFeature, rows: Array) -> Iterator[Line]:
     # With two values, "is the first" and "is the second" are the same split.
     for code in codes if len(codes) > 2 else codes[:-1]:
         for missing in directions:
-            yield line_for(feature, rows, Split(feature.index, "in", None, (int(code),), missing))
+            split = Split(feature.index, "in", categories=(int(code),), missing=missing)
+            yield line_for(feature, rows, split)
     if has_missing:
         yield line_for(feature, rows, Split(feature.index, "present", missing="right"))
 

@@ -22,8 +22,11 @@ class Sampler:
     """Draws a fixed number, without replacement: the share rounded down, but at least one."""
 
     def __init__(self, settings: Settings, n_rows: int, n_features: int, n_trees: int):
-        self.seed, self.n_rows, self.n_features = settings.seed, n_rows, n_features
-        self.subsample, self.colsample = settings.subsample or 1, settings.colsample or 1
+        self.seed = settings.seed
+        self.n_rows = n_rows
+        self.n_features = n_features
+        self.subsample = settings.subsample or 1
+        self.colsample = settings.colsample or 1
         self.n_trees = n_trees  # in an iteration
 
     def draw(self, place: TreePlace) -> Draw:

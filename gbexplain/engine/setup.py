@@ -115,7 +115,8 @@ class Setup:
         return self.conventions.hold(data.y[None, :])
 
     def row_weights(self, data: Dataset) -> Array:
-        hold, scale = self.conventions.hold, self.settings.scale_pos_weight
+        hold = self.conventions.hold
+        scale = self.settings.scale_pos_weight
         weights = hold(data.weights.values if data.weights else np.ones(data.n_rows))
         return weights * hold(np.where(data.y == 1, scale, 1)) if scale else weights
 

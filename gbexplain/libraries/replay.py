@@ -40,7 +40,8 @@ class CannotReplay(InputError):
     """The model can be explained from what it stores, but its trees cannot be grown again."""
 
     def __init__(self, model: Model, reason: str):
-        self.model, self.reason = model, reason
+        self.model = model
+        self.reason = reason
         super().__init__(
             f"This model's candidate splits cannot be worked out: {reason}. run, predict, shap "
             "and importance show what it stores."
@@ -110,7 +111,13 @@ class SavedHistograms(Histograms):
         for node in forest.categories if "cat_l2" in saved.training.known else ():
             if (feature := int(forest.feature[node])) not in self.penalties:
                 tree = forest.tree_of[node]
-                sums = stored_sums(saved, tree, settings.eta, settings.reg_lambda, settings.alpha)
+                sums = stored_sums(
+                    model=saved,
+                    tree=tree,
+                    eta=settings.eta,
+                    lam=settings.reg_lambda,
+                    alpha=settings.alpha,
+                )
                 self.penalties |= {feature: sums[forest.left[node]].cat_l2} if sums else {}
 
     def smoothing(self, feature: SortedFeature) -> float:
@@ -368,7 +375,8 @@ def _with_classes_numbered(problem: Problem, saved: Model, given: Options) -> Pr
 
 def _with_settings_recovered(problem: Problem, saved: Model, given: Options) -> Replay:
     """Its `recovered` has what was not known before, and is None if that stays unknown."""
-    settings, known = problem.settings, saved.training.known | given
+    settings = problem.settings
+    known = saved.training.known | given
     if not settings.has("lambda") or known.keys() >= set(PENALTIES):
         return Replay(problem, saved, {})
     first = Replay(_first_iteration(problem), saved).grown(1)[0]

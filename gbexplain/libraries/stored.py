@@ -84,29 +84,29 @@ def store(model: Model) -> SavedModel:
     ]
     per_iteration = len(model.base)
     return SavedModel(
-        cast(Any, identity.library.key),
-        identity.version,
-        cast(Any, training.loss),
-        len(model.features),
-        tuple(feature.name for feature in model.features) if model.has_names else None,
-        tuple(model.base.tolist()),
-        [trees[i : i + per_iteration] for i in range(0, len(trees), per_iteration)],
-        {
+        library=cast(Any, identity.library.key),
+        version=identity.version,
+        loss=cast(Any, training.loss),
+        n_features=len(model.features),
+        names=tuple(feature.name for feature in model.features) if model.has_names else None,
+        base=tuple(model.base.tolist()),
+        trees=[trees[i : i + per_iteration] for i in range(0, len(trees), per_iteration)],
+        categories={
             i: () if i in model.coded else f.levels
             for i, f in enumerate(model.features)
             if f.levels is not None
         },
-        model.classes if model.has_class_names else None,
-        {name: value for name, value in training.known.items() if name != "scale_pos_weight"},
-        training.known.get("scale_pos_weight", 1.0),
-        model.best_iteration,
-        identity.objective,
-        identity.sha256,
-        float(training.hessian_scale),
-        training.remarks,
-        model.missing_value,
-        tuple(model.scales) if model.leaves_hold == "votes" else (),
-        model.notes,
+        classes=model.classes if model.has_class_names else None,
+        known={name: value for name, value in training.known.items() if name != "scale_pos_weight"},
+        scale_pos_weight=training.known.get("scale_pos_weight", 1.0),
+        best_iteration=model.best_iteration,
+        objective=identity.objective,
+        sha256=identity.sha256,
+        hessian_scale=float(training.hessian_scale),
+        remarks=training.remarks,
+        missing_value=model.missing_value,
+        alphas=tuple(model.scales) if model.leaves_hold == "votes" else (),
+        notes=model.notes,
     )
 
 
@@ -120,7 +120,8 @@ def _store_node(model: Model, i: int) -> SavedNode:
     )
     if forest.is_leaf[i]:
         return node
-    split, listed = forest.split(i, model.columns), forest.categories.get(i)
+    split = forest.split(i, model.columns)
+    listed = forest.categories.get(i)
     return replace(
         node,
         feature=split.feature,
@@ -180,15 +181,15 @@ def _restore(saved: SavedModel) -> Model:
         remarks=saved.remarks,
     )
     return Model(
-        Identity(library, saved.version, saved.objective, sha256=saved.sha256),
-        features_named(saved.names or (), saved.n_features, levels),
-        np.array(saved.base, dtype=np.float32 if is_xgboost else float),
-        forest,
-        link,
-        saved.classes or numbered_classes(len(saved.base))
+        identity=Identity(library, saved.version, saved.objective, sha256=saved.sha256),
+        features=features_named(saved.names or (), saved.n_features, levels),
+        base=np.array(saved.base, dtype=np.float32 if is_xgboost else float),
+        forest=forest,
+        link=link,
+        classes=saved.classes or numbered_classes(len(saved.base))
         if loss_named(saved.loss).for_classes()
         else None,
-        training,
+        training=training,
         leaves_hold="votes" if saved.alphas else "amounts",
         best_iteration=saved.best_iteration,
         has_names=bool(saved.names),
@@ -204,21 +205,22 @@ def _restore_tree(tree: SavedTree, iteration: int, output: int, has_H: bool) -> 
     paths = [ROOT]
     for path in paths:
         paths += [] if tree[path].feature is None else [child(path, "L"), child(path, "R")]
-    nodes, index = [tree[path] for path in paths], {path: i for i, path in enumerate(paths)}
+    nodes = [tree[path] for path in paths]
+    index = {path: i for i, path in enumerate(paths)}
     listed = [node.go_left if node.go_right is None else node.go_right for node in nodes]
     return NodeLists(
-        iteration,
-        output,
-        [index.get(child(path, "L"), LEAF) for path in paths],
-        [index.get(child(path, "R"), LEAF) for path in paths],
-        [node.feature or 0 for node in nodes],
-        [np.nan if node.threshold is None else node.threshold for node in nodes],
-        [node.missing == "left" for node in nodes],
-        [node.value for node in nodes],
-        [node.cover for node in nodes] if has_H else None,
-        None if nodes[0].count is None else [node.count or 0.0 for node in nodes],
-        [node.gain for node in nodes],
-        {i: codes for i, codes in enumerate(listed) if codes is not None},
+        iteration=iteration,
+        output=output,
+        left=[index.get(child(path, "L"), LEAF) for path in paths],
+        right=[index.get(child(path, "R"), LEAF) for path in paths],
+        feature=[node.feature or 0 for node in nodes],
+        threshold=[np.nan if node.threshold is None else node.threshold for node in nodes],
+        missing_left=[node.missing == "left" for node in nodes],
+        value=[node.value for node in nodes],
+        H=[node.cover for node in nodes] if has_H else None,
+        count=None if nodes[0].count is None else [node.count or 0.0 for node in nodes],
+        gain=[node.gain for node in nodes],
+        categories={i: codes for i, codes in enumerate(listed) if codes is not None},
         zero_missing=[i for i, node in enumerate(nodes) if node.zero_is_missing],
         odd=[i for i, node in enumerate(nodes) if node.is_odd],
     )

@@ -116,7 +116,8 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
     presets.check_library_takes(problem.data, trainer.preset)
     problem = replace(problem, settings=settings, held_out=None)
     if any(feature.levels for feature in problem.data.features) and not trainer.takes_text:
-        problem, changes = replace(problem, data=one_hot(problem.data)), [*changes, "one_hot"]
+        problem = replace(problem, data=one_hot(problem.data))
+        changes = [*changes, "one_hot"]
     conventions = presets.conventions_for(settings, problem.data)
     saved, predictions = trainer.train(Trace(problem, conventions))
     if settings.xgboost_version:
@@ -130,12 +131,15 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
 def compare(
     problem: Problem, saved: Model, predictions: Array, progress: Progress | None = None
 ) -> Verdict:
-    data, settings = problem.data, problem.settings
-    trainer, departures = trainer_for(settings), []
+    data = problem.data
+    settings = problem.settings
+    trainer = trainer_for(settings)
+    departures = []
     if settings.like:
         conventions = presets.conventions_for(settings, data)
     else:
-        conventions, departures = trainer.textbook(settings), trainer.departures(settings.loss)
+        conventions = trainer.textbook(settings)
+        departures = trainer.departures(settings.loss)
         values = [feature.values for feature in data.features]
         if any(len(np.unique(single(each))) < len(np.unique(each)) for each in values):
             conventions.rounds_features = True
@@ -156,11 +160,11 @@ def compare(
             progress(iteration.iteration, settings.iterations)
     gap = checker.check_predictions(predictions)
     return Verdict(
-        problem,
-        saved.identity.library.key,
-        saved.identity.version,
-        departures,
-        dict(checker.checked),
-        checker.findings,
-        gap,
+        problem=problem,
+        library=saved.identity.library.key,
+        library_version=saved.identity.version,
+        departures=departures,
+        checked=dict(checker.checked),
+        findings=checker.findings,
+        largest_prediction_gap=gap,
     )

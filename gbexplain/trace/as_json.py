@@ -1,6 +1,6 @@
 """A trace as JSON: how much of it to write, and its fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 import numpy as np
@@ -15,14 +15,15 @@ from gbexplain.trace.run import Trace, shown_iterations
 MOST_CANDIDATES = 200_000  # beyond this, each node keeps its best few unless all are asked for
 BEST_FEW = 100
 LARGE_BYTES = 100_000_000
-_CANDIDATE_BYTES, _NUMBER_BYTES = 600, 20
+_CANDIDATE_BYTES = 600
+_NUMBER_BYTES = 20
 
 
 class TraceJson:
-    def __init__(self, trace: Trace, view: View, notes: list[str]):
+    def __init__(self, trace: Trace, view: View, notes: Sequence[str] = ()):
         """`notes` go into the JSON. Its `notices` are about the writing itself."""
         self.trace = trace
-        self.notes = notes
+        self.notes = list(notes)
         self.notices: list[str] = []
         self.shown = shown_iterations(trace, view)
         self.max_rows = view.max_rows
@@ -66,7 +67,8 @@ class TraceJson:
 
     def _estimated_size(self) -> int:
         """From the first iteration, so that the others need not be grown yet."""
-        data, trees = self.trace.data, self.trace.grown(1)
+        data = self.trace.data
+        trees = self.trace.grown(1)
         searched = [node for tree in trees for node in tree.values() if node.split]
         listed = sum(min(self._at_most(node.n_rows), self.most or 10**12) for node in searched)
         row_numbers = 5 * len(trees) * min(data.n_rows, self.max_rows or data.n_rows)
@@ -92,35 +94,35 @@ class TraceJson:
         if held and problem.settings.holdout:
             held_out = shapes.HeldOut(held.positions, lambda: held.ids, _cells(held))
         table = shapes.Data(
-            data.target.name,
-            data.feature_names,
-            data.weights.name if data.weights else None,
-            data.n_rows,
-            data.classes,
-            lambda: data.ids,
-            _cells(data),
-            held_out,
-            data.offset.name if data.offset else None,
-            None if trace.setup.loss.has_target() else data.target.name,
-            data.hessians.name if data.hessians else None,
+            target=data.target.name,
+            features=data.feature_names,
+            weight=data.weights.name if data.weights else None,
+            n_rows=data.n_rows,
+            classes=data.classes,
+            ids=lambda: data.ids,
+            columns=_cells(data),
+            held_out=held_out,
+            base_margin=data.offset.name if data.offset else None,
+            gradients=None if trace.setup.loss.has_target() else data.target.name,
+            hessians=data.hessians.name if data.hessians else None,
         )
         whole = shapes.WholeTrace(
-            self._complete(),
-            problem.origin.title,
-            problem.origin.source,
-            problem.origin.description,
-            shapes.StoredSettings(trace.stored_settings()),
-            table,
-            problem.ask,
-            problem.new_rows,
-            problem.tolerance,
-            trace.base,
-            map(self._iteration, self.shown),
-            lambda: trace.predictions,
-            lambda: trace.best_iteration,
-            trace.importance,
-            trace.ending,
-            {
+            complete=self._complete(),
+            title=problem.origin.title,
+            source=problem.origin.source,
+            description=problem.origin.description,
+            settings=shapes.StoredSettings(trace.stored_settings()),
+            data=table,
+            ask=problem.ask,
+            new_rows=problem.new_rows,
+            tolerance=problem.tolerance,
+            base=trace.base,
+            iterations=map(self._iteration, self.shown),
+            predictions=lambda: trace.predictions,
+            best_iteration=lambda: trace.best_iteration,
+            importance=trace.importance,
+            stopped=trace.ending,
+            bins={
                 data.features[feature.index].name: feature.edges.tolist()
                 for feature in trace.setup.features
                 if feature.edges is not None
@@ -142,18 +144,22 @@ class TraceJson:
         rows = shapes.RowsJson(*(getattr(tree.rows, name)[: self.max_rows] for name in names))
         if self.trace.margin_classes and tree.class_name is None:
             rows.margins = rows.predictions = tree.after.T[: self.max_rows].tolist()
-        drawn, features = tree.inputs.draw, self.trace.data.feature_names
+        drawn = tree.inputs.draw
+        features = self.trace.data.feature_names
         return shapes.TreeJson(
-            tree.class_name,
-            tree.inputs.loss.delta,
-            rows,
-            map(self._node, tree.nodes),
-            drawn.rows,
-            None if drawn.features is None else [features[i] for i in drawn.features],
+            class_name=tree.class_name,
+            delta=tree.inputs.loss.delta,
+            rows=rows,
+            nodes=map(self._node, tree.nodes),
+            drawn_rows=drawn.rows,
+            drawn_features=None
+            if drawn.features is None
+            else [features[i] for i in drawn.features],
         )
 
     def _node(self, node: Node) -> shapes.NodeJson:
-        table, stored = node.candidates, node.stored
+        table = node.candidates
+        stored = node.stored
         whole = self.most is None or len(table) <= self.most
         listed = table if whole else table.records(table.scored.listed(table.top(self.most or 0)))
         names = ("path", "kind", "stop", "n", "G", "H", "similarity", "sse", "weight", "output")

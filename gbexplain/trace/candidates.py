@@ -70,7 +70,8 @@ class CandidateTable(Sequence[Candidate]):
     """Listed by feature, then threshold. Methods that take `indices` use the engine's numbering."""
 
     def __init__(self, scored: Candidates, rivals: Candidates | None = None):
-        self.scored, self.rivals = scored, scored if rivals is None else rivals
+        self.scored = scored
+        self.rivals = scored if rivals is None else rivals
         self.inputs = scored.inputs
 
     def __len__(self) -> int:
@@ -146,7 +147,8 @@ class CandidateTable(Sequence[Candidate]):
         starts = self.scored.starts
         which = starts.searchsorted(indices, side="right") - 1
         for number in np.flatnonzero(np.bincount(which)):
-            positions, line = np.flatnonzero(which == number), self.scored.lines[number]
+            positions = np.flatnonzero(which == number)
+            line = self.scored.lines[number]
             yield positions, line._replace(cuts=line.cuts.take(indices[positions] - starts[number]))
 
     def _thresholds(self, line: Line) -> Array:
@@ -160,9 +162,11 @@ class CandidateTable(Sequence[Candidate]):
         return None if split == NO_SPLIT else self.inputs.setup.data.features[split.feature].name
 
     def records(self, indices: Array) -> list[Candidate]:
-        setup, found = self.inputs.setup, {}
+        setup = self.inputs.setup
+        found = {}
         features = setup.data.features
-        gains, ranks = self.gains(indices).tolist(), self.ranks(indices).tolist()
+        gains = self.gains(indices).tolist()
+        ranks = self.ranks(indices).tolist()
         blocked = [BLOCKED[code] for code in self.scored.blocked.take(indices).tolist()]
         for positions, line in self._by_line(indices):
             lefts, rights = (
@@ -193,7 +197,8 @@ class CandidateTable(Sequence[Candidate]):
 
     def columns(self) -> dict[str, Array]:
         """The whole table, a column for each field. A missing number is NaN."""
-        setup, parts = self.inputs.setup, []
+        setup = self.inputs.setup
+        parts = []
         for line in self.scored.lines:
             split = line.split or setup.conventions.split(line.feature, 0.0, line.missing)
             thresholds = self._thresholds(line)
@@ -218,7 +223,8 @@ class CandidateTable(Sequence[Candidate]):
         if not parts:
             return {}
         table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        everything, blocked = np.arange(len(self)), self.scored.blocked
+        everything = np.arange(len(self))
+        blocked = self.scored.blocked
         by_gain = np.argsort(self.scored.gains)  # looking sorted values up is many times faster
         ranks = np.empty(len(self))
         ranks[by_gain] = self.ranks(by_gain)

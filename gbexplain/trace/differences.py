@@ -29,7 +29,8 @@ def _at_node(one: Node, other: Node) -> Parting | None:
         left = child(one.path, "L")
         if not np.array_equal(one.tree.rows_under(left), other.tree.rows_under(left)):
             return Parting("split", (one, other))
-        first, second = one.grown.split, other.grown.split
+        first = one.grown.split
+        second = other.grown.split
         names = [x.inputs.setup.data.feature_names for x in (one, other)]
         is_same_feature = names[0][first.feature] == names[1][second.feature]
         if not is_same_feature or _differ(first.threshold or 0, second.threshold or 0):

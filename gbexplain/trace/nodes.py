@@ -60,7 +60,7 @@ class Node:
     def sums(self) -> Side:
         inputs = self.inputs
         if not self.n:
-            return Side(0, 0, 0, 0, 0, 0, 0, 0)
+            return Side(n=0, G=0, H=0, similarity=0, sse=0, weight=0, W=0, mean=0)
         # The node is the left side of a cut after its last row. One row stands in on the right.
         rows = np.append(self.rows, self.rows[0])
         line = Line(inputs.setup.features[0], rows, np.array([self.n]), None)

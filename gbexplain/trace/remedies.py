@@ -10,7 +10,8 @@ from gbexplain.trace.nodes import Node
 
 def remedies(node: Node) -> dict[str, Number]:
     """For a node that makes no split: settings under which it would make one."""
-    inputs, scored = node.inputs, node.candidates.scored
+    inputs = node.inputs
+    scored = node.candidates.scored
     setup = inputs.setup
     if node.stop in ("pruned", "gamma"):
         below = [n.grown.gain for n in node.tree.nodes if n.grown.split and n.is_under(node.path)]
@@ -20,7 +21,8 @@ def remedies(node: Node) -> dict[str, Number]:
     if setup.settings.monotone:  # which may block the candidate whatever else is lifted
         return {}
     # The candidate to clear the way for: the best, or else the best with no penalties.
-    columns, wanted = node.candidates.columns(), {}
+    columns = node.candidates.columns()
+    wanted = {}
     key = "H" if inputs.scores_by_hessians else "W"
     sums = [(columns[f"{side}_G"], columns[f"{side}_{key}"]) for side in ("left", "right")]
     gains = columns["gain"]

@@ -52,7 +52,8 @@ def _misfit(
     weights: Array | float = 1,
     iterations: int = _ITERATIONS,
 ) -> Mismatch | None:
-    forest, hessians = model.forest, model.training.hessians
+    forest = model.forest
+    hessians = model.training.hessians
     before = model.by_iteration(X, starts)
     for iteration in range(1, min(model.n_iterations, iterations) + 1):
         margins = next(before)
@@ -69,7 +70,13 @@ def _misfit(
             for path, node in forest.nodes(tree):
                 stored = float(forest.cover[node])
                 if abs(stored - ours[node]) > AGREES * stored + 1e-6 * X.shape[1]:
-                    return Mismatch(place, path, "cover", stored, float(ours[node]))
+                    return Mismatch(
+                        place=place,
+                        path=path,
+                        what="cover",
+                        stored=stored,
+                        computed=float(ours[node]),
+                    )
     return None
 
 
@@ -108,7 +115,8 @@ def with_categories_named(
 ) -> Model:
     """The names that a file lacks, taken from the table if the stored covers confirm them."""
     asked = set(model.forest.feature[model.splits].tolist())
-    lacking, rows = sorted(model.unnamed), list(table.values())
+    lacking = sorted(model.unnamed)
+    rows = list(table.values())
     choices = [_orders(model, i, rows)[: None if i in asked else 1] for i in lacking]
     # Columns of one table are most often all alike, so each one's first guess is tried first.
     guesses = [
@@ -137,6 +145,7 @@ def with_categories_named(
 
 def _first_iteration(model: Model, features: list[int]) -> int:
     """By which each of these features has been split on."""
-    forest, splits = model.forest, model.splits
+    forest = model.forest
+    splits = model.splits
     when = forest.iterations[forest.tree_of[splits]]
     return max(int(when[forest.feature[splits] == i].min()) for i in features)

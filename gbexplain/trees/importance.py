@@ -68,7 +68,8 @@ def _change(model: Model, pairs_leaves: bool) -> Array:
     change = np.zeros(len(one))
     while len(owner):
         done = forest.is_leaf[one] | (not pairs_leaves)
-        W1, W2 = forest.cover[one[done]], forest.cover[other[done]]
+        W1 = forest.cover[one[done]]
+        W2 = forest.cover[other[done]]
         gaps = forest.mean[one[done]] - forest.mean[other[done]]
         np.add.at(change, owner[done], W1 * W2 / np.maximum(W1 + W2, 1e-300) * gaps**2)
         one, other = (np.r_[forest.left[x[~done]], forest.right[x[~done]]] for x in (one, other))

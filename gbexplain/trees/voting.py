@@ -31,10 +31,13 @@ def voting_model(
     gives_probabilities: bool,
 ) -> Model:
     """With three or more classes, each has a copy of every tree, which adds α where it wins."""
-    n_margins, trees = len(classes) if len(classes) > 2 else 1, []
+    n_margins = len(classes) if len(classes) > 2 else 1
+    trees = []
     for tree, votes, alpha in voters:
-        is_leaf, votes = np.array(tree.left) == LEAF, np.nan_to_num(np.array(votes, dtype=float))
-        H, gain = np.array(tree.H, dtype=float), np.array(tree.gain, dtype=float)
+        is_leaf = np.array(tree.left) == LEAF
+        votes = np.nan_to_num(np.array(votes, dtype=float))
+        H = np.array(tree.H, dtype=float)
+        gain = np.array(tree.gain, dtype=float)
         for k in range(n_margins):
             value = alpha * is_leaf * (votes if n_margins == 1 else votes == k)
             copy = replace(tree, output=k, value=value, H=H, gain=gain)
@@ -45,7 +48,13 @@ def voting_model(
         link = probabilities(len(classes), alphas)
     forest = Forest(trees, comparing)
     return Model(
-        identity, features, np.zeros(n_margins), forest, link, classes, leaves_hold="votes"
+        identity=identity,
+        features=features,
+        base=np.zeros(n_margins),
+        forest=forest,
+        link=link,
+        classes=classes,
+        leaves_hold="votes",
     )
 
 
@@ -58,6 +67,7 @@ def probabilities(K: int, alphas: Sequence[float]) -> links.Link:
 
 def voted(model: Model, leaf: int) -> int:
     """The class that a leaf of a tree's first copy votes for."""
-    forest, tree = model.forest, model.forest.tree_of[leaf]
+    forest = model.forest
+    tree = model.forest.tree_of[leaf]
     values = forest.value[forest.roots[tree : tree + len(model.base)] + leaf - forest.roots[tree]]
     return int(values[0] > 0) if len(values) == 1 else int(values.argmax())

@@ -56,7 +56,9 @@ class SecondOrder(TreeInputs):
 
     def similarity_with(self, G: Number, H: Number, lam: Number) -> Number:
         if self.setup.settings.bounds_weights:  # the weight that it gets may not be its best
-            return formulas.similarity_at(self.step_with(G, H, lam), G, H, lam, self.setup.alpha)
+            return formulas.similarity_at(
+                w=self.step_with(G, H, lam), G=G, H=H, lam=lam, alpha=self.setup.alpha
+            )
         return formulas.similarity(G, H, lam, self.setup.alpha)
 
     def gain(self, feature: int, G: Pair, H: Pair) -> Number:

@@ -11,8 +11,10 @@ from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
-_GROUP_FEATURES, _JOINT_BINS = 16, 400
-_FEW_EDGES, _SQUARES = 40, 2**14
+_GROUP_FEATURES = 16
+_JOINT_BINS = 400
+_FEW_EDGES = 40
+_SQUARES = 2**14
 
 
 class _Cuts(NamedTuple):
@@ -46,13 +48,15 @@ def positions(values: Array, edges: Array) -> Array:
         for edge in edges:
             found += values >= edge
         return found
-    low, span = edges[0] / 2, edges[-1] / 2 - edges[0] / 2
+    low = edges[0] / 2
+    span = edges[-1] / 2 - edges[0] / 2
 
     def square(x: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.fmax(np.fmin((x / 2 - low) / span * _SQUARES, _SQUARES), 0).astype(np.intp)
 
-    in_square, squares = np.bincount(square(edges), minlength=_SQUARES + 1), square(values)
+    in_square = np.bincount(square(edges), minlength=_SQUARES + 1)
+    squares = square(values)
     found = in_square.cumsum().take(squares)
     unsure = np.flatnonzero((in_square > 0).take(squares))
     found[unsure] = edges.searchsorted(values.take(unsure), side="right")
@@ -63,10 +67,13 @@ class FeatureBlock:
     """Features with about as many bins as each other. Arrays have a line for each."""
 
     def __init__(self, cuts: list[_Cuts]):
-        self.features, self.is_text = [c.feature for c in cuts], cuts[0].feature.is_text
+        self.features = [c.feature for c in cuts]
+        self.is_text = cuts[0].feature.is_text
         self.n_bins = max(1, *(len(c.lowest) for c in cuts))
-        shape, n_rows = (len(cuts), self.n_bins), len(cuts[0].feature.values)
-        self.lowest, self.has_one_value = np.full(shape, np.inf), np.ones(shape, dtype=bool)
+        shape = (len(cuts), self.n_bins)
+        n_rows = len(cuts[0].feature.values)
+        self.lowest = np.full(shape, np.inf)
+        self.has_one_value = np.ones(shape, dtype=bool)
         # Each row's bin. Missing values have one after the last.
         bins = np.empty((len(cuts), n_rows), dtype=np.min_scalar_type(self.n_bins))
         mixed = [np.diff(c.bounds)[~c.has_one_value] for c in cuts if c.bounds is not None]

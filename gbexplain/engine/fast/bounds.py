@@ -32,7 +32,9 @@ class LevelRows:
     """What a level's rows add to the sums, and which splits are allowed."""
 
     def __init__(self, shortlist: Shortlist):
-        self.shortlist, self.inputs, setup = shortlist, shortlist.inputs, shortlist.inputs.setup
+        self.shortlist = shortlist
+        self.inputs = shortlist.inputs
+        setup = shortlist.inputs.setup
         self.n_nodes = len(shortlist.sizes)
         self.h = None if self.inputs.counts_rows else self.inputs.cover
         if self.inputs.lightest < _WEIGHTLESS:
@@ -50,7 +52,8 @@ class LevelRows:
     @cached_property
     def summed(self) -> tuple[Array | slice, list[Any], Array]:
         """The rows to sum, their terms, and for each twice its node plus the sign of its g."""
-        level, n_rows = self.shortlist.level, self.inputs.setup.data.n_rows
+        level = self.shortlist.level
+        n_rows = self.inputs.setup.data.n_rows
         # Passing over rows outside the level is quicker than picking out the others, up to a point.
         rows: Array | slice = slice(n_rows) if 2 * len(level.rows) > n_rows else level.rows
         nodes = self.node_of[rows].astype(np.int32)
@@ -64,7 +67,7 @@ class LevelRows:
         return [g, h, None] if h is not None and self.min_leaf > 1 else [g, h]
 
     def similarity(self, sums: Array, mean: Array) -> Array:
-        G, H = sums[0], sums[1]
+        G, H = sums[:2]
         return self.inputs.similarity(G if self.shortlist.is_centred else G + mean * H, H)
 
     def score(self, left: Array, right: Array, mean: Array) -> Array:
@@ -81,8 +84,10 @@ class LevelRows:
         With G centred on the node's m = G / (H + λ), a score is m²H for the node, plus each side's
         (G − mλ)² / (H + λ). α is left out, as it only lowers a score.
         """
-        lam, shortlist = self.inputs.setup.lam, self.shortlist
-        middle, reach = (signed[1] + signed[0]) / 2 - mean * lam, (signed[1] - signed[0]) / 2
+        lam = self.inputs.setup.lam
+        shortlist = self.shortlist
+        middle = (signed[1] + signed[0]) / 2 - mean * lam
+        reach = (signed[1] - signed[0]) / 2
         left, right = (
             formulas.similarity(abs(G + middle) + reach, np.maximum(H, self.lightest), lam)
             for G, H in (before[:2], after[:2])
@@ -93,13 +98,16 @@ class LevelRows:
 def _signed_sums(group: FeatureBlock, level: LevelRows) -> tuple[Array, Array]:
     """Each cell's sums, with negative and positive gradients apart; and the missing rows'.."""
     rows, all_terms, node_and_sign = level.summed
-    n_halves, n_slots = 2 * (level.n_nodes + 1), group.n_bins + 1  # the last slot is "missing"
+    n_halves = 2 * (level.n_nodes + 1)
+    n_slots = group.n_bins + 1  # the last slot is "missing"
     first_slot = np.multiply(node_and_sign, n_slots**group.packed, dtype=np.intp)
     shape = len(all_terms), len(group.features), level.n_nodes
-    signed, missing = np.empty((2, *shape, group.n_bins)), np.zeros((*shape, 1))
+    signed = np.empty((2, *shape, group.n_bins))
+    missing = np.zeros((*shape, 1))
 
     def add_up(pack: int) -> None:
-        slots, axes = first_slot + group.codes[pack][rows], range(2, 2 + group.packed)
+        slots = first_slot + group.codes[pack][rows]
+        axes = range(2, 2 + group.packed)
         for k, terms in enumerate(all_terms):
             joint = np.bincount(slots, terms, n_halves * n_slots**group.packed)
             joint = joint.reshape(-1, 2, *[n_slots] * group.packed)[:-1].swapaxes(0, 1)
@@ -119,8 +127,12 @@ class Cells:
 
     def __init__(self, group: FeatureBlock, rows: LevelRows, signed: Array, missing: Array):
         """`signed` may have just one part, if no cell will be opened."""
-        self.group, self.rows, self.mean = group, rows, rows.shortlist.mean[:, None]
-        self.signed, self.missing, self.own = signed, missing, reduce(np.add, signed)
+        self.group = group
+        self.rows = rows
+        self.mean = rows.shortlist.mean[:, None]
+        self.signed = signed
+        self.missing = missing
+        self.own = reduce(np.add, signed)
         self.before, self.after = _before_and_after(self.own)
         self.is_filled = self.own[1] > 0
         self.ways = (False, True) if self.missing[1].any() else (False,)
@@ -132,7 +144,9 @@ class Cells:
         return (left, right + missing) if way else (left + missing, right)
 
     def _between_bins(self, missing_right: bool) -> Array:
-        left, right, counts = self.before + self.own, self.after, self.is_filled
+        left = self.before + self.own
+        right = self.after
+        counts = self.is_filled
         if self.group.is_text:
             # One value against the rest. The last bin has no value: it stands for "is present".
             left, right = self.own.copy(), self.before + self.after
@@ -164,11 +178,13 @@ class Cells:
 
     def _opened(self, cells: tuple[Array, ...], bar: Array) -> Iterator[Entry]:
         lines, nodes, bins = cells
-        members, node_of = self.group.members[lines, bins], self.rows.node_of
+        members = self.group.members[lines, bins]
+        node_of = self.rows.node_of
         inside = np.flatnonzero(node_of.take(members) == nodes.astype(node_of.dtype)[:, None])
         rows = members.take(inside).astype(np.intp)  # cell after cell, and by value within each
         bounds = inside.searchsorted(np.arange(0, members.size + 1, members.shape[1]))
-        counts, mean = np.diff(bounds), self.rows.mean.take(nodes)
+        counts = np.diff(bounds)
+        mean = self.rows.mean.take(nodes)
         values = self.group.values(rows, bounds[lines.searchsorted(range(len(self.own[0]) + 1))])
         is_cut = np.append(values[1:] > values[:-1], True)
         is_cut[bounds[1:] - 1] = True
@@ -177,7 +193,8 @@ class Cells:
         sizes = np.abs(self.signed[..., lines, nodes, bins]).sum(axis=0)
         terms = self.rows.terms_of(rows, mean)
         within = [_running(*pair, bounds) for pair in zip(terms, sizes, strict=True)]
-        before, after = self.before[:, lines, nodes, bins], self.after[:, lines, nodes, bins]
+        before = self.before[:, lines, nodes, bins]
+        after = self.after[:, lines, nodes, bins]
         for way in self.ways:
             sides = self._sides(before, after, self.missing[:, lines, nodes, 0], way)
             left, right = (side.repeat(counts, axis=1) for side in sides)
@@ -208,7 +225,14 @@ class Cells:
             high = (
                 partial(float, known) if known > low else partial(self._next_value, line, node, bin)
             )
-            yield Entry(self.group.features[line].index, low, missing_right, node, score, high)
+            yield Entry(
+                feature=self.group.features[line].index,
+                low=low,
+                missing_right=missing_right,
+                node=node,
+                score=score,
+                high=high,
+            )
 
     def _next_value(self, line: int, node: int, below: int) -> float:
         """The lowest value in the node's next cell that has any."""
@@ -239,13 +263,15 @@ def _running(terms: Array | None, sizes: Array, bounds: Array) -> tuple[Array, A
         running = np.zeros(len(terms) + 1, dtype=np.int64)
         np.cumsum((terms / unit).astype(np.int64) | (terms > 0), out=running[1:])
     ends = running.take(bounds)
-    so_far, to_come = running[1:] - ends[:-1].repeat(counts), ends[1:].repeat(counts) - running[1:]
+    so_far = running[1:] - ends[:-1].repeat(counts)
+    to_come = ends[1:].repeat(counts) - running[1:]
     return (so_far, to_come) if terms is None else (so_far * unit, to_come * unit)
 
 
 def _before_and_after(sums: Array) -> tuple[Array, Array]:
     """What comes before each place on the last axis, and after it. Nothing is subtracted."""
-    before, after = np.empty_like(sums), np.empty_like(sums)
+    before = np.empty_like(sums)
+    after = np.empty_like(sums)
     before[..., 0] = after[..., -1] = 0
     np.cumsum(sums[..., :-1], axis=-1, out=before[..., 1:])
     np.cumsum(sums[..., :0:-1], axis=-1, out=after[..., :-1][..., ::-1])
@@ -254,7 +280,8 @@ def _before_and_after(sums: Array) -> tuple[Array, Array]:
 
 class Binned:
     def __init__(self, setup: Setup, features: list[SortedFeature]):
-        self.setup, self.features = setup, features
+        self.setup = setup
+        self.features = features
         # More bins take longer to bound, and fewer take longer to open.
         self.n_bins = setup.settings.max_bin or max(2, int(0.8 * setup.data.n_rows**0.5))
 

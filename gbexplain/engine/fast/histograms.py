@@ -26,7 +26,8 @@ class BinBlock(FeatureBlock):
     """Features whose bins are given. A bin's number stands for all its values."""
 
     def __init__(self, features: list[SortedFeature]):
-        self.features, self.is_text = features, False
+        self.features = features
+        self.is_text = False
         edges = [np.zeros(0) if x.edges is None else x.edges for x in features]
         self.n_bins = max(map(len, edges)) + 1
         self.lowest = np.tile(np.arange(self.n_bins, dtype=float), (len(features), 1))
@@ -56,16 +57,19 @@ class _Kept(NamedTuple):
 
 class Histograms:
     def __init__(self, setup: Setup, block: BinBlock):
-        self.setup, self.block = setup, block
+        self.setup = setup
+        self.block = block
         self._tree = TreePlace(0)
         self._kept: dict[str, _Kept] = {}
 
     def search(self, shortlist: Shortlist, drawn: tuple[int, ...] | None) -> bool:
         """False if it cannot be done exactly."""
-        level, inputs = shortlist.level, shortlist.inputs
+        level = shortlist.level
+        inputs = shortlist.inputs
         lines = [i for i, x in enumerate(self.block.features) if not drawn or x.index in drawn]
         if inputs.place != self._tree:
-            self._tree, self._kept = inputs.place, {}
+            self._tree = inputs.place
+            self._kept = {}
         parents = [self._kept.pop(path[:-1] or ROOT, None) for path in level.paths[::2]]
         # Beside hessians this small, an empty bin could not be told from the others.
         if not lines or inputs.lightest < 1e-9 * level.H.sum():
@@ -78,7 +82,8 @@ class Histograms:
         # With λ = 0 a node's mean is taken off, and what is left must be worth its digits too.
         if (shortlist.squares < _LEAST_SHARE * raw_squares).any():
             return False
-        sizes, derived = shortlist.sizes.tolist(), {}
+        sizes = shortlist.sizes.tolist()
+        derived = {}
         for first, parent in zip(range(0, len(sizes), 2), parents, strict=True):
             if parent is not None:
                 large = first + (sizes[first] <= sizes[first + 1])
@@ -98,13 +103,15 @@ class Histograms:
         sums[0] -= shortlist.mean[:, None] * sums[1]
         block = copy(self.block)
         block.features = [block.features[line] for line in lines]
-        block.lowest, block.has_one_value = block.lowest[lines], block.has_one_value[lines]
+        block.lowest = block.lowest[lines]
+        block.has_one_value = block.has_one_value[lines]
         offer(shortlist, [Cells(block, LevelRows(shortlist), sums[None, ..., :-1], sums[..., -1:])])
         return True
 
     def _summed(self, shortlist: Shortlist, nodes: list[int], lines: list[int]) -> Array:
         """(sums, features, nodes, bins), with 0 for the nodes that are not listed."""
-        level, n_slots = shortlist.level, self.block.n_bins + 1
+        level = shortlist.level
+        n_slots = self.block.n_bins + 1
         spans = [slice(level.bounds[i], level.bounds[i + 1]) for i in nodes]
         rows, g = (np.concatenate([x[span] for span in spans]) for x in (level.rows, level.g))
         h = None if level.h is None else np.concatenate([level.h[span] for span in spans])

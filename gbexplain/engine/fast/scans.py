@@ -21,8 +21,11 @@ class _Scaled:
     """A level's gradients and hessians as integers, and the scoring of running sums of them."""
 
     def __init__(self, shortlist: Shortlist):
-        self.shortlist, self.setup = shortlist, shortlist.inputs.setup
-        level, spread, starts = shortlist.level, shortlist.spread, shortlist.starts
+        self.shortlist = shortlist
+        self.setup = shortlist.inputs.setup
+        level = shortlist.level
+        spread = shortlist.spread
+        starts = shortlist.starts
         self.g_scale = UNIT / (np.sqrt(shortlist.sizes * shortlist.squares) + 1e-130)
         self.h_scale = UNIT / (level.H + self.setup.lam)
         self.to_similarity = self.h_scale / self.g_scale**2
@@ -35,14 +38,18 @@ class _Scaled:
         # With h = 1 throughout, the running H is the same for every feature.
         self.h = None if level.h is None else shortlist.by_row(h)
         self.running_h = h.cumsum()[None]
-        G, H = np.add.reduceat(g, starts), np.add.reduceat(h, starts)
-        self.g_after, self.h_after = G.cumsum(), H.cumsum()  # these may wrap round, and wrap back
+        G = np.add.reduceat(g, starts)
+        H = np.add.reduceat(h, starts)
+        self.g_after = G.cumsum()
+        self.h_after = H.cumsum()  # these may wrap round, and wrap back
         ends = self.g_after - G, self.g_after, self.h_after - H - self.lam, self.h_after + self.lam
         self.ends = spread(np.array(ends))
 
     def score(self, G: Array, H: Array, n_missing: Array | int = 0) -> Array:
         """Scores from running sums, in each node's own units; 0 where blocked."""
-        setup, shortlist, spread = self.setup, self.shortlist, self.shortlist.spread
+        setup = self.setup
+        shortlist = self.shortlist
+        spread = self.shortlist.spread
         g_before, g_after, h_before, h_after = self.ends
         left, right = (G - g_before).astype(float), (g_after - G).astype(float)
         H_left, H_right = (H - h_before).astype(float), (h_after - H).astype(float)
@@ -66,7 +73,8 @@ class _Block:
     """Some number features that are scanned together. Arrays have a line for each."""
 
     def __init__(self, features: list[SortedFeature]):
-        self.features, self.has_missing = features, bool(len(features[0].missing_rows))
+        self.features = features
+        self.has_missing = bool(len(features[0].missing_rows))
         self.order = np.array([feature.order for feature in features], dtype=np.intp)
         self.offsets = np.arange(0, self.order.size, self.order.shape[1])[:, None]
         repeats = features[0].ranks is not None
@@ -74,7 +82,8 @@ class _Block:
 
     def _lined_up(self, scaled: _Scaled) -> Array:
         """The level's rows, node after node, and within a node by value."""
-        n_rows, order = len(scaled.shortlist.g), self.order
+        n_rows = len(scaled.shortlist.g)
+        order = self.order
         nodes = scaled.node_of.take(order)
         if n_rows < order.shape[1]:
             inside = (nodes < len(scaled.lam)).ravel()
@@ -86,7 +95,8 @@ class _Block:
         return order.take(moves)
 
     def scan(self, scaled: _Scaled) -> Iterator[Entry]:
-        order, starts = self._lined_up(scaled), scaled.shortlist.starts
+        order = self._lined_up(scaled)
+        starts = scaled.shortlist.starts
         G = scaled.g.take(order).cumsum(axis=1)
         H = scaled.running_h if scaled.h is None else scaled.h.take(order).cumsum(axis=1)
         scores = scaled.score(G, H)
@@ -100,7 +110,8 @@ class _Block:
         yield from self._entries(scaled, order, scores, self.has_missing)
         if self.has_missing:
             # Missing rows stand at the end of each node. Move their sums to the left side.
-            spread, present = scaled.shortlist.spread, ranks != self.ranks.max(axis=1)[:, None]
+            spread = scaled.shortlist.spread
+            present = ranks != self.ranks.max(axis=1)[:, None]
             n_present = np.add.reduceat(present, starts, axis=1, dtype=np.intp)
             last = starts + n_present - 1
             scores = scaled.score(
@@ -115,7 +126,8 @@ class _Block:
     def _entries(
         self, scaled: _Scaled, order: Array, scores: Array, missing_right: bool
     ) -> Iterator[Entry]:
-        shortlist, unit = scaled.shortlist, scaled.to_similarity
+        shortlist = scaled.shortlist
+        unit = scaled.to_similarity
         scores[:, shortlist.starts - 1] = 0  # after a node's last row there is nothing to cut off
         best = np.maximum.reduceat(np.maximum.reduce(scores), shortlist.starts) * unit
         bar = shortlist.spread(shortlist.bar(best) / unit + 1e-300)
@@ -133,13 +145,22 @@ class _Block:
         for line, node, score, row, above in zip(*(part.tolist() for part in found), strict=True):
             if score > so_far[node]:  # they come in the order that breaks ties
                 so_far[node] = score
-                index, value = self.features[line].index, self.features[line].values.item
-                yield Entry(index, value(row), missing_right, node, score, partial(value, above))
+                index = self.features[line].index
+                value = self.features[line].values.item
+                yield Entry(
+                    feature=index,
+                    low=value(row),
+                    missing_right=missing_right,
+                    node=node,
+                    score=score,
+                    high=partial(value, above),
+                )
 
 
 class Scanned:
     def __init__(self, setup: Setup, features: list[SortedFeature]):
-        self.setup, self.features = setup, features
+        self.setup = setup
+        self.features = features
 
     @cached_property
     def _blocks(self) -> list[_Block]:

@@ -47,9 +47,12 @@ class Entry(NamedTuple):
 
 class Shortlist:
     def __init__(self, inputs: SecondOrder, level: GradientLevel):
-        self.inputs, self.level, setup = inputs, level, inputs.setup
+        self.inputs = inputs
+        self.level = level
+        setup = inputs.setup
         bounds = np.array(level.bounds)
-        self.starts, self.sizes = bounds[:-1], bounds[1:] - bounds[:-1]
+        self.starts = bounds[:-1]
+        self.sizes = bounds[1:] - bounds[:-1]
         self.mean = level.G / (level.H + setup.lam)
         # With no penalty the gradients are centred on their node, as in `Candidates`.
         self.is_centred = not (setup.lam or setup.alpha)
@@ -79,7 +82,13 @@ class Shortlist:
         return self.by_row(self.spread(np.arange(count, dtype=kind)), count)
 
     def tolerance(self, best: Array) -> Array:
-        return gain_tolerance(self.inputs.setup, best, self.squares, self.sizes, self.level.H)
+        return gain_tolerance(
+            setup=self.inputs.setup,
+            score=best,
+            squares=self.squares,
+            n_rows=self.sizes,
+            H=self.level.H,
+        )
 
     def bar(self, best: Array) -> Array:
         """What a candidate must score to be worth entering, if another one scores `best`."""
@@ -94,7 +103,8 @@ class Shortlist:
         for entry in self.entries:
             if entry.score > best[entry.node]:
                 best[entry.node] = entry.score
-        tolerance, parent = self.tolerance(np.array(best)).tolist(), self.parent.tolist()
+        tolerance = self.tolerance(np.array(best)).tolist()
+        parent = self.parent.tolist()
         first: dict[int, Entry] = {}
         for entry in self.entries:
             i = entry.node
@@ -111,7 +121,7 @@ class Shortlist:
                 feature, threshold, "right" if won.missing_right else "left"
             )
             if feature.is_text and split.operator != "present":
-                split = Split(won.feature, "in", None, (int(won.low),), split.missing)
+                split = Split(won.feature, "in", categories=(int(won.low),), missing=split.missing)
             found[i] = Found(split, won.score - parent[i], tolerance[i])
         self.entries.clear()  # they refer back to this level's arrays, and would keep them alive
         return found

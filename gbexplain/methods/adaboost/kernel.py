@@ -160,7 +160,13 @@ class VoteInputs(ByImpurity):
 
 def round_of(tree: Tree, by_formula: bool = False) -> Round:
     """A tree's error, its α, and the row weights that it leaves."""
-    return _round_from(tree.inputs.setup, tree.inputs.cover, tree.grown, tree.reached, by_formula)
+    return _round_from(
+        setup=tree.inputs.setup,
+        weights=tree.inputs.cover,
+        tree=tree.grown,
+        reached=tree.reached,
+        by_formula=by_formula,
+    )
 
 
 class Reweighing(Algorithm):
