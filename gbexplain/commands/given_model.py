@@ -76,7 +76,7 @@ def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
             )
         levels[index] = names
     if model.settle:  # which undoes any guess that gave these categories to another feature
-        model = model.settle(model, lambda _: (), list(levels))
+        model = model.settle(model, lambda _: (), levels)
     return replace(model.with_levels(levels), doubt=None, settle=None)
 
 

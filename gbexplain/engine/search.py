@@ -60,19 +60,8 @@ class Candidates:
         """
         feature = inputs.setup.features[split.feature]
         if split == NO_SPLIT and inputs.offers_no_split:
-            return cls(
-                inputs,
-                rows,
-                [
-                    Line(
-                        feature=feature,
-                        rows=rows,
-                        cuts=np.array([len(rows)]),
-                        missing=None,
-                        split=split,
-                    )
-                ],
-            )
+            whole = Line(feature, rows, cuts=np.array([len(rows)]), missing=None, split=split)
+            return cls(inputs, rows, [whole])
         directions: list[Direction] = [split.missing] if split.missing else ["left", "right"]
         lines = [inputs.line_for(rows, split._replace(missing=way)) for way in directions]
         lines = lines[:1] if lines[0].missing is None else lines

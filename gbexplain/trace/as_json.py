@@ -140,21 +140,19 @@ class TraceJson:
         return shapes.IterationJson(number, *iteration.score, trees, **more)
 
     def _tree(self, tree: Tree) -> shapes.TreeJson:
-        names = [field.name for field in fields(shapes.RowsJson)]
-        rows = shapes.RowsJson(*(getattr(tree.rows, name)[: self.max_rows] for name in names))
+        columns = [getattr(tree.rows, field.name) for field in fields(shapes.RowsJson)]
+        rows = shapes.RowsJson(*(column[: self.max_rows] for column in columns))
         if self.trace.margin_classes and tree.class_name is None:
             rows.margins = rows.predictions = tree.after.T[: self.max_rows].tolist()
         drawn = tree.inputs.draw
-        features = self.trace.data.feature_names
+        names = self.trace.data.feature_names
         return shapes.TreeJson(
             class_name=tree.class_name,
             delta=tree.inputs.loss.delta,
             rows=rows,
             nodes=map(self._node, tree.nodes),
             drawn_rows=drawn.rows,
-            drawn_features=None
-            if drawn.features is None
-            else [features[i] for i in drawn.features],
+            drawn_features=None if drawn.features is None else [names[i] for i in drawn.features],
         )
 
     def _node(self, node: Node) -> shapes.NodeJson:

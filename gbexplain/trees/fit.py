@@ -70,13 +70,7 @@ def _misfit(
             for path, node in forest.nodes(tree):
                 stored = float(forest.cover[node])
                 if abs(stored - ours[node]) > AGREES * stored + 1e-6 * X.shape[1]:
-                    return Mismatch(
-                        place=place,
-                        path=path,
-                        what="cover",
-                        stored=stored,
-                        computed=float(ours[node]),
-                    )
+                    return Mismatch(place, path, "cover", stored=stored, computed=float(ours[node]))
     return None
 
 

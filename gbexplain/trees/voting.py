@@ -47,15 +47,8 @@ def voting_model(
     if gives_probabilities:
         link = probabilities(len(classes), alphas)
     forest = Forest(trees, comparing)
-    return Model(
-        identity=identity,
-        features=features,
-        base=np.zeros(n_margins),
-        forest=forest,
-        link=link,
-        classes=classes,
-        leaves_hold="votes",
-    )
+    base = np.zeros(n_margins)
+    return Model(identity, features, base, forest, link=link, classes=classes, leaves_hold="votes")
 
 
 def probabilities(K: int, alphas: Sequence[float]) -> links.Link:
