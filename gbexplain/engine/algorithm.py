@@ -21,6 +21,7 @@ class State(NamedTuple):
 
     margins: Array  # (K, n_rows)
     weights: Array  # of the rows
+    reached: Sequence[Reached] = ()  # the rows in the leaves of its trees
     ending: str | None = None  # why no iteration can follow, if none can
 
 
@@ -43,7 +44,7 @@ class Algorithm(ABC):
         self, setup: Setup, before: State, trees: Sequence[GrownTree], reached: Sequence[Reached]
     ) -> State:
         """What an iteration's trees leave for the next."""
-        return State(with_outputs(before.margins, trees, reached), before.weights)
+        return State(with_outputs(before.margins, trees, reached), before.weights, reached)
 
     # The trace asks these.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -71,12 +71,12 @@ class Forest:
     def __init__(self, trees: Sequence[NodeLists], comparing: Comparing):
         sizes = [len(tree.left) for tree in trees]
         self.comparing = comparing
-        self.roots = np.cumsum([0, *sizes[:-1]])
+        self.roots = np.array([0, *accumulate(sizes[:-1])])
         self.iterations = np.array([tree.iteration for tree in trees])
         self.outputs = np.array([tree.output for tree in trees], dtype=int)
         self.scales = [tree.scale for tree in trees]
         self.is_copy = np.array([tree.is_copy for tree in trees], dtype=bool)
-        self.tree_of = np.repeat(np.arange(len(trees)), sizes)
+        self.tree_of = np.arange(len(trees)).repeat(sizes)
 
         def joined(name: str, kind: Any) -> Any:
             parts = [getattr(tree, name) for tree in trees]
@@ -90,7 +90,8 @@ class Forest:
 
         def marked(name: str) -> Array:
             marks = np.zeros(sum(sizes), dtype=bool)
-            marks[[root + i for root, t in placed for i in getattr(t, name)]] = True
+            if nodes := [root + i for root, tree in placed for i in getattr(tree, name)]:
+                marks[nodes] = True
             return marks
 
         placed = list(zip(self.roots.tolist(), trees, strict=True))
@@ -205,7 +206,7 @@ class Forest:
     @cached_property
     def _children(self) -> Array:
         """Node i's right child is at 2i, and its left at 2i + 1."""
-        return np.column_stack([self.right, self.left]).ravel()
+        return np.array([self.right, self.left]).T.ravel()
 
     def _walk(self, X: Array, roots: Array) -> Iterator[tuple[slice, slice, Array]]:
         """Block by block: some of the trees, some of the rows, and the leaves where they meet."""

@@ -5,7 +5,15 @@ from typing import NamedTuple
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Search
-from gbexplain.engine.tree import GrownNode, GrownTree, Inherited, Reached, Stop, rows_by_leaf
+from gbexplain.engine.tree import (
+    GrownNode,
+    GrownTree,
+    Inherited,
+    Reached,
+    Stop,
+    kept_paths,
+    rows_by_leaf,
+)
 from gbexplain.engine.tree_inputs import Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -126,7 +134,6 @@ class _Grower:
     def weigh(self) -> tuple[GrownTree, Reached]:
         leaves = self.inputs.leaves({path: self.sums[path] for path in self.stops})
         tree: GrownTree = {}
-        # Children come first, so a pruned node's output replaces those of the nodes below it.
         for path, sums in reversed(self.sums.items()):
             plan = self.plans.get(path)
             leaf = leaves.get(path)
@@ -146,7 +153,7 @@ class _Grower:
             )
         if self.inputs.draw.rows is not None:  # a row that was left out still gets its update
             return tree, rows_by_leaf(tree, self.setup.X)
-        return tree, {path: self.sums[path].rows for path in tree if path in self.stops}
+        return tree, {path: self.sums[path].rows for path in kept_paths(tree) if path in self.stops}
 
 
 def _most_urgent(plans: list[Plan]) -> int:

@@ -1,6 +1,7 @@
 """The grower's record of what it decided at each node. `forest.py` has the finished tree."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -108,8 +109,9 @@ def rows_by_leaf(tree: GrownTree, X: Array) -> Reached:
     forest = Forest([finished(tree, TreePlace(1))], comparing)
     leaves = forest.reach(X, forest.roots)[0]
     rows = leaves.astype(np.min_scalar_type(len(tree))).argsort(kind="stable")  # small sorts fast
-    groups = np.split(rows, np.bincount(leaves, minlength=len(forest.left)).cumsum())
-    return {path: groups[i] for i, path in enumerate(kept_paths(tree)) if tree[path].stop}
+    ends = [0, *accumulate(np.bincount(leaves, minlength=len(tree)).tolist())]
+    paths = enumerate(kept_paths(tree))
+    return {path: rows[ends[i] : ends[i + 1]] for i, path in paths if tree[path].stop}
 
 
 def with_outputs(margins: Array, trees: Sequence[GrownTree], reached: Sequence[Reached]) -> Array:

@@ -10,7 +10,7 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.lines import Line
 from gbexplain.engine.search import Candidates
-from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop, rows_by_leaf
+from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
@@ -228,6 +228,7 @@ class RowColumns:
 class Tree:
     inputs: TreeInputs
     grown: GrownTree
+    reached: Reached  # every training row's leaf, whether or not the tree drew the row
     stored: GrownTree  # a saved model's own figures, or nothing
     before: Array  # (K, n_rows) margins
     after: Array
@@ -261,15 +262,8 @@ class Tree:
                     )
         return {node.path: node for node in nodes}
 
-    @cached_property
-    def reached(self) -> Reached:
-        """Every training row's leaf, whether or not the tree drew the row."""
-        if self.inputs.draw.rows is None:
-            return {leaf.path: leaf.rows for leaf in self.leaves}
-        return rows_by_leaf(self.grown, self.inputs.setup.X)
-
     def rows_under(self, path: str) -> Array:
-        """Of those rows, the ones that pass through a node."""
+        """The rows of `reached` that pass through a node."""
         under = [rows for leaf, rows in self.reached.items() if self.by_path[leaf].is_under(path)]
         return np.sort(np.concatenate(under))
 

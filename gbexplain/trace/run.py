@@ -182,6 +182,7 @@ class Trace:
             Tree(
                 inputs=inputs,
                 grown=grown[k],
+                reached=after.reached[k],
                 stored=self.stored(inputs.place),
                 before=before.margins,
                 after=after.margins,

@@ -18,7 +18,7 @@ from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.setup import Setup
-from gbexplain.engine.tree import GrownTree, Reached, TreePlace, finished, kept_paths, with_outputs
+from gbexplain.engine.tree import GrownTree, Reached, TreePlace, finished, kept_paths
 from gbexplain.engine.tree_inputs import Leaf, SideColumns, Sums
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT
@@ -195,7 +195,8 @@ class Reweighing(Algorithm):
         self, setup: Setup, before: State, trees: Sequence[GrownTree], reached: Sequence[Reached]
     ) -> State:
         own = _round_from(setup, before.weights, trees[0], reached[0])
-        return State(with_outputs(before.margins, trees, reached), own.weights, own.ending)
+        after = super().advance(setup, before, trees, reached)
+        return after._replace(weights=own.weights, ending=own.ending)
 
     def iteration_fields(self, first_tree: Tree) -> dict[str, Any]:
         own = round_of(first_tree)
