@@ -16,7 +16,8 @@ from gbexplain.readers.cells import ColumnReader
 from gbexplain.readers.frames import Pairs, TypedTable, Values, columns_of, is_gap, read_columns
 from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, cells_in
 from gbexplain.readers.table import Table
-from gbexplain.trees.model import Model, Preparation
+from gbexplain.trees.model import Model
+from gbexplain.trees.preparation import Preparation
 
 
 def through_steps(model: Model, source: Any, options: Options) -> TypedTable:

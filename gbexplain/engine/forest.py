@@ -11,7 +11,7 @@ import numpy as np
 
 from gbexplain.problem import Column, InputError, Split, limits
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import NEARLY_ZERO, ROOT, Direction, child
+from gbexplain.problem.splits import NEARLY_ZERO, ROOT, Boundary, Direction, child
 
 LEAF = -1  # in place of a child
 FAR = 1e300  # stands for infinity in a threshold, which JSON cannot hold
@@ -52,6 +52,8 @@ class NodeLists:
     zero_missing: Sequence[int] = ()  # splits that take 0 for a missing value
     inclusive: Sequence[int] = ()  # splits by <=, where the others are by <
     odd: Sequence[int] = ()  # nodes whose stored gain or leaf is by a formula of the library's own
+    # For a Pipeline's splits, restated. The threshold is the last of these: see `Split`.
+    boundaries: dict[int, tuple[Boundary, ...]] = field(default_factory=dict)
     n_pruned: int = 0  # nodes that stay in the lists, though no split leads to them
     scale: float = 1  # how much it counts beside the other trees; its values include this
     is_copy: bool = False  # it repeats the splits of the tree before it, for a further output
@@ -117,6 +119,7 @@ class Forest:
         self.gain = joined("gain", None)
         self.categories = {root + i: x for root, t in placed for i, x in t.categories.items()}
         self.linear = {root + i: x for root, t in placed for i, x in t.linear.items()}
+        self.boundaries = {root + i: x for root, t in placed for i, x in t.boundaries.items()}
         self.zero_missing = marked("zero_missing")
         self._has_zero_missing = bool(self.zero_missing.any())
         self.odd = marked("odd")
@@ -180,6 +183,17 @@ class Forest:
         pairs = [node * _CODES + code for node, codes in self.categories.items() for code in codes]
         return np.sort(np.array([*pairs, 2**62], dtype=np.int64))
 
+    @cached_property
+    def _bands(self) -> Array | None:
+        """(2, n_nodes). Values from the first to below the second go right, whatever the cut."""
+        several = {node: each for node, each in self.boundaries.items() if len(each) > 1}
+        if not several:
+            return None
+        bands = np.zeros((2, len(self.left)))
+        for node, each in several.items():
+            bands[:, node] = [-np.inf, *(boundary.least for boundary in each[:-1])][-2:]
+        return bands
+
     def held(self, values: Array) -> Array:
         """Values as the library compares them."""
         if not self.comparing.float32:
@@ -191,6 +205,8 @@ class Forest:
         """`Split.goes_left` for many splits at once. The values are already `held`."""
         left = values < self.cuts.take(nodes)
         missing = np.isnan(values)
+        if self.boundaries and self._bands is not None:
+            left &= (values < self._bands[0].take(nodes)) | (values >= self._bands[1].take(nodes))
         if self.categories:
             here = np.nonzero(self.by_category.take(nodes) & ~missing)
             pairs = np.broadcast_to(nodes, left.shape)[here] * _CODES
@@ -312,6 +328,10 @@ class Forest:
             others_left = self.comparing.listed_go == "right"
             left = tuple(code for code in codes if (code in listed) != others_left)
             return Split(feature, "in", categories=left, missing=missing, unseen_left=others_left)
+        if boundaries := self.boundaries.get(node):
+            last = boundaries[-1]
+            whole = Split(feature, "<", last.short, missing=missing, boundaries=boundaries)
+            return whole._replace(operator="<=") if last.is_inclusive else whole
         if threshold >= limits.LARGEST and missing == "right" and not self.zero_missing[node]:
             return Split(feature, "present", missing="right")
         if self.comparing.float32 == "both":

@@ -184,7 +184,7 @@ class Rows:
 
     @cached_property
     def predictions(self) -> Array:
-        predictions = self.model.link.predict(self.margins)
+        predictions = self.model.predict(self.margins)
         if predictions.dtype != object and not np.isfinite(predictions).all():
             raise InputError("A prediction is too large for a number to hold.")
         return predictions

@@ -4,7 +4,7 @@ import numpy as np
 
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import NEARLY_ZERO
+from gbexplain.problem.splits import NEARLY_ZERO, Boundary
 
 
 def readable(split: Split, in_play: Array | None = None) -> Split:
@@ -19,6 +19,8 @@ def readable(split: Split, in_play: Array | None = None) -> Split:
     >>> text(NEARLY_ZERO, 1e-40)
     'x <= 1.0000000180025095e-35'
     """
+    if split.boundaries:
+        return _restated(split, np.zeros(0) if in_play is None else in_play)
     threshold = split.threshold
     if threshold is None or split.float32 == "both":  # that one is the shortest float32 already
         return split
@@ -34,3 +36,14 @@ def readable(split: Split, in_play: Array | None = None) -> Split:
     if in_play is not None and (shown.goes_left(in_play) != split.goes_left(in_play)).any():
         return split
     return shown
+
+
+def _restated(split: Split, in_play: Array) -> Split:
+    """A boundary is written in full if a value lies between it and its short number."""
+    shown = []
+    for each in split.boundaries:
+        seems_below = in_play <= each.short if each.is_inclusive else in_play < each.short
+        misleads = (seems_below != (in_play < each.least)).any()
+        shown.append(Boundary(each.least, each.least) if misleads else each)
+    split = split._replace(threshold=shown[-1].short, boundaries=tuple(shown))
+    return split._replace(operator="<=" if shown[-1].is_inclusive else "<")

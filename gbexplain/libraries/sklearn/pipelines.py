@@ -10,7 +10,8 @@ from typing import Any
 from gbexplain.libraries.asking import reason, with_estimator
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing
-from gbexplain.trees.model import Model, Preparation
+from gbexplain.trees.model import Model
+from gbexplain.trees.preparation import Preparation
 from gbexplain.trees.rows import spelling
 
 
