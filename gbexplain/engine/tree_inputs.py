@@ -198,6 +198,15 @@ class TreeInputs(ABC):
     def row_columns(self) -> tuple[Array, Array, Array]:
         """What a trace gives as `residuals`, `gradients` and `hessians`."""
 
+    @property
+    def why_no_sum(self) -> str | None:
+        """Why a leaf's output is no sum with a term for each of its rows, if it is none."""
+        return "a leaf is its rows' vote for a class, and no sum with a term for each"
+
+    def leaf_rate(self, H: Number, is_lone: bool) -> Number:
+        """Where it is one: what a leaf adds for each unit of −G, short of α and any limit."""
+        raise NotImplementedError
+
     @abstractmethod
     def output_for(self, weight: Number, tree: GrownTree) -> Number:
         """What a node of this weight would add, as a leaf of the tree."""

@@ -56,6 +56,7 @@ class Loss:
 
     has_base: ClassVar[bool] = True  # all rows start from one number
     has_fractions: ClassVar[bool] = False  # its arithmetic can be done exactly
+    is_linear: ClassVar[bool] = False  # its residual is y − F, and its hessian is 1
     by_line_search: ClassVar[bool] = False  # it has no curvature for a Newton step to divide by
     clips_errors: ClassVar[bool] = False  # at a size δ, which is renewed for each tree
     largest_margin: ClassVar[float] = np.inf  # beyond this, a prediction would overflow

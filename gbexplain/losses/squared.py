@@ -17,6 +17,7 @@ class Squared(Loss):
     }
     other_objectives = ("RMSE",)
     has_fractions = True
+    is_linear = True
     total_name = "SSE"
     mean_name = "MSE"
 

@@ -201,6 +201,21 @@ class SecondOrder(TreeInputs):
 
     # What the trace shows.
 
+    @property
+    def why_no_sum(self) -> str | None:
+        if self.loss.by_line_search:
+            return f"under {self.loss.name} loss a leaf rests on a quantile of its rows, not a sum"
+        return None
+
+    def leaf_rate(self, H: Number, is_lone: bool) -> Number:
+        setup = self.setup
+        # A library may give no weight to a tree with no split, whatever its G.
+        if is_lone and not (
+            setup.conventions.weighs_lone_root and self.newton_step(-1 - setup.alpha, H)
+        ):
+            return 0
+        return setup.eta * formulas.leaf_weight(-1, H, setup.lam + self.inherited.smoothing)
+
     def row_columns(self) -> tuple[Array, Array, Array]:
         return self.residuals + 0, self.g + 0, self.h  # adding 0 turns −0.0 into 0.0
 
@@ -271,3 +286,6 @@ class LeastSquares(SecondOrder):
 
     def newton_step(self, G: Number, H: Number) -> Number:
         return super().newton_step(G, H) * self.loss.step_scale
+
+    def leaf_rate(self, H: Number, is_lone: bool) -> Number:
+        return super().leaf_rate(H, is_lone) * self.loss.step_scale
