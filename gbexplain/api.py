@@ -105,6 +105,21 @@ class Model(Report):
             progress=progress,
         )
 
+    def influence(
+        self,
+        rows: Any = None,
+        *,
+        row: Any = None,
+        id: Any = None,
+        credit: str | int | None = None,
+        class_name: str | None = None,
+    ) -> FrameReport:
+        """Find the training rows that made one row's prediction. It needs the training table."""
+        from gbexplain.commands.influence import influence
+
+        asked = Asked.of(rows, row, id)
+        return influence(self._subject, asked, credit=_text(credit), class_name=_text(class_name))
+
 
 class Result(Model):
     """A model with its training table."""

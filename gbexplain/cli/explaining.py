@@ -179,6 +179,37 @@ def whatif(
     call.deliver(report)
 
 
+@with_example("influence house --id 3")
+@command(*TRAINS, formats=WITH_CSV)
+def influence(
+    call: Call,
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
+    credit: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Whose credit to work out. Default: the largest."),
+    ] = None,
+    class_name: Annotated[
+        str | None,
+        typer.Option("--class", metavar="NAME", help="Whose raw score. Default: the likeliest's."),
+    ] = None,
+) -> None:
+    """Find the training rows that made a prediction."""
+    from gbexplain.commands.influence import influence
+    from gbexplain.commands.subject import Asked, open_subject
+
+    report = influence(
+        open_subject(data, call.options, call.progress),
+        Asked(row or [], ids or [], rows),
+        credit=credit,
+        class_name=class_name,
+        progress=call.progress,
+    )
+    call.deliver(report)
+
+
 @with_example("compare iq.yaml --vary lambda=0,1,10")
 @command(*TRAINS)
 def compare(

@@ -18,6 +18,7 @@ _ALSO_SHOWN = {
     "shap": ("--model",),
     "importance": ("--model",),
     "whatif": ("--model",),
+    "influence": ("--model",),
     "derive": ("--all",),
     "verify": ("--like",),
     "practice": ("--seed",),

@@ -43,7 +43,7 @@ AUDIENCES = {
         "examples",
     ),
     "If you teach": ("worksheet", "grade"),
-    "If you have a trained model": ("predict", "shap", "importance", "whatif"),
+    "If you have a trained model": ("predict", "shap", "importance", "whatif", "influence"),
     "To check the numbers, or read them from a program": ("verify", "schema"),
 }
 

@@ -236,8 +236,8 @@ def schema(
         typer.Argument(
             metavar="NAME",
             help=(
-                "trace, model, split, predict, shap, importance, whatif, compare, why, derive, "
-                "verify, grade or problem."
+                "trace, model, split, predict, shap, importance, whatif, influence, compare, why, "
+                "derive, verify, grade or problem."
             ),
         ),
     ] = "trace",

@@ -13,6 +13,7 @@ from gbexplain.commands.compare import CompareJson
 from gbexplain.commands.derive import DeriveJson
 from gbexplain.commands.gradebooks import GradeJson
 from gbexplain.commands.importance import ImportanceJson
+from gbexplain.commands.influence import InfluenceJson
 from gbexplain.commands.model import ModelJson
 from gbexplain.commands.predict import PredictJson
 from gbexplain.commands.shap import ShapJson
@@ -38,6 +39,7 @@ SHAPES: dict[str, type] = {
     "shap": ShapJson,
     "importance": ImportanceJson,
     "whatif": WhatIfJson,
+    "influence": InfluenceJson,
     "predict": PredictJson,
     "compare": CompareJson,
     "why": WhyJson,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.problem import Settings
+from gbexplain.steps.influence import Influence
 from gbexplain.steps.nodes import Member
 from gbexplain.steps.rows import Base, Clipping, Row
 from gbexplain.steps.shap import InTree, Whole
@@ -16,6 +17,7 @@ from gbexplain.trace import Trace
 
 # The first words of the keys that name no iteration, whatever the method.
 SHARED_HEADS = (*Base.definitions(), *NewRow.definitions(), FeatureTotals.head, Whole.head)
+SHARED_HEADS += (Influence.head,)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class StepKinds:
         """Every family of keys. Within a stage, their steps are worked out in this order."""
         kinds: list[type[Place]] = [Base, Clipping, *self.more, self.row, HeldOutRow, self.totals]
         kinds += [self.division.group_kind, Member, self.division]
-        return (*kinds, self.new_row, FeatureTotals, InTree, Whole)
+        return (*kinds, self.new_row, FeatureTotals, InTree, Whole, Influence)
 
     def of_splits(self, settings: Settings) -> list[str]:
         """What a worksheet asks of each split."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmarks import agreement, marking, speed
+from tests.benchmarks import advice, agreement, marking, speed
 
 
 def test_speed(capsys):
@@ -14,6 +14,12 @@ def test_speed(capsys):
 def test_marking(capsys):
     marking.main(problems=1, class_size=2)
     assert "| Correct papers that lose a mark | 0 of 1 " in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_advice(capsys):
+    advice.main(shrink=100, seeds=1)
+    assert capsys.readouterr().out.count("\n| ") == 9
 
 
 def test_agreement(capsys):

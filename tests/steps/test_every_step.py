@@ -19,7 +19,7 @@ from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_options
 from tests.shell import write
-from tests.steps import by_hand
+from tests.steps import by_hand, influence_by_hand
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 
@@ -73,7 +73,8 @@ def problem(seed):
         options["test"] = held_out
     path = write("problem.yaml", json.dumps({"data": columns, "new_rows": unseen}))
     trace = json.loads(gbexplain.run(path, **options).to_json(all=True))
-    return start(path, parse_options(options)), by_hand.Run(trace, rows, unseen).numbers()
+    worked = by_hand.Run(trace, rows, unseen)
+    return start(path, parse_options(options)), worked.numbers() | influence_by_hand.numbers(worked)
 
 
 class Check(NamedTuple):

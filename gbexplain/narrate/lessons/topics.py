@@ -103,6 +103,9 @@ TOPICS = {
     "importance": Topic("Feature importance", explaining.importance, "importance iris --depth 2",
                         "house --ask importance.Size.total_gain", "shap gain",
                         "feature-importance"),
+    "influence": Topic("The training rows behind a prediction", explaining.influence,
+                       "influence house --id 3", "house --ask influence.3.credit.1",
+                       "leaf-weight shap outliers", "credit target-weight target-weights"),
 }
 
 # Other words for what a topic teaches: the topic, and how the word relates to it.

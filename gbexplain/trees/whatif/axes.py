@@ -131,7 +131,7 @@ class Numbers:
     @cached_property
     def restated(self) -> dict[float, Boundary]:
         """Where a Pipeline's splits fall in the user's own numbers, by the least value above."""
-        boundaries = getattr(self.model.forest, "boundaries", {})
+        boundaries = self.model.forest.boundaries
         nodes = self.splits.tolist() if boundaries else []
         return {each.least: each for node in nodes for each in boundaries.get(node, ())}
 

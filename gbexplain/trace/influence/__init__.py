@@ -1,0 +1,1 @@
+"""Which training rows made a prediction. Read `credits.py`, and then `target_weights.py`."""
