@@ -32,7 +32,7 @@ def given_model(flags: Options, source: Source | None = None) -> Model | None:
     if flags.get("iterations", 0) > most:
         raise InputError(f"--iterations {flags['iterations']}: the model has {most}.")
     if flags.get("iterations", most) < most:
-        model = replace(model, link=model.link_after(flags["iterations"]))
+        model = model.first(flags["iterations"])
     model = replace(
         model,
         used=flags.get("iterations", model.used),

@@ -70,14 +70,15 @@ class Link:
     kernel: Callable[[Array], Array] | None = None  # a run's own, with its rounding
     is_sorted: bool = False  # a row's predictions are its margins, put in rising order
     is_known: bool = True  # if it is not, the margin stands in for the prediction
+    is_share: bool = False  # the margin is already a class's share, and so its probability
 
     @property
     def is_identity(self) -> bool:
-        return replace(self, kernel=None) == Link()
+        return replace(self, kernel=None, is_share=False) == Link()
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.formula in (sigmoid, softmax)
+        return self.is_share or self.formula in (sigmoid, softmax)
 
     def scaled(self, margin: Expression, divisor: Expression | None = None) -> Expression:
         """`divisor` is a way to write the link's own."""

@@ -98,6 +98,9 @@ def of_each_split(model: Model, definition: str) -> Array | None:
         if model.identity.library.key != "gbexplain":  # which gives a tree that gains nothing none
             shares *= in_tree > 0
         return shares * np.array(forest.scales)[trees]
+    if definition == "mean_share":
+        in_tree = np.bincount(trees, each)[trees]
+        return np.divide(each, in_tree, out=np.zeros(len(each)), where=in_tree > 0)
     if definition == "tree_gain":
         return each / forest.cover[forest.roots[trees]].astype(float)
     return each

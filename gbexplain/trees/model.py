@@ -95,7 +95,9 @@ class Model:
     training: Training = field(default_factory=Training)
     eta: Number | None = None
     leaf_weights: Sequence[Number] | None = None  # by node, where they are not just output / η
-    leaves_hold: Literal["amounts", "votes"] = "amounts"  # a vote counts for its tree's scale
+    # A vote counts for its tree's scale. Answers are averaged: see `averaging.py`.
+    leaves_hold: Literal["amounts", "votes", "answers"] = "amounts"
+    answers: Array | None = None  # by node, before each is divided by the number of trees
     used: int | None = None  # how many iterations count, if not all
     best_iteration: int | None = None
     has_names: bool = True  # for its features
@@ -152,6 +154,13 @@ class Model:
         if self.link.divisor == 1:
             return self.link
         return replace(self.link, divisor=sum(self.scales[:iterations]) or 1)
+
+    def first(self, iterations: int) -> "Model":
+        """The model that its first iterations make by themselves."""
+        forest = self.forest
+        if self.answers is not None:
+            forest = forest_with(forest, self.answers / iterations)
+        return replace(self, forest=forest, used=iterations, link=self.link_after(iterations))
 
     @cached_property
     def leaves(self) -> Array:
@@ -233,11 +242,10 @@ class Model:
     def starting_from(self, base: Array, eta: float) -> "Model":
         """The same predictions from another base, with the difference in the first trees."""
         forest = self.forest
-        moved = copy(forest)
         is_first = forest.iterations[forest.tree_of] == 1
         shift = (self.base - base)[forest.outputs[forest.tree_of]] * is_first
-        moved.value = forest.value + np.where(forest.is_leaf, shift, shift / eta)
-        return replace(self, base=base, forest=moved)
+        values = forest.value + np.where(forest.is_leaf, shift, shift / eta)
+        return replace(self, base=base, forest=forest_with(forest, values))
 
     def reach(self, X: Array) -> Array:
         return self.forest.reach(X, self.forest.roots[self.trees])
@@ -249,7 +257,14 @@ class Model:
             yield trees, np.cumsum(np.vstack([start, added[trees].astype(start.dtype)]), axis=0)
 
     def margins(self, X: Array, starts: Array) -> Array:
-        return self.forest.margins(X, starts, self.trees)
+        if self.answers is None:
+            return self.forest.margins(X, starts, self.trees)
+        # Dividing last keeps an even vote at exactly one half.
+        return self._unscaled.margins(X, starts, self.trees) / self.n_iterations
+
+    @cached_property
+    def _unscaled(self) -> Forest:
+        return self.forest if self.answers is None else forest_with(self.forest, self.answers)
 
     def by_iteration(self, X: Array, starts: Array) -> Iterator[Array]:
         """The (K, n_rows) margins at the start, and after each iteration."""
@@ -257,8 +272,8 @@ class Model:
         yield margins
         for iteration in range(1, self.n_iterations + 1):
             trees = np.flatnonzero(self.forest.iterations == iteration)
-            margins = self.forest.margins(X, margins, trees)
-            yield margins
+            margins = self._unscaled.margins(X, margins, trees)
+            yield margins if self.answers is None else margins / iteration
 
     def predict(self, margins: Array) -> Array:
         """Through the link, and then any last steps."""
@@ -310,6 +325,14 @@ class Model:
         if fault := next((words for words, is_so in faults.items() if is_so), None):
             raise Damaged(fault)
         return self
+
+
+def forest_with(forest: Forest, values: Array) -> Forest:
+    """The same trees, with other values at their nodes."""
+    changed = copy(forest)
+    changed.value = values
+    vars(changed).pop("mean", None)  # which was worked out from the old values
+    return changed
 
 
 def features_named(

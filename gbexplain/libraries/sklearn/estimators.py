@@ -121,8 +121,16 @@ def _levels(encoder: Any, is_categorical: Any) -> dict[int, list[str]]:
     }
 
 
-def _with_categories(tree: NodeLists, saved: Any, levels: dict[int, list[str]]) -> NodeLists:
-    """Since 1.10. The tree is asked where each category goes, as a random split keeps no list."""
+def levels_of(tree: Any) -> dict[int, list[str]]:
+    """Since 1.10, a decision tree takes categories. Each tree of an ensemble knows them all."""
+    if getattr(tree, "is_categorical_", None) is None:
+        return {}
+    return _levels(tree._categorical_encoder, tree.is_categorical_)
+
+
+def read_tree(saved: Any, iteration: int, levels: dict[int, list[str]]) -> NodeLists:
+    """The tree is asked where each category goes, as a random split keeps no list."""
+    tree = _tree(saved, iteration, 0, 1)
     for node in np.flatnonzero(np.isin(saved.feature, list(levels))).tolist():
         feature = saved.feature[node]
         state = saved.__getstate__()
@@ -146,14 +154,12 @@ def read_adaboost(estimator: Any, where: str) -> Model:
         raise InputError(f"{where} boosts a {type(first).__name__}, and only trees are explained.")
     if getattr(estimator, "algorithm", None) == "SAMME.R" or len(classes) < 2:
         raise InputError(f"{where} needs two classes or more, and the algorithm SAMME.")
-    levels = {}
-    if getattr(first, "is_categorical_", None) is not None:  # every tree has seen every row
-        levels = _levels(first._categorical_encoder, first.is_categorical_)
+    levels = levels_of(first)
     voters = []
     for m, each in enumerate(estimator.estimators_):
         voted = each.tree_.value[:, 0].argmax(axis=1)
         votes = 2 * voted - 1 if len(classes) == 2 else voted
-        tree = _with_categories(_tree(each.tree_, m + 1, 0, 1), each.tree_, levels)
+        tree = read_tree(each.tree_, m + 1, levels)
         voters.append(Voter(tree, votes, estimator.estimator_weights_[m]))
     names = list(getattr(estimator, "feature_names_in_", ()))
     version = import_extra("sklearn", "verify", "This model").__version__

@@ -1,0 +1,76 @@
+"""Reading scikit-learn's decision trees, random forests and extra trees."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gbexplain.engine.forest import FAR, NodeLists
+from gbexplain.libraries.labels import label
+from gbexplain.libraries.sklearn.estimators import COMPARING, LIBRARY, levels_of, read_tree
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import import_extra
+from gbexplain.trees.averaging import mean_model
+from gbexplain.trees.model import Identity, Model, Training, features_named
+
+
+def read_forest(estimator: Any, where: str) -> Model:
+    """A lone tree is a forest of one."""
+    if not hasattr(estimator, "predict") or not hasattr(estimator, "criterion"):
+        raise InputError(f"{where} has trees, but predicts no target.")
+    members = getattr(estimator, "estimators_", [estimator])
+    is_classifier = hasattr(estimator, "classes_")
+    if is_classifier and estimator.n_outputs_ > 1:
+        raise InputError(
+            f"{where} predicts classes for {estimator.n_outputs_} targets at once, which is not "
+            "explained. Fit one model for each target."
+        )
+    if is_classifier and len(estimator.classes_) < 2:
+        raise InputError(f"{where} was fitted to one class, so it has nothing to tell apart.")
+    levels = levels_of(members[0])
+    trees = [
+        _with_answers(read_tree(each.tree_, m, levels), each.tree_, is_classifier)
+        for m, each in enumerate(members, start=1)
+    ]
+    library = replace(
+        LIBRARY,
+        importance="tree_gain" if len(members) == 1 else "mean_share",
+        takes_missing=_takes_missing(estimator),
+        unseen="missing",
+    )
+    version = import_extra("sklearn", "verify", "This model").__version__
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    model = mean_model(
+        identity=Identity(library, version, f"{type(estimator).__name__} ({estimator.criterion})"),
+        features=features_named(names, int(estimator.n_features_in_), levels),
+        classes=tuple(map(label, estimator.classes_)) if is_classifier else None,
+        trees=trees,
+        comparing=COMPARING,
+    )
+    # Otherwise a row's weight in a tree is not the one that a table gives it.
+    has_plain_covers = not any(getattr(estimator, x, None) for x in ("bootstrap", "class_weight"))
+    training = Training(
+        obstacle="scikit-learn tries the features in a random order, which it does not store",
+        hessians=np.ones_like if has_plain_covers else None,
+        is_newton=False,
+    )
+    return replace(model, training=training, has_names=bool(names))
+
+
+def _with_answers(tree: NodeLists, saved: Any, is_classifier: bool) -> NodeLists:
+    answers = saved.value[:, 0, :] if is_classifier else saved.value[:, :, 0]
+    if is_classifier and not np.isclose(answers[0].sum(), 1):  # before 1.4, they are weights
+        answers = answers / answers.sum(axis=1, keepdims=True)
+    return replace(
+        tree,
+        value=answers,
+        threshold=saved.threshold.clip(max=FAR),  # infinity parts off the missing values
+        missing_left=getattr(saved, "missing_go_to_left", tree.missing_left),
+    )
+
+
+def _takes_missing(estimator: Any) -> bool:
+    """That depends on its settings and its version, so its first tree is asked."""
+    first = getattr(estimator, "estimators_", [estimator])[0]
+    is_supported = getattr(first, "_support_missing_values", None)
+    return bool(is_supported and is_supported(np.zeros((1, 1))))
