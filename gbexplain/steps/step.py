@@ -9,15 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, overload
 
 import numpy as np
 
-from gbexplain.expression import (
-    OPERATIONS,
-    Constant,
-    Expression,
-    Quantity,
-    Symbol,
-    Value,
-    evaluate,
-)
+from gbexplain.expression import OPERATIONS, Constant, Expression, Quantity, Symbol, Value, evaluate
 from gbexplain.problem import Split
 from gbexplain.problem.errors import find
 

@@ -1,15 +1,7 @@
 """AdaBoost's narrator: what a page says of its splits and leaves."""
 
 from gbexplain.document import Equations, Paragraph, Text
-from gbexplain.expression import (
-    Expression,
-    Numeral,
-    Operation,
-    Symbol,
-    apply,
-    equal,
-    in_symbols,
-)
+from gbexplain.expression import Expression, Numeral, Operation, Symbol, apply, equal, in_symbols
 from gbexplain.methods.adaboost.steps import Term, VoteDivision, VoteGroup, measure, round_at
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised

@@ -3,23 +3,11 @@
 import json
 from itertools import groupby
 
-from gbexplain.document import (
-    Blank,
-    Code,
-    Document,
-    Heading,
-    Paragraph,
-    Text,
-)
+from gbexplain.document import Blank, Code, Document, Heading, Paragraph, Text
 from gbexplain.exercises.quiz import accepted
 from gbexplain.grading.marking import Exam
 from gbexplain.narrate.number_format import in_full
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    capitalised,
-    table,
-)
+from gbexplain.narrate.page import Blocks, Page, capitalised, table
 from gbexplain.narrate.run import candidates, histograms, introduction, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of

@@ -2,19 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from gbexplain.document import (
-    Block,
-    Equations,
-    Listing,
-    Paragraph,
-    Text,
-)
+from gbexplain.document import Block, Equations, Listing, Paragraph, Text
 from gbexplain.exercises.practice import Exercise
-from gbexplain.expression import (
-    Expression,
-    Operation,
-    equal,
-)
+from gbexplain.expression import Expression, Operation, equal
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import EARLY, Slip
 from gbexplain.narrate.marking.feedback import as_good, side_by_side, verdict_sentence
@@ -22,11 +12,7 @@ from gbexplain.narrate.marking.formula_hint import formula_hint
 from gbexplain.narrate.marking.premises import Premises
 from gbexplain.narrate.marking.slipped_lines import compare, without_result
 from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import (
-    Blocks,
-    Page,
-    table,
-)
+from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run import candidates, histograms, introduction, rows, trees
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of

@@ -3,31 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from gbexplain.document import (
-    Equations,
-    Heading,
-    Paragraph,
-    Text,
-)
+from gbexplain.document import Equations, Heading, Paragraph, Text
 from gbexplain.engine.formulas import Number
-from gbexplain.expression import (
-    Expression,
-    Numeral,
-    Symbol,
-    Words,
-    apply,
-    equal,
-    total,
-)
-from gbexplain.narrate.page import (
-    EVERYTHING,
-    Blocks,
-    Column,
-    Page,
-    capitalised,
-    left_out,
-    table,
-)
+from gbexplain.expression import Expression, Numeral, Symbol, Words, apply, equal, total
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, capitalised, left_out, table
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
