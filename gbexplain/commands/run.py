@@ -31,10 +31,18 @@ class RunReport(Report):
     def _json(self, view: View) -> Iterable[str]:
         from gbexplain.trace.as_json import TraceJson
 
-        written = TraceJson(self.trace, view)
+        written = TraceJson(self.trace, view, self._notes())
         notify(written.notices)
         notify_of_misfit(self.trace)
         return written
+
+    def _notes(self) -> list[str]:
+        if not as_replay(self.trace):
+            return []
+        from gbexplain.narrate.models.saved import early_stopping
+
+        model = self.trace.model
+        return [note for note in dict.fromkeys([*model.notes, early_stopping(model)]) if note]
 
 
 def report_on(
