@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from gbexplain.commands.frames import inert
 from gbexplain.grading.classroom import Classroom, Question
 from gbexplain.grading.marks import Marked, Verdict
 from gbexplain.narrate.marking.feedback import feedback
@@ -134,7 +135,7 @@ class Gradebooks:
         for row in rows:
             row += [details.get(row[0].casefold(), {}).get(name, "") for name in others]
         rows.insert(0, header + [f"roster {x}" if x.casefold() in header else x for x in others])
-        csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
+        csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in rows])
         return text.getvalue()
 
     def _tests(self, name: str) -> tuple[Marked, list[tuple[str, float, float, str]]]:
@@ -196,12 +197,3 @@ class Gradebooks:
             ],
         }
         return json.dumps(results, indent=2) + "\n"
-
-
-def _inert(cell: str) -> str:
-    """A cell that no spreadsheet will take for a formula, even if it splits lines at semicolons."""
-    cell = "".join(c if c.isprintable() else " " for c in cell)
-    return ";".join(
-        f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part
-        for part in cell.split(";")
-    )
