@@ -120,6 +120,32 @@ class Model(Report):
         asked = Asked.of(rows, row, id)
         return influence(self._subject, asked, credit=_text(credit), class_name=_text(class_name))
 
+    def why(
+        self,
+        got: float | str | None = None,
+        *,
+        key: str | None = None,
+        rows: Any = None,
+        id: Any = None,
+    ) -> Report:
+        """Find the step, convention or slip that gives a number."""
+        from gbexplain.commands.why import why
+
+        return why(self._opened, _text(got), key, asked=Asked.of(rows, None, id))
+
+    def derive(
+        self, key: str, *, levels: int | None = None, rows: Any = None, id: Any = None
+    ) -> Report:
+        """Show where a number comes from, input by input."""
+        from gbexplain.commands.derive import derive
+
+        depth = None if levels is None else parse_value(whole(0), levels, "levels")
+        return derive(self._opened, key, depth, asked=Asked.of(rows, None, id))
+
+    @property
+    def _opened(self) -> Run | Subject:
+        return self._report.run if isinstance(self._report, RunReport) else self._report.subject
+
 
 class Result(Model):
     """A model with its training table."""
@@ -156,23 +182,6 @@ class Result(Model):
 
         return split(
             self._run, _text(threshold), feature, _text(category), iteration, class_name, node
-        )
-
-    def why(self, got: float | str | None = None, *, key: str | None = None) -> Report:
-        """Find the step, convention or slip that gives a number."""
-        from gbexplain.commands.why import why
-
-        return why(self._run, _text(got), key)
-
-    def derive(self, key: str, *, levels: int | None = None) -> Report:
-        """Show where a number comes from, input by input."""
-        from gbexplain.commands.derive import derive
-
-        return derive(
-            self._run,
-            key,
-            None if levels is None else parse_value(whole(0), levels, "levels"),
-            None,
         )
 
     def candidates(

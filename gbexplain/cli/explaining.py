@@ -17,6 +17,7 @@ from gbexplain.cli.root import (
 )
 from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import start
+from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_value, whole
 
 WITH_CSV = "text, json, markdown, latex, html or csv"
@@ -234,27 +235,36 @@ def compare(
 @command(*TRAINS)
 def derive(
     call: Call,
-    data: Data,
+    data: MaybeData = None,
     key: Annotated[
-        str,
-        typer.Argument(metavar="KEY", help="Such as iteration2.root.gain. run --keys prints them."),
-    ],
+        str | None,
+        typer.Argument(metavar="KEY", help="Such as iteration2.root.gain. --keys prints them."),
+    ] = None,
     levels: Annotated[
         str | None, typer.Option(metavar="N", help="How many levels of inputs. Default: 2.")
     ] = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
 ) -> None:
     """Show where a number comes from, input by input."""
-    from gbexplain.commands.derive import derive
+    from gbexplain.commands.derive import derive, run_or_model
+    from gbexplain.commands.subject import Asked
 
+    if key is None and "model" in call.options:  # the one word is the key
+        data, key = None, data
+    if key is None:
+        raise InputError("Give the KEY to derive, after DATA or with --model: root.gain, say.")
     depth = None if levels is None else parse_value(whole(0), levels, "--levels")
-    call.deliver(derive(start(data, call.options, call.progress), key, depth, call.progress))
+    opened = run_or_model(data, call.options, call.progress)
+    call.deliver(derive(opened, key, depth, call.progress, Asked(row or [], ids or [], rows)))
 
 
 @with_example("why house.csv --got 981.17")
 @command(*TRAINS)
 def why(
     call: Call,
-    data: Data,
+    data: MaybeData = None,
     got: Annotated[
         str | None,
         typer.Option(metavar="N", help="The number you got. Without it, --key is derived."),
@@ -265,8 +275,14 @@ def why(
             "--key", metavar="KEY", help="What it should be, such as iteration1.L.weight."
         ),
     ] = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
 ) -> None:
     """Find the step, convention or slip that gives your number."""
+    from gbexplain.commands.derive import run_or_model
+    from gbexplain.commands.subject import Asked
     from gbexplain.commands.why import why
 
-    call.deliver(why(start(data, call.options, call.progress), got, key, call.progress))
+    opened = run_or_model(data, call.options, call.progress)
+    call.deliver(why(opened, got, key, call.progress, Asked(row or [], ids or [], rows)))

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from gbexplain.commands.compare_models import Disagreement, notes_on, side_by_side, table_rows
-from gbexplain.commands.report import Report, notify, notify_of_no_keys, with_notes
+from gbexplain.commands.model_numbers import model_keys, model_page
+from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.start import inputs_of, prepare, read_data
-from gbexplain.commands.subject import RowsJson, open_subject
+from gbexplain.commands.subject import Asked, RowsJson, open_subject
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
 from gbexplain.methods.choosing import choose_method, why_not
@@ -58,7 +59,6 @@ class CompareJson(RowsJson):
 
 
 def compare(data: Any, options: Options, vary: str, progress: Progress | None = None) -> Report:
-    notify_of_no_keys(options, "compare")
     typed, _, listed = vary.partition("=")
     values = list(dict.fromkeys(value.strip() for value in listed.split(",") if value.strip()))
     if not 2 <= len(values) <= _MOST_RUNS:
@@ -149,16 +149,11 @@ def _compare_models(
         return envelope("compare", whole)
 
     def document(view: View, pictures: bool) -> Document:
-        figures = next(iter(subjects.values())).figures(view)
-        page = explain_disagreement(
-            {file: rows.model for file, rows in runs.items()},
-            ids,
-            predictions,
-            order,
-            figures,
-            view,
-        )
-        return with_notes(page, notes)
+        pages = {
+            file: model_page(each, Asked(), model_keys(each, None, runs[file]), view)
+            for file, each in subjects.items()
+        }
+        return with_notes(explain_disagreement(pages, ids, predictions, order), notes)
 
     return Report(
         document, {"json": as_json}, options, [x for each in subjects.values() for x in each.inputs]

@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gbexplain.commands.report import Report
-from gbexplain.commands.start import Run
+from gbexplain.commands.model_numbers import keys_for, model_page
+from gbexplain.commands.report import Report, notify
+from gbexplain.commands.run import RunReport, report_on
+from gbexplain.commands.start import Run, notify_of_misfit
+from gbexplain.commands.subject import Asked, Subject, warnings_of
 from gbexplain.document import Document
 from gbexplain.narrate.page import EVERYTHING, Page
 from gbexplain.narrate.run.derive import explain_choice, explain_derivation
-from gbexplain.problem import View
+from gbexplain.problem import InputError, View
+from gbexplain.problem.options import Options
 from gbexplain.steps.derivation import Derivation, Derived
 from gbexplain.steps.keys import Keys
+from gbexplain.steps.model_keys import is_beyond_a_run
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Given, Step
 from gbexplain.trace.json_text import Shape, envelope
@@ -28,9 +33,58 @@ class DeriveJson(Shape):
     steps: dict[str, Derived]
 
 
+def run_or_model(data: str | None, options: Options, progress: Progress | None) -> Run | Subject:
+    """A run whose trees are grown as they are needed, or else a saved model that gives none."""
+    report = report_on(data, options, progress)
+    if isinstance(report, RunReport):
+        notify_of_misfit(report.trace)
+        return report.run
+    notify(warnings_of(report.subject))
+    return report.subject
+
+
 def derive(
-    run: Run, typed: str, levels: int | None = None, progress: Progress | None = None
+    start: Run | Subject,
+    typed: str,
+    levels: int | None = None,
+    progress: Progress | None = None,
+    asked: Asked | None = None,
 ) -> Report:
+    """A run is asked first. What it does not know may be a number of its finished model."""
+    if not isinstance(start, Run):
+        return _of_model(start, asked or Asked(), typed, levels)
+    try:
+        return _of_run(start, typed, levels, progress)
+    except InputError:
+        if not is_beyond_a_run(typed):
+            raise
+        return _of_model(start, asked or Asked(), typed, levels)
+
+
+def _depth(levels: int | None, view: View) -> int:
+    return levels if levels is not None else EVERYTHING if view.all else 2
+
+
+def _of_model(start: Run | Subject, asked: Asked, typed: str, levels: int | None) -> Report:
+    subject, keys = keys_for(start, asked, typed)
+    number = keys.find(typed)
+
+    def document(view: View, _: bool) -> Document:
+        page = model_page(subject, asked, keys, view)
+        return explain_derivation(page, [number], number.key, _depth(levels, view))
+
+    def as_json(_: View) -> Iterator[str]:
+        derivation = Derivation(subject.run.trace.data if subject.run else None)
+        own = derivation.steps[derivation.add(number)]
+        derivation.finish()
+        return envelope(
+            "derive", DeriveJson(number.key, own.value, derivation.complete, derivation.steps)
+        )
+
+    return Report(document, {"json": as_json}, subject.options, [asked.table, *subject.inputs])
+
+
+def _of_run(run: Run, typed: str, levels: int | None, progress: Progress | None) -> Report:
     steps = Steps(run.trace)
     keys, node = Keys(steps), None
     wanted: list[Step | Given]
@@ -50,8 +104,7 @@ def derive(
         page = Page(run.trace, view, steps=steps)
         if node:
             return explain_choice(page, node, key)
-        depth = levels if levels is not None else EVERYTHING if view.all else 2
-        return explain_derivation(page, wanted, key, depth)
+        return explain_derivation(page, wanted, key, _depth(levels, view))
 
     def as_json(_: View) -> Iterator[str]:
         derivation = Derivation(steps.data)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from gbexplain.commands.report import Report, notify, notify_of_no_keys, with_notes
-from gbexplain.commands.subject import RowsJson, Subject, warnings_of
+from gbexplain.commands.model_numbers import model_keys, model_page
+from gbexplain.commands.report import Report, notify, with_notes
+from gbexplain.commands.subject import Asked, RowsJson, Subject, warnings_of
+from gbexplain.document import Document
 from gbexplain.narrate.models.importance import explain_importance
+from gbexplain.problem import View
 from gbexplain.problem.errors import require
 from gbexplain.trace.json_text import envelope
 from gbexplain.trees.importance import FeatureImportance, importances
@@ -17,11 +20,10 @@ class ImportanceJson(RowsJson):
 
 
 def importance(subject: Subject, feature: str | None = None) -> Report:
-    notify_of_no_keys(subject.options, "importance")
-    model = subject.model
-    if "iterations" not in subject.options:  # the libraries count the trees after the best too
-        model = replace(model, used=None)
-    notes = warnings_of(replace(subject, model=model))
+    keys = model_keys(subject, None)
+    model = keys.counted.model
+    counted = replace(model, used=None) if keys.counts_every_tree else model
+    notes = warnings_of(replace(subject, model=counted))
     notify(notes)
     entries = importances(model)
     index = (
@@ -30,11 +32,13 @@ def importance(subject: Subject, feature: str | None = None) -> Report:
         else require(feature, [x.feature for x in entries], "feature", "--feature")
     )
     fields = ImportanceJson(model.identity.library.importance, entries, notes=notes)
+
+    def document(view: View, pictures: bool) -> Document:
+        page = replace(model_page(subject, Asked(), keys, view, pictures), steps=keys.counted)
+        return with_notes(explain_importance(page, entries, index), notes)
+
     return Report(
-        lambda view, _: with_notes(
-            explain_importance(model, entries, index, subject.name, subject.figures(view), view),
-            notes,
-        ),
+        document,
         {"json": lambda _: envelope("importance", fields)},
         subject.options,
         subject.inputs,

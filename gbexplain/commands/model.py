@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report, with_notes
-from gbexplain.commands.subject import RowsJson, Subject, warnings_of
+from gbexplain.commands.subject import Asked, RowsJson, Subject, warnings_of
 from gbexplain.commands.unseen_rows import rows_and_targets
 from gbexplain.document import Document
 from gbexplain.libraries.replay import PENALTIES
@@ -91,10 +92,9 @@ class ModelReport(Report):
 
     def _page(self, view: View, pictures: bool) -> Document:
         subject = self.subject
-        page = StoredPage(
-            subject.model, subject.recovered, subject.figures(view), view, pictures
-        ).document(subject.fit, subject.why_no_run, self.test)
-        return with_notes(page, self.notes)
+        page = model_page(subject, Asked(), model_keys(subject, None), view, pictures)
+        stored = StoredPage(page, subject.recovered)
+        return with_notes(stored.document(subject.fit, subject.why_no_run, self.test), self.notes)
 
     def _json(self, view: View) -> Iterable[str]:
         subject, test = self.subject, self.test

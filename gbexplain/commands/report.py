@@ -41,7 +41,7 @@ def notify(notices: Iterable[str]) -> None:
 
 def notify_of_no_keys(options: Options, command: str) -> None:
     if options.get("keys"):
-        notify([f"{command} prints no keys. run, split and shap do, given the same settings."])
+        notify([f"{command} prints no keys. run, predict and shap do, given the same settings."])
 
 
 def with_notes(document: Document, notes: Sequence[str]) -> Document:

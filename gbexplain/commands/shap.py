@@ -6,16 +6,16 @@ from functools import cache
 
 import numpy as np
 
+from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.narrate.models import shap as told
-from gbexplain.narrate.page import Blocks, Page, left_out
+from gbexplain.narrate.page import Blocks, ModelPage, left_out
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem import InputError, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
-from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
 from gbexplain.trace.run import Progress
 from gbexplain.trees import fast_shap
@@ -92,43 +92,35 @@ def shap(
     if class_name is not None and len(outputs) == 1:
         raise InputError("--class needs a model with a raw score for each class.")
     chosen = None if class_name is None else require(str(class_name), outputs, "class", "--class")
-    steps = Steps(subject.run.trace) if subject.run else None
 
     @cache
     def values() -> Array:
         return fast_shap.shap_values(model, rows.X, progress)
 
-    def explained(i: int) -> Explained:
-        """A training row's numbers are steps of the run, with keys."""
-        label = rows.names[i].removeprefix(f"{steps.data.label_name or 'ID'} ") if steps else ""
-        if steps and label != rows.names[i] and label in steps.data.ids:
-            return steps.explained(steps.data.ids.index(label))
-        return Explained(rows, i)
-
-    def blocks(view: View, pictures: bool) -> Blocks:
+    def blocks(page: ModelPage) -> Blocks:
         yield Paragraph(f"From {subject.name}.", "aside")
-        figures, everything = subject.figures(view), view.all or view.detail == "full"
+        view = page.view
+        everything = page.is_full
+        first = Explained(page.row(0))
         if len(rows) > 1:
-            yield from told.over_all_rows(explained(0), values(), figures, view)
+            yield from told.over_all_rows(first, values(), page.figures, view)
         count = min(len(rows), view.max_rows or (len(rows) if everything else _ROWS))
         for i in range(count):
-            row, k = explained(i), int(predictions[:, i].argmax()) if chosen is None else chosen
-            page = told.ShapPage(row, k, figures, view, pictures)
+            row = Explained(page.row(i))
+            k = int(predictions[:, i].argmax()) if chosen is None else chosen
+            telling = told.ShapPage(page, row, k)
             if len(rows) > 1:
                 yield Heading(f"Row {rows.names[i]}", in_sequence=True)
-            yield from page.answer()
+            yield from telling.answer()
             if view.detail != "brief" and (everything or not i):
-                yield from page.working(*_weightiest(row, k, iteration, index))
+                yield from telling.working(*_weightiest(row, k, iteration, index))
         yield from left_out(count, len(rows), "row", "--max-rows")
-        yield from told.about(explained(0))
+        yield from told.about(first)
 
     def document(view: View, pictures: bool) -> Document:
         title = f"SHAP values for {rows.names[0] if len(rows) == 1 else f'{len(rows):,} rows'}"
-        if steps and view.keys:
-            return Document(
-                title, with_keys(Page(steps.trace, view, steps=steps), blocks(view, pictures))
-            )
-        return Document(title, blocks(view, pictures))
+        page = model_page(subject, asked, model_keys(subject, asked, rows), view, pictures)
+        return Document(title, with_keys(page, blocks(page)))
 
     return report_on_rows(
         "shap", subject, asked, rows, document=document, fields=lambda: _as_json(rows, values())

@@ -4,21 +4,17 @@ import gc
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from gbexplain.expression import Operation, evaluate
+from gbexplain.grading.finder import Finder, cell_of, is_explained, is_of_its_size
 from gbexplain.grading.matches import (
-    CHANCE,
     ELSEWHERE,
-    NEARLY,
     SETTINGS,
     THRESHOLD,
     Match,
-    Tried,
     is_own,
-    likeliest,
 )
 from gbexplain.grading.number_check import Cause, Judge, Target
 from gbexplain.grading.slips import Slip, pairs_of
@@ -28,12 +24,13 @@ from gbexplain.problem import InputError, Settings
 from gbexplain.problem.options import Options
 from gbexplain.steps.catalogue import catalogue
 from gbexplain.steps.keys import Keys
+from gbexplain.steps.model_keys import ModelKeys
+from gbexplain.steps.predicted import AlongPaths
 from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Entry, Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 from gbexplain.trees.fast_shap import shap_values
-from gbexplain.trees.ledger import Ledgers
 
 DEEP_ITERATIONS = 3  # slips and other settings are tried this far, or as far as --key says
 _SLIPPED_STEPS = 1_500
@@ -55,16 +52,27 @@ def _library_settings(settings: Settings) -> Iterator[Options]:
         yield {"like": like}
 
 
-class Search:
-    def __init__(self, trace: Trace, got: list[Written], key: str | None, rerun: Rerun | None):
+class Search(Finder):
+    def __init__(
+        self,
+        trace: Trace,
+        got: list[Written],
+        key: str | None,
+        rerun: Rerun | None,
+        model: ModelKeys,
+    ):
         """`rerun` gives the run with other settings. A saved model has none."""
+        super().__init__(got, has_key=bool(key))
         self.trace = trace
-        self.got = got
+        self.model = model
         self.rerun = rerun
         self.paper = Paper(trace)
         self.paper.slips += trace.settings.method.misreadings(trace.settings)
         self.steps = self.paper.steps
         self.judge = Judge(self.paper)
+        self.noise = self.judge.noise
+        self.has_tolerance = bool(self.judge.tolerance)
+        self.is_by_hand = self.paper.is_by_hand
         self.keys = Keys(self.steps)
         self.key = self.keys.parse(key) if key else None
         if self.key and self.key.field in ("split", "pruned"):
@@ -75,8 +83,6 @@ class Search:
         self.deep = min(trace.settings.iterations, DEEP_ITERATIONS)
         self.is_short = trace.data.n_rows <= _RERUN_ROWS  # enough to train it many times over
         self.explained_rows = 0  # how many rows' parts by feature were searched
-        self._own = Tried(got[0].value)
-        self._guesses = Tried(got[0].value)  # slips, other places and other settings
 
     def _wanted(self, steps: Steps, key: Key) -> list[Step]:
         try:
@@ -85,63 +91,11 @@ class Search:
         except NoSuchNumber:
             return []
 
-    def _digit(self, written: Written) -> float:
-        """How far a value may be from the number. A short one must be exact."""
-        is_long = written.digits >= 3 or (
-            written.last_digit < 1 and (written.digits > 1 or bool(self.key))
-        )
-        return written.last_digit if is_long else 0.0
-
-    def _is(self, values: Any, is_worked_out: bool = True) -> Any:
-        """Whether each value, rounded or cut off, is the number."""
-        found: Any = False
-        for written in self.got:
-            digit = self._digit(written)
-            # Nine digits of a sum in float32 say no more than its first seven.
-            share = 1.2e-7 if written.digits > 6 and is_worked_out else 1e-12
-            noise = 1e-9 * digit + share * abs(written.value) + (0 if digit else self.judge.noise)
-            beyond = (values - written.value) * np.copysign(1, written.value)
-            found = found | ((beyond >= -digit / 2 - noise) & (beyond < max(digit - noise, noise)))
-        return found
-
-    def _is_nearly(self, values: Any) -> Any:
-        written = self.got[0]
-        reach = min(
-            max(5 * written.last_digit, 1e-4 * abs(written.value)), 1e-3 * abs(written.value)
-        )
-        return np.abs(values - written.value) <= reach
-
-    def _hits(
-        self, entries: Iterable[Entry], tried: Tried | None = None, surcharge: float = 0
-    ) -> Iterator[Match]:
-        """The entries that are the number, or nearly. Of a column, the first such row."""
-        for quantity, obscurity in entries:
-            values = np.ravel(np.asarray(quantity.value, dtype=float))
-            cost = obscurity + surcharge
-            if tried:
-                tried.add(values, cost)
-            if not any(_is_of_its_size(values, x).any() for x in self.got):
-                continue
-            if isinstance(quantity, Step) and quantity.name == "threshold":
-                # A little more or less may send a row the other way.
-                hits = self._is(values, False) | self._is(values.astype("f4").astype(float), False)
-            else:
-                hits = self._is(values)
-            slip = None if hits.any() else NEARLY
-            if slip:
-                hits = self._is_nearly(values)
-            if hits.any():
-                row = int(hits.argmax())
-                yield self._match(_cell(quantity, row), values[row], cost, slip)
-
-    def _match(
-        self, at: Step | Given, value: float, cost: float, slip: Slip | None = None
-    ) -> Match:
-        step = at if isinstance(at, Step) else None
-        key = at.key
-        if step and step.name == "threshold" and step.at.candidate is None:
-            key = self.keys.text(step.at._replace(field="split"))
-        return Match(key, at.words, float(value) + 0.0, cost, slip, step)
+    def _key_of(self, number: Step | Given) -> str:
+        is_threshold = isinstance(number, Step) and number.name == "threshold"
+        if isinstance(number, Step) and is_threshold and number.at.candidate is None:
+            return self.keys.text(number.at._replace(field="split"))
+        return number.key
 
     def _on_the_way(self, entries: list[Entry]) -> Iterator[Match]:
         """The top and the bottom of a fraction, such as 3844 / 4, are printed too."""
@@ -170,8 +124,11 @@ class Search:
             is_suspect = is_mean and bool(self.trace.settings.reg_lambda)
             found += self._hits([entry], self._own, surcharge=float(is_suspect))
             found += self._on_the_way([entry])
+        found += self._hits(self.model.of_rows(), self._own)
         if not _has_own(found):
             found += self._by_feature()
+        if not _has_own(found):
+            found += self._hits(self.model.beyond_the_run(), self._own, surcharge=0.6)
         return [*found, *self._in_the_table()]
 
     def _by_feature(self) -> Iterator[Match]:
@@ -189,14 +146,13 @@ class Search:
         for k, feature, row in np.argwhere(self._is(values))[:1].tolist():
             yield self._match(rows[row].whole(k, feature).shap, values[k, feature, row], 1.5)
         for number, row in enumerate(rows):
-            ledger = Ledgers(row.rows).ledger(0)
-            for name, totals in ledger.by_feature.totals.items() if ledger.by_feature else ():
+            by_feature = row.followed.ledger.by_feature
+            for name, totals in by_feature.totals.items() if by_feature else ():
                 of_each_output = np.ravel(totals).astype(float)
                 self._own.add(of_each_output, 1.6)
                 for k in np.flatnonzero(self._is(of_each_output)).tolist():
-                    of = f" for class {model.output_names[k]}" if len(model.base) > 1 else ""
-                    words = f"the total that {name} adds{of} along the paths of {ledger.name}"
-                    yield Match("", words, float(of_each_output[k]), 1.6, predicted_row=number)
+                    step = AlongPaths(row.followed, k, row.names.index(name)).predict_total
+                    yield replace(self._match(step, step.value, 1.6), predicted_row=number)
 
     def _slip_targets(self) -> list[Step]:
         entries = catalogue(self.steps, self.deep, with_candidates=self.paper.is_by_hand)
@@ -210,7 +166,7 @@ class Search:
             return [step for step in steps if not step.place.is_column and step.name != "sse"][:30]
         rows = range(min(self.trace.data.n_rows, 30))
         cells = (
-            _cell(step, row) for step in steps for row in (rows if step.place.is_column else [0])
+            cell_of(step, row) for step in steps for row in (rows if step.place.is_column else [0])
         )
         return [cell for cell in cells if isinstance(cell, Step)][:_SLIPPED_STEPS]
 
@@ -223,7 +179,7 @@ class Search:
             if step.place.row_number is not None or not step.place.is_column
         ]
         for slip, step, value in self.paper.under_each(slips, targets, since):
-            if not any(_is_of_its_size(value, written) for written in self.got):
+            if not any(is_of_its_size(value, written) for written in self.got):
                 continue
             cost = _cost_of(slip, step)
             self._guesses.add(np.array([value]), cost)
@@ -301,12 +257,9 @@ class Search:
         if self.rerun and not _has_own(found):
             found += self._under_other_settings(self.rerun)
         may_be_two = not self.key and self.got[0].digits >= 4 and self.paper.is_by_hand
-        if may_be_two and not _is_explained(self._weighed(found)):
+        if may_be_two and not is_explained(self._weighed(found)):
             found += self._slips(pairs_of(self.paper.slips), targets[: _SLIPPED_STEPS // 5])
-        found = self._weighed(found)
-        exact = [match for match in found if match.slip is not NEARLY]
-        near = [replace(match, cost=match.cost + 2) for match in found if match.slip is NEARLY]
-        return likeliest(exact if _is_explained(exact) else exact + near, self.got[0].value)
+        return self._likeliest(found)
 
     def _mistaken_places(self, key: Key) -> Iterator[Match]:
         """The right number for another node, row or step."""
@@ -316,49 +269,9 @@ class Search:
                 hits = self._hits([entry], self._guesses, surcharge=1.5 if is_same_kind else 2.5)
                 yield from (replace(hit, slip=ELSEWHERE) for hit in hits if hit.slip is None)
 
-    def _weighed(self, found: list[Match]) -> list[Match]:
-        return list(filter(None, map(self._against_chance, found)))
-
-    def _against_chance(self, match: Match) -> Match | None:
-        """Among very many numbers, some have any few digits. Such a match is not called a fact."""
-        written = self.got[0]
-        is_guess = match.slip not in (None, NEARLY)
-        if self.key and match.slip not in (ELSEWHERE, SETTINGS):
-            return match
-        is_round = match.value == written.value and (written.digits < 4 or not is_guess)
-        if match.slip is THRESHOLD or (self.paper.is_by_hand and is_round):
-            return match
-        tried = self._guesses if is_guess else self._own
-        chance = tried.chance(match, self._digit(written) * (10 if match.slip is NEARLY else 1.5))
-        if is_guess:  # with a key, the marker's slips have had their chance too
-            believed = 0.005 if self.key else 0.012
-        else:
-            believed = 0.5 if self.paper.is_by_hand else 0.02
-        if chance <= believed:
-            return match
-        if match.slip is NEARLY or (is_guess and chance > 0.1):
-            return None
-        cost = match.cost + is_guess
-        return replace(match, slip=CHANCE, cost=cost, rivals=tried.rivals(match))
-
-
-def _cell(quantity: Step | Given, row: int) -> Step | Given:
-    """One row of a whole column. Anything else is its own one cell."""
-    if isinstance(quantity, Step) and quantity.place.is_column and quantity.at.cell is None:
-        return getattr(quantity.place.of_row(row), quantity.name)
-    return quantity
-
-
-def _is_of_its_size(values: Any, written: Written) -> Any:
-    return np.abs(values - written.value) <= 0.1 * abs(written.value) + written.last_digit + 1e-6
-
 
 def _has_own(found: list[Match]) -> bool:
     return any(map(is_own, found))
-
-
-def _is_explained(found: list[Match]) -> bool:
-    return any(match.slip not in (NEARLY, SETTINGS, ELSEWHERE, CHANCE) for match in found)
 
 
 def _cost_of(slip: Slip, step: Step) -> float:

@@ -2,7 +2,8 @@
 
 import math
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted
 from gbexplain.problem.numbers import written
 from gbexplain.problem.options import OPTIONS, Options, as_flags
+from gbexplain.steps.finished import Finished, Followed
 from gbexplain.steps.run import Steps
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Step
@@ -26,6 +28,7 @@ from gbexplain.trees.thresholds import readable
 Blocks = Iterator[Block]
 
 LESSON_ROWS = 20  # a table up to this long is shown whole
+_LESSON_NODES = 500
 EVERYTHING = 10**12
 Column = tuple[Text, str, Sequence[Text]]  # a header, an alignment and the cells
 
@@ -43,17 +46,17 @@ def usual_digits(trace: Trace) -> int:
 
 def command(verb: str, problem: Problem, changes: Options | None = None, *more: str) -> Code:
     """The command line for this problem, with some settings changed."""
-    options = {
-        name: value for name, value in problem.given.items() if OPTIONS[name].group != "View"
-    }
-    options = {
+    return command_line(verb, problem.origin.name, problem.given | (changes or {}), *more)
+
+
+def command_line(verb: str, data: str | None, options: Options, *more: str) -> Code:
+    typed = {
         name: value
-        for name, value in (options | (changes or {})).items()
-        if isinstance(value, str | int | float | tuple)
+        for name, value in options.items()
+        if isinstance(value, str | int | float | tuple) and OPTIONS[name].group != "View"
     }
-    return Code(
-        " ".join(["gbexplain", verb, shlex.quote(problem.origin.name), *as_flags(options), *more])
-    )
+    table = [] if data is None else [shlex.quote(data)]
+    return Code(" ".join(["gbexplain", verb, *table, *as_flags(typed), *more]))
 
 
 def table(columns: Sequence[Column], **options: Any) -> Table:
@@ -78,7 +81,76 @@ def left_out(shown: int, total: int, noun: str, flag: str, ends_sequence: bool =
         )
 
 
-class Page:
+class AnyPage:
+    """What a run's page and a model's have in common."""
+
+    view: View
+    pictures: bool
+    figures: Figures
+    is_small: bool  # so that every number's derivation can be put behind it
+    max_rows: int
+    _worked: set[str]
+
+    @property
+    def of_run(self) -> "Page | None":
+        raise NotImplementedError
+
+    def subject(self) -> str:
+        raise NotImplementedError
+
+    def how_to_derive(self) -> Code:
+        raise NotImplementedError
+
+    def line(self, step: Step, symbols: bool = False, inline: Sequence[str] = ()) -> Expression:
+        """Its symbol, perhaps its formula, the formula with numbers in it, and the result."""
+        self._worked.add(step.key)
+        before = [step.symbol, symbols_of(step, inline)] if symbols else [step.symbol]
+        return worked(self.figures, step, *before, inline=inline)
+
+    def keyed(
+        self, cells: Sequence[Numeral], numbers: Iterable[Expression | None]
+    ) -> list[Numeral]:
+        """Figures that are at hand, with their steps, which are made only if keys can be seen."""
+        if not self.view.keys and not self.pictures:
+            return list(cells)
+        return [
+            Numeral(cell.text, number if isinstance(number, Quantity) else None)
+            for cell, number in zip(cells, numbers, strict=True)
+        ]
+
+
+@dataclass
+class ModelPage(AnyPage):
+    steps: Finished
+    row: Callable[[int], Followed]  # of those that were asked about
+    _: KW_ONLY
+    view: View
+    pictures: bool
+    figures: Figures
+    name: str
+    run: "Page | None"
+    derive: Code
+
+    def __post_init__(self) -> None:
+        self.model = self.steps.model
+        has_few_nodes = len(self.model.forest.value) <= _LESSON_NODES
+        self.is_small = self.run.is_small if self.run else has_few_nodes
+        self.is_full = self.view.all or self.view.detail == "full"
+        self.max_rows = self.view.max_rows or EVERYTHING
+        self._worked = set()
+
+    @property
+    def of_run(self) -> "Page | None":
+        return self.run
+
+    def subject(self) -> str:
+        return self.name
+
+    def how_to_derive(self) -> Code:
+        return self.derive
+
+
+class Page(AnyPage):
     def __init__(
         self, trace: Trace, view: View, pictures: bool = False, steps: Steps | None = None
     ):
@@ -91,19 +163,20 @@ class Page:
         self.max_rows = view.max_rows or (EVERYTHING if view.all or self.is_small else 5)
         self.introduces_model = False  # whether the page has a section on the saved model
         self._said: set[str] = set()
-        self._worked: set[str] = set()
+        self._worked = set()
+
+    @property
+    def of_run(self) -> "Page":
+        return self
+
+    def how_to_derive(self) -> Code:
+        return command("derive", self.problem)
 
     def first(self, topic: str) -> bool:
         """True only the first time a topic comes up, so that it is explained once."""
         is_new = topic not in self._said
         self._said.add(topic)
         return is_new
-
-    def line(self, step: Step, symbols: bool = False, inline: Sequence[str] = ()) -> Expression:
-        """Its symbol, perhaps its formula, the formula with numbers in it, and the result."""
-        self._worked.add(step.key)
-        before = [step.symbol, symbols_of(step, inline)] if symbols else [step.symbol]
-        return worked(self.figures, step, *before, inline=inline)
 
     def has_worked(self, step: Step) -> bool:
         return step.key in self._worked

@@ -28,7 +28,7 @@ class Derived:
 
 
 class Derivation:
-    def __init__(self, data: Dataset):
+    def __init__(self, data: Dataset | None):
         self.data = data
         self.steps: dict[str, Derived] = {}
         self.complete = True
@@ -58,6 +58,7 @@ class Derivation:
     def _terms(self, terms: Each, step: Step) -> Iterator[Any]:
         """Where one more column would pass the limit, these cells need only keys and values."""
         column = terms.term(None)
+        assert self.data is not None  # only a table's rows are summed in this way
         is_full = self.data.n_rows >= MOST_STEPS and len(terms.rows) > MOST_STEPS / 100
         if not (is_full and isinstance(column, Step)):
             yield from (self._written(term, step) for term in terms.listed().operands)
@@ -72,7 +73,7 @@ class Derivation:
         if isinstance(expression, Constant):
             return expression.value
         if isinstance(expression, Quantity):
-            return self.add(expression)
+            return self.add(expression) if expression.key else float(expression.value)
         if isinstance(expression, Each):
             return ["List", *self._terms(expression, step)]
         assert isinstance(expression, Operation)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.problem import Settings
+from gbexplain.steps.importance import FeatureTotals
 from gbexplain.steps.influence import Influence
 from gbexplain.steps.nodes import Member
 from gbexplain.steps.rows import Base, Clipping, Row
 from gbexplain.steps.shap import InTree, Whole
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Place
-from gbexplain.steps.totals import FeatureTotals, HeldOutRow, NewRow, Totals
+from gbexplain.steps.totals import HeldOutRow, NewRow, Totals
 from gbexplain.trace import Trace
 
 # The first words of the keys that name no iteration, whatever the method.

@@ -18,6 +18,7 @@ from gbexplain.expression import (
 )
 from gbexplain.problem.errors import require
 from gbexplain.problem.splits import ROOT, child
+from gbexplain.steps import second_order
 from gbexplain.steps.givens import InRun, node_name
 from gbexplain.steps.rows import Row, RowSteps
 from gbexplain.steps.step import AnyRun, Definition, Key, NoSuchNumber, Scope, Stage, Step, step
@@ -178,7 +179,7 @@ class Group(OfNode):
 
     @step("T(G)", "G shrunk by α")
     def shrunk(self) -> Expression:
-        return apply("Sign", self.G) * apply("Max", abs(self.G) - self.run.setting("alpha"), 0)
+        return second_order.shrunk(self.G, self.run.setting("alpha"))
 
     @step("low", "the least weight allowed", "fixed")
     def low(self) -> Expression:

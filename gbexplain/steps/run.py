@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
-from gbexplain.expression import Constant, Expression, Value, apply
+from gbexplain.expression import Expression, Value, apply
 from gbexplain.problem.splits import ROOT, child, depth_of
 from gbexplain.steps.bins import Binned
+from gbexplain.steps.finished import Followed
+from gbexplain.steps.finished_run import FinishedRun
 from gbexplain.steps.givens import ALL_TREES, InRun
+from gbexplain.steps.importance import FeatureTotals
 from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import GivenRow, RowSteps
 from gbexplain.steps.shap import Explained
 from gbexplain.steps.splits import SPLIT, Division
-from gbexplain.steps.step import Given, Hint, Key, Label, NoSuchNumber, Place, Stage, Step
-from gbexplain.steps.totals import FeatureTotals, NewRow, Totals
+from gbexplain.steps.step import Given, Hint, Key, Label, Place, Stage, Step
+from gbexplain.steps.totals import NewRow, Totals
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node
-from gbexplain.trees.rows import Rows, encode
+from gbexplain.trees.rows import Rows
 
 
 def key_of(node: Node) -> Key:
@@ -110,69 +114,30 @@ class Steps(RowSteps):
     def totals(self, iteration: int) -> Totals:
         return self.algorithm.totals(self, Key("", iteration, ALL_TREES), self.reach)
 
+    @cached_property
+    def finished(self) -> FinishedRun:
+        return FinishedRun(self, self.trace.model)
+
     def feature_totals(self, feature: str) -> FeatureTotals:
-        return FeatureTotals(self, Key("", name=feature), self._gains, self._covers)
+        return FeatureTotals(self.finished, self.data.feature_names.index(feature))
 
     def new_row(self, name: str, k: int = 0) -> NewRow:
-        values = [
-            encode(f, [self.trace.problem.new_rows[name].get(f.name)]) for f in self.data.features
-        ]
-        at = Key("", self.settings.iterations, name=name, cell=k if self.classes else None)
-        return self.algorithm.new_row(self, at, values, self.reach)
+        def follow() -> Followed:
+            rows = Rows(self.trace.model, {name: self.trace.problem.new_rows[name]})
+            return Followed(self.finished, rows, 0, name)
+
+        return self.algorithm.new_row(self, self.once((NewRow, name), follow), k)
 
     def explained(self, row: int) -> Explained:
         """A training row, for its SHAP values."""
 
         def make() -> Explained:
+            label = self.data.row_id(row)
             cells = {c.name: c.cell(row) for c in self.data.columns}
-            rows = Rows(self.trace.model, {f"row {self.data.row_id(row)}": cells})
-            return Explained(rows, 0, row, self.text, self._of_model)
+            rows = Rows(self.trace.model, {f"row {label}": cells})
+            return Explained(Followed(self.finished, rows, 0, label, row))
 
         return self.once((Explained, row), make)
-
-    def _of_model(self, what: str, tree: int, node: int) -> Expression:
-        if what == "base":
-            return self.base(tree).base
-        forest = self.trace.model.forest
-        k = int(forest.outputs[tree])
-        at = Key("", int(forest.iterations[tree]), k if self.n_trees > 1 else 0, forest.path(node))
-        if what == "output":
-            return self.group(at).added_to(k)
-        if self.has_saved_model:
-            is_rows = forest.count is not None
-            return (
-                Constant(int(forest.count[node]))
-                if is_rows
-                else self.stored(at._replace(field="cover"))
-            )
-        return self.group(at).cover
-
-    def _covers(self, feature: str) -> list[Expression]:
-        model = self.trace.model
-        splits = model.own_splits[
-            model.forest.feature[model.own_splits] == self.data.feature_names.index(feature)
-        ]
-        return [self._of_model("cover", model.forest.tree_of[i], i) for i in splits.tolist()]
-
-    def _gains(self, feature: str) -> list[Expression]:
-        return [
-            self._gain(Key("", iteration, k, path))
-            for iteration in range(1, self.settings.iterations + 1)
-            for k, tree in enumerate(self.trace.grown(iteration))
-            for path, node in reversed(tree.items())
-            if node.split
-            and not node.stop
-            and self.data.features[node.split.feature].name == feature
-        ]
-
-    def _gain(self, at: Key) -> Expression:
-        """What importance counts: a saved model's own gain, which this table may not give."""
-        gain = self.division(at).gain
-        try:
-            stored = self.stored(at._replace(field="gain"))
-        except NoSuchNumber:
-            return gain
-        return gain if math.isclose(gain.value, stored.value, rel_tol=1e-6) else stored
 
     def added(self, iteration: int, k: int, row: int | None) -> Expression:
         rows = slice(None) if row is None else slice(row, row + 1)

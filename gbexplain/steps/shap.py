@@ -1,14 +1,14 @@
 """One row's SHAP values as steps. `trees/shap.py` has the definition in plain Python."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
 from gbexplain.problem.errors import require
+from gbexplain.steps.finished import Followed, dotted
 from gbexplain.steps.step import (
     AnyRun,
     Definition,
@@ -22,57 +22,27 @@ from gbexplain.steps.step import (
     step,
 )
 from gbexplain.trees import fast_shap, shap
-from gbexplain.trees.rows import Rows
 
 MOST_LISTED = 4  # features of a tree whose subsets are listed
 _SEARCHED_ROWS = 20  # of a table in whose SHAP values `why` looks
 
 
-@dataclass
 class Explained:
-    """A row, and where its model's numbers come from: a run's steps, or the file."""
-
-    rows: Rows
-    row: int
-    cell: int | None = None  # its place in a run's table, which gives its numbers keys
-    text: Callable[[Key], str] | None = None
-    number: Callable[[str, int, int], Expression] | None = (
-        None  # "output", "cover" or "base"; tree; node
-    )
-
-    def __post_init__(self) -> None:
-        shap.check_defined(self.rows.model)
-        self.model, self.forest, self.x = (
-            self.rows.model,
-            self.rows.model.forest,
-            self.rows.X[:, self.row],
-        )
+    def __init__(self, followed: Followed):
+        shap.check_defined(followed.steps.model)
+        self.followed = followed
+        self.steps = followed.steps
+        self.model = self.steps.model
+        self.forest = self.model.forest
         self.names = self.model.player_names
-        self.is_exact = self.forest.value.dtype == object
-
-    def of_node(self, what: str, node: int) -> Expression:
-        if self.number:
-            return self.number(what, int(self.forest.tree_of[node]), node)
-        values = self.forest.value if what == "output" else self.forest.cover
-        return Given("", what, values[node : node + 1].tolist()[0], style="short")
-
-    def start(self, k: int) -> Expression:
-        if self.number and not self.model.offset:
-            return self.number("base", k, 0)
-        return Given("", "F_0", self.rows.starts[k].tolist()[self.row], style="short")
-
-    def share(self, node: int) -> Expression:
-        above = int(self.forest.parent[node])
-        if not self.forest.cover[above]:
-            return Constant(float(self.forest.share[node]))
-        return self.of_node("cover", node) / self.of_node("cover", above)
+        self.rows = followed.rows
+        self.row = followed.index
+        self.x = self.rows.X[:, self.row]
+        self.trees = followed.trees
 
     @cached_property
     def by_tree(self) -> Value:
         return fast_shap.by_tree(self.model, self.x)
-
-    def trees(self, k: int) -> list[int]:
-        return [t for t in self.model.trees.tolist() if self.forest.outputs[t] == k]
 
     def whole(self, k: int, feature: int | None = None) -> "Whole":
         return Whole(self, k, feature)
@@ -94,20 +64,13 @@ class _OfRow(Place):
     head = "shap"
 
     def __init__(self, row: Explained, at: Key):
-        self.row, self.at, self.in_fractions = row, at._replace(cell=row.cell), row.is_exact
+        self.row = row
+        self.at = at._replace(cell=row.followed.cell)
+        self.in_fractions = row.steps.is_exact
 
     @classmethod
     def write(cls, run: AnyRun, key: Key) -> list[str | None]:
-        own, *known = (key.name or "").split("\n")
-        listed = ",".join(filter(None, known))
-        last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
-        return [
-            cls.head,
-            run.data.row_id(key.cell or 0),
-            f"iteration{key.iteration}" if key.iteration else None,
-            f"class[{run.classes[key.tree]}]" if run.classes else None,
-            last.get(key.field, own),
-        ]
+        return [cls.find(run, key).key(key.field)]
 
     @classmethod
     def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
@@ -140,9 +103,6 @@ class _OfRow(Place):
     def find(cls, run: AnyRun, key: Key) -> Place:
         return run.explained(key.cell or 0).place(key)
 
-    def key(self, name: str) -> str:
-        return self.row.text(self.at._replace(field=name)) if self.row.text else ""
-
 
 class InTree(_OfRow):
     """One tree, with some features known, and perhaps one more to be learnt."""
@@ -174,11 +134,11 @@ class InTree(_OfRow):
     def _below(self, node: int) -> Expression:
         row, forest = self.row, self.row.forest
         if forest.is_leaf[node]:
-            return row.of_node("output", node)
+            return row.steps.output(node)
         if row.model.player_at[node] in self.known:
             return self._below(shap.own_side(forest, node, row.x))
         sides = int(forest.left[node]), int(forest.right[node])
-        return total([row.share(side) * self._below(side) for side in sides])
+        return total([row.steps.share(side) * self._below(side) for side in sides])
 
     @step("E", "the expected output", "fixed")
     def expected(self) -> Expression:
@@ -222,10 +182,17 @@ class InTree(_OfRow):
         return [part for part in parts if self.feature in part.z]
 
     def recorded(self, name: str) -> Value | None:
-        if self.row.is_exact or name != "tree_shap":
+        if self.in_fractions or name != "tree_shap":
             return None
         value = self.row.by_tree[self.tree, self.feature]
         return value if abs(value) > 1e-13 * np.abs(self.row.by_tree[self.tree]).max() else 0.0
+
+    def key(self, name: str) -> str:
+        own = "" if self.feature is None else self.row.names[self.feature]
+        listed = ",".join(self.row.names[i] for i in self.known)
+        last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
+        tree = self.row.steps.tree_key(self.tree)
+        return dotted(self.head, self.row.followed.label, tree, last.get(name, own))
 
     def _set(self) -> str:
         return ", ".join(self.row.names[i] for i in self.known) or "nothing"
@@ -250,7 +217,7 @@ class LeafPart:
     """What one leaf gives one feature, in the terms of `trees/fast_shap.py`."""
 
     def __init__(self, row: Explained, path: str, leaf: int, feature: int | None):
-        self.path, self.feature, self.output = path, feature or 0, row.of_node("output", leaf)
+        self.path, self.feature, self.output = path, feature or 0, row.steps.output(leaf)
         self.z: dict[int, float] = {}
         self.o: dict[int, int] = {}
         forest = row.forest
@@ -305,7 +272,7 @@ class Whole(_OfRow):
     @step("φ", "the SHAP base", "fixed")
     def shap_base(self) -> Expression:
         means = [InTree(self.row, tree, None).expected for tree in self.row.trees(self.at.tree)]
-        return total([self.row.start(self.at.tree), *means])
+        return total([self.row.steps.start(self.row.followed, self.at.tree), *means])
 
     @step("φ", "the SHAP value", "fixed")
     def shap(self) -> Expression:
@@ -333,9 +300,14 @@ class Whole(_OfRow):
         row, k = self.row, self.at.tree
         if name == "shap_base":
             return row.rows.starts[k, row.row] + row.model.mean_of_trees[k]
-        if row.is_exact:
+        if self.in_fractions:
             return None
         return sum(row.by_tree[row.trees(k), i].sum() / count for i, count in self.shares.items())
+
+    def key(self, name: str) -> str:
+        output = self.row.model.output_names[self.at.tree]
+        of_class = output and f"class[{output}]"
+        return dotted(self.head, self.row.followed.label, of_class, self.at.name)
 
     def symbol(self, definition: Definition) -> Expression:
         return (

@@ -1,11 +1,13 @@
-"""What a run comes to: its loss and accuracy, rows that it never saw, and feature importance."""
+"""What a run comes to: its loss and accuracy, and rows that it never saw."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, total
 from gbexplain.problem import Dataset
 from gbexplain.problem.errors import require
+from gbexplain.steps.finished import Followed
 from gbexplain.steps.givens import InRun, OfEachClass
+from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.rows import RowSteps
 from gbexplain.steps.step import (
     AnyRun,
@@ -15,7 +17,6 @@ from gbexplain.steps.step import (
     NoSuchKey,
     NoSuchNumber,
     Stage,
-    one_of,
     starts_with,
     step,
 )
@@ -24,24 +25,16 @@ from gbexplain.steps.step import (
 Reach = Callable[[int, int, Sequence[Value]], Expression]
 
 
-class Unseen(InRun):
-    """A row that was not trained on, after some iterations."""
+class NewRow(Predicted, OfEachClass):
+    """One of a problem's new rows. Its leaves are the run's, where a student may have pruned."""
 
     run: RowSteps
 
-    def __init__(self, run: RowSteps, at: Key, values: Sequence[Value], reach: Reach):
-        super().__init__(run, at)
-        self.values, self.reach = values, reach
+    def __init__(self, run: AnyRun, row: Followed, k: int):
+        super().__init__(row, k)
+        self.run = run
+        self.reach: Reach = run.reach
 
-    def _margin(self, k: int) -> Expression:
-        added = [self.reach(m + 1, k, self.values) for m in range(self.at.iteration)]
-        return total([self._start(k), *added])
-
-    def _start(self, k: int) -> Expression:
-        return self.run.base(k).base
-
-
-class NewRow(Unseen, OfEachClass):
     @classmethod
     def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
         names = list(run.trace.problem.new_rows)
@@ -59,46 +52,25 @@ class NewRow(Unseen, OfEachClass):
                 yield from run.new_row(name, k).entries(0)
 
     def of_class(self, k: int) -> "NewRow":
-        at = self.at._replace(cell=k) if self.run.classes else self.at
-        return type(self)(self.run, at, self.values, self.reach)
+        return type(self)(self.run, self.row, k)
 
-    def _start(self, k: int) -> Expression:
-        if offset := self.run.data.offset:
-            return Constant(
-                float(self.run.trace.problem.new_rows[self.at.name or ""][offset.name] or 0)
-            )
-        return super()._start(k)
-
-    @step("F", "the raw score F", "fixed", hint=lambda run: run.hint(Key("margins")))
-    def predict_margin(self) -> Expression:
-        return self._margin(self.k)
-
-    @step(
-        "prediction",
-        "the prediction",
-        "fixed",
-        obscurity=0,
-        hint=lambda run: run.hint(Key("predictions")),
-    )
-    def predict(self) -> Expression:
-        if not self.run.loss.has_link:
-            return self.predict_margin.expression
-        margins = [self.of_class(k).predict_margin for k in range(self.run.n_margins)]
-        return self.run.loss.prediction_formula(margins, self.k)
-
-    def describe(self, definition: Definition) -> str:
-        of_class = f" of class {self.run.classes[self.k]}" if self.run.classes else ""
-        return f"{definition.words} for {self.at.name}{of_class}"
+    def added(self, tree: int) -> Expression:
+        return self.reach(int(self.forest.iterations[tree]), self.k, list(self.row.rows.X))
 
 
-class HeldOutRow(Unseen):
+class HeldOutRow(InRun):
+    """A row that was not trained on, after some iterations."""
+
+    run: RowSteps
     scope = "tree"
     stage = Stage.UPDATE
 
     def __init__(self, run: RowSteps, at: Key, reach: Reach):
         self.data = _held_out(run)
         row = slice(at.cell, (at.cell or 0) + 1)
-        super().__init__(run, at, [feature.values[row] for feature in self.data.features], reach)
+        super().__init__(run, at)
+        self.values = [feature.values[row] for feature in self.data.features]
+        self.reach = reach
 
     @classmethod
     def row_id(cls, run: AnyRun, row: int) -> str:
@@ -117,12 +89,12 @@ class HeldOutRow(Unseen):
     def of_class(self, k: int) -> "HeldOutRow":
         return HeldOutRow(self.run, self.at._replace(tree=k), self.reach)
 
-    def _start(self, k: int) -> Expression:
-        return self.run.offset(self.data, self.at.cell) if self.data.offset else super()._start(k)
-
     @step("F", "the raw score F", "fixed")
     def held_out_margins(self) -> Expression:
-        return self._margin(self.at.tree)
+        run, k = self.run, self.at.tree
+        start = run.offset(self.data, self.at.cell) if self.data.offset else run.base(k).base
+        added = [self.reach(m + 1, k, self.values) for m in range(self.at.iteration)]
+        return total([start, *added])
 
     @step("p", "the prediction", "fixed")
     def held_out_predictions(self) -> Expression:
@@ -219,89 +191,3 @@ class Totals(InRun):
             total=self.run.loss.total_name, mean=self.run.loss.mean_name
         )
         return f"{words} {self.when('after')}"
-
-
-OfSplits = Callable[[str], list[Expression]]  # a number for each split on a feature
-
-
-class FeatureTotals(InRun):
-    """A feature's part in the splits that were kept."""
-
-    run: RowSteps
-    head = "importance"
-
-    def __init__(self, run: RowSteps, at: Key, gains: OfSplits, covers: OfSplits):
-        super().__init__(run, at)
-        self.gains, self.covers, self.feature = gains, covers, at.name or ""
-
-    @classmethod
-    def write(cls, run: AnyRun, key: Key) -> list[str | None]:
-        return [cls.head, key.name, key.field]
-
-    @classmethod
-    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
-        index, field = starts_with(rest, run.data.feature_names)
-        return Key(one_of(field, tuple(cls.definitions())), name=run.data.feature_names[index])
-
-    @classmethod
-    def find(cls, run: AnyRun, key: Key) -> "FeatureTotals":
-        return run.feature_totals(key.name or "")
-
-    @classmethod
-    def listed(cls, run: AnyRun) -> Iterator[Entry]:
-        for name in run.data.feature_names:
-            yield from run.feature_totals(name).entries(0.5)
-
-    @step("splits", "the number of splits on", is_rounded=False)
-    def splits(self) -> Expression:
-        return Constant(len(self.gains(self.feature)))
-
-    @step("total gain", "the total gain of")
-    def total_gain(self) -> Expression:
-        return total(self.gains(self.feature) or [Constant(0)])
-
-    @step("share", "the share of all gain that goes to", "fixed")
-    def share(self) -> Expression:
-        return self._share_of("total_gain")
-
-    @step("gain", "the mean gain of the splits on", obscurity=0.9)
-    def mean_gain(self) -> Expression:
-        return self.total_gain / self.splits if self.splits.value else Constant(0)
-
-    @step(
-        "share",
-        "XGBoost's feature_importances_, the share of all mean gains, for",
-        "fixed",
-        obscurity=0.9,
-    )
-    def mean_gain_share(self) -> Expression:
-        return self._share_of("mean_gain")
-
-    @step("share", "the share of all splits that are on", "fixed", obscurity=0.9)
-    def splits_share(self) -> Expression:
-        return self._share_of("splits")
-
-    @step("total cover", "the total cover of the splits on", obscurity=0.9)
-    def total_cover(self) -> Expression:
-        return total(self.covers(self.feature) or [Constant(0)])
-
-    @step("cover", "the mean cover of the splits on", obscurity=0.9)
-    def mean_cover(self) -> Expression:
-        return self.total_cover / self.splits if self.splits.value else Constant(0)
-
-    def _share_of(self, name: str) -> Expression:
-        each = [
-            getattr(
-                FeatureTotals(self.run, self.at._replace(name=other), self.gains, self.covers), name
-            )
-            for other in self.run.data.feature_names
-        ]
-        own, positive = getattr(self, name), [x for x in each if x.value > 0]
-        return own / total(positive) if own.value > 0 else Constant(0)
-
-    def recorded(self, name: str) -> Value | None:
-        entry = self.run.importance[self.feature]
-        return {"splits": entry.splits, "total_gain": entry.gain, "share": entry.share}.get(name)
-
-    def describe(self, definition: Definition) -> str:
-        return f"{definition.words} {self.feature}"

@@ -145,10 +145,6 @@ class Model:
         by_iteration = dict(zip(self.forest.iterations.tolist(), self.forest.scales, strict=True))
         return list(by_iteration.values())
 
-    @property
-    def alphas(self) -> list[float]:
-        return self.scales if self.leaves_hold == "votes" else []
-
     def link_after(self, iterations: int) -> Link:
         """Where the link takes a mean of the trees, it is the mean of those so far."""
         if self.link.divisor == 1:

@@ -30,7 +30,7 @@ def test_the_house_by_hand():
 
 
 def test_its_numbers_have_keys():
-    assert "predict prints no keys" in attempt("predict house --id 3 --keys").err
+    assert "whatif prints no keys" in attempt("whatif house --id 3 --goal 170 --keys").err
     assert "shap.3.iteration1.expected[Size]" in output(f"shap {TWO_FEATURES} --id 3 --keys")
     assert "shap.3.iteration1.marginal[Size|Beds]" in output(
         f"derive {TWO_FEATURES} shap.3.Size --json"
@@ -76,10 +76,10 @@ def test_importance_by_hand():
 
 
 def test_the_smallest_change():
-    assert "to at least 1050" in prose("whatif house --id 3 --goal 170")
+    assert "from 1000 to 1100" in prose("whatif house --id 3 --goal 170")
     assert "No change to a single feature reaches 900" in prose("whatif house --id 3 --goal 900")
     assert "gives another class" in prose("whatif picnic --id 1")
-    assert "one row" in refusal("whatif house --id 1 --id 2")
+    assert "Say what prediction to reach" in refusal("whatif house --id 1 --id 2")
     assert attempt("whatif iris --id 1 --goal virginica").status == 0
 
 

@@ -1,6 +1,7 @@
 """Each step's value and expression give what the kernels or `by_hand.py` give.
 
 A new kind of step fails here until `by_hand.py` has its key, and one of `EVERY_KIND` reaches it.
+One that only a finished model has goes in `by_library.py`.
 """
 
 import importlib
@@ -9,7 +10,7 @@ import pkgutil
 import random
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import pytest
@@ -19,7 +20,7 @@ from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_options
 from tests.shell import write
-from tests.steps import by_hand, influence_by_hand
+from tests.steps import by_hand, by_library, influence_by_hand
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 
@@ -51,6 +52,8 @@ def definitions():
 def kind_of(key):
     """The name of a key's step, such as weight for iteration1.L.weight."""
     parts = re.sub(r"\[.*?\]", "", key).split(".")
+    if parts[0].startswith("predict"):
+        return parts[0]
     if parts[0] == "shap":
         if parts[-1] in ("expected", "marginal"):
             return parts[-1]
@@ -74,7 +77,13 @@ def problem(seed):
     path = write("problem.yaml", json.dumps({"data": columns, "new_rows": unseen}))
     trace = json.loads(gbexplain.run(path, **options).to_json(all=True))
     worked = by_hand.Run(trace, rows, unseen)
-    return start(path, parse_options(options)), worked.numbers() | influence_by_hand.numbers(worked)
+    run = start(path, parse_options(options))
+    return partial(derive, run), worked.numbers() | influence_by_hand.numbers(worked)
+
+
+def saved(make):
+    model, rows, expected = make()
+    return partial(model.derive, rows=rows), expected
 
 
 class Check(NamedTuple):
@@ -88,13 +97,13 @@ class Check(NamedTuple):
         return [self.value, self.calculated] == pytest.approx([self.expected] * 2, 1e-6, 1e-6)
 
 
-def checks(run, expected, keys):
+def checks(derive_key, expected, keys):
     """Of these keys, and of all that they are derived from."""
     found = {}
     for key in keys:
         if key in found:
             continue
-        derived = json.loads(derive(run, key).to_json())
+        derived = json.loads(derive_key(key).to_json())
         steps = derived["steps"] | {key: derived["steps"][derived["key"]]}
         for name in steps.keys() & expected.keys() - found.keys():
             calculated = calculate(steps[name]["expression"], steps)
@@ -109,30 +118,31 @@ def keys_by_kind(expected):
     return found
 
 
-def assert_right(seed):
+def assert_right(derive_key, expected, seed=0):
     """Two keys of each kind are derived. Returns the kinds."""
-    run, expected = problem(seed)
     kinds = keys_by_kind(expected)
     keys = [key for own in kinds.values() for key in random.Random(seed).choices(own, k=2)]
-    assert [check for check in checks(run, expected, keys) if not check.holds] == []
+    assert [check for check in checks(derive_key, expected, keys) if not check.holds] == []
     return set(kinds)
 
 
+def every_kind():
+    return [*map(problem, EVERY_KIND), *map(saved, by_library.SAVED)]
+
+
 def test_every_kind_of_step_has_an_independent_check():
-    checked = set().union(*map(assert_right, EVERY_KIND))
+    checked = set().union(*(assert_right(*each) for each in every_kind()))
     assert checked == {definition.name for definition in definitions().values()}
 
 
 @pytest.mark.parametrize("seed", range(40, 120))
 def test_random_runs(seed):
-    assert len(assert_right(seed)) > 20
+    assert len(assert_right(*problem(seed), seed)) > 20
 
 
 @pytest.mark.slow
 def test_a_broken_formula_is_noticed_at_its_own_step(monkeypatch):
-    problems = [
-        (run, expected, keys_by_kind(expected)) for run, expected in map(problem, EVERY_KIND)
-    ]
+    problems = [(*each, keys_by_kind(each[1])) for each in every_kind()]
 
     def is_noticed(definition):
         with monkeypatch.context() as patch:
@@ -140,9 +150,9 @@ def test_a_broken_formula_is_noticed_at_its_own_step(monkeypatch):
             patch.setitem(vars(definition), "formula", lambda place: right(place) * 1.001)
             return any(
                 not check.holds and kind_of(check.key) == definition.name
-                for run, expected, kinds in problems
+                for derive_key, expected, kinds in problems
                 for key in kinds[definition.name][-20:]
-                for check in checks(run, expected, [key])
+                for check in checks(derive_key, expected, [key])
             )
 
     assert [name for name, each in definitions().items() if not is_noticed(each)] == []

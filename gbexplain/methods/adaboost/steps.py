@@ -489,16 +489,6 @@ class VoteNewRow(NewRow):
         is_sign = name == "predict" and not self.run.settings.like
         return as_sign(self.run, answer) if is_sign else answer
 
-    @NewRow.predict.redefined()
-    def predict(self) -> Expression:
-        run = self.run
-        margins: list[Expression] = [self.of_class(k).predict_margin for k in range(run.n_margins)]
-        if not run.settings.like:
-            return run.loss.prediction_formula(margins, self.k)
-        # scikit-learn's probabilities
-        all_votes = total([round_at(run, m + 1).alpha for m in range(self.at.iteration)])
-        return run.trace.model.link.of(margins, self.k, all_votes)
-
 
 class VoteKinds(StepKinds):
     def of_splits(self, settings: Settings) -> list[str]:

@@ -1,9 +1,10 @@
-"""XGBoost's similarity, gain and leaf weight. `engine/formulas.py` has the kernels.
+"""XGBoost's similarity, gain and leaf weight. `steps/second_order.py` has the formulas.
 
 Equation numbers are those of Chen and Guestrin, "XGBoost: A Scalable Tree Boosting System" (2016).
 """
 
 from gbexplain.expression import Constant, Expression, total
+from gbexplain.steps import second_order
 from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
@@ -30,25 +31,24 @@ class SecondOrderGroup(Group):
         return curvature + self.run.setting("cat_l2") if is_smoothed else curvature
 
     def similarity_formula(self) -> Expression:
-        """Twice what the best weight for these rows takes off the loss (equation 6)."""
         if self.run.settings.bounds_weights:  # the weight may not be the best, so equation 4
             w, terms = self.bounded_weight, []
             if self.run.settings.alpha and self.run.setup.conventions.bounded_alpha:
                 terms.append(2 * self.run.setting("alpha") * abs(w))
             return -total([2 * self.G * w, self.curvature * w**2, *terms])
-        return Constant(0) if self.is_flat else self.T**2 / self.curvature
+        return Constant(0) if self.is_flat else second_order.similarity(self.T, self.curvature)
 
     def weight_formula(self) -> Expression:
-        """Equation 5, before the learning rate is applied."""
-        return -self.T / self._curvature(self.smooths_weight)
+        return second_order.weight(self.T, self._curvature(self.smooths_weight))
 
 
 class SecondOrderDivision(Division):
     group_kind, score_name = SecondOrderGroup, "gain"
 
     def gain_formula(self) -> Expression:
-        """The bracket of equation 7, with no ½ and no γ."""
-        return self.left.similarity + self.right.similarity - self.parent.similarity
+        return second_order.gain(
+            self.left.similarity, self.right.similarity, self.parent.similarity
+        )
 
     def lead(self, ahead: Expression, behind: Expression) -> Expression:
         return ahead - behind

@@ -8,14 +8,14 @@ from gbexplain.grading.slips import Slip
 from gbexplain.grading.typed_answers import Written
 from gbexplain.narrate.marking.slipped_lines import Comparison, compare, right_arithmetic
 from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import Blocks, Page
+from gbexplain.narrate.page import AnyPage, Blocks, Page
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
 
 _MOST_DECIMALS = 6
 
 
-def figures_for(page: Page, written: Written) -> Figures:
+def figures_for(page: AnyPage, written: Written) -> Figures:
     """The page's decimals, or more if that is needed to show those that were written."""
     digits = page.figures.digits
     while digits < _MOST_DECIMALS and 0 < written.last_digit < 0.99 * 10.0**-digits:

@@ -4,36 +4,41 @@ import numpy as np
 
 from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.losses.links import likeliest
-from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
-from gbexplain.problem import View
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
+from gbexplain.narrate.run.keyed import with_keys_of_each
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted
+from gbexplain.steps.predicted import Predicted
+from gbexplain.steps.step import Step
 from gbexplain.trees.model import Model
 
 
 def explain_disagreement(
-    models: dict[str, Model],
-    ids: list[str],
-    predictions: Array,
-    order: list[int],
-    figures: Figures,
-    view: View,
+    pages: dict[str, ModelPage], ids: list[str], predictions: Array, order: list[int]
 ) -> Document:
     """`predictions` is (n_models, K, n_rows), and `order` has the widest gaps first."""
-    return Document(
-        "Where the models disagree", _blocks(models, ids, predictions, order, figures, view)
-    )
+    blocks = _blocks(pages, ids, predictions, order)
+    if next(iter(pages.values())).view.keys:
+        blocks = with_keys_of_each({x: page.how_to_derive() for x, page in pages.items()}, blocks)
+    return Document("Where the models disagree", blocks)
+
+
+def _prediction(page: ModelPage, first: Model, name: str, k: int) -> Step | None:
+    """For the first model's output k. None if this model has only the other class's."""
+    ours, theirs = page.model.classes or (), first.classes or ()
+    if ours != theirs and set(ours) == set(theirs):
+        if len(first.base) == 1:
+            return None
+        k = ours.index(theirs[k])
+    return Predicted(page.row(page.row(0).rows.names.index(name)), k).predict
 
 
 def _blocks(
-    models: dict[str, Model],
-    ids: list[str],
-    predictions: Array,
-    order: list[int],
-    figures: Figures,
-    view: View,
+    pages: dict[str, ModelPage], ids: list[str], predictions: Array, order: list[int]
 ) -> Blocks:
+    models = {label: page.model for label, page in pages.items()}
+    figures = next(iter(pages.values())).figures
+    view = next(iter(pages.values())).view
     each, first = list(models.values()), next(iter(models.values()))
     yield table(
         [
@@ -60,8 +65,11 @@ def _blocks(
         columns.append(("Of", "l", [first.output_names[widest[row]] or "" for row in shown]))
     elif first.classes:
         yield Paragraph(f"Each prediction is the probability of {first.classes[1]}.")
-    for label, values in zip([*models, "Gap"], [*predictions, gaps], strict=True):
-        columns.append((label, "r", figures.column(values[widest[shown], shown], True)))
+    for (label, page), values in zip(pages.items(), predictions, strict=True):
+        cells = figures.column(values[widest[shown], shown], True)
+        steps = (_prediction(page, first, ids[row], widest[row]) for row in shown)
+        columns.append((label, "r", page.keyed(cells, steps)))
+    columns.append(("Gap", "r", figures.column(gaps[widest[shown], shown], True)))
     yield table(columns)
     yield from left_out(len(shown), len(ids), "row", "--max-rows")
     yield Paragraph(

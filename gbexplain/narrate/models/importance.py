@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from gbexplain.document import Document, Equations, Heading, Paragraph, Text
-from gbexplain.expression import Constant, Expression, Symbol, total
-from gbexplain.narrate.models.stored import tree_name
+from gbexplain.document import Document, Equations, Heading, Paragraph
+from gbexplain.expression import Symbol
 from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
-from gbexplain.narrate.worked_line import calculated
-from gbexplain.problem import View
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
+from gbexplain.narrate.run.keyed import with_keys
+from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.step import Given
-from gbexplain.trees.importance import FeatureImportance, by_feature, of_each_split, whole_of
+from gbexplain.steps.finished import tree_name
+from gbexplain.steps.importance import FeatureTotals
+from gbexplain.trees.importance import FeatureImportance, of_each_split
 from gbexplain.trees.model import Model
 from gbexplain.trees.thresholds import readable
 
@@ -40,25 +40,16 @@ _FEATURES, _SPLITS = 15, 8
 
 
 def explain_importance(
-    model: Model,
-    entries: list[FeatureImportance],
-    feature: int | None,
-    subject: str,
-    figures: Figures,
-    view: View,
+    page: ModelPage, entries: list[FeatureImportance], feature: int | None
 ) -> Document:
-    return Document("Feature importance", _blocks(model, entries, feature, subject, figures, view))
+    return Document("Feature importance", with_keys(page, _blocks(page, entries, feature)))
 
 
-def _blocks(
-    model: Model,
-    entries: list[FeatureImportance],
-    feature: int | None,
-    subject: str,
-    figures: Figures,
-    view: View,
-) -> Blocks:
-    yield Paragraph(f"From {subject}.", "aside")
+def _blocks(page: ModelPage, entries: list[FeatureImportance], feature: int | None) -> Blocks:
+    model = page.model
+    figures = page.figures
+    view = page.view
+    yield Paragraph(f"From {page.subject()}.", "aside")
     if not len(model.own_splits):
         yield Paragraph("No tree makes a split, so no feature plays a part.")
         return
@@ -68,14 +59,14 @@ def _blocks(
     usual = next((name for name in names if name.startswith("total")), "weight")
     ranked = sorted(entries, key=lambda x: -getattr(x, "library_default" if has_own else usual))
     shown = ranked[: EVERYTHING if view.all else _FEATURES]
+    totals = [FeatureTotals(page.steps, entries.index(entry)) for entry in shown]
     columns: list[Column] = [("Feature", "l", [entry.feature for entry in shown])]
     if has_own:
         own_digits = Figures(max(figures.digits, 4 if library.scales_importance_to == 1 else 0))
-        columns.append(("Library *", "r", own_digits.column([x.library_default for x in shown])))
+        columns.append(("Library *", "r", own_digits.column(x.library_figure for x in totals)))
     in_decimals = Figures(figures.digits if view.digits is not None else 2)
     columns += [
-        (_HEADERS[name], "r", in_decimals.column([getattr(x, name) for x in shown]))
-        for name in names
+        (_HEADERS[name], "r", in_decimals.column(x.under(name) for x in totals)) for name in names
     ]
     yield table(columns)
     yield from left_out(len(shown), len(entries), "feature", "--json")
@@ -108,9 +99,8 @@ def _blocks(
     yield Paragraph(verdict, "verdict")
     if view.detail != "brief":
         index = entries.index(ranked[0]) if feature is None else feature
-        yield from _worked_out(
-            model, index, library.importance if has_own else usual, figures, view
-        )
+        definition = library.importance if library.importance and has_own else usual
+        yield from _worked_out(page, FeatureTotals(page.steps, index), definition)
 
 
 def _leaders(entries: list[FeatureImportance], name: str) -> list[FeatureImportance]:
@@ -153,71 +143,46 @@ def _why_they_differ(entries: list[FeatureImportance], names: list[str], figures
     return f"{_first(first[total_of])} by {how}."
 
 
-def _worked_out(
-    model: Model, index: int, definition: str | None, figures: Figures, view: View
-) -> Blocks:
-    definition, forest, name = definition or "weight", model.forest, model.features[index].name
-    each, sums = of_each_split(model, definition), by_feature(model, definition)
+def _worked_out(page: ModelPage, totals: FeatureTotals, definition: str) -> Blocks:
+    model = page.model
+    forest = model.forest
+    each = of_each_split(model, definition)
     assert each is not None
-    assert sums is not None
-    own = np.flatnonzero(forest.feature[model.own_splits] == index)
+    own = np.flatnonzero(forest.feature[model.own_splits] == totals.index)
     own = own[np.argsort(-each[own], kind="stable")]
-    shown = own[: EVERYTHING if view.all or view.detail == "full" else _SPLITS]
+    shown = own[: EVERYTHING if page.is_full else _SPLITS]
     nodes = model.own_splits[shown].tolist()
-    yield Heading(f"{name}, worked out", 2)
+    yield Heading(f"{totals.feature}, worked out", 2)
     if len(own):
+        parts = (totals.part(node, definition) for node in nodes)
         yield table(
             [
                 ("Tree", "l", [tree_name(model, forest.tree_of[i]) for i in nodes]),
                 ("Node", "l", [forest.path(i) for i in nodes]),
                 ("Split", "l", [_split_text(model, i) for i in nodes]),
-                ("Adds", "r", figures.column(each[shown])),
+                ("Adds", "r", page.keyed(page.figures.column(each[shown]), parts)),
             ]
         )
         yield from left_out(len(shown), len(own), "split", "--detail full")
-    parts = [
-        *each[shown].tolist(),
-        *([each[own[len(shown) :]].sum()] if len(own) > len(shown) else []),
-    ]
-    is_mean = definition in ("gain", "cover")
-    if any(index in statistic.features for statistic in model.statistics) and not is_mean:
-        yield Paragraph(f"The last term is {name}'s share of the splits on target statistics.")
-        parts.append(sums[index] - each[own].sum())
-    formula: Expression = total([_number(x) for x in parts] or [Constant(0)])
     if definition == "weight":
-        yield Paragraph(f"Each split counts 1, which makes {counted(round(sums[index]), 'split')}.")
+        yield Paragraph(
+            f"Each split counts 1, which makes {counted(totals.splits.value, 'split')}."
+        )
         return
-    lines: list[tuple[Text, Expression]] = [
-        (
-            "Mean" if is_mean else "Total",
-            calculated(
-                figures, Symbol("I"), formula / len(own) if is_mean and len(own) else formula
-            ),
+    if len(totals.nodes) > len(own):
+        yield Paragraph(
+            f"The total includes {totals.feature}'s share of the splits on target statistics."
         )
-    ]
-    if (
-        (scale := model.identity.library.scales_importance_to)
-        and definition == model.identity.library.importance
-        and sums.sum()
-    ):
-        share = _number(sums[index]) / _number(whole_of(model, sums))
-        lines.append(
-            (
-                "Of all features",
-                calculated(
-                    Figures(max(figures.digits, 4)),
-                    Symbol("share"),
-                    share if scale == 1 else scale * share,
-                ),
-            )
-        )
+    label = "Mean" if definition in ("gain", "cover") else "Total"
+    inline = "total_gain", "total_cover"
+    lines = [(label, worked(page.figures, totals.under(definition), Symbol("I"), inline=inline))]
+    is_own = definition == totals.library_definition
+    if is_own and model.identity.library.scales_importance_to and each.sum():
+        figures = Figures(max(page.figures.digits, 4))
+        lines.append(("Of all features", worked(figures, totals.library_figure, Symbol("share"))))
     yield Equations(lines)
 
 
 def _split_text(model: Model, node: int) -> str:
     split = model.forest.split(node, model.columns)
     return readable(split, model.columns[split.feature].values).text(model.columns)
-
-
-def _number(value: float) -> Given:
-    return Given("", "", float(value), style="short")

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from gbexplain.document import Equations, Paragraph
+from gbexplain.document import Equations, Paragraph, Text, joined
 from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
 from gbexplain.losses import links
-from gbexplain.narrate.number_format import Figures
-from gbexplain.narrate.page import Blocks, Column, table
-from gbexplain.narrate.worked_line import calculated
-from gbexplain.problem.errors import listing
-from gbexplain.steps.step import Given
+from gbexplain.narrate.page import Blocks, Column, ModelPage, table
+from gbexplain.narrate.worked_line import worked
+from gbexplain.steps.finished import Followed
+from gbexplain.steps.predicted import Predicted
 from gbexplain.trees.model import Model
-from gbexplain.trees.rows import Rows
 
 
 def unknown_link(model: Model) -> str | None:
@@ -35,20 +33,25 @@ def link_in_symbols(model: Model) -> Expression:
         terms = [Symbol(letter, "k−1"), Symbol("F", "k")]
         first = equal(Symbol(letter, 1), Symbol("F", 1))
         return phrase(first, ", and then ", equal(Symbol(letter, "k"), links.stacked(terms, 1)))
-    divisor = apply("Sum", Symbol("α")) if model.alphas and model.link.gives_probabilities else None
+    shares_votes = model.leaves_hold == "votes" and model.link.gives_probabilities
+    divisor = apply("Sum", Symbol("α")) if shares_votes else None
     if model.link.formula is links.softmax:
         power = [exp(model.link.scaled(Symbol("F", index), divisor)) for index in "kj"]
         return equal(Symbol(letter, "k"), power[0] / apply("Sum", power[1]))
     return equal(Symbol(letter), model.link.of([Symbol("F")], 0, divisor))
 
 
-def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
+def to_prediction(page: ModelPage, row: Followed) -> Blocks:
     """From a row's margins, through the link."""
-    model = rows.model
+    model = page.model
+    figures = page.figures
     link = model.link
-    predictions = rows.predictions[:, row].tolist()
-    margins = [Given("", "F", margin, style="short") for margin in rows.margins[:, row].tolist()]
-    k = int(np.argmax(predictions))
+    outputs = [Predicted(row, k) for k in range(len(model.base))]
+    margins = [output.predict_margin for output in outputs]
+    predictions = [output.predict for output in outputs]
+    k = int(np.argmax([prediction.value for prediction in predictions]))
+    *others, last = map(figures.of, predictions)
+    values: Text = (joined(others, ", "), " and ", last) if others else last
     if len(margins) > 1:
         names = [name or "" for name in model.output_names]
         columns: list[Column] = [
@@ -60,43 +63,38 @@ def to_prediction(rows: Rows, row: int, figures: Figures) -> Blocks:
             columns.append((header, "r", figures.column(predictions)))
         yield table(columns)
     if not link.is_known:
-        scores = listing(map(figures.fixed, predictions))
-        yield Paragraph(f"The raw score is {scores}, and its link is unknown.", "verdict")
+        yield Paragraph(("The raw score is ", values, ", and its link is unknown."), "verdict")
         return
     if link.is_sorted:
         yield Paragraph("The raw scores are put in rising order, so that quantiles never cross.")
     elif link.formula is links.stacked:
-        yield Equations(_stacked_lines(margins, predictions, figures))
+        yield Equations(
+            [
+                (f"output {k + 1}", worked(figures, predictions[k], Symbol("prediction", k + 1)))
+                for k in range(1, len(predictions))
+            ]
+        )
     elif not link.is_identity:
-        is_shared = model.alphas and link.gives_probabilities
-        divisor = Given("", "", link.divisor, style="short") if is_shared else None
-        formula = link.of(margins, k, divisor)
-        line = calculated(figures, link_in_symbols(model), formula, result=predictions[k])
+        line = worked(figures, predictions[k], link_in_symbols(model))
         yield Equations([(model.output_names[k] or "", line)])
-    value = figures.fixed(predictions[k])
-    predicted = rows.classes[row] if rows.classes else None
-    if model.classes is None or not model.link.gives_probabilities:
-        verdict = f"The prediction is {predicted or listing(map(figures.fixed, predictions))}."
+    predicted = row.rows.classes[row.index] if row.rows.classes else None
+    verdict: Text
+    if model.classes is None or not link.gives_probabilities:
+        verdict = "The prediction is ", predicted or values, "."
     elif len(margins) > 1:
-        verdict = f"The prediction is {predicted}, with probability {value}."
-    else:
-        share = figures.apart(predictions[0], 0.5)[0].text
         verdict = (
-            f"The probability of {model.classes[1]} is {share}, so the prediction is {predicted}."
+            f"The prediction is {predicted}, with probability ",
+            figures.of(predictions[k]),
+            ".",
+        )
+    else:
+        share = figures.apart(predictions[0], 0.5)[0]
+        verdict = (
+            f"The probability of {model.classes[1]} is ",
+            share,
+            f", so the prediction is {predicted}.",
         )
     yield Paragraph(verdict, "verdict")
-
-
-def _stacked_lines(
-    margins: list[Given], predictions: list[float], figures: Figures
-) -> list[tuple[str, Expression]]:
-    """Each output after the first, from the one before it."""
-    lines = []
-    for k in range(1, len(margins)):
-        formula = links.stacked([Given("", "", predictions[k - 1], style="short"), margins[k]], 1)
-        line = calculated(figures, Symbol("prediction", k + 1), formula, result=predictions[k])
-        lines.append((f"output {k + 1}", line))
-    return lines
 
 
 def margin_name(model: Model) -> str:

@@ -1,22 +1,27 @@
 """`predict`: the ledger of a row's prediction."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.engine.formulas import Number
-from gbexplain.expression import Symbol, Words, total
+from gbexplain.expression import Expression, Numeral, Symbol
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
+from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
 from gbexplain.narrate.run.introduction import cell_text, row_text
-from gbexplain.narrate.worked_line import calculated
-from gbexplain.problem import View
+from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.finished import AllVotes, Followed
+from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted
 from gbexplain.steps.run import Steps
-from gbexplain.steps.step import Given
+from gbexplain.steps.shap import Explained
+from gbexplain.steps.step import Step
 from gbexplain.trees.ledger import Fork, Ledger, Ledgers
 from gbexplain.trees.model import Model, is_unnamed
 from gbexplain.trees.rows import Rows
@@ -26,30 +31,31 @@ from gbexplain.trees.voting import voted
 _LEDGERS, _STEPS = 3, 30
 
 
-def explain_predictions(ledgers: Ledgers, subject: str, figures: Figures, view: View) -> Document:
-    count = len(ledgers.rows)
+def explain_predictions(page: ModelPage, rows: Rows) -> Document:
+    count = len(rows)
     title = (
-        f"The prediction for {ledgers.rows.names[0]}"
-        if count == 1
-        else f"Predictions for {count:,} rows"
+        f"The prediction for {rows.names[0]}" if count == 1 else f"Predictions for {count:,} rows"
     )
-    return Document(title, _blocks(ledgers, subject, figures, view))
+    return Document(title, with_keys(page, _blocks(page, rows)))
 
 
-def _blocks(ledgers: Ledgers, subject: str, figures: Figures, view: View) -> Blocks:
-    yield Paragraph(f"From {subject}.", "aside")
-    count, everything = len(ledgers.rows), view.all or view.detail == "full"
+def _blocks(page: ModelPage, rows: Rows) -> Blocks:
+    yield Paragraph(f"From {page.subject()}.", "aside")
+    view = page.view
+    count = len(rows)
+    ledgers = Ledgers(rows)
     usual = 0 if view.detail == "brief" else min(count, _LEDGERS)
-    worked = count if everything else usual
-    for row in range(worked):
+    worked = count if page.is_full else usual
+    for index in range(worked):
         if count > 1:
-            yield Heading(f"Row {ledgers.rows.names[row]}", in_sequence=True)
-        yield from _ledger(ledgers, row, figures, EVERYTHING if everything else _STEPS)
+            yield Heading(f"Row {rows.names[index]}", in_sequence=True)
+        row = page.row(index)
+        row.ledger = ledgers.ledger(index)  # which shares the text of each split among the rows
+        yield from _ledger(page, row, EVERYTHING if page.is_full else _STEPS)
     if count > 1 or not worked:
         yield Heading("All predictions")
-        yield from predictions_table(
-            ledgers.rows, figures, view.max_rows or (EVERYTHING if view.all else 50)
-        )
+        most = view.max_rows or (EVERYTHING if view.all else 50)
+        yield from predictions_table(rows, page.figures, most, page)
         yield from left_out(worked, count, "ledger", "--detail full")
 
 
@@ -60,31 +66,33 @@ def _comparison(step: Fork) -> str:
     return f"{step.split}? {answer}"
 
 
-def _ledger(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
-    model, ledger = ledgers.model, ledgers.ledger(row)
+def _ledger(page: ModelPage, row: Followed, most: int) -> Blocks:
+    model = page.model
+    ledger = row.ledger
     has_several = len(model.base) > 1
     if ledger.name != row_text(ledger.values):
         yield Paragraph(f"{row_text(ledger.values)}.")
-    yield from _statistics(ledgers, row, ledger, figures, most)
-    if model.alphas:
-        yield from _votes(ledgers, row, ledger, figures, most)
+    yield from _statistics(page, row, most)
+    if model.leaves_hold == "votes":
+        yield from _votes(page, row, most)
         return
-    columns = _ledger_columns(ledgers, ledger, figures, most)
+    columns = _ledger_columns(page, row, most)
     yield table(columns if has_several else columns[1:], keys=2 if has_several else 1, answers=1)
-    yield from _linear_leaves(ledgers, row, figures, most)
-    yield from _detours(ledgers, ledger, most)
-    yield from _as_float32(ledgers, row, figures)
-    yield from _by_feature(model, ledger, figures, most)
+    yield from _linear_leaves(page, row, most)
+    yield from _detours(model, ledger, most)
+    yield from _as_float32(row, page.figures)
+    yield from _by_feature(page, row, most)
     if model.link.is_identity and not has_several:
         eta = (
             f"η = {in_full(model.eta)} times each leaf's weight"
             if model.eta
             else "what each leaf adds"
         )
-        value = figures.fixed(without_noise(model, ledger.prediction))
-        yield Paragraph(f"The prediction is {value}: the base plus {eta}.", "verdict")
+        text = page.figures.fixed(without_noise(model, ledger.prediction))
+        value = Numeral(text, Predicted(row, 0).predict)
+        yield Paragraph(("The prediction is ", value, f": the base plus {eta}."), "verdict")
     else:
-        yield from to_prediction(ledgers.rows, row, figures)
+        yield from to_prediction(page, row)
 
 
 def without_noise(model: Model, total: Number) -> Number:
@@ -92,14 +100,16 @@ def without_noise(model: Model, total: Number) -> Number:
     return 0 if abs(total) < 1e-14 * np.abs(model.base).max() else total
 
 
-def _as_float32(ledgers: Ledgers, row: int, figures: Figures) -> Blocks:
+def _as_float32(followed: Followed, figures: Figures) -> Blocks:
     """A library that compares in float64 gives another answer if it is handed a rounded row."""
-    model, forest, rows = ledgers.model, ledgers.forest, ledgers.rows
+    rows, row = followed.rows, followed.index
+    model = rows.model
+    forest = model.forest
     if forest.comparing.float32 or model.identity.library.key == "gbexplain":
         return
     X = rows.X[:, [row]]
     rounded = X.clip(-3e38, 3e38).astype(np.float32).astype(float)
-    for own, other in zip(ledgers.leaves(row), model.reach(rounded)[:, 0], strict=True):
+    for own, other in zip(followed.leaves, model.reach(rounded)[:, 0], strict=True):
         if own != other:
             ways = zip(forest.way_to(own), forest.way_to(other), strict=False)
             fork = [node for node, same in ways if node == same][-1]
@@ -116,15 +126,23 @@ def _as_float32(ledgers: Ledgers, row: int, figures: Figures) -> Blocks:
             return
 
 
-def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
+def _votes(page: ModelPage, row: Followed, most: int) -> Blocks:
     """AdaBoost's ledger."""
-    model, n_margins = ledgers.model, len(ledgers.model.base)
+    model = page.model
+    figures = page.figures
+    ledger = row.ledger
+    n_margins = len(model.base)
     steps, classes = ledger.steps[::n_margins], model.classes or ()
-    votes = [voted(model, leaf) for leaf in ledgers.leaves(row)[::n_margins].tolist()]
+    votes = [voted(model, leaf) for leaf in row.leaves[::n_margins]]
     shown = range(len(steps)) if len(steps) <= most else [*range(most - 1), len(steps) - 1]
     trees, chosen = [str(i + 1) for i in shown], [class_label(classes, votes[i]) for i in shown]
     ways = [", ".join(map(_comparison, steps[i].comparisons)) or "no split" for i in shown]
-    says: list[Text] = [*figures.column((model.alphas[i] for i in shown), True)]
+    says: list[Text] = [
+        *page.keyed(
+            figures.column((page.steps.scales[i] for i in shown), True),
+            (page.steps.say(i + 1) for i in shown),
+        )
+    ]
     if len(shown) < len(steps):
         trees[-1], ways[-1] = f"{most}–{len(steps)}", "together (--detail full)"
         chosen[-1] = says[-1] = ""
@@ -135,16 +153,18 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
         (Symbol("α"), "r", says),
     ]
     for k, name in enumerate(model.output_names):
-        totals = figures.column((ledger.steps[i * n_margins + k].margin for i in shown), True)
+        own = [i * n_margins + k for i in shown]
+        cells = figures.column((ledger.steps[tree].margin for tree in own), True)
+        totals = page.keyed(cells, (AfterTree(row, tree).margin for tree in own))
         columns.append((("Total ", Symbol("F"), f"({name})" if name else ""), "r", totals))
     yield table(columns, answers=n_margins)
-    yield from _detours(ledgers, ledger, most)
+    yield from _detours(model, ledger, most)
     if model.link.gives_probabilities:
+        whole = figures.of(AllVotes(page.steps).total_alpha)
         yield Paragraph(
-            f"scikit-learn divides by the total of every α, {figures.fixed(model.link.divisor)}, "
-            "for a probability."
+            ("scikit-learn divides by the total of every α, ", whole, ", for a probability.")
         )
-        yield from to_prediction(ledgers.rows, row, figures)
+        yield from to_prediction(page, row)
     else:
         rule = "which has the highest total" if n_margins > 1 else "the sign of the total vote"
         totals = sorted(np.ravel(ledger.margin).tolist())
@@ -154,27 +174,13 @@ def _votes(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: i
         yield Paragraph(f"The prediction is {name}, {rule}.", "verdict")
 
 
-def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, most: int) -> Blocks:
-    asked = dict.fromkeys(fork.feature for step in ledger.steps for fork in step.comparisons)
-    by_name = {each.name: each for each in ledgers.model.statistics}
+def _statistics(page: ModelPage, row: Followed, most: int) -> Blocks:
+    asked = dict.fromkeys(fork.feature for step in row.ledger.steps for fork in step.comparisons)
+    by_name = {each.name: each for each in page.model.statistics}
     used = [by_name[name] for name in asked if name in by_name]
     if not used:
         return
-    shown, lines = used[: most // 5], []
-    for each in shown:
-        hits, all_rows = (
-            Given("", "", x, style="short") for x in each.counts(ledgers.rows.in_order[row])
-        )
-        lines.append(
-            (
-                "",
-                calculated(
-                    figures,
-                    Words(each.name),
-                    each.formula(hits, all_rows, lambda x: Given("", "", x)),
-                ),
-            )
-        )
+    shown = used[: most // 5]
     kinds = {each.meaning: each.name for each in reversed(shown)}
     yield Paragraph(
         "The trees split on target statistics. Each takes two counts from the training rows that "
@@ -184,26 +190,19 @@ def _statistics(ledgers: Ledgers, row: int, ledger: Ledger, figures: Figures, mo
             f"For {name} the counts are {meaning}." for meaning, name in reversed(kinds.items())
         )
     )
-    yield Equations(lines)
+    yield Equations([("", page.line(OfCategories(row, each).predict_statistic)) for each in shown])
     yield from left_out(len(shown), len(used), "statistic", "--detail full")
 
 
-def _linear_leaves(ledgers: Ledgers, row: int, figures: Figures, most: int) -> Blocks:
-    forest, values, lines = ledgers.forest, ledgers.rows.X[:, row], []
-    for tree, leaf in enumerate(ledgers.leaves(row).tolist() if forest.linear else ()):
-        line = forest.linear.get(leaf)
-        if line and line.features and not np.isnan(values[list(line.features)]).any():
-            terms = [
-                Given("", "", slope, style="short") * Given("", "", values[i])
-                for i, slope in zip(line.features, line.slopes, strict=True)
-            ]
-            formula = total([Given("", "", line.constant, style="short"), *terms])
-            names = listing(ledgers.model.columns[i].name for i in line.features)
+def _linear_leaves(page: ModelPage, row: Followed, most: int) -> Blocks:
+    forest = page.model.forest
+    lines = []
+    for tree in page.model.trees.tolist() if forest.linear else ():
+        after = AfterTree(row, tree)
+        if after.is_linear and (features := forest.linear[after.leaf].features):
+            names = listing(page.model.columns[i].name for i in features)
             lines.append(
-                (
-                    f"Tree {forest.iterations[tree]}, on {names}",
-                    calculated(figures, Words("adds"), formula),
-                )
+                (f"Tree {forest.iterations[tree]}, on {names}", page.line(after.predict_output))
             )
     if lines:
         yield Paragraph(
@@ -214,85 +213,111 @@ def _linear_leaves(ledgers: Ledgers, row: int, figures: Figures, most: int) -> B
         yield from left_out(len(lines[: most // 5]), len(lines), "leaf", "--detail full")
 
 
-def _by_feature(model: Model, ledger: Ledger, figures: Figures, most: int) -> Blocks:
-    if ledger.by_feature is None or not ledger.by_feature.totals:
+def _by_feature(page: ModelPage, row: Followed, most: int) -> Blocks:
+    model = page.model
+    by_feature = row.ledger.by_feature
+    if by_feature is None or not by_feature.totals:
         return
-    k = int(np.argmax(ledger.prediction))
-    totals = {name: np.ravel(each).tolist()[k] for name, each in ledger.by_feature.totals.items()}
-    ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))
-    entries = [
-        ("Mean, by cover", np.ravel(ledger.by_feature.average).tolist()[k]),
+    k = int(np.argmax(row.ledger.prediction))
+    totals = {
+        name: AlongPaths(row, k, model.player_names.index(name)).predict_total
+        for name in by_feature.totals
+    }
+    ranked = sorted(totals.items(), key=lambda item: -abs(item[1].value))
+    entries: list[tuple[str, Step | Number]] = [
+        ("Mean, by cover", Explained(row).whole(k).shap_base),
         *ranked[: most // 3],
     ]
     if rest := ranked[most // 3 :]:
-        entries.append((counted(len(rest), "other"), sum(value for _, value in rest)))
-    names, values = zip(*entries, ("Total F", np.ravel(ledger.margin).tolist()[k]), strict=True)
+        entries.append((counted(len(rest), "other"), sum(step.value for _, step in rest)))
+    names, values = zip(*entries, ("Total F", Predicted(row, k).predict_margin), strict=True)
     of = f" for {model.output_names[k]}" if len(model.base) > 1 else ""
     yield Paragraph(
         f"Totals by feature{of}. Each comparison moves the row to leaves with another mean, "
         "weighted by their covers, and its feature is given that change."
     )
-    yield table([("Feature", "l", names), ("Adds", "r", figures.column(values, True))])
+    yield table([("Feature", "l", names), ("Adds", "r", page.figures.column(values, True))])
 
 
-def _ledger_columns(ledgers: Ledgers, ledger: Ledger, figures: Figures, most: int) -> list[Column]:
-    model = ledgers.model
+class _Line(NamedTuple):
+    """Of a ledger. The last three are its figures, where it has them."""
+
+    words: tuple[str, str, str, str]
+    k: int = 0
+    tree: int | None = None  # after which the row has that margin
+    weight: Number = None
+    output: Number = None
+    margin: Number = None
+
+
+def _ledger_lines(model: Model, ledger: Ledger, most: int) -> Iterator[_Line]:
     names = model.output_names
-    words: list[tuple[str, str, str, str]] = []
-    numbers: list[tuple[Number, Number, Number]] = []
-    for name, base in zip(names, np.ravel(ledger.base).tolist(), strict=True):
-        words.append((name or "", "base", "", ""))
-        numbers.append((None, None, base))
-        steps = [step for step in ledger.steps if step.class_name == name]
-        hidden = steps[max(most // len(names) - 1, 1) : -1] if len(ledger.steps) > most else []
-        for position, step in enumerate(steps):
-            if len(hidden) < 2 or not len(steps) - 1 - len(hidden) <= position < len(steps) - 1:
+    for k, base in enumerate(np.ravel(ledger.base).tolist()):
+        yield _Line((names[k] or "", "base", "", ""), k, margin=base)
+        trees = [tree for tree, step in enumerate(ledger.steps) if step.class_name == names[k]]
+        hidden = trees[max(most // len(names) - 1, 1) : -1] if len(ledger.steps) > most else []
+        for tree in trees:
+            step = ledger.steps[tree]
+            if len(hidden) < 2 or not hidden[0] <= tree <= hidden[-1]:
                 way = [_comparison(fork) for fork in step.comparisons] or ["no split"]
-                for i, text in enumerate(way):
-                    is_last = i == len(way) - 1
-                    words.append(
-                        ("", "" if i else str(step.iteration), text, step.leaf if is_last else "")
-                    )
-                    numbers.append(
-                        (step.weight, step.output, step.margin) if is_last else (None, None, None)
-                    )
-            elif step is hidden[-1]:
-                words.append(
-                    ("", f"{hidden[0].iteration}–{step.iteration}", "together (--detail full)", "")
+                labels = [str(step.iteration), *[""] * (len(way) - 1)]
+                for label, text in zip(labels[:-1], way, strict=False):
+                    yield _Line(("", label, text, ""))
+                words = "", labels[-1], way[-1], step.leaf
+                yield _Line(
+                    words, k, tree, weight=step.weight, output=step.output, margin=step.margin
                 )
-                numbers.append((None, sum(each.output for each in hidden), step.margin))
-    running = f"{margin_name(model)} "
-    columns: list[Column] = list(
-        zip(("Class", "Tree", "Comparisons", "Leaf"), "lrll", zip(*words, strict=True), strict=True)
-    )
-    headers: tuple[Text, ...] = (
-        Symbol("w"),
-        Symbol("η") * Symbol("w") if model.eta else "Adds",
-        (running, Symbol("F")),
-    )
-    for header, values in list(zip(headers, zip(*numbers, strict=True), strict=True))[
-        0 if model.eta else 1 :
-    ]:
-        shown = iter(figures.column([value for value in values if value is not None], True))
-        columns.append((header, "r", ["" if value is None else next(shown) for value in values]))
-    return columns
+            elif tree == hidden[-1]:
+                span = f"{ledger.steps[hidden[0]].iteration}–{step.iteration}"
+                added = sum(ledger.steps[each].output for each in hidden)
+                words = "", span, "together (--detail full)", ""
+                yield _Line(words, k, tree, output=added, margin=step.margin)
 
 
-def _detours(ledgers: Ledgers, ledger: Ledger, most: int) -> Blocks:
+def _ledger_columns(page: ModelPage, row: Followed, most: int) -> list[Column]:
+    model = page.model
+    lines = list(_ledger_lines(model, row.ledger, most))
+
+    def step_of(line: _Line, name: str) -> Expression | None:
+        if line.tree is None:
+            return page.steps.start(row, line.k)
+        after = AfterTree(row, line.tree)
+        if name == "margin":
+            return after.margin
+        if not line.words[-1]:  # several trees together
+            return None
+        return after.added if name == "output" else after.weight
+
+    def column(header: Text, name: str) -> Column:
+        filled = [line for line in lines if getattr(line, name) is not None]
+        figures = page.figures.column([getattr(line, name) for line in filled], True)
+        cells = iter(page.keyed(figures, (step_of(line, name) for line in filled)))
+        return header, "r", ["" if getattr(line, name) is None else next(cells) for line in lines]
+
+    words = zip(*(line.words for line in lines), strict=True)
+    return [
+        *zip(("Class", "Tree", "Comparisons", "Leaf"), "lrll", words, strict=True),
+        *([column(Symbol("w"), "weight")] if model.eta else []),
+        column(Symbol("η") * Symbol("w") if model.eta else "Adds", "output"),
+        column((f"{margin_name(model)} ", Symbol("F")), "margin"),
+    ]
+
+
+def _detours(model: Model, ledger: Ledger, most: int) -> Blocks:
     """Where missing and unseen values went, and why."""
     said = {}
-    never_missing = {c.name for c in ledgers.model.features if len(c.values) and not c.n_missing}
+    never_missing = {c.name for c in model.features if len(c.values) and not c.n_missing}
     forks = [(step, fork) for step in ledger.steps for fork in step.comparisons]
     for step, comparison in forks:
         name, went = comparison.feature, comparison.went
         if comparison.reason == "unseen":
             like = (
                 "as a missing value does"
-                if ledgers.model.identity.library.unseen == "missing"
+                if model.identity.library.unseen == "missing"
                 else "with all other values"
             )
-            unlisted = [*ledgers.model.coded, *ledgers.model.hashes]
-            is_code = any(ledgers.model.features[i].name == name for i in unlisted)
+            unlisted = [*model.coded, *model.hashes]
+            is_code = any(model.features[i].name == name for i in unlisted)
             said[name, went] = (
                 f"No {'split lists' if is_code else 'training row has'} {name} = "
                 f"{cell_text(comparison.value)}, so it goes {went}, {like}."
@@ -322,10 +347,8 @@ def _detours(ledgers: Ledgers, ledger: Ledger, most: int) -> Blocks:
     yield from left_out(most // 4 + 1, len(said), "such remark", "--detail full")
 
 
-def predictions_table(
-    rows: Rows, figures: Figures, most: int, steps: Steps | None = None
-) -> Blocks:
-    """With `steps`, the rows are the problem's own new rows, whose numbers have keys."""
+def predictions_table(rows: Rows, figures: Figures, most: int, steps: Steps | ModelPage) -> Blocks:
+    """With a run's `steps`, the rows are the problem's own new rows."""
     shown, model = range(len(rows))[:most], rows.model
     columns: list[Column] = [("Row", "l", rows.names[:most])]
     for feature in model.features if len(model.features) <= 4 else ():
@@ -335,10 +358,15 @@ def predictions_table(
         columns.append((feature.name, "l" if feature.levels else "r", texts))
 
     def column(header: str, values: Array, k: int, name: str = "predict") -> Column:
-        if steps:
+        cells = figures.column(values[k, :most], True)
+        if isinstance(steps, Steps):
             keyed = [getattr(steps.new_row(row, k), name) for row in rows.names[:most]]
             return header, "r", figures.column(keyed, True)
-        return header, "r", figures.column(values[k, :most], True)
+        return (
+            header,
+            "r",
+            steps.keyed(cells, (getattr(Predicted(steps.row(i), k), name) for i in shown)),
+        )
 
     if model.classes is None:
         columns += [

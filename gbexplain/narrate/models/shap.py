@@ -1,6 +1,6 @@
 """`shap`: what each feature added to a prediction, and how one of those numbers is reached."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import factorial
 
 import numpy as np
@@ -20,14 +20,16 @@ from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import to_prediction
 from gbexplain.narrate.models.predict import without_noise
-from gbexplain.narrate.models.stored import picture, tree_name
+from gbexplain.narrate.models.stored import picture
 from gbexplain.narrate.number_format import Figures, read_back
-from gbexplain.narrate.page import EVERYTHING, Blocks, left_out, table
+from gbexplain.narrate.page import EVERYTHING, Blocks, ModelPage, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
-from gbexplain.narrate.worked_line import LONGEST_LIST, calculated, worked
+from gbexplain.narrate.worked_line import LONGEST_LIST, calculated
 from gbexplain.problem import View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing
+from gbexplain.steps.finished import tree_name
+from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
 from gbexplain.steps.step import Given, Step
 from gbexplain.trees import shap
@@ -48,20 +50,14 @@ def bars(values: list[float]) -> list[str]:
     ]
 
 
-@dataclass
 class ShapPage:
-    row: Explained
-    k: int  # the output
-    figures: Figures
-    view: View
-    pictures: bool
-
-    @property
-    def most(self) -> int:
-        return EVERYTHING if self.view.all or self.view.detail == "full" else 0
-
-    def line(self, step: Step) -> Expression:
-        return worked(self.figures, step, step.symbol)
+    def __init__(self, page: ModelPage, row: Explained, k: int):
+        self.page = page
+        self.row = row
+        self.k = k  # the output
+        self.figures = page.figures
+        self.line = page.line
+        self.most = EVERYTHING if page.is_full else 0
 
     def answer(self) -> Blocks:
         row, figures, model = self.row, self.figures, self.row.model
@@ -76,7 +72,8 @@ class ShapPage:
         if rest := ranked[len(shown) :]:
             names.append(f"{len(rest)} others (--all)")
             parts.append(Given("", "", sum(steps[i].value for i in rest), style="fixed"))
-        margin, values = row.rows.margins[self.k].tolist()[row.row], [part.value for part in parts]
+        margin = Predicted(row.followed, self.k).predict_margin
+        values = [part.value for part in parts]
         of = f" for {model.output_names[self.k]}" if len(model.base) > 1 else ""
         yield Paragraph(
             f"The base is the raw score{of} to expect when no feature is known. It takes the mean "
@@ -91,7 +88,7 @@ class ShapPage:
                 ("", "l", ["", *bars(values), ""]),
             ]
         )
-        if self.pictures:
+        if self.page.pictures:
             ends = np.cumsum([base.value, *values]).astype(float).tolist()
             steps_down = Series("", ends[1:], range(len(values)), "waterfall", ends[:-1])
             yield Chart(
@@ -102,19 +99,19 @@ class ShapPage:
         if (
             model.link.is_identity
             and not model.classes
-            and not without_noise(model, margin)
+            and not without_noise(model, margin.value)
             and len(model.base) == 1
         ):
             yield Paragraph(f"The prediction is {figures.fixed(0)}.", "verdict")
         else:
-            yield from to_prediction(row.rows, row.row, figures)
+            yield from to_prediction(self.page, row.followed)
 
     def working(self, tree: int, feature: int) -> Blocks:
         row, name = self.row, self.row.names[feature]
         own = InTree(row, tree, feature)
         yield Heading(f"{name} in the tree of {tree_name(row.model, tree)}", 2)
         levels = self.most or (4 if len(own.features) <= MOST_LISTED else 2)
-        yield picture(row.model, tree, self.figures, levels, row.x)
+        yield picture(self.page, tree, levels, row.x)
         if feature not in own.features:
             yield Paragraph(f"This tree does not split on {name}, so it gives {name} nothing.")
         elif len(own.features) <= MOST_LISTED:

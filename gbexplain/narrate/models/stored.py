@@ -1,6 +1,6 @@
 """A saved model from what its file stores: its trees, and the G and H behind them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from gbexplain.document import (
     Branch,
@@ -13,45 +13,52 @@ from gbexplain.document import (
     Paragraph,
     Series,
     Text,
+    joined,
 )
-from gbexplain.expression import Expression, Symbol, apply, sign
+from gbexplain.expression import Expression, Numeral, Symbol, apply
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import link_in_symbols, unknown_link
-from gbexplain.narrate.number_format import Figures, in_full
-from gbexplain.narrate.page import EVERYTHING, Blocks, capitalised, left_out, table
+from gbexplain.narrate.number_format import in_full
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    Blocks,
+    Column,
+    ModelPage,
+    capitalised,
+    left_out,
+    table,
+)
+from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.summary import held_out_verdict
-from gbexplain.narrate.worked_line import calculated
-from gbexplain.problem import InputError, View
+from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
-from gbexplain.steps.step import Given
+from gbexplain.steps.finished import StoredNode, tree_name
 from gbexplain.trees.held_out import Losses
-from gbexplain.trees.model import Model, is_unnamed
-from gbexplain.trees.sums import Sums, stored_sums
+from gbexplain.trees.model import is_unnamed
 from gbexplain.trees.thresholds import readable
 
 _LEVELS, _TREES, _LOSS_ROWS = 3, 3, 20
 
 
-def tree_name(model: Model, tree: int) -> str:
-    name = model.output_names[model.forest.outputs[tree]]
-    name = f"class {name}" if name and name.isdecimal() else name
-    return f"iteration {model.forest.iterations[tree]}" + (f", {name}" if name else "")
-
-
-def picture(
-    model: Model, tree: int, figures: Figures, levels: int, x: Array | None = None
-) -> Branch:
+def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> Branch:
     """With a row `x`, the nodes on its way are marked."""
-    forest, marked = model.forest, []
+    model = page.model
+    forest = model.forest
+    steps = page.steps
+    figures = page.figures
+    marked = []
     if x is not None:
         marked = forest.way_to(int(forest.reach(x[:, None], forest.roots[[tree]])[0, 0]))[1:]
 
+    def figure(word: str, text: str, number: Callable[[int], Expression], node: int) -> Text:
+        return f"{word} ", *page.keyed([Numeral(text)], map(number, [node]))
+
     def branch(node: int, edge: Text, left: int) -> Branch:
-        details: list[Text] = (
-            [f"cover {figures.short(forest.cover[node])}"] if forest.has_covers else []
-        )
+        details: list[Text] = []
+        if forest.has_covers:
+            details.append(figure("cover", figures.short(forest.cover[node]), steps.cover, node))
         details += ["this row"] if node in marked else []
         if line := forest.linear.get(node):
             terms = (
@@ -64,10 +71,16 @@ def picture(
                 edge,
             )
         if forest.is_leaf[node]:
-            return Branch(f"adds {figures.fixed(forest.value[node])}", details, edge)
+            return Branch(
+                figure("adds", figures.fixed(forest.value[node]), steps.output, node), details, edge
+            )
         split = forest.split(node, model.columns)
         split = readable(split, None if x is None else x[[split.feature]])
-        gain = [] if forest.gain is None else [f"gain {figures.fixed(forest.gain[node])}"]
+        gain = (
+            []
+            if forest.gain is None
+            else [figure("gain", figures.fixed(forest.gain[node]), steps.gain, node)]
+        )
         gaps = (
             [f"missing {split.missing}"]
             if model.identity.file and split.operator != "present"
@@ -88,13 +101,14 @@ def picture(
     return branch(int(forest.roots[tree]), name, levels)
 
 
-@dataclass
 class StoredPage:
-    model: Model
-    recovered: Options
-    figures: Figures
-    view: View
-    pictures: bool
+    def __init__(self, page: ModelPage, recovered: Options):
+        self.page = page
+        self.recovered = recovered
+        self.model = page.model
+        self.figures = page.figures
+        self.view = page.view
+        self.is_full = page.is_full
 
     def document(
         self, fit: saved.Fit | None, why_no_run: str | None, test: Losses | None
@@ -106,12 +120,8 @@ class StoredPage:
             )
         return Document(
             f"The saved model {model.identity.file or ''}".strip(),
-            self._blocks(fit, why_no_run, test),
+            with_keys(self.page, self._blocks(fit, why_no_run, test)),
         )
-
-    @property
-    def is_full(self) -> bool:
-        return self.view.all or self.view.detail == "full"
 
     def _blocks(self, fit: saved.Fit | None, why_no_run: str | None, test: Losses | None) -> Blocks:
         model = self.model
@@ -136,7 +146,7 @@ class StoredPage:
         shown = trees if self.is_full or self.view.show else trees[:_TREES]
         for position, tree in enumerate(shown):
             yield Heading(f"The tree of {tree_name(model, tree)}", in_sequence=True)
-            yield picture(model, tree, self.figures, EVERYTHING if self.is_full else _LEVELS)
+            yield picture(self.page, tree, EVERYTHING if self.is_full else _LEVELS)
             if self.view.detail != "brief" and (self.is_full or self.view.show or not position):
                 yield from self._working(tree, is_first=not position)
         yield from left_out(len(shown), len(model.trees), "tree", "--show", ends_sequence=True)
@@ -145,15 +155,14 @@ class StoredPage:
 
     def _whole(self) -> Blocks:
         model = self.model
-        bases = ", ".join(self.figures.fixed(base) for base in model.base[:8].tolist())
-        start = (
-            f"its {model.offset}"
-            if model.offset
-            else f"the base, {bases}{', …' if len(model.base) > 8 else ''}"
-        )
+        first = map(self.page.steps.base, range(len(model.base))[:8])
+        bases = joined(map(self.figures.of, first), ", ")
+        start: Text = "the base, ", bases, ", …" if len(model.base) > 8 else ""
+        if model.offset:
+            start = f"its {model.offset}"
         each = " There is one for each output." if len(model.base) > 1 else ""
         yield Paragraph(
-            f"A row's raw score F is {start}, plus what its leaf adds in each tree.{each}"
+            ("A row's raw score F is ", start, f", plus what its leaf adds in each tree.{each}")
         )
         if caveat := unknown_link(model):
             yield Paragraph(caveat, "warning")
@@ -174,15 +183,9 @@ class StoredPage:
             )
 
     def _working(self, tree: int, is_first: bool) -> Blocks:
-        model, forest = self.model, self.model.forest
-        settings = self.recovered | model.training.known
-        if not model.identity.library.has_penalties:
-            settings |= {"lambda": 0}
-        sums = None
-        if settings.keys() >= {"eta", "lambda"}:
-            sums = stored_sums(
-                model, tree, settings["eta"], settings["lambda"], settings.get("alpha", 0)
-            )
+        forest = self.model.forest
+        steps = self.page.steps
+        sums = steps.sums(tree)
         if sums is None:
             if is_first and not forest.is_leaf[forest.roots[tree]]:
                 why = (
@@ -206,70 +209,45 @@ class StoredPage:
                 "bring to its gain."
             )
         nodes = list(forest.nodes(tree))
-        path, leaf = next((path, node) for path, node in nodes if forest.is_leaf[node])
-        yield Equations(
-            [
-                *self._leaf_lines(path, leaf, sums[leaf], settings),
-                *self._gain_lines(nodes[0][1], sums, settings),
-            ]
-        )
-        shown = [(path, node) for path, node in nodes if self.is_full or depth_of(path) <= _LEVELS]
-        columns = {"G": "G", "H": "H", "S": "similarity", "w": "weight"}
+        yield Equations(self._lines(nodes))
+        shown = [
+            StoredNode(steps, i) for path, i in nodes if self.is_full or depth_of(path) <= _LEVELS
+        ]
+        column = self.figures.column
+        columns: list[Column] = [
+            ("Node", "l", [each.at.path or "" for each in shown]),
+            (Symbol("G"), "r", column(each.G for each in shown)),
+            (Symbol("H"), "r", column(each.H for each in shown)),
+            (Symbol("S"), "r", column(each.similarity for each in shown)),
+            (Symbol("w"), "r", column(each.weight for each in shown)),
+        ]
         if cat_l2:
-            columns |= {"c": "cat_l2", "S as a side": "as_side"}
-        gains = iter(
-            self.figures.column([forest.gain[i] for _, i in shown if not forest.is_leaf[i]], True)
+            columns.append((Symbol("c"), "r", column(each.sums.cat_l2 for each in shown)))
+            columns.append(("S as a side", "r", column(each.as_side for each in shown)))
+        gains = iter(column((steps.gain(each.node) for each in shown if not each.is_leaf), True))
+        columns.append(
+            ("Stored gain", "r", ["" if each.is_leaf else next(gains) for each in shown])
         )
-        yield table(
-            [
-                ("Node", "l", [path for path, _ in shown]),
-                *(
-                    (
-                        Symbol(letter) if len(letter) == 1 else letter,
-                        "r",
-                        self.figures.column([getattr(sums[i], name) for _, i in shown]),
-                    )
-                    for letter, name in columns.items()
-                ),
-                ("Stored gain", "r", ["" if forest.is_leaf[i] else next(gains) for _, i in shown]),
-            ]
-        )
+        yield table(columns)
         yield from left_out(len(shown), len(nodes), "node", "--detail full")
 
-    def _leaf_lines(
-        self, path: str, leaf: int, sums: Sums, settings: Options
-    ) -> list[tuple[Text, Expression]]:
-        eta, lam, alpha = _penalties(settings)
-        output, w, H = (
-            _number("output", self.model.forest.value[leaf]),
-            _number("w", sums.weight),
-            _number("H", sums.H),
+    def _lines(self, nodes: list[tuple[str, int]]) -> list[tuple[Text, Expression]]:
+        """Back from the first leaf to its G, and on from the root's sides to its gain."""
+        page = self.page
+        path, node = next(each for each in nodes if self.model.forest.is_leaf[each[1]])
+        leaf = StoredNode(page.steps, node)
+        root = StoredNode(page.steps, nodes[0][1])
+        left, right, parent = (
+            page.line(each.as_side, each.letter == "L", ["shrunk"]) for each in root.family
         )
-        size = H + lam + _number("c", sums.cat_l2) if sums.cat_l2 else H + lam
-        G = -w * size - alpha * sign(w) if alpha.value else -w * size
         return [
-            (f"Leaf {path}", calculated(self.figures, Symbol("w"), output / eta, True)),
-            ("", calculated(self.figures, Symbol("G"), G, True)),
+            (f"Leaf {path}", page.line(leaf.weight, True)),
+            ("", page.line(leaf.G, True)),
+            ("The root", left),
+            ("", right),
+            ("", parent),
+            ("", page.line(root.gain, True)),
         ]
-
-    def _gain_lines(
-        self, root: int, sums: dict[int, Sums], settings: Options
-    ) -> list[tuple[Text, Expression]]:
-        forest, (_, lam, alpha) = self.model.forest, _penalties(settings)
-        lines: list[tuple[Text, Expression]] = []
-        family = {"L": sums[forest.left[root]], "R": sums[forest.right[root]], "P": sums[root]}
-        for letter, own in family.items():
-            G, H = _number(f"G_{letter}", own.G), _number(f"H_{letter}", own.H)
-            top = apply("Max", abs(G) - alpha, 0) if alpha.value else G
-            size = H + lam + _number("c", own.cat_l2) if own.cat_l2 else H + lam
-            lines.append(
-                (
-                    "" if lines else "The root",
-                    calculated(self.figures, Symbol("S", letter), top**2 / size, not lines),
-                )
-            )
-        left, right, parent = (_number(f"S_{x}", own.as_side) for x, own in family.items())
-        return [*lines, ("", calculated(self.figures, Symbol("Gain"), left + right - parent, True))]
 
     def _test(self, test: Losses) -> Blocks:
         last = len(test.by_iteration) - 1
@@ -297,21 +275,9 @@ class StoredPage:
                 f"The model's own loss, for {self.model.identity.objective}, is not known here. "
                 f"The {test.name} may be lowest somewhere else, so no iteration is called the best."
             )
-        if self.pictures:
+        if self.page.pictures:
             series = Series("held out", range(last + 1), test.by_iteration, "dashed")
             yield Chart(
                 f"The {test.name} by iteration.",
                 [Panel("Iteration", capitalised(test.name), [series])],
             )
-
-
-def _number(symbol: str, value: float) -> Given:
-    return Given("", symbol, float(value), style="short")
-
-
-def _penalties(settings: Options) -> tuple[Given, Given, Given]:
-    return (
-        Given("", "η", settings["eta"]),
-        Given("", "λ", settings["lambda"]),
-        Given("", "α", settings.get("alpha", 0)),
-    )

@@ -9,13 +9,13 @@ import numpy as np
 from gbexplain.document import Code, Document, Heading, Paragraph, Text
 from gbexplain.narrate.models.links import prediction_name
 from gbexplain.narrate.models.predict import without_noise
-from gbexplain.narrate.models.stored import tree_name
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem import Split, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.finished import tree_name
 from gbexplain.trees.rows import Cell, Rows
 from gbexplain.trees.thresholds import readable
 from gbexplain.trees.whatif.axes import Categories, varied

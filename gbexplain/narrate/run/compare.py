@@ -2,13 +2,16 @@
 
 from gbexplain.document import Chart, Document, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.formulas import Number
+from gbexplain.expression import Numeral
 from gbexplain.libraries.departures import method_name
 from gbexplain.narrate.number_format import column_in_full
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, left_out, table
 from gbexplain.narrate.run import candidates, histograms, rows, trees
+from gbexplain.narrate.run.keyed import with_keys_of_each
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
+from gbexplain.steps.step import Step
 from gbexplain.trace.differences import Parting, are_comparable, partings
 from gbexplain.trace.nodes import Node
 
@@ -18,7 +21,12 @@ _FATES = {None: "kept", "pruned": "pruned", "gamma": "below γ"}  # of a root's 
 
 def explain_comparison(name: str, runs: Runs) -> Document:
     origin = next(iter(runs.values())).problem.origin
-    return Document(f"What {name} changes on {origin.title or origin.label}", _blocks(runs))
+    first = next(iter(runs.values()))
+    blocks = _blocks(runs)
+    if first.view.keys:
+        how = {label: page.how_to_derive() for label, page in runs.items()}
+        blocks = with_keys_of_each(how, blocks)
+    return Document(f"What {name} changes on {origin.title or origin.label}", blocks)
 
 
 def _blocks(runs: Runs) -> Blocks:
@@ -57,17 +65,21 @@ def _first_trees(runs: Runs) -> Blocks:
     roots = [page.trace.tree().root for page in runs.values()]
     first = next(iter(runs.values()))
     largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
-    gains = iter(first.figures.column([root.split.gain for root in roots if root.split], True))
+    steps = [page.steps for page in runs.values()]
+    leaves = [own.group(leaf) for own, leaf in zip(steps, largest, strict=True)]
+    splits = [own.division(root) for own, root in zip(steps, roots, strict=True) if root.split]
+    gains = iter(first.figures.column([split.gain for split in splits], True))
+
+    def sizes(numbers: list[Step]) -> list[Numeral]:
+        return first.keyed(first.figures.column([abs(x.value) for x in numbers], True), numbers)
+
     figures = [narrator_of(page).tree_figures(1) for page in runs.values()]
     if all(figures):
         yield table(
             [
                 ("Run", "l", list(runs)),
                 ("Root's split", "l", [root.split_text or "none" for root in roots]),
-                *(
-                    first.numbers(each[0].symbol, [x.value for x in each], True)
-                    for each in zip(*figures, strict=True)
-                ),
+                *(first.numbers(each[0].symbol, each, True) for each in zip(*figures, strict=True)),
             ]
         )
         return
@@ -75,13 +87,13 @@ def _first_trees(runs: Runs) -> Blocks:
         [
             ("Run", "l", list(runs)),
             ("η", "r", column_in_full(page.settings.eta for page in runs.values())),
-            first.numbers("Base", [page.trace.base[0] for page in runs.values()]),
+            first.numbers("Base", [own.base(0).base for own in steps]),
             ("Root's split", "l", [r.split.text if r.split else "none" for r in roots]),
             ("Its gain", "r", [next(gains) if root.split else "" for root in roots]),
             ("Verdict", "l", [_FATES.get(root.stop, "no split") for root in roots]),
             ("Leaves", "r", [str(len(root.tree.leaves)) for root in roots]),
-            first.numbers("Largest |w|", [abs(leaf.weight) for leaf in largest], True),
-            first.numbers("Largest |η × w|", [abs(leaf.output) for leaf in largest], True),
+            ("Largest |w|", "r", sizes([leaf.weight for leaf in leaves])),
+            ("Largest |η × w|", "r", sizes([leaf.output for leaf in leaves])),
         ]
     )
 
@@ -224,8 +236,10 @@ def _losses(runs: Runs) -> Blocks:
         for label, curve in curves.items():
             page = runs[label]
             best = page.trace.best_iteration if kind == "held-out" else None
+            own = [i for i in shown if i < len(curve)]
+            losses = (getattr(page.steps.totals(i), f"{field}_loss") for i in own)
             cells: list[Text] = [
-                *page.figures.column((curve[i] for i in shown if i < len(curve)), True)
+                *page.keyed(page.figures.column((curve[i] for i in own), True), losses)
             ]
             if best is not None:
                 cells[shown.index(best)] = "best ", cells[shown.index(best)]
@@ -247,6 +261,8 @@ def _lowest(runs: Runs, name: str) -> Blocks:
         return
     finals = {label: page.trace.scores[-1] for label, page in runs.items()}
     first = next(iter(runs.values()))
+    if first.steps.loss.clips_errors:  # each run has its own δ, so their losses differ in kind
+        return
     start = first.trace.scores[0].mean
     fits = _least({label: score.mean for label, score in finals.items()}, start)
     if len(fits) == len(runs):
@@ -289,7 +305,9 @@ def _predictions(runs: Runs, first: Page) -> Blocks:
             if written != (targets, page.data.classes):
                 written = targets, page.data.classes
                 columns.append(targets(page))
-            columns.append(page.numbers(label, page.trace.predictions[: first.max_rows]))
+            cells = page.figures.column(page.trace.predictions[: first.max_rows])
+            last = (page.steps.row(page.settings.iterations, 0, row) for row in range(len(cells)))
+            columns.append((label, "r", page.keyed(cells, (row.prediction for row in last))))
         yield table(columns)
         yield from left_out(
             min(first.max_rows, first.data.n_rows), first.data.n_rows, "row", "--max-rows"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gbexplain.document import Block, Code, Document, Equations, Heading, Paragraph, Table, numerals
 from gbexplain.expression import Each, Operation, Quantity, Symbol, leaves
-from gbexplain.narrate.page import Blocks, Page, left_out, table
+from gbexplain.narrate.page import AnyPage, Blocks, Page, left_out, table
 from gbexplain.narrate.run import candidates, trees
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.narrate.worked_line import LONGEST_LIST, formula_of, symbols_of, worked
@@ -16,7 +16,7 @@ from gbexplain.trace.nodes import Node
 _MOST_LINES = 2_000
 
 
-def definition(page: Page, quantity: Step | Given) -> list[Paragraph | Equations]:
+def definition(page: AnyPage, quantity: Step | Given) -> list[Paragraph | Equations]:
     """What a number is, and its line."""
     opening = Paragraph((Code(quantity.key), f": {quantity.words}."), "aside")
     if isinstance(quantity, Given):
@@ -25,8 +25,8 @@ def definition(page: Page, quantity: Step | Given) -> list[Paragraph | Equations
         return [Paragraph((Code(quantity.key), f": {quantity.words}. It is ", shown, "."), "aside")]
     if quantity.name == "pruned":
         assert isinstance(quantity.place, Division)
-        if page.settings.gamma:
-            return [opening, Paragraph(trees.gamma_verdict(page, quantity.place.node))]
+        if page.of_run and page.of_run.settings.gamma:
+            return [opening, Paragraph(trees.gamma_verdict(page.of_run, quantity.place.node))]
         return [opening, Paragraph("Nothing is pruned in this run.")]
     formula = formula_of(quantity)
     is_named = any(isinstance(leaf, Quantity | Each) for leaf in leaves(formula))
@@ -40,17 +40,17 @@ def definition(page: Page, quantity: Step | Given) -> list[Paragraph | Equations
 def inputs_shown(blocks: Sequence[Block]) -> Iterator[Step | Given]:
     """The numbers that a definition prints."""
     for numeral in numerals(blocks):
-        if isinstance(numeral.source, Step | Given):
+        if isinstance(numeral.source, Step | Given) and numeral.source.key:
             yield numeral.source
 
 
 def explain_derivation(
-    page: Page, wanted: Sequence[Step | Given], key: str, levels: int
+    page: AnyPage, wanted: Sequence[Step | Given], key: str, levels: int
 ) -> Document:
     return Document(f"Where {key} comes from", _blocks(page, wanted, levels))
 
 
-def _blocks(page: Page, wanted: Sequence[Step | Given], levels: int) -> Blocks:
+def _blocks(page: AnyPage, wanted: Sequence[Step | Given], levels: int) -> Blocks:
     yield Paragraph(f"From {page.subject()}.", "aside")
     waiting = list(wanted[: page.max_rows])
     seen, given = {quantity.key for quantity in waiting}, list[Given]()
@@ -79,7 +79,7 @@ def _blocks(page: Page, wanted: Sequence[Step | Given], levels: int) -> Blocks:
             yield Paragraph((text, further, " goes further."), "aside")
 
 
-def _inputs(page: Page, step: Step, blocks: Sequence[Block]) -> list[Step | Given]:
+def _inputs(page: AnyPage, step: Step, blocks: Sequence[Block]) -> list[Step | Given]:
     """Those in its line, or with --all every term of a long sum."""
     found = list(inputs_shown(blocks))
     for part in leaves(formula_of(step)) if page.view.all else ():
@@ -89,7 +89,7 @@ def _inputs(page: Page, step: Step, blocks: Sequence[Block]) -> list[Step | Give
     return found
 
 
-def _givens(page: Page, given: Sequence[Given]) -> Table:
+def _givens(page: AnyPage, given: Sequence[Given]) -> Table:
     values = [
         cell_text(x.value) if isinstance(x.value, str | None) else page.figures.of(x) for x in given
     ]

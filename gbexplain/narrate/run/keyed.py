@@ -17,20 +17,27 @@ from gbexplain.document import (
     numerals,
     spans,
 )
-from gbexplain.narrate.page import Blocks, Page, command
+from gbexplain.narrate.page import AnyPage, Blocks
 from gbexplain.narrate.run.derive import definition, inputs_shown
 from gbexplain.steps.step import Given, Step
 
 _MOST_OPENED = 2_500  # lines behind the numbers of one page
 
 
-def with_keys(page: Page, blocks: Blocks) -> Blocks:
+def with_keys(page: AnyPage, blocks: Blocks) -> Blocks:
     opened: dict[str, list[Paragraph | Equations]] = {}
     further: list[Step | Given] = []
     can_click = page.pictures and not page.view.fragment
     if page.view.keys:
-        cell = Code("data.COLUMN.ID"), ", and a setting is ", Code("settings.NAME")
-        yield Paragraph(("Keys are in braces. A cell of the table is ", cell, "."), "aside")
+        cell = (
+            " A cell of the table is ",
+            Code("data.COLUMN.ID"),
+            ", and a setting is ",
+            Code("settings.NAME"),
+            ".",
+        )
+        how = " To derive one, add it to ", page.how_to_derive(), "."
+        yield Paragraph(("Keys are in braces.", cell if page.of_run is page else how), "aside")
     for block in blocks:
         # A long table's trees are at hand only now, and only its worked lines are opened.
         if can_click and (page.is_small or isinstance(block, Equations)):
@@ -39,11 +46,20 @@ def with_keys(page: Page, blocks: Blocks) -> Blocks:
     while page.is_small and further:
         further = _open(page, further, opened)
     if can_click:
-        yield Derivations(opened, command("derive", page.problem))
+        yield Derivations(opened, page.how_to_derive())
+
+
+def with_keys_of_each(commands: dict[str, Code], blocks: Blocks) -> Blocks:
+    """Several runs or models on one page have the same keys, so no number opens."""
+    yield Paragraph(
+        "Keys are in braces. A key is that of one run, so add it to that run's command:", "aside"
+    )
+    yield from (Paragraph((f"{label}: ", command), "aside") for label, command in commands.items())
+    yield from map(_showing_keys, blocks)
 
 
 def _open(
-    page: Page, numbers: list[Step | Given], opened: dict[str, list[Paragraph | Equations]]
+    page: AnyPage, numbers: list[Step | Given], opened: dict[str, list[Paragraph | Equations]]
 ) -> list[Step | Given]:
     """Add these numbers' lines while there is room, and give the numbers in those lines."""
     inputs: list[Step | Given] = []
@@ -56,8 +72,9 @@ def _open(
 
 def _key(text: Text) -> Text:
     """That of the last worked number in the text, which in a line is its result."""
-    steps = [x.source for x in numerals([Paragraph(text)]) if isinstance(x.source, Step)]
-    return Code(f"{{{steps[-1].key}}}") if steps else ""
+    sources = [x.source for x in numerals([Paragraph(text)]) if x.source]
+    keys = [x.key for x in sources if isinstance(x, Step) or x.key.startswith("settings.model.")]
+    return Code(f"{{{keys[-1]}}}") if keys else ""
 
 
 def _beside(text: Text) -> Text:

@@ -1,0 +1,196 @@
+"""Every number of a model and of the rows that it is asked about, and finding one by its key."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, takewhile
+
+import numpy as np
+
+from gbexplain.expression import Expression
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import listing, quoted
+from gbexplain.steps.finished import SETTINGS, AllVotes, Finished, Followed, LeavesBelow
+from gbexplain.steps.importance import FeatureTotals, OfSplit
+from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted
+from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
+from gbexplain.steps.step import Entry, Given, Place, Step
+from gbexplain.trees import shap
+from gbexplain.trees.rows import spelling
+
+Numbers = Iterator[Expression]
+SEARCHED_NODES = 5_000  # of the first trees, among whose numbers `why` looks
+SEARCHED_ROWS = 2_000  # whose predictions it looks at,
+FOLLOWED_ROWS = 3  # and whose paths and SHAP values
+
+
+def is_beyond_a_run(key: str) -> bool:
+    """Whether it may name a number that a finished model has, and the run that grew it has not."""
+    heads = r"(predict|shap|importance_all|total_alpha|settings\.model\.)"
+    return bool(re.fullmatch(rf"(?is){heads}.*|.*\.(mean_output|importance)", key.strip()))
+
+
+def _all_of(place: Place) -> Numbers:
+    return (getattr(place, name) for name in place.definitions() if place.has(name))
+
+
+def _loosely(key: str) -> str:
+    """A feature is spelt as its file has it, or as the rows do."""
+    return spelling(key).casefold()
+
+
+def _keyed(numbers: Iterable[Expression]) -> Iterator[Step | Given]:
+    return (number for number in numbers if isinstance(number, Step | Given))
+
+
+@dataclass
+class ModelKeys:
+    steps: Finished
+    labels: Sequence[str]  # what the keys call each row
+    row: Callable[[int], Followed]
+    counts_every_tree: bool  # in `importance`, as the libraries do after early stopping
+
+    @cached_property
+    def counted(self) -> Finished:
+        """The trees that `importance` counts. If they are more, its keys have another head."""
+        model = self.steps.model
+        if not self.counts_every_tree or model.n_iterations == model.forest.iterations.max():
+            return self.steps
+        return Finished(replace(model, used=None), self.steps.settings, "importance_all")
+
+    def _of_model(self) -> Numbers:
+        steps = self.steps
+        for k in range(len(steps.model.base)):
+            yield from (steps.base(k), steps.base(k).expression)
+        yield from (steps.setting(name) for name in SETTINGS if name in steps.settings)
+        if steps.model.leaves_hold == "votes":
+            yield AllVotes(steps).total_alpha
+
+    def _of_tree(self, tree: int) -> Numbers:
+        steps = self.steps if tree < len(self.steps.model.trees) else self.counted
+        forest = steps.forest
+        if steps.model.leaves_hold == "votes":
+            yield steps.say(int(forest.iterations[tree]))
+        has_parts = FeatureTotals(steps, 0).has("library_total")
+        for _, node in forest.nodes(tree):
+            yield from steps.numbers_of(node)
+            if not forest.is_leaf[node] and forest.has_covers and not forest.linear:
+                yield LeavesBelow(steps, node).mean_output
+            if not forest.is_leaf[node] and has_parts:
+                yield OfSplit(steps, node).importance
+
+    def _of_features(self) -> Numbers:
+        for steps in dict.fromkeys([self.steps, self.counted]):
+            for index in range(len(steps.model.features)):
+                yield from _all_of(FeatureTotals(steps, index))
+
+    def _predictions(self, row: Followed) -> Numbers:
+        for k in range(len(self.steps.model.base)):
+            yield from _all_of(Predicted(row, k))
+
+    def _of_row(self, row: Followed, trees: Iterable[int]) -> Numbers:
+        model = self.steps.model
+        has_means = model.forest.has_covers and not model.forest.linear
+        explained = Explained(row) if has_means else None
+        yield from (OfCategories(row, each).predict_statistic for each in model.statistics)
+        for k in range(len(model.base)):
+            yield self.steps.start(row, k)
+            if explained:
+                yield explained.whole(k).shap_base
+                yield from (explained.whole(k, i).shap for i in range(len(model.features)))
+                yield from (AlongPaths(row, k, i).predict_total for i in range(len(model.players)))
+        for tree in trees:
+            after = AfterTree(row, tree)
+            yield from (after.added, after.margin, after.predict_margin)
+            yield from filter(None, [after.weight])
+            yield from _in_tree(InTree(explained, tree, None)) if explained else ()
+
+    def find(self, typed: str) -> Step | Given:
+        """Raises an error that offers the nearest real keys."""
+        text = typed.strip()
+        numbered = re.search(r"(?i)(?:^|\.)iteration(\d{1,9})\b", text)
+        iteration = int(numbered[1]) if numbered else 1
+        trees = np.flatnonzero(self.counted.forest.iterations == iteration).tolist()
+        head, _, rest = text.partition(".")
+        of_rows = head.lower().startswith(("predict", "shap", "data"))
+        if of_rows:
+            used = [tree for tree in trees if tree < len(self.steps.model.trees)]
+            named = (i for i, label in enumerate(self.labels) if f".{label}." in f".{rest}.")
+            numbers = chain.from_iterable(
+                chain(self._predictions(row), self._of_row(row, used))
+                for row in map(self.row, named)
+            )
+        else:
+            numbers = chain(self._of_model(), self._of_features(), *map(self._of_tree, trees))
+        known: dict[str, Step | Given] = {}
+        for number in _keyed(numbers):
+            if text in (number.key, number.key.removeprefix("iteration1.")):
+                return number
+            known.setdefault(_loosely(number.key), number)
+            known.setdefault(_loosely(number.key).removeprefix("iteration1."), number)
+        if _loosely(text) in known:
+            return known[_loosely(text)]
+        close = difflib.get_close_matches(_loosely(text[:200]), known, n=4, cutoff=0.55)
+        advice = "--keys prints them on each page."
+        if close:
+            keys = list(dict.fromkeys(quoted(known[each].key) for each in close))
+            advice = f"Did you mean {listing(keys[:3], last='or')}?"
+        elif of_rows:
+            advice = "Give the --row, --id or --rows that the page was made with."
+        raise InputError(f"There is no key {quoted(typed)}. {advice}")
+
+    @property
+    def searched_trees(self) -> list[int]:
+        counted = self.counted
+        roots = counted.forest.roots
+        return list(
+            takewhile(lambda tree: roots[tree] < SEARCHED_NODES, counted.model.trees.tolist())
+        )
+
+    def of_rows(self) -> Iterator[Entry]:
+        """What `predict` and `shap` print."""
+        for i in range(min(len(self.labels), SEARCHED_ROWS)):
+            yield from _entries(self._predictions(self.row(i)), 0)
+        for i in range(min(len(self.labels), FOLLOWED_ROWS)):
+            row = self.row(i)
+            trees = self.steps.model.trees.tolist()
+            yield from _entries(self._of_row(row, []), 0.3)
+            yield from _entries((AfterTree(row, tree).margin for tree in trees), 0.6)
+            yield from _entries((AfterTree(row, tree).added for tree in trees), 0.6)
+            searched = [tree for tree in self.searched_trees if tree < len(trees)]
+            yield from _entries(self._of_row(row, searched), 1.2)
+
+    def beyond_the_run(self) -> Iterator[Entry]:
+        """What `importance` prints, and a run's own page does not."""
+        steps = self.counted
+        for index in range(len(steps.model.features)):
+            totals = FeatureTotals(steps, index)
+            yield from _entries(_all_of(totals), 0)
+            if totals.has("library_total"):
+                nodes = [node for node in totals.nodes if node < SEARCHED_NODES]
+                yield from _entries((OfSplit(steps, node).importance for node in nodes), 0.6)
+
+    def of_trees(self) -> Iterator[Entry]:
+        """What `run` and `importance` print."""
+        yield from _entries(chain(self._of_model(), self._of_features()), 0.2)
+        for tree in self.searched_trees:
+            yield from _entries(self._of_tree(tree), 0.3 + 0.1 * min(tree, 5))
+
+
+def _entries(numbers: Iterable[Expression], obscurity: float) -> Iterator[Entry]:
+    for number in _keyed(numbers):
+        own = number.definition.obscurity if isinstance(number, Step) else 0.6
+        yield Entry(number, obscurity + (0.9 if own is None else own))
+
+
+def _in_tree(tree: InTree) -> Numbers:
+    """The subsets of its features are gone through only where a page would list them."""
+    are_listed = len(tree.features) <= MOST_LISTED
+    for known in shap.subsets(tree.features if are_listed else []):
+        yield tree.knowing(known).expected
+    for feature in tree.features:
+        own = tree.knowing([], feature)
+        yield own.tree_shap
+        yield from (each.marginal for each in (own.marginals() if are_listed else ()))
