@@ -89,6 +89,7 @@ class Model(Report):
         fixed: str | Iterable[str] | None = None,
         direction: str | Mapping[str, int] | None = None,
         changes: int = 1,
+        cutoff: float | None = None,
         progress: Progress | None = None,
     ) -> FrameReport:
         """Find the smallest change to each row that changes its class, or reaches a goal."""
@@ -102,6 +103,7 @@ class Model(Report):
             fixed=fixed,
             direction=direction,
             changes=changes,
+            cutoff=cutoff,
             progress=progress,
         )
 

@@ -21,6 +21,10 @@ from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_value, whole
 
 WITH_CSV = "text, json, markdown, latex, html or csv"
+Cutoff = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="Where the class changes. Default: the model's own, or 0.5."),
+]
 
 
 @with_example("run house.csv --algo xgb --lambda 1")
@@ -161,6 +165,7 @@ def whatif(
     changes: Annotated[
         str | None, typer.Option(metavar="N", help="2 tries every pair of features too.")
     ] = None,
+    cutoff: Cutoff = None,
 ) -> None:
     """Find the smallest change to a row that changes its prediction."""
     from gbexplain.commands.subject import Asked, open_subject
@@ -175,6 +180,7 @@ def whatif(
         fixed=fixed,
         direction=direction,
         changes=changes,
+        cutoff=cutoff,
         progress=call.progress,
     )
     call.deliver(report)

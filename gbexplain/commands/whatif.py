@@ -1,13 +1,14 @@
 """`whatif`: what would have to change for a row to get another prediction."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from gbexplain.commands.cutoff import with_cutoff
 from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.report import notify_of_no_keys
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
@@ -22,12 +23,13 @@ from gbexplain.trace.run import Progress
 from gbexplain.trees.ledger import Numbers
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import Cell, Rows, as_named_in, plain
-from gbexplain.trees.whatif.axes import axis_of
+from gbexplain.trees.whatif.axes import Categories, axis_of
 from gbexplain.trees.whatif.pieces import Piece, Pieces, pieces_of
 from gbexplain.trees.whatif.search import Answer, Goal, Question, answers
 
 PieceJson = dict[str, float | list[float] | list[str] | bool | None]
 Typed = float | bool | str | None
+OwnTypes = dict[str, dict[str, Typed]]  # by feature, its categories that are not really text
 
 
 @dataclass
@@ -80,7 +82,9 @@ def _goal(rows: Rows, row: int, typed: str | None) -> Goal | None:
         return None
     if model.classes and (wanted := find(typed, model.classes)) is not None:
         k = wanted if len(now) > 1 else 0
-        return Goal(f"gives {model.classes[wanted]}", k, lambda p: model.class_of(p) == wanted)
+        name = model.classes[wanted]
+        words = f"gives {name}" if typed_number(name) is None else f"gives class {name}"
+        return Goal(words, k, lambda p: model.class_of(p) == wanted)
     side, digits = re.findall(r"(?s)^\s*(<=|>=|)(.*)", typed)[0]
     number = typed_number(digits)
     if number is None:
@@ -134,6 +138,7 @@ def whatif(
     fixed: Any = None,
     direction: Any = None,
     changes: Any = None,
+    cutoff: Any = None,
     progress: Progress | None = None,
 ) -> FrameReport:
     notify_of_no_keys(subject.options, "whatif")
@@ -144,6 +149,7 @@ def whatif(
         )
     if feature is not None and most > 1:
         raise InputError("--feature tries one feature alone. To limit the pairs, use --fixed.")
+    subject = replace(subject, model=with_cutoff(subject.model, cutoff))
     rows = rows_asked(subject, asked, "change")
     model, taken = rows.model, _table_columns(subject)
     kept = _fixed(model, fixed)
@@ -169,6 +175,8 @@ def whatif(
         now = now or f"{float(rows.predictions[found[0].output, 0]):.6g}"
         raise InputError(f"--goal: the prediction is {now} already.")
 
+    types = _own_types(rows, question)
+
     @cache
     def pieces() -> dict[int, Pieces]:
         return {i: pieces_of(rows, axis) for i, axis in question.axes.items()}
@@ -184,7 +192,7 @@ def whatif(
         return page.of_one(subject.name, found[0], pieces())
 
     def fields() -> WhatIfJson:
-        each = (_as_json(rows, answer) for answer in found)
+        each = (_as_json(rows, answer, types) for answer in found)
         if len(rows) > 1:
             return WhatIfJson(None, None, None, best=None, changes=[], features=[], rows=each)
         own, names = next(each), [column.name for column in model.features]
@@ -200,7 +208,7 @@ def whatif(
         )
 
     report = report_on_rows("whatif", subject, asked, rows, document=document, fields=fields)
-    return FrameReport(report, lambda: _frame(rows, found, most))
+    return FrameReport(report, lambda: _frame(rows, found, most, types))
 
 
 def _piece(piece: Piece) -> PieceJson:
@@ -215,34 +223,41 @@ def _piece(piece: Piece) -> PieceJson:
     return where | {"margin": plain(piece.margin), "prediction": plain(piece.prediction)}
 
 
-def _typed(rows: Rows, name: str, cell: Cell) -> Typed:
-    """As the library takes it. We hold every category as text, though it may be 3 or True."""
+def _typed(cell: Cell, categories: Mapping[str, Typed] | None) -> Typed:
+    """As the library takes it."""
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    model = rows.model
-    index = next((i for i, each in enumerate(model.features) if each.name == name), None)
-    if cell is None or index is None or index in model.hashes:
-        return cell
-    if hasattr(rows.original, "iloc") and name in rows.original:
-        given = rows.original[name].dropna()[:1].tolist()
-        if given and isinstance(given[0], str):
-            return cell
-    levels = {cell, *(model.features[index].levels or ())}
-    if levels <= {"True", "False"}:
-        return cell == "True"
-    numbers = {level: typed_number(level) for level in levels}
-    if all(number is not None and written(number) == text for text, number in numbers.items()):
-        return _typed(rows, name, numbers[cell])
-    return cell
+    return (categories or {}).get(cell, cell) if cell else cell
 
 
-def _as_json(rows: Rows, answer: Answer) -> WhatIfRow:
+def _own_types(rows: Rows, question: Question) -> OwnTypes:
+    """We hold every category as text, though to the library it may be 3 or True."""
+    model, found = rows.model, {}
+    for i, feature in enumerate(model.features):
+        if feature.levels is None or i in model.hashes:
+            continue
+        if hasattr(rows.original, "iloc") and feature.name in rows.original:
+            given = rows.original[feature.name].dropna().iloc[:1].tolist()
+            if given and isinstance(given[0], str):
+                continue
+        axis = question.axes.get(i)
+        texts = {*feature.levels, *(rows.columns[i].levels or ())}
+        texts |= set(axis.names if isinstance(axis, Categories) else ())
+        numbers = {text: typed_number(text) for text in texts}
+        if texts <= {"True", "False"}:
+            found[feature.name] = dict[str, Typed]({"True": True, "False": False})
+        elif all(x is not None and written(x) == text for text, x in numbers.items()):
+            found[feature.name] = {text: _typed(x, None) for text, x in numbers.items()}
+    return found
+
+
+def _as_json(rows: Rows, answer: Answer, types: OwnTypes) -> WhatIfRow:
     model, row, best = rows.model, answer.row, None
     if proposal := answer.best:
         cells = {column.name: None for column in model.inputs} | answer.changed(proposal)
         classes = model.predicted_classes(proposal.prediction[:, None])
         best = Best(
-            row={name: _typed(rows, name, cell) for name, cell in cells.items()},
+            row={name: _typed(cell, types.get(name)) for name, cell in cells.items()},
             changed=[model.features[i].name for i in proposal.changes],
             size=proposal.size,
             margin=plain(proposal.margin),
@@ -259,9 +274,9 @@ def _as_json(rows: Rows, answer: Answer) -> WhatIfRow:
     )
 
 
-def _frame(rows: Rows, found: list[Answer], most: int) -> Frame:
+def _frame(rows: Rows, found: list[Answer], most: int, types: OwnTypes) -> Frame:
     """A line for each row, with its best change."""
-    model, lines = rows.model, [_as_json(rows, answer) for answer in found]
+    model, lines = rows.model, [_as_json(rows, answer, types) for answer in found]
     count = len(rows.predictions)
     ends = [f"_{name}" for name in model.classes or model.output_names] if count > 1 else [""]
 
@@ -279,7 +294,7 @@ def _frame(rows: Rows, found: list[Answer], most: int) -> Frame:
         for row, line in enumerate(lines):
             for name in line.best.changed[n : n + 1] if line.best else ():
                 assert line.best is not None
-                before = _typed(rows, name, rows.cells[row].get(name))
+                before = _typed(rows.cells[row].get(name), types.get(name))
                 changes[row] = name, before, line.best.row[name]
         for header, cells in zip(
             ("feature", "from", "to"), zip(*changes, strict=True), strict=True

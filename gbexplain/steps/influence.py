@@ -11,9 +11,11 @@ from gbexplain.expression import (
     Constant,
     Each,
     Expression,
+    Operation,
     Symbol,
     Value,
     Words,
+    apply,
     rewrite,
     total,
 )
@@ -38,6 +40,15 @@ from gbexplain.trace.influence.target_weights import TargetWeights, why_no_targe
 
 _IN_ONE_TREE = ("term", "partial_weight")
 _LISTED_ROWS, _LISTED_ITERATIONS = 10, 20
+
+
+def _without_double_minus(formula: Expression) -> Expression:
+    match formula:
+        case Operation(operator="Negate", operands=(Operation(operator="Negate") as inner,)):
+            return inner.operands[0]
+        case Operation():
+            return apply(formula.operator, *map(_without_double_minus, formula.operands))
+    return formula
 
 
 class Influence(InRun):
@@ -142,7 +153,8 @@ class Influence(InRun):
             name = part.name if isinstance(part, Step) and part.place is leaf else ""
             return {"G": G, "shrunk": G, "residual_sum": residual_sum}.get(name, part)
 
-        output: Expression = self.run.setting("eta") * rewrite(leaf.weight_formula(), replaced)
+        weight = _without_double_minus(rewrite(leaf.weight_formula(), replaced))
+        output: Expression = self.run.setting("eta") * weight
         return output
 
     @step("term", "the term", "fixed", obscurity=None)

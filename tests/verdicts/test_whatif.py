@@ -120,6 +120,26 @@ def test_with_no_table_whole_numbers_stay_whole_and_in_range(library, seed):
     assert proposed
 
 
+@pytest.mark.parametrize("cutoff", [0.25, 0.7])
+def test_a_cutoff_moves_the_goal(cutoff):
+    model, X, y = fitted("lightgbm", "two classes", 0)
+    report = gbexplain.run(X.assign(y=y), model=model).whatif(X[:8], cutoff=cutoff)
+    frame, is_above = report.to_frame(), model.predict_proba(X[:8])[:, 1] > cutoff
+    assert list(frame["class"] == "1") == list(is_above)
+    for i, size in enumerate(frame["size"]):
+        tried, sizes = every_change(X, X.iloc[i], X.columns, {})
+        flips = (model.predict_proba(tried)[:, 1] > cutoff) != is_above[i]
+        least = sizes[flips & ~sizes.index.str.contains(",")].min()
+        assert size == pytest.approx(least, nan_ok=True)
+    assert f"cutoff of {cutoff}" in " ".join(text_of(report).split())
+
+
+def test_amounts_that_come_in_hundreds_stay_so():
+    X = pd.DataFrame({"loan": np.arange(1, 41) * 100.0})
+    model = xgboost.XGBRegressor(n_estimators=1, learning_rate=1, reg_lambda=0).fit(X, X.loan)
+    assert gbexplain.load(model).whatif({"loan": 4000}, goal=1250).to_frame().to.item() == 1200
+
+
 def test_a_threshold_that_only_parts_off_the_gaps_is_not_crossed():
     X = pd.DataFrame({"A": [1, 2, 3, np.nan] * 10})
     model = xgboost.XGBClassifier(n_estimators=5, n_jobs=1).fit(X, X.A.isna())
@@ -203,6 +223,7 @@ def test_the_estimator_is_asked_about_the_proposal():
         ("--direction Size=up", "features with +1 or -1"),
         ("--direction 1,-1", "names each feature"),
         ("--direction Size=1 --direction Size=-1", "two directions"),
+        ("--cutoff 0.3", "one of two classes"),
         ("--changes 3", "limit of 2"),
         ("--changes 2 --feature Size", "use --fixed"),
         ("--id 2", "Say what prediction to reach"),

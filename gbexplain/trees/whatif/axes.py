@@ -19,6 +19,7 @@ from gbexplain.trees.rows import Cell, GivenRows, Rows, column_for
 Changes = Mapping[int, Cell]  # by feature, its new value
 _LARGEST = 1e38  # a threshold beyond this only parts the missing values from the rest
 _MOST_DECIMALS = 40
+_ENOUGH = 8  # thresholds, for a pattern in them to be no accident
 _BLUR = 4e-7  # as a share of a number, what a few roundings to float32 can do to it
 
 
@@ -172,7 +173,7 @@ class Numbers:
             is_far = (outwards * (edges[end] - others) >= np.abs(others)).all()
             is_nudged = 0 < outwards * (edges[end] - edges[end].round(3)) < 2e-5
             is_nudged &= not _is_on_grid(edges[[end]], 3, blur=1e-7)
-            if gaps_go_out and is_far and (is_nudged or len(others) >= 8):
+            if gaps_go_out and is_far and (is_nudged or len(others) >= _ENOUGH):
                 edges = others
         return edges
 
@@ -186,7 +187,9 @@ class Numbers:
     def _least_decimals(self) -> int:
         restated = self.restated
         edges = [restated[x].short if x in restated else x for x in self._inner_edges.tolist()]
-        fitting = (n for n in range(_MOST_DECIMALS) if _is_on_grid(2 * np.array(edges), n, _BLUR))
+        # Enough thresholds show that values come in tens or hundreds, which is −1 or −2 decimals.
+        counts = range(-9 if len(edges) >= _ENOUGH else 0, _MOST_DECIMALS)
+        fitting = (n for n in counts if _is_on_grid(2 * np.array(edges), n, _BLUR))
         return next(fitting, _MOST_DECIMALS)
 
     @cached_property
@@ -204,16 +207,17 @@ class Numbers:
             return self._in_table
         decimals = self.decimals(own)
         if decimals not in self._by_decimals:
-            self._by_decimals[decimals] = self._round_numbers(10.0**decimals)
+            self._by_decimals[decimals] = self._round_numbers(decimals)
         return self._by_decimals[decimals]
 
-    def _round_numbers(self, scale: float) -> Array:
+    def _round_numbers(self, decimals: int) -> Array:
         edges = self._inner_edges
         # Among large numbers, float32's own steps are wider than a unit.
         is_float32 = self.model.forest.comparing.float32
         below = np.nextafter(edges.astype(np.float32), -np.inf) if is_float32 else edges
-        near = np.round(np.r_[edges, below] * scale)
-        values = np.add.outer(near, [-2, -1, 0, 1, 2]).ravel() / scale
+        near = np.round(np.r_[edges, below] * 10.0**decimals)
+        values = np.add.outer(near, [-2, -1, 0, 1, 2]).ravel()
+        values = values * 10.0 ** max(-decimals, 0) / 10.0 ** max(decimals, 0)
         values = distinct(column_for(self.model, self.feature, Column("", values)))
         low, high = self.model.features[self.feature].seen or (-np.inf, np.inf)
         if len(edges):  # nothing lies beyond an outer edge
