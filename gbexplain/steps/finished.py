@@ -11,6 +11,7 @@ from functools import cached_property
 from gbexplain.expression import Constant, Expression, Symbol, Value, apply, sign, total
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
+from gbexplain.problem.splits import ROOT
 from gbexplain.steps import second_order
 from gbexplain.steps.givens import node_name
 from gbexplain.steps.step import Definition, Given, Key, Place, Step, Style, step
@@ -48,6 +49,8 @@ class Finished:
         self.is_exact = model.forest.value.dtype == object
         self.importance_head = importance_head
         self.settings = recovered | model.training.known
+        if model.eta:
+            self.settings |= {"eta": model.eta}
         if not model.identity.library.has_penalties:
             self.settings |= {"lambda": 0}
         self._sums: dict[int, dict[int, Sums] | None] = {}
@@ -99,7 +102,7 @@ class Finished:
             return self.base(k)
         value = _item(row.rows.starts[k], row.index)
         words = f"the {self.model.offset} of {row.name}"
-        return Given(f"data.{self.model.offset}.{row.label}", "F_0", value, words)
+        return Given(f"predict_offset.{row.label}", "F_0", value, words)
 
     def output(self, leaf: int) -> Expression:
         return StoredNode(self, leaf).output
@@ -224,14 +227,16 @@ class AllVotes(InModel):
 
 
 class AtNode(InModel):
-    def __init__(self, steps: Finished, node: int, letter: str = ""):
+    def __init__(self, steps: Finished, node: int, letter: str | None = None):
+        """`letter` is its symbols' subscript, if that is not its path."""
+        path = steps.forest.path(node)
         self.node = node
-        self.letter = letter
+        self.letter = path.replace(ROOT, "") if letter is None else letter
         self.tree = int(steps.forest.tree_of[node])
         self.is_leaf = bool(steps.forest.is_leaf[node])
         iteration = int(steps.forest.iterations[self.tree])
         k = int(steps.forest.outputs[self.tree])
-        super().__init__(steps, Key("", iteration, k, steps.forest.path(node)))
+        super().__init__(steps, Key("", iteration, k, path))
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -301,12 +306,12 @@ class StoredNode(AtNode):
     def H(self) -> Expression:
         if self.is_leaf:
             return self.steps.stored_size(self.node)
-        return self.family[0].H + self.family[1].H
+        return total([StoredNode(self.steps, side).H for side in self.sides])
 
     @step("G", "G")
     def G(self) -> Expression:
         if not self.is_leaf:
-            return self.family[0].G + self.family[1].G
+            return total([StoredNode(self.steps, side).G for side in self.sides])
         G = -self.weight * self._curvature(as_side=True)
         return G - self.steps.setting("alpha") * sign(self.weight) if self.has("shrunk") else G
 

@@ -1,6 +1,7 @@
 """Finished trees whose numbers are those of the run that grew them, and so lead to its table."""
 
 import math
+from collections.abc import Iterator
 
 from gbexplain.expression import Expression
 from gbexplain.steps.finished import Finished, Followed
@@ -43,6 +44,13 @@ class FinishedRun(Finished):
         except NoSuchNumber:
             return gain
         return gain if math.isclose(gain.value, stored.value, rel_tol=1e-6) else stored
+
+    def stored_size(self, node: int) -> Given:
+        return self.run.stored(self._at(node)._replace(field="cover"))
+
+    def numbers_of(self, node: int) -> Iterator[Expression]:
+        yield self.output(node) if self.forest.is_leaf[node] else self.gain(node)
+        yield self.cover(node)
 
     def cover(self, node: int) -> Expression:
         if self.run.has_saved_model:

@@ -114,7 +114,7 @@ class ModelKeys:
         iteration = int(numbered[1]) if numbered else 1
         trees = np.flatnonzero(self.counted.forest.iterations == iteration).tolist()
         head, _, rest = text.partition(".")
-        of_rows = head.lower().startswith(("predict", "shap", "data"))
+        of_rows = head.lower().startswith(("predict", "shap"))
         if of_rows:
             used = [tree for tree in trees if tree < len(self.steps.model.trees)]
             named = (i for i, label in enumerate(self.labels) if f".{label}." in f".{rest}.")

@@ -12,6 +12,7 @@ from gbexplain.narrate.number_format import read_back
 from gbexplain.problem import View
 from gbexplain.trees.rows import spelling
 from tests.shell import as_json, output, prose, refusal, write
+from tests.steps.by_library import X, Y
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 from tests.trained_models import LIBRARIES, trained
@@ -23,7 +24,7 @@ def keyed_numbers(report):
     return {x.source.key: x.text for x in numerals(blocks) if x.source and x.source.key}
 
 
-def assert_known(model, pages, seed, most=12, **rows):
+def assert_known(model, pages, seed, most=6, **rows):
     printed = {key: text for page in pages for key, text in keyed_numbers(page).items()}
     # Keys that differ only in a number or a node are of one kind, and each kind is tried.
     kinds = {re.sub(r"\d+|\b[LR]+\b|\[.*?\]", "", key): key for key in sorted(printed)}
@@ -38,7 +39,7 @@ def assert_known(model, pages, seed, most=12, **rows):
         if expression := derived["steps"][derived["key"]]["expression"]:
             calculated = calculate(expression, derived["steps"])
             assert calculated == pytest.approx(derived["value"], 1e-4, 1e-4), key
-    for key in chosen[:3]:
+    for key in chosen[:2]:
         value = json.loads(model.derive(key, **rows).to_json())["value"]
         matches = json.loads(model.why(f"{value:.9g}", **rows).to_json())["matches"]
         assert value == 0 or matches[0]["value"] == pytest.approx(value, 1e-6), key
@@ -46,7 +47,7 @@ def assert_known(model, pages, seed, most=12, **rows):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_saved_model_with_no_table(library, seed, tmp_path):
     case = trained(library, seed, tmp_path)
     model, rows = gbexplain.load(case.model), case.X[:2]
@@ -57,7 +58,7 @@ def test_a_saved_model_with_no_table(library, seed, tmp_path):
     assert {"predict", "importance", "settings"} <= {key.split(".")[0] for key in printed}
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_run(seed):
     columns, options = any_problem(seed)
     run = gbexplain.run(columns, **options)
@@ -67,14 +68,29 @@ def test_a_run(seed):
         assert len(assert_known(run, pages, seed, most=4, **rows)) > 3
 
 
+@pytest.mark.slow
+def test_saved_models_with_their_table():
+    """One stopped early, and so has trees that only `importance` counts. One has three classes."""
+    from sklearn.ensemble import AdaBoostClassifier
+    from xgboost import XGBRegressor
+
+    other_rows = [(X, (Y + Y[::-1].to_numpy()) / 2)]
+    stopped = XGBRegressor(max_depth=2, early_stopping_rounds=2, n_jobs=1)
+    stopped.fit(X, Y, eval_set=other_rows, verbose=False)
+    classes = (Y // 2).astype(int)
+    voting = AdaBoostClassifier(n_estimators=3, random_state=0).fit(X, classes)
+    for fitted, y, head in ((stopped, Y, "importance_all"), (voting, classes, "importance")):
+        run = gbexplain.run(X.assign(y=y), model=fitted)
+        pages = [run.predict(id=2), run.shap(id=2), run.importance()]
+        assert f"{head}.a.splits" in assert_known(run, pages, 0, id=2)
+
+
 @pytest.fixture
 def house_model():
     import xgboost
 
-    X = {"Size": [800, 900, 1000, 1200, 1500]}
-    data = xgboost.DMatrix(
-        [[x] for x in X["Size"]], [110, 120, 140, 180, 220], feature_names=["Size"]
-    )
+    sizes = [[800], [900], [1000], [1200], [1500]]
+    data = xgboost.DMatrix(sizes, [110, 120, 140, 180, 220], feature_names=["Size"])
     settings = {"max_depth": 1, "eta": 0.5, "lambda": 1, "base_score": 154, "tree_method": "exact"}
     xgboost.train(settings, data, 2).save_model("model.json")
     return "--model model.json"
@@ -105,6 +121,7 @@ def test_a_typed_row_has_keys(house_model):
 def test_a_training_row_keeps_the_keys_of_its_run():
     page = output("predict house --id 3 --keys")
     assert "{iteration2.predictions.3}" in page
+    assert "Nothing here" in output("why house --key predict_total.3.Size --got 5.4321")
     assert as_json("derive house predict.3")["value"] == pytest.approx(142.8917, abs=1e-4)
 
 

@@ -235,7 +235,7 @@ class StoredPage:
         """Back from the first leaf to its G, and on from the root's sides to its gain."""
         page = self.page
         path, node = next(each for each in nodes if self.model.forest.is_leaf[each[1]])
-        leaf = StoredNode(page.steps, node)
+        leaf = StoredNode(page.steps, node, letter="")
         root = StoredNode(page.steps, nodes[0][1])
         left, right, parent = (
             page.line(each.as_side, each.letter == "L", ["shrunk"]) for each in root.family

@@ -36,7 +36,7 @@ def with_keys(page: AnyPage, blocks: Blocks) -> Blocks:
             Code("settings.NAME"),
             ".",
         )
-        how = " To derive one, add it to ", page.how_to_derive(), "."
+        how = " To derive one, add it to this command: ", page.how_to_derive()
         yield Paragraph(("Keys are in braces.", cell if page.of_run is page else how), "aside")
     for block in blocks:
         # A long table's trees are at hand only now, and only its worked lines are opened.
