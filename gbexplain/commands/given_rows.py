@@ -123,6 +123,8 @@ def rows_in(
 
     A training table is not named `by_index`: its rows keep the ids that any run gives them.
     """
+    if model.transform and model.transform.suited and isinstance(table, TypedTable):
+        model = model.transform.suited(model, table.before_steps)
     model = _with_columns_matched(model, table, options)
     positions = columns_for(model.inputs, table)
     model = _with_categories_settled(model, table, positions)
@@ -238,7 +240,9 @@ def _with_categories_settled(model: Model, table: Table, positions: list[int]) -
 def _with_none_as_text(table: Table, model: Model, positions: list[int]) -> Table:
     """To scikit-learn, None in a DataFrame's column of objects is a category. Only NaN is a gap."""
     is_sklearn = model.identity.library.key == "sklearn-hist"
-    if not is_sklearn or not isinstance(table, TypedTable) or not hasattr(table.original, "iloc"):
+    is_sklearn = is_sklearn and hasattr(getattr(table, "original", None), "iloc")
+    is_restated = model.transform and model.transform.origins
+    if not (is_sklearn or is_restated) or not isinstance(table, TypedTable):
         return table
     exact = list(table.exact)
     for feature, at in zip(model.features, positions, strict=False):

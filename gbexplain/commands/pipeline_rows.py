@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.asking import as_matrix
-from gbexplain.problem import Column
+from gbexplain.libraries.pipelines.user_columns import with_types
+from gbexplain.problem import Column, InputError
 from gbexplain.problem.errors import find, import_extra, listing
 from gbexplain.problem.numbers import typed_number
 from gbexplain.problem.options import Options
@@ -18,10 +19,11 @@ from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, ce
 from gbexplain.readers.table import Table
 from gbexplain.trees.model import Model
 from gbexplain.trees.preparation import Preparation
+from gbexplain.trees.rows import spelling
 
 
 def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
-    """The columns that the steps make, then any that they do not take, such as the target.
+    """A column for each of the model's inputs, then any that the steps do not take, such as a target.
 
     `source` is a DataFrame or a matrix, which the steps are given as it is, or else a table.
     """
@@ -41,7 +43,10 @@ def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
         columns = [values for _, values in columns_of(made, where)]
     else:
         columns = list(as_matrix(made, model).T)
-    names = [feature.name for feature in model.features]
+    own = _users_columns(taken, [*steps.origins, *steps.besides])
+    count = len(steps.origins)
+    columns = [*own[:count], *(columns[i] for i in steps.kept), *own[count:]]
+    names = [column.name for column in model.inputs][: len(columns)]
     pairs = list(zip(names, columns, strict=True))
     if is_frame:
         used = list(map(str, getattr(taken, "columns", data.columns[: taken.shape[1]])))
@@ -57,8 +62,21 @@ def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
         read_columns(pairs, where),
         notices=notes,
         index=getattr(source, "index", None) if is_frame else None,
-        before_steps=None if is_table else taken,
+        before_steps=taken,
     )
+
+
+def _users_columns(taken: Any, keys: Sequence[str | int]) -> list[Any]:
+    if not keys:
+        return []
+    if not hasattr(taken, "columns"):
+        matrix = taken.toarray() if hasattr(taken, "tocoo") else taken
+        return [matrix[:, key] for key in keys]
+    names = {spelling(str(name)): name for name in taken.columns}
+    found = [key if key in taken.columns else names.get(spelling(str(key))) for key in keys]
+    if absent := [str(key) for key, name in zip(keys, found, strict=True) if name is None]:
+        raise InputError(f"The Pipeline needs the columns {listing(absent)}.")
+    return [taken[name] for name in found]
 
 
 def _matrix_for(steps: Preparation, data: Any, model: Model) -> Any:
@@ -96,7 +114,7 @@ def _frame_of(
         has_seen = model.seen_tests.get(passed[name].name) if name in passed else None
         known = steps.categories.get(name, steps.categories.get(position))
         if known is None and name in passed:
-            known = [] if has_seen else _with_types(passed[name].levels or ())
+            known = [] if has_seen else with_types(passed[name].levels or ())
         if isinstance(table, TypedTable):
             column = pandas.Series(_typed_values(table.exact[i], pandas))
         else:
@@ -114,6 +132,8 @@ def _frame_of(
 
 def _passed_on(table: Table, model: Model) -> dict[str, Column]:
     """The model's categorical features, by the column that seems to reach each as it is."""
+    if model.transform and model.transform.own:
+        model = model.transform.own
     names = [feature.name.rpartition("__")[2] for feature in model.features]
     positions = [find(name, table.names) for name in names]
 
@@ -127,13 +147,6 @@ def _passed_on(table: Table, model: Model) -> dict[str, Column]:
         for i, (name, feature) in enumerate(zip(names, model.features, strict=True))
         if feature.levels is not None and i not in model.coded
     }
-
-
-def _with_types(levels: Sequence[str]) -> list[Any]:
-    if set(levels) == {"False", "True"}:
-        return [level == "True" for level in levels]
-    is_whole = all(re.fullmatch("0|-?[1-9][0-9]*", level) for level in levels)
-    return list(map(int, levels)) if is_whole else list(levels)
 
 
 def _typed_values(column: Any, pandas: Any) -> Any:

@@ -24,6 +24,11 @@ def reading_options(options: Options) -> Options:
 
 
 def _rows_to_test(model: Model, options: Options) -> tuple[Table, Rows]:
+    if model.last_steps:
+        raise InputError(
+            "--test gives the loss after each iteration, but this model's calibration or target "
+            "transformer comes after them all. Pass the estimator inside it."
+        )
     reading = reading_options(options)
     reading |= {"target": options["target"]} if "target" in options else {}
     table = table_for(model, options["test"], reading).table

@@ -22,9 +22,9 @@ from gbexplain.trees.rows import Rows
 _AGREES = 2e-5  # as a share of a prediction, or of the largest term in it. Float32 stays inside
 
 
-def with_estimator(model: Model, estimator: Any, pipeline: Any = None) -> Model:
-    """`estimator` is the one that holds the trees: in a `pipeline`, its last step."""
-    return replace(model, ask=_Witness(model, estimator, pipeline).check)
+def with_estimator(model: Model, estimator: Any, whole: Any = None) -> Model:
+    """`estimator` is the one that holds the trees. `whole` is any Pipeline or wrapper around it."""
+    return replace(model, ask=_Witness(model, estimator, whole).check)
 
 
 def reads_codes(model: Model) -> bool:
@@ -56,16 +56,26 @@ def reason(error: Exception) -> str:
 class _Witness:
     model: Model  # as it was loaded, before any option changed it
     estimator: Any
-    pipeline: Any
+    whole: Any
 
     def check(self, rows: Rows) -> None:
         """Raises `InputError` if the fitted object refuses the rows, or predicts otherwise."""
-        if self.pipeline is not None and rows.original is not None:
-            asked, data = self.pipeline, rows.original
-        else:
-            asked, data = self.estimator, self._as_given(rows.original)
-        name = type(asked).__name__
+        model = self.model
+        way = model.transform
         margins = self._margins(rows)
+        asked = self.estimator if self.whole is None else self.whole
+        if way is None:
+            data = self._as_given(rows.original)
+        elif rows.original is not None:
+            data = rows.original
+        elif way.table_of:
+            data = way.table_of(rows)
+        else:  # rows in the model's own columns, which only the estimator inside takes
+            asked = self.estimator
+            data = None
+            margins = margins[: len(margins) // model.n_folds]
+            model = replace(model, last_steps=(), cutoff=0.5)
+        name = type(asked).__name__
         try:
             with warnings.catch_warnings(action="ignore"):
                 data = self._made_from(rows) if data is None else data
@@ -73,24 +83,32 @@ class _Witness:
                 classes = self._classes(asked, data)
         except Exception as error:  # each library has errors of its own
             raise InputError(f"This {name} refuses these rows: {reason(error)}") from None
-        ours = np.asarray(margins if is_margin else self.model.link.predict(margins), dtype=float)
+        is_margin = is_margin and not model.last_steps
+        ours = np.asarray(margins if is_margin else model.predict(margins), dtype=float)
+        slack = _magnified_rounding(model, margins)
         theirs = self._in_our_shape(np.asarray(theirs, dtype=float), ours)
-        differs = self._differs(ours, theirs, is_margin)
+        differs = self._differs(ours, theirs, is_margin, slack)
         what = "the raw score" if is_margin else "the prediction"
         if differs.any():
             row = int(differs.argmax())
             numbers = [listing(f"{x:.8g}" for x in each[:, row]) for each in (theirs, ours)]
         elif classes is not None:
-            predictions = self.model.link.predict(margins)
-            own = np.array(self.model.predicted_classes(predictions))
-            differs = (own != classes) & ~_is_tied(predictions)
+            predictions = model.predict(margins)
+            own = np.array(model.predicted_classes(predictions))
+            differs = (own != classes) & ~_is_tied(predictions, model.cutoff, slack)
             row, what = int(differs.argmax()), "the class"
             numbers = [classes[row], own[row]]
         if differs.any():
+            advice = ""
+            if way and way.table_of:
+                advice = (
+                    f" What {way.titles} does to this row could not be restated in its columns. "
+                    "Pass transformed=True for the model's own."
+                )
             raise InputError(
                 f"For row {rows.names[row]}, this {name} gives {what} {numbers[0]}, but its trees "
                 f"as gbexplain reads them give {numbers[1]}. They differ on {differs.sum():,} of "
-                f"{len(rows):,} rows, so nothing is shown."
+                f"{len(rows):,} rows, so nothing is shown.{advice}"
             )
 
     def _margins(self, rows: Rows) -> Array:
@@ -98,7 +116,9 @@ class _Witness:
         if rows.model.n_iterations == self.model.n_iterations and not rows.model.offset:
             return rows.margins
         starts = np.repeat(self.model.base[:, None], len(rows), axis=1)
-        return self.model.margins(rows.X, starts)
+        is_restated = self.model.transform and self.model.transform.origins
+        model = replace(self.model, forest=rows.model.forest) if is_restated else self.model
+        return model.margins(rows.X, starts)
 
     def _as_given(self, data: Any) -> Any:
         """The user's own frame or matrix, unless its column types are ones that only we take."""
@@ -172,20 +192,39 @@ class _Witness:
             theirs = theirs[1:] if len(theirs) == 2 else theirs[(theirs > 1e-300).any(axis=1)]
         return theirs
 
-    def _differs(self, ours: Array, theirs: Array, is_margin: bool) -> Array:
+    def _differs(self, ours: Array, theirs: Array, is_margin: bool, slack: Array) -> Array:
         if theirs.shape != ours.shape:
             return np.ones(ours.shape[1], dtype=bool)
         model = self.model
         largest = 0.01  # of a probability, below which its last digits are rounding
         if is_margin or not model.link.gives_probabilities:
             largest = max(np.abs(model.base).max(), np.abs(model.forest.value[model.leaves]).max())
-        is_close = np.isclose(ours, theirs, rtol=_AGREES, atol=_AGREES * largest)
+        is_close = np.isclose(ours, theirs, rtol=_AGREES, atol=_AGREES * largest + slack)
         return np.asarray(~is_close.all(axis=0))
 
 
-def _is_tied(predictions: Array) -> Array:
+def _magnified_rounding(model: Model, margins: Array) -> Array:
+    """For each row, how far a steep last step can move a prediction for float32's rounding."""
+    slack = np.zeros(margins.shape[1])
+    if not model.last_steps:
+        return slack
+    step = model.last_steps[0]
+    predictions = model.link.predict(margins)
+    usual = step.apply(margins, predictions)
+    for k in range(len(margins)):
+        moves = []
+        for change in (-1e-6, 1e-6):
+            moved = margins.astype(float)
+            moved[k] += change * np.maximum(1, np.abs(moved[k]))
+            shares = model.link.predict(moved) * (1 - 1.2e-7 * (change < 0))
+            moves.append(np.abs(step.apply(moved, shares) - usual).max(axis=0))
+        slack += np.maximum(*moves)
+    return slack
+
+
+def _is_tied(predictions: Array, cutoff: float, slack: Array) -> Array:
     """Whether rounding could decide the class."""
-    shares = np.sort(
-        np.r_[predictions, 1 - predictions] if len(predictions) == 1 else predictions, axis=0
-    )
-    return shares[-1] - shares[-2] < 2 * _AGREES
+    if len(predictions) == 1:
+        return np.asarray(np.abs(predictions[0] - cutoff) < _AGREES + slack)
+    shares = np.sort(predictions, axis=0)
+    return np.asarray(shares[-1] - shares[-2] < 2 * (_AGREES + slack))

@@ -15,12 +15,11 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine.forest import Damaged
-from gbexplain.libraries.asking import with_estimator
 from gbexplain.libraries.catboost import model_file as catboost
 from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.lightgbm import text_format
 from gbexplain.libraries.sklearn import estimators as sklearn
-from gbexplain.libraries.sklearn.pipelines import behind
+from gbexplain.libraries.pipelines.wrappers import kinds_of, read_fitted
 from gbexplain.libraries.xgboost import estimators as xgboost_objects
 from gbexplain.libraries.xgboost import model_file as xgboost
 from gbexplain.problem import InputError, limits
@@ -65,11 +64,12 @@ _OBJECTS: dict[str, Callable[[Any, str], Model]] = {
 }
 
 
-def load_model(model: Any) -> Model:
+def load_model(model: Any, transformed: bool = False) -> Model:
+    """`transformed` leaves a Pipeline's model in the columns that its steps make."""
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
-        return _from_object(model)
+        return read_fitted(model, _from_object, transformed)
     where = os.fspath(model)
     content = files.read_bytes(Path(where), where, limits.TABLE_BYTES, "a saved model")
     found = checked(lambda: _from_bytes(content, where), where)
@@ -142,25 +142,16 @@ def _read_ubj(content: bytes, where: str) -> Any:
 
 def _from_object(model: Any) -> Model:
     where = f"This {type(model).__name__}"
-    kinds = [f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(model).__mro__]
-    if "sklearn.Pipeline" in kinds:
-        last = _from_object(model[-1])
-        if last.transform:
-            raise InputError(f"{where} ends in another Pipeline. Put all the steps in one.")
-        return behind(model, last)
-    if "sklearn.BaseSearchCV" in kinds and hasattr(model, "best_estimator_"):
-        return _from_object(model.best_estimator_)
-    read = next((_OBJECTS[kind] for kind in kinds if kind in _OBJECTS), None)
+    read = next((_OBJECTS[kind] for kind in kinds_of(model) if kind in _OBJECTS), None)
     if read is None:
         raise InputError(
             "model must be a path, a fitted estimator or booster of XGBoost, LightGBM or CatBoost, "
             "scikit-learn's GradientBoosting, HistGradientBoosting or AdaBoostClassifier, or a "
-            "Pipeline that ends in "
-            f"one. {where} is none of those."
+            f"Pipeline, search or calibration that holds one. {where} is none of those."
         )
     if not _is_fitted(model):
         raise InputError(f"{where} has not been fitted.")
-    return with_estimator(checked(lambda: read(model, where), where), model)
+    return checked(lambda: read(model, where), where)
 
 
 def _is_fitted(model: Any) -> bool:

@@ -192,7 +192,9 @@ class Model:
     def inputs(self) -> list[Column]:
         """What a row gives."""
         is_extra = self.offset and all(feature.name != self.offset for feature in self.features)
-        return [*self.features, *([Column(self.offset or "", np.zeros(0))] if is_extra else [])]
+        offset = [Column(self.offset or "", np.zeros(0))] if is_extra else []
+        besides = self.transform.besides.values() if self.transform else ()
+        return [*self.features, *besides, *offset]
 
     @property
     def output_names(self) -> Sequence[str | None]:

@@ -74,17 +74,22 @@ def _is_missing_value(model: Model, numbers: Any) -> Any:
         return np.float32(numbers) == np.float32(model.missing_value)
 
 
-def column_for(model: Model, index: int, given: Column) -> Array:
+def column_for(model: Model, index: int, given: Column, refuses_gaps: bool = True) -> Array:
     """What the trees are given for one feature."""
     feature, library = model.features[index], model.identity.library
-    if given.n_missing and (index in model.hashes or not library.takes_missing):
+    way = model.transform
+    is_restated = way is not None and index < len(way.origins)
+    needs_value = index in model.hashes or not library.takes_missing
+    if way and is_restated:
+        needs_value = index in way.needs_value
+    if given.n_missing and needs_value and refuses_gaps:
         row = int(np.isnan(given.values).argmax()) + 1
         advice = "the text that stood for one" if index in model.hashes else "what filled a gap"
         raise InputError(
             f"{feature.name} is missing{f' in row {row}' if len(given.values) > 1 else ''}, and "
             f"this {library.name} model takes no missing value there. Give {advice} in training."
         )
-    if feature.levels is None and model.missing_value is None:
+    if feature.levels is None and (model.missing_value is None or is_restated):
         return given.values
     if feature.levels is None:
         return np.where(_is_missing_value(model, given.values), np.nan, given.values)
@@ -140,6 +145,7 @@ class Rows:
             columns = [_as_column(c, [row.get(c.name) for row in self.cells]) for c in model.inputs]
             rows = GivenRows(list(rows), {column.name: column for column in columns})
         self.names = rows.names
+        self.by_name = rows.columns
         self.index = rows.index
         self.original = rows.original
         self.notes = list(rows.notes)  # what bears on the answer, such as an unseen category

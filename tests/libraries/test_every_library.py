@@ -145,7 +145,8 @@ def test_a_pipeline(last, sparse):
         sparse_threshold=sparse,
     )
     model = pipeline.make_pipeline(steps, last).fit(X, SIGNAL)
-    result, expected = gbexplain.run(X.assign(y=SIGNAL), model=model), model.predict(X)
+    result = gbexplain.run(X.assign(y=SIGNAL), model=model, transformed=True)
+    expected = model.predict(X)
     np.testing.assert_allclose(result.predictions, expected, 1e-5, 1e-6)
     assert result.trace.mismatches == []
     assert "onehotencoder__town_Ayr" in field(result.shap(X.iloc[0]), "values")[0]

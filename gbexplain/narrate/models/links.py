@@ -6,7 +6,9 @@ from gbexplain.document import Equations, Paragraph, Text, joined
 from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
 from gbexplain.losses import links
 from gbexplain.narrate.page import Blocks, Column, ModelPage, table
-from gbexplain.narrate.worked_line import worked
+from gbexplain.narrate.worked_line import calculated, worked
+from gbexplain.narrate.number_format import Figures, in_full
+from gbexplain.steps.step import Given, Step
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.predicted import Predicted
 from gbexplain.trees.model import Model
@@ -46,12 +48,13 @@ def to_prediction(page: ModelPage, row: Followed) -> Blocks:
     model = page.model
     figures = page.figures
     link = model.link
+    if model.last_steps:
+        yield from _through_last_steps(page, row)
+        return
     outputs = [Predicted(row, k) for k in range(len(model.base))]
     margins = [output.predict_margin for output in outputs]
     predictions = [output.predict for output in outputs]
     k = int(np.argmax([prediction.value for prediction in predictions]))
-    *others, last = map(figures.of, predictions)
-    values: Text = (joined(others, ", "), " and ", last) if others else last
     if len(margins) > 1:
         names = [name or "" for name in model.output_names]
         columns: list[Column] = [
@@ -63,6 +66,7 @@ def to_prediction(page: ModelPage, row: Followed) -> Blocks:
             columns.append((header, "r", figures.column(predictions)))
         yield table(columns)
     if not link.is_known:
+        values = _listed(figures, predictions)
         yield Paragraph(("The raw score is ", values, ", and its link is unknown."), "verdict")
         return
     if link.is_sorted:
@@ -77,24 +81,46 @@ def to_prediction(page: ModelPage, row: Followed) -> Blocks:
     elif not link.is_identity:
         line = worked(figures, predictions[k], link_in_symbols(model))
         yield Equations([(model.output_names[k] or "", line)])
+    yield _verdict(page, row, predictions)
+
+
+def _through_last_steps(page: ModelPage, row: Followed) -> Blocks:
+    model = page.model
+    margins = row.rows.margins[:, [row.index]]
+    so_far = model.link.predict(margins)
+    for step in model.last_steps:
+        yield Paragraph(step.words)
+        lines = step.lines(margins, so_far, lambda x: Given("", "", float(x), style="short"))
+        yield Equations(
+            [(x.label, calculated(page.figures, x.name, x.formula, result=x.result)) for x in lines]
+        )
+        so_far = step.apply(margins, so_far)
+    yield _verdict(page, row, [Predicted(row, k).predict for k in range(len(so_far))])
+
+
+def _listed(figures: Figures, predictions: list[Step]) -> Text:
+    *others, last = map(figures.of, predictions)
+    return (joined(others, ", "), " and ", last) if others else last
+
+
+def _verdict(page: ModelPage, row: Followed, predictions: list[Step]) -> Paragraph:
+    model = page.model
+    figures = page.figures
     predicted = row.rows.classes[row.index] if row.rows.classes else None
     verdict: Text
-    if model.classes is None or not link.gives_probabilities:
-        verdict = "The prediction is ", predicted or values, "."
-    elif len(margins) > 1:
-        verdict = (
-            f"The prediction is {predicted}, with probability ",
-            figures.of(predictions[k]),
-            ".",
-        )
+    if model.classes is None or not model.link.gives_probabilities:
+        verdict = "The prediction is ", predicted or _listed(figures, predictions), "."
+    elif len(predictions) > 1:
+        highest = max(predictions, key=lambda prediction: prediction.value)
+        verdict = f"The prediction is {predicted}, with probability ", figures.of(highest), "."
     else:
-        share = figures.apart(predictions[0], 0.5)[0]
+        cutoff = "" if model.cutoff == 0.5 else f" at the cutoff of {in_full(model.cutoff)}"
         verdict = (
             f"The probability of {model.classes[1]} is ",
-            share,
-            f", so the prediction is {predicted}.",
+            figures.apart(predictions[0], model.cutoff)[0],
+            f", so{cutoff} the prediction is {predicted}.",
         )
-    yield Paragraph(verdict, "verdict")
+    return Paragraph(verdict, "verdict")
 
 
 def margin_name(model: Model) -> str:

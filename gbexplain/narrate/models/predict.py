@@ -82,7 +82,7 @@ def _ledger(page: ModelPage, row: Followed, most: int) -> Blocks:
     yield from _detours(model, ledger, most)
     yield from _as_float32(row, page.figures)
     yield from _by_feature(page, row, most)
-    if model.link.is_identity and not has_several:
+    if model.link.is_identity and not has_several and not model.last_steps:
         eta = (
             f"η = {in_full(model.eta)} times each leaf's weight"
             if model.eta
