@@ -5,9 +5,11 @@ For the arithmetic, go to `gbexplain.engine`. `docs/development.md` shows how th
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from gbexplain.commands.cutoff import with_cutoff
 from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.model import ModelReport
 from gbexplain.commands.predict import predict
@@ -18,7 +20,7 @@ from gbexplain.commands.subject import Asked, Subject, of_run, warnings_of
 from gbexplain.libraries.replay import CannotReplay
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.options import parse_options, parse_value, whole
+from gbexplain.problem.options import Options, parse_options, parse_value, whole
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
 from gbexplain.trees.rows import by_row
@@ -32,12 +34,25 @@ class Model(Report):
 
     So has whatever its methods return. Where they take `rows`, that is a DataFrame of pandas or
     polars, a path, one row as a dict or a Series, a list of dicts, an array or a sparse matrix.
-    `id` names rows of the training table.
+    `id` names rows of the training table. `cutoff` is the probability at which the class changes.
+    A Pipeline is explained in the columns that it takes, or with `transformed` in those it makes.
     """
 
-    def __init__(self, report: RunReport | ModelReport):
+    def __init__(self, data: Any, options: Options, transformed: bool = False):
+        self._given = data, options
+        if transformed:
+            options = _with_own_columns(options)
+        report = report_on(data, options)
         super().__init__(report._document, report._formats, report._options, report._inputs)
         self._report = report
+
+    @cached_property
+    def _in_own_columns(self) -> "Model":
+        return Model(*self._given, transformed=True)
+
+    def _asked(self, cutoff: float | None = None, transformed: bool = False) -> Subject:
+        subject = (self._in_own_columns if transformed else self)._subject
+        return replace(subject, model=with_cutoff(subject.model, cutoff))
 
     @cached_property
     def _subject(self) -> Subject:
@@ -47,9 +62,17 @@ class Model(Report):
     def __repr__(self) -> str:
         return f"<gbexplain.{type(self).__name__}: {self._subject.name}>"
 
-    def predict(self, rows: Any = None, *, row: Any = None, id: Any = None) -> Report:
+    def predict(
+        self,
+        rows: Any = None,
+        *,
+        row: Any = None,
+        id: Any = None,
+        cutoff: float | None = None,
+        transformed: bool = False,
+    ) -> Report:
         """Follow rows through the trees to their predictions."""
-        return predict(self._subject, Asked.of(rows, row, id))
+        return predict(self._asked(cutoff, transformed), Asked.of(rows, row, id))
 
     def shap(
         self,
@@ -60,23 +83,25 @@ class Model(Report):
         feature: str | None = None,
         iteration: int | None = None,
         class_name: str | None = None,
+        cutoff: float | None = None,
+        transformed: bool = False,
     ) -> Report:
         """Work out what each feature added to the rows' predictions."""
         from gbexplain.commands.shap import shap
 
         return shap(
-            self._subject,
+            self._asked(cutoff, transformed),
             Asked.of(rows, row, id),
             iteration,
             feature,
             class_name,
         )
 
-    def importance(self, feature: str | None = None) -> Report:
+    def importance(self, feature: str | None = None, *, transformed: bool = False) -> Report:
         """Rank the features under each definition of importance."""
         from gbexplain.commands.importance import importance
 
-        return importance(self._subject, feature)
+        return importance(self._asked(transformed=transformed), feature)
 
     def whatif(
         self,
@@ -90,13 +115,14 @@ class Model(Report):
         direction: str | Mapping[str, int] | None = None,
         changes: int = 1,
         cutoff: float | None = None,
+        transformed: bool = False,
         progress: Progress | None = None,
     ) -> FrameReport:
         """Find the smallest change to each row that changes its class, or reaches a goal."""
         from gbexplain.commands.whatif import whatif
 
         return whatif(
-            self._subject,
+            self._asked(transformed=transformed),
             Asked.of(rows, row, id),
             goal=_text(goal),
             feature=feature,
@@ -210,11 +236,21 @@ class Result(Model):
         return Frame({name: getattr(rows, name) for name in names}, self.trace.data.ids).to_pandas()
 
 
+def _with_own_columns(options: Options) -> Options:
+    """Only a fitted object can be a Pipeline. Any other model is in its own columns already."""
+    from gbexplain.libraries.loading import load_model
+
+    model = options.get("model")
+    if model is None or isinstance(model, str | os.PathLike):
+        return options
+    return options | {"model": load_model(model, transformed=True)}
+
+
 def _text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def run(data: Any, **options: Any) -> Result:
+def run(data: Any, *, transformed: bool = False, **options: Any) -> Result:
     """Train on a table, and keep every step.
 
     `data` is a path, the name of a bundled example, a DataFrame or a dict of columns. The options
@@ -225,21 +261,20 @@ def run(data: Any, **options: Any) -> Result:
     """
     if data is None:
         raise InputError("run needs a table. For a model alone, use gbexplain.load(model).")
-    report = report_on(data, parse_options(options))
-    if isinstance(report, RunReport):
-        report.trace.grow()
-    result = Result(report)
+    result = Result(data, parse_options(options), transformed)
+    if isinstance(result._report, RunReport):
+        result._report.trace.grow()
     if "model" in options:
         notify(warnings_of(result._subject))
     return result
 
 
-def load(model: Any, **options: Any) -> Model:
+def load(model: Any, *, transformed: bool = False, **options: Any) -> Model:
     """A trained model with no table: a saved file, an estimator, a booster or a Pipeline.
 
     The options are the command line's flags, such as `iterations`, `categories` or `test`.
     """
-    return Model(report_on(None, parse_options({**options, "model": model})))
+    return Model(None, parse_options({**options, "model": model}), transformed)
 
 
 def grade(

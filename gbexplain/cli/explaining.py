@@ -1,5 +1,6 @@
 """Commands that explain a run or a saved model."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -94,14 +95,16 @@ def predict(
     row: TypedRows = None,
     ids: Ids = None,
     rows: RowsFile = None,
+    cutoff: Cutoff = None,
 ) -> None:
     """Follow a row through the trees to its prediction."""
+    from gbexplain.commands.cutoff import with_cutoff
     from gbexplain.commands.predict import predict
     from gbexplain.commands.subject import Asked, open_subject
 
-    call.deliver(
-        predict(open_subject(data, call.options, call.progress), Asked(row or [], ids or [], rows))
-    )
+    subject = open_subject(data, call.options, call.progress)
+    subject = replace(subject, model=with_cutoff(subject.model, cutoff))
+    call.deliver(predict(subject, Asked(row or [], ids or [], rows)))
 
 
 @with_example("shap house --id 3 --depth 2 -n 1 --fractions")
@@ -120,15 +123,16 @@ def shap(
         str | None,
         typer.Option("--class", metavar="NAME", help="Whose raw score. Default: the likeliest's."),
     ] = None,
+    cutoff: Cutoff = None,
 ) -> None:
     """Work out what each feature added to a row's prediction."""
+    from gbexplain.commands.cutoff import with_cutoff
     from gbexplain.commands.shap import shap
     from gbexplain.commands.subject import Asked, open_subject
 
-    subject, asked = (
-        open_subject(data, call.options, call.progress),
-        Asked(row or [], ids or [], rows),
-    )
+    subject = open_subject(data, call.options, call.progress)
+    subject = replace(subject, model=with_cutoff(subject.model, cutoff))
+    asked = Asked(row or [], ids or [], rows)
     call.deliver(shap(subject, asked, iteration, feature, class_name, call.progress))
 
 

@@ -23,7 +23,7 @@ from gbexplain.trees.rows import spelling
 
 
 def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
-    """A column for each of the model's inputs, then any that the steps do not take, such as a target.
+    """A column for each of the model's inputs, then any that no step takes, such as a target.
 
     `source` is a DataFrame or a matrix, which the steps are given as it is, or else a table.
     """

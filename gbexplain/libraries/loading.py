@@ -18,8 +18,9 @@ from gbexplain.engine.forest import Damaged
 from gbexplain.libraries.catboost import model_file as catboost
 from gbexplain.libraries.lightgbm import model_file as lightgbm
 from gbexplain.libraries.lightgbm import text_format
-from gbexplain.libraries.sklearn import estimators as sklearn
 from gbexplain.libraries.pipelines.wrappers import kinds_of, read_fitted
+from gbexplain.libraries.sklearn import estimators as sklearn
+from gbexplain.libraries.sklearn.forests import read_forest
 from gbexplain.libraries.xgboost import estimators as xgboost_objects
 from gbexplain.libraries.xgboost import model_file as xgboost
 from gbexplain.problem import InputError, limits
@@ -56,6 +57,8 @@ _OBJECTS: dict[str, Callable[[Any, str], Model]] = {
     "sklearn.BaseGradientBoosting": sklearn.read_estimator,
     "sklearn.BaseHistGradientBoosting": sklearn.read_histogram_estimator,
     "sklearn.BaseWeightBoosting": sklearn.read_adaboost,
+    "sklearn.BaseDecisionTree": read_forest,
+    "sklearn.BaseForest": read_forest,
     "xgboost.XGBModel": xgboost_objects.read_estimator,
     "xgboost.Booster": xgboost_objects.read_estimator,
     "lightgbm.LGBMModel": lightgbm.read_estimator,
@@ -146,7 +149,8 @@ def _from_object(model: Any) -> Model:
     if read is None:
         raise InputError(
             "model must be a path, a fitted estimator or booster of XGBoost, LightGBM or CatBoost, "
-            "scikit-learn's GradientBoosting, HistGradientBoosting or AdaBoostClassifier, or a "
+            "scikit-learn's DecisionTree, RandomForest, ExtraTrees, GradientBoosting, "
+            "HistGradientBoosting or AdaBoostClassifier, or a "
             f"Pipeline, search or calibration that holds one. {where} is none of those."
         )
     if not _is_fitted(model):

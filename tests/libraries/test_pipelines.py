@@ -45,7 +45,7 @@ def loans(n=300):
 
 
 X, RISK = loans()
-BAD = (RISK > RISK.median()).astype(int)
+BAD = RISK.gt(RISK.median()).astype(int)
 NUMBERS = ["loan", "income", "age"]
 SIZE = {"n_estimators": 6, "max_depth": 3}
 
@@ -162,7 +162,8 @@ def test_a_page_is_in_the_users_units(lender):
     assert "loan = 40200" in page(loaded.shap(row))
     # XGBoost's thresholds are values that the table has.
     thresholds = re.findall(r"loan (?:<|&lt;) ([\d.]+)\?", page(loaded.predict(row)))
-    assert thresholds and set(map(float, thresholds)) <= set(X.loan)
+    assert thresholds
+    assert set(map(float, thresholds)) <= set(X.loan)
     names = [x["feature"] for x in json.loads(loaded.importance().to_json())["features"]]
     assert names == list(X.columns)
     for own in (
@@ -238,14 +239,15 @@ def test_columns_that_cannot_be_followed_stay(step, said):
     loaded = gbexplain.load(fitted)
     np.testing.assert_allclose(unasked(loaded, X), fitted.predict_proba(X)[:, 1], 1e-5)
     text = page(loaded.shap(X[1:2]))
-    assert said in text and f"home = {X.home[1]}" in text
+    assert said in text
+    assert f"home = {X.home[1]}" in text
     loaded.whatif(X[:20]).to_json()  # each proposal is confirmed by the Pipeline
 
 
 def test_what_the_probes_miss_is_refused():
     quirk = pre.FunctionTransformer(lambda x: np.where(x == 40217, 0, x))
     fitted = make_pipeline(columns([quirk]), trees("xgboost")).fit(X, RISK)
-    with pytest.raises(InputError, match="could not be restated.*transformed=True"):
+    with pytest.raises(InputError, match=r"could not be restated.*transformed=True"):
         gbexplain.load(fitted).predict(X[:1].assign(loan=40217.0))
 
 
@@ -304,9 +306,10 @@ def test_wrappers_inside_and_outside_a_pipeline(lender):
         loaded = gbexplain.load(fitted.fit(X, BAD))
         np.testing.assert_allclose(unasked(loaded, X), fitted.predict_proba(X)[:, 1], atol=1e-5)
         assert "CalibratedClassifierCV" in page(loaded.predict(X[:4]))
-        assert "loan" in page(loaded.whatif(X[:1])) and "loan" in page(loaded.importance())
+        assert "loan" in page(loaded.whatif(X[:1]))
+        assert "loan" in page(loaded.importance())
     assert "SHAP values add up to the raw score" in page(loaded.shap(X[:1]))
-    with pytest.raises(InputError, match="averages 2 models.*ensemble=False"):
+    with pytest.raises(InputError, match=r"averages 2 models.*ensemble=False"):
         gbexplain.load(inside).shap(X[:1])
 
 

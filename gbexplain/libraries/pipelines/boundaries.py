@@ -19,7 +19,7 @@ _SIGN = np.int64(2**63 - 1)
 
 @dataclass
 class Curve:
-    """A made column along the user's: its values on both sides of each place where a split turns."""
+    """A made column along the user's: its values on both sides of wherever a split turns."""
 
     source: int
     x: Array
@@ -141,7 +141,10 @@ def _shorten(probes: Probes, curves: Mapping[int, Curve]) -> None:
             is_as_good = (
                 abs(x - least) <= 1e-13 * abs(least) + 1e-300
                 or (abs(before - after) <= noise and abs(value - after) <= noise)
-                or (curve.source in probes.singles and np.float32(x) in np.float32([below, least]))
+                or (
+                    curve.source in probes.singles
+                    and np.float32(x) in map(np.float32, (below, least))
+                )
             )
             if is_as_good:
                 curve.boundaries.setdefault(least, Boundary(least, x))

@@ -46,7 +46,7 @@ class Restatement:
     def _nodes(self) -> dict[int, list[list[int]]]:
         """By made column, its splits, with those that are alike together."""
         forest = self.probes.model.forest
-        alike = defaultdict(list)
+        alike: dict[tuple[Any, ...], list[int]] = defaultdict(list)
         parts = (forest.feature, forest.cuts, forest.missing_left, forest.zero_missing)
         keys = zip(*(part[forest.splits].tolist() for part in parts), strict=True)
         for node, key in zip(forest.splits.tolist(), keys, strict=True):
@@ -153,7 +153,7 @@ class Restatement:
             by_sources[probes.sources[made]].append(name)
         mixed = frozenset().union(*(each for each in by_sources if len(each) > 1))
         mixers = probes.mixers(mixed) if mixed else []
-        groups = defaultdict(list)
+        groups: dict[str, list[str]] = defaultdict(list)
         for sources, each in by_sources.items():
             if len(sources) > 1:
                 steps, does = mixers, "mixes columns"
@@ -227,7 +227,7 @@ class Restatement:
         )
 
     def tidied(self, column: int, cells: Any) -> list[Any]:
-        """Values that are no known category, yet are not treated as unseen: a step may tidy them."""
+        """Values that are unknown, yet are not treated as unseen: a step may tidy them."""
         probes = self.probes
         known = set(map(label, probes.known[column]))
         distinct = dict.fromkeys(np.asarray(cells, dtype=object).tolist())
@@ -250,7 +250,7 @@ def trees_of(forest: Forest) -> list[NodeLists]:
     trees = []
     for t, (root, end) in enumerate(zip(forest.roots.tolist(), ends, strict=True)):
         own = slice(root, end)
-        lists = {
+        lists: dict[str, Any] = {
             name: None if getattr(forest, name) is None else getattr(forest, name)[own]
             for name in ("feature", "threshold", "missing_left", "value", "H", "count", "gain")
         }
@@ -261,10 +261,8 @@ def trees_of(forest: Forest) -> list[NodeLists]:
         for name in ("categories", "linear", "boundaries"):
             by_node = getattr(forest, name)
             lists[name] = {i - root: by_node[i] for i in range(root, end) if i in by_node}
-        whole: dict[str, Any] = {
-            "n_pruned": end - root - int(n_reached[t]),
-            "scale": forest.scales[t],
-            "is_copy": bool(forest.is_copy[t]),
-        }
-        trees.append(NodeLists(int(forest.iterations[t]), int(forest.outputs[t]), **lists | whole))
+        lists["n_pruned"] = end - root - int(n_reached[t])
+        lists["scale"] = forest.scales[t]
+        lists["is_copy"] = bool(forest.is_copy[t])
+        trees.append(NodeLists(int(forest.iterations[t]), int(forest.outputs[t]), **lists))
     return trees

@@ -93,7 +93,8 @@ class Steps:
                 return taken, made
             reasons.append(
                 f"its steps make {made.shape[1]} columns of them, and its model takes "
-                f"{self.n_made}. Give only the columns that it was fitted on, and name any --target."
+                f"{self.n_made}. Give only the columns that it was fitted on, and name any "
+                "--target."
             )
         raise InputError(f"The Pipeline refuses these rows: {reasons[0]}")
 

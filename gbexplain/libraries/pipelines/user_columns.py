@@ -56,6 +56,7 @@ def side_by_side(models: Sequence[Model]) -> Model:
         forest=Forest(sorted(trees, key=lambda tree: tree.iteration), first.forest.comparing),
         used=None,
         best_iteration=None,
+        answers=None,
         n_folds=len(models),
     )
 
@@ -180,7 +181,8 @@ class UserColumns:
             if self._latest is None or _terms(self._latest[0][0]) != _terms(folds[0]):
                 self._latest = folds, self._restated(folds)
         other = self._latest[1]
-        assert model.transform and other.transform
+        assert model.transform
+        assert other.transform
         if (other.transform.origins, other.transform.kept) != (
             model.transform.origins,
             model.transform.kept,

@@ -5,12 +5,12 @@ import numpy as np
 from gbexplain.document import Equations, Paragraph, Text, joined
 from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
 from gbexplain.losses import links
+from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, ModelPage, table
 from gbexplain.narrate.worked_line import calculated, worked
-from gbexplain.narrate.number_format import Figures, in_full
-from gbexplain.steps.step import Given, Step
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.predicted import Predicted
+from gbexplain.steps.step import Given, Step
 from gbexplain.trees.model import Model
 
 
