@@ -53,6 +53,11 @@ def one_row(shrink):
             lambda options=options: shown(gbexplain.run(table, **options).influence(id=1)),
             lambda options=options: shown(gbexplain.run(table, **options)),
         )
+        timed(
+            "The same, with a frame in place of both pages",
+            lambda options=options: gbexplain.run(table, **options).influence(id=1).to_frame(),
+            lambda options=options: gbexplain.run(table, **options),
+        )
 
 
 def flipped_labels(seed, shrink):

@@ -19,7 +19,7 @@ def test_marking(capsys):
 @pytest.mark.slow
 def test_advice(capsys):
     advice.main(shrink=100, seeds=1)
-    assert capsys.readouterr().out.count("\n| ") == 9
+    assert capsys.readouterr().out.count("\n| ") == 11
 
 
 def test_agreement(capsys):
