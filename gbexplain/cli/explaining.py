@@ -194,7 +194,9 @@ def whatif(
 @command(*TRAINS, formats=WITH_CSV)
 def influence(
     call: Call,
-    data: MaybeData = None,
+    data: Annotated[
+        str | None, typer.Argument(metavar="DATA", help="The training table, even with --model.")
+    ] = None,
     row: TypedRows = None,
     ids: Ids = None,
     rows: RowsFile = None,

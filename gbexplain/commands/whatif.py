@@ -30,6 +30,7 @@ from gbexplain.trees.whatif.search import Answer, Goal, Question, answers
 PieceJson = dict[str, float | list[float] | list[str] | bool | None]
 Typed = float | bool | str | None
 OwnTypes = dict[str, dict[str, Typed]]  # by feature, its categories that are not really text
+_NEEDS_GOAL = "Say what prediction to reach, with --goal N, '<=N' or '>=N'."
 
 
 @dataclass
@@ -168,7 +169,7 @@ def whatif(
         raise InputError(f"{cause} leaves no feature to change.")
     goals = [_goal(rows, row, goal) for row in range(len(rows))]
     if goals[0] is None and (len(rows) > 1 or most > 1):
-        raise InputError("Say what prediction to reach, with --goal N, '<=N' or '>=N'.")
+        raise InputError(_NEEDS_GOAL)
     found = answers(rows, goals, question, progress)
     if len(rows) == 1 and found[0].is_there:
         now = (rows.classes or [])[0] if find(goal or "", model.classes or ()) is not None else None
@@ -276,6 +277,8 @@ def _as_json(rows: Rows, answer: Answer, types: OwnTypes) -> WhatIfRow:
 
 def _frame(rows: Rows, found: list[Answer], most: int, types: OwnTypes) -> Frame:
     """A line for each row, with its best change."""
+    if found[0].goal is None:
+        raise InputError(_NEEDS_GOAL)
     model, lines = rows.model, [_as_json(rows, answer, types) for answer in found]
     count = len(rows.predictions)
     ends = [f"_{name}" for name in model.classes or model.output_names] if count > 1 else [""]

@@ -146,6 +146,18 @@ def test_a_threshold_that_only_parts_off_the_gaps_is_not_crossed():
     assert json.loads(gbexplain.load(model).whatif({"A": 2}).to_json())["best"] is None
 
 
+def test_a_gap_is_filled_where_only_its_presence_counts():
+    X = pd.DataFrame({"A": [1, 2, 3, np.nan] * 10})
+    y, gap = X.A.isna() * 1, X[3:4]
+    model = lightgbm.LGBMClassifier(n_estimators=30, **LIGHTGBM).fit(X, y)
+    assert gbexplain.load(model).whatif(gap).to_frame().to.item() in (1, 2, 3)
+    model = xgboost.XGBClassifier(n_estimators=5, n_jobs=1).fit(X, y)
+    assert gbexplain.run(X.assign(y=y), model=model).whatif(gap).to_frame().to.item() in (1, 2, 3)
+    assert "shows no value of A to try" in " ".join(
+        text_of(gbexplain.load(model).whatif(gap)).split()
+    )
+
+
 def test_decimals_follow_the_thresholds():
     X = pd.DataFrame({"rate": [0.1, 0.2, 0.3, 0.4] * 10})
     model = ensemble.GradientBoostingClassifier(n_estimators=3).fit(X, X.rate > 0.25)
@@ -224,6 +236,7 @@ def test_the_estimator_is_asked_about_the_proposal():
         ("--direction 1,-1", "names each feature"),
         ("--direction Size=1 --direction Size=-1", "two directions"),
         ("--cutoff 0.3", "one of two classes"),
+        ("--format csv", "Say what prediction to reach"),
         ("--changes 3", "limit of 2"),
         ("--changes 2 --feature Size", "use --fixed"),
         ("--id 2", "Say what prediction to reach"),

@@ -18,7 +18,7 @@ from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.finished import tree_name
 from gbexplain.trees.rows import Cell, Rows
 from gbexplain.trees.thresholds import readable
-from gbexplain.trees.whatif.axes import Categories, varied
+from gbexplain.trees.whatif.axes import Categories, Numbers, varied
 from gbexplain.trees.whatif.pieces import Piece, Pieces
 from gbexplain.trees.whatif.search import SAME_SIZE, Answer, Proposal, Question
 
@@ -123,6 +123,12 @@ class WhatIfPage:
                     f"The model does not list every category of {self._name(i)}, so "
                     f"{f'only {names_tried}' if axis.names else 'none'} could be tried."
                 )
+        if unknown := [
+            i
+            for i, axis in question.axes.items()
+            if isinstance(axis, Numbers) and axis.has_no_known_value
+        ]:
+            said.append(f"The model shows no value of {self._names(unknown)} to try.")
         if model.transform and not model.transform.origins:
             said.append(
                 "The features here are the columns that the Pipeline's steps make, in their units. "

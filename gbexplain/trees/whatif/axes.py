@@ -177,6 +177,11 @@ class Numbers:
                 edges = others
         return edges
 
+    @property
+    def has_no_known_value(self) -> bool:
+        """The trees may ask only whether it is missing, which shows nothing of what it takes."""
+        return bool(len(self.splits)) and not len(self._real_values(np.nan))
+
     def decimals(self, own: float) -> int:
         """The fewest that explain a row's value and every threshold, as values or as midpoints."""
         counts = range(self._least_decimals, _MOST_DECIMALS)
@@ -218,8 +223,10 @@ class Numbers:
         near = np.round(np.r_[edges, below] * 10.0**decimals)
         values = np.add.outer(near, [-2, -1, 0, 1, 2]).ravel()
         values = values * 10.0 ** max(-decimals, 0) / 10.0 ** max(decimals, 0)
+        seen = self.model.features[self.feature].seen
+        values = values if len(edges) else np.array(seen or (), dtype=float)
         values = distinct(column_for(self.model, self.feature, Column("", values)))
-        low, high = self.model.features[self.feature].seen or (-np.inf, np.inf)
+        low, high = seen or (-np.inf, np.inf)
         if len(edges):  # nothing lies beyond an outer edge
             first, last = self.cell_of(edges[[0, -1]])
             values = values[(self.cell_of(values) >= first - 1) & (self.cell_of(values) <= last)]
@@ -229,7 +236,7 @@ class Numbers:
     def moves(self, own: float, direction: int = 0) -> Moves:
         """`direction` is +1 if it may only rise, and −1 if it may only fall."""
         real = self._real_values(own)
-        if not len(real) or not len(self.edges):
+        if not len(real) or not (len(self.splits) or len(self.edges)):
             return Moves(real[:0], real[:0], real[:0])
         starts = self._held(real).searchsorted(self.edges)
         firsts, lasts = np.r_[0, starts], np.r_[starts, len(real)] - 1
