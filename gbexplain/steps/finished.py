@@ -54,6 +54,8 @@ class Finished:
         if not model.identity.library.has_penalties:
             self.settings |= {"lambda": 0}
         self._sums: dict[int, dict[int, Sums] | None] = {}
+        self._stored: dict[tuple[int, str], Given] = {}
+        self._outputs: dict[int, Step] = {}
         self._by_feature: dict[str, Array | None] = {}
 
     def setting(self, name: str) -> Given:
@@ -86,8 +88,11 @@ class Finished:
         return dotted(self.iteration_key(tree), name and f"class[{name}]")
 
     def stored(self, node: int, field: str, values: Array, style: Style = "fixed") -> Given:
-        key = f"settings.model.{StoredNode(self, node).key(field)}"
-        return Given(key, field, _item(values, node), f"the {field} that the model stores", style)
+        if (node, field) not in self._stored:
+            key = f"settings.model.{StoredNode(self, node).key(field)}"
+            words = f"the {field} that the model stores"
+            self._stored[node, field] = Given(key, field, _item(values, node), words, style)
+        return self._stored[node, field]
 
     def stored_size(self, node: int) -> Given:
         """The sum of a node's hessians, or its count of rows where the file has only that."""
@@ -105,7 +110,9 @@ class Finished:
         return Given(f"predict_offset.{row.label}", "F_0", value, words)
 
     def output(self, leaf: int) -> Expression:
-        return StoredNode(self, leaf).output
+        if leaf not in self._outputs:
+            self._outputs[leaf] = StoredNode(self, leaf).output
+        return self._outputs[leaf]
 
     def weight(self, leaf: int) -> Step:
         return StoredNode(self, leaf).weight

@@ -159,8 +159,9 @@ class ModelKeys:
             yield from _entries(self._of_row(row, []), 0.3)
             yield from _entries((AfterTree(row, tree).margin for tree in trees), 0.6)
             yield from _entries((AfterTree(row, tree).added for tree in trees), 0.6)
-            searched = [tree for tree in self.searched_trees if tree < len(trees)]
-            yield from _entries(self._of_row(row, searched), 1.2)
+            if i == 0:  # the one row whose SHAP values a page works out tree by tree
+                searched = [tree for tree in self.searched_trees if tree < len(trees)]
+                yield from _entries(self._of_row(row, searched), 1.2)
 
     def beyond_the_run(self) -> Iterator[Entry]:
         """What `importance` prints, and a run's own page does not."""
