@@ -107,6 +107,8 @@ def _as_float32(followed: Followed, figures: Figures) -> Blocks:
     forest = model.forest
     if forest.comparing.float32 or model.identity.library.key == "gbexplain":
         return
+    if model.transform and model.transform.origins:  # the steps would round it, in their own way
+        return
     X = rows.X[:, [row]]
     rounded = X.clip(-3e38, 3e38).astype(np.float32).astype(float)
     for own, other in zip(followed.leaves, model.reach(rounded)[:, 0], strict=True):
@@ -115,7 +117,7 @@ def _as_float32(followed: Followed, figures: Figures) -> Blocks:
             fork = [node for node, same in ways if node == same][-1]
             index = forest.feature[fork]
             split = readable(forest.split(fork, model.columns), np.r_[X[index], rounded[index]])
-            predictions = model.link.predict(model.margins(rounded, rows.starts[:, [row]]))
+            predictions = model.predict(model.margins(rounded, rows.starts[:, [row]]))
             values = listing(figures.fixed(without_noise(model, x)) for x in predictions[:, 0])
             yield Paragraph(
                 f"As float32, {in_full(X[index, 0])} is {in_full(rounded[index, 0])}, which goes "
@@ -376,7 +378,7 @@ def predictions_table(rows: Rows, figures: Figures, most: int, steps: Steps | Mo
     else:
         if len(rows.margins) == 1:
             columns.append(column(margin_name(model), rows.margins, 0, "predict_margin"))
-        names = model.classes[-len(rows.margins) :] if model.link.gives_probabilities else ()
+        names = model.classes[-len(rows.predictions) :] if model.link.gives_probabilities else ()
         columns += [column(f"p({name})", rows.predictions, k) for k, name in enumerate(names)]
         columns.append(("Prediction", "l", (rows.classes or [])[:most]))
     yield table(columns)

@@ -96,8 +96,11 @@ class ShapPage:
                 "one above ends.",
                 [Panel("Raw score F", "", [steps_down], names)],
             )
+        if model.last_steps:
+            yield Paragraph("The SHAP values add up to the raw score, before what follows.")
         if (
             model.link.is_identity
+            and not model.last_steps
             and not model.classes
             and not without_noise(model, margin.value)
             and len(model.base) == 1

@@ -166,6 +166,8 @@ class StoredPage:
         )
         if caveat := unknown_link(model):
             yield Paragraph(caveat, "warning")
+        elif model.last_steps:
+            yield Paragraph(" ".join(step.words for step in model.last_steps))
         elif not model.link.is_identity:
             yield Equations([("Prediction", link_in_symbols(model))])
         if any(is_unnamed(level) for i in model.hashes for level in model.features[i].levels or ()):
