@@ -16,7 +16,7 @@ from gbexplain.problem.options import choice, parse_value, whole
 
 
 @with_example("practice house")
-@command("Model", "Data", "digits", formats="json for the marks, or html for a page")
+@command("Model", "Data", "digits", "fractions", formats="json for the marks, or html for a page")
 def practice(
     call: Call,
     data: Data,
@@ -26,12 +26,15 @@ def practice(
     iteration: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="Every step of this iteration. Default: the problem's ask, or 1."
+            metavar="N", help="Practise this iteration. Default: the problem's ask, or 1."
         ),
     ] = None,
     asked: Annotated[
         list[str] | None, typer.Option("--ask", metavar="KEY", help="Only this. Repeatable.")
     ] = None,
+    in_full: Annotated[
+        bool, typer.Option("--all", help="Ask every step, and not only the main ten or so.")
+    ] = False,
 ) -> None:
     """Work a problem yourself, one question at a time, with hints."""
     from gbexplain.commands.practice import Dialogue, as_page, tutor_for
@@ -44,8 +47,8 @@ def practice(
         raise InputError("practice writes only a page to a file, as in -o practice.html.")
     if data == "-" and not is_page:
         raise InputError("practice reads your answers from standard input, so DATA must be a file.")
-    run = start(data, call.options | {"fractions": False})
-    teacher = tutor_for(run, fresh, iteration, asked or [])
+    run = start(data, call.options)
+    teacher = tutor_for(run, fresh, iteration, asked or [], in_full)
     if is_page:
         call.deliver(as_page(run, teacher))
         return

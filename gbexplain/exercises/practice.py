@@ -3,21 +3,28 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from gbexplain.exercises.questions import for_practice
+from gbexplain.exercises.questions import every_step, main_steps
 from gbexplain.expression import Each, Expression, decided, leaves
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Item, Marked
+from gbexplain.grading.typed_answers import readings
+from gbexplain.grading.typed_columns import answers_in
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Answer, Submission
 from gbexplain.problem.errors import quoted
 from gbexplain.steps.kinds import SHARED_HEADS
 from gbexplain.steps.rows import Row
-from gbexplain.steps.step import Given, Key, Step
+from gbexplain.steps.run import Steps
+from gbexplain.steps.splits import Division
+from gbexplain.steps.step import Given, Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
 
 LONGEST_SUM = 30  # a longer one is given, and not asked for
 _ROWS_OF_A_LONG_TABLE = 3
+# The outcomes of an answer. Of a column's answers, the reply speaks of the most urgent.
+BY_URGENCY = ("unreadable", "wrong", "rough", "convention", "tied", "carried", "correct")
 
 
 def _has_long_sum(step: Step) -> bool:
@@ -52,30 +59,60 @@ def outcome_of(item: Item) -> str:
 
 
 class Exercise:
-    def __init__(self, trace: Trace, iteration: int | None, asked: Sequence[str]):
-        """With no keys `asked`, the problem's own questions, or else every step of an iteration."""
+    """A question is one key, or a column's key with no row in it. Its `cells` are its answers."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        iteration: int | None,
+        asked: Sequence[str],
+        in_full: bool = False,
+        shown: Trace | None = None,
+    ):
+        """With no keys `asked`, the problem's own questions, or else the steps of an iteration.
+
+        The marker works in decimals, so the run that is `shown` may be the same one in fractions.
+        """
         if asked:
             trace.problem = replace(trace.problem, ask=dict.fromkeys(asked, 1.0))
-        elif iteration is not None:
+        elif iteration is not None or in_full:
             trace.problem = replace(trace.problem, ask=None)
         self.exam = Exam(trace)
-        self.steps = self.exam.paper.steps
+        self.steps = Steps(shown.grow()) if shown else self.exam.paper.steps
+        self.is_short = self.exam.points is None and not in_full
         if self.exam.points is None:
-            self.exam.points = self._usual(1 if iteration is None else iteration)
+            choose = every_step if in_full else main_steps
+            keys = choose(self.exam.paper.steps, 1 if iteration is None else iteration)
+            self.exam.points = dict.fromkeys(self._worth_asking(keys), 1.0)
         if not self.exam.points:
             raise InputError("This problem asks nothing, so there is nothing to practise.")
-        self.questions = sorted(self.exam.points, key=self.steps.order)
+        self.cells: dict[Key, list[Key]] = {}
+        for column, group in groupby(sorted(self.exam.points, key=self.steps.order), self._column):
+            cells = list(group)
+            self.cells[column if len(cells) > 1 else cells[0]] = cells
+        self.questions = list(self.cells)
 
-    def _usual(self, iteration: int) -> dict[Key, float]:
-        is_long, points = self.steps.data.n_rows > LONGEST_SUM, dict[Key, float]()
-        for key in for_practice(self.steps, iteration):
-            if key.field == "split" and self.forced_at(key):
+    def _column(self, key: Key) -> Key:
+        return key._replace(cell=None) if self.steps.kind(key).is_column else key
+
+    def _worth_asking(self, keys: Sequence[Key]) -> list[Key]:
+        """Each number once, though it may have two keys, as the winning candidate's gain does."""
+        is_long = self.steps.data.n_rows > LONGEST_SUM
+        found: dict[Hashable, Key] = {}
+        for key in sorted(keys, key=self.steps.order):
+            if key.field == "split":
+                found |= {} if self.forced_at(key) else {key: key}
                 continue
             cells = self.exam.keys.cells(key)
             for cell in cells[:_ROWS_OF_A_LONG_TABLE] if is_long and key.iteration else cells:
-                if cell.field == "split" or not _has_long_sum(self.steps.step(cell)):
-                    points[cell] = 1
-        return points
+                try:
+                    step = self.steps.step(cell)
+                except NoSuchNumber:
+                    continue
+                if not _has_long_sum(step):
+                    split = step.place.split if isinstance(step.place, Division) else None
+                    found.setdefault((_name(step), split), cell)
+        return list(found.values())
 
     def forced_at(self, key: Key) -> Split | None:
         forced = self.exam.trace.forced.forced.get((key.iteration, key.tree, key.path or ""))
@@ -86,20 +123,39 @@ class Exercise:
         if key.field in ("split", "pruned"):
             return self.exam
         stated = self.needed([self.steps.step(key)], key)
-        return self.exam.for_practice([step for step in stated if isinstance(step, Step)])
+        supplied = [step for step in stated if isinstance(step, Step)]
+        if self.steps is not self.exam.paper.steps:
+            supplied = [self.exam.paper.steps.step(step.at) for step in supplied]
+        return self.exam.for_practice(supplied)
 
     def judge(self, key: Key, text: str) -> Item:
         """By itself, since a wrong answer is put right before the next question."""
         submission = Submission("you", "practice", {self.steps.text(key): text})
         return self.exam_for(key).mark(submission, only=key).items[0]
 
+    def answers_in(self, text: str, question: Key, still_open: int) -> list[str]:
+        """A column may be typed whole, or only the rows of it that are still open."""
+        cells = self.cells[question]
+        if len(cells) == 1:
+            return [text]
+        place = self.steps.step(cells[0]).place
+
+        def can_read(piece: str) -> bool:
+            return bool(readings(place.as_number(question.field, piece)))
+
+        return answers_in(text, (still_open, len(cells)), can_read)
+
     def marks(self, answers: dict[Key, str]) -> Marked:
         typed: dict[str, Answer] = {self.steps.text(key): text for key, text in answers.items()}
         return self.exam.mark(Submission("you", "practice", typed))
 
+    def _asked_before(self, key: Key) -> list[Key]:
+        position = self.questions.index(key if key in self.cells else self._column(key))
+        earlier = [cell for question in self.questions[:position] for cell in self.cells[question]]
+        return [cell for cell in earlier if cell.field != "split"]
+
     def known_before(self, key: Key) -> set[Hashable]:
-        earlier = self.questions[: self.questions.index(key)]
-        return {_name(self.steps.step(each)) for each in earlier if each.field != "split"}
+        return {_name(self.steps.step(cell)) for cell in self._asked_before(key)}
 
     def is_known(self, step: Step, key: Key) -> bool:
         return _name(step) in self.known_before(key)
@@ -114,7 +170,10 @@ class Exercise:
         return [step for step, is_given in inputs if isinstance(step, Step) and not is_given]
 
     def _inputs(self, wanted: Sequence[Step], key: Key) -> list[tuple[Step | Given, bool]]:
-        known, found = self.known_before(key), dict[str, tuple[Step | Given, bool]]()
+        known = self.known_before(key)
+        # A short exercise gives the rest of any kind of step that has been practised.
+        practised = {cell.field for cell in self._asked_before(key) if self.is_short}
+        found: dict[str, tuple[Step | Given, bool]] = {}
 
         def visit(expression: Expression, step: Step) -> None:
             if step.name == "losses" and isinstance(step.place, Row):
@@ -127,6 +186,7 @@ class Exercise:
                     is_given = (
                         not isinstance(leaf, Step)
                         or _name(leaf) in known
+                        or leaf.name in practised
                         or leaf.at.iteration < step.at.iteration
                         or _has_long_sum(leaf)
                     )

@@ -3,10 +3,13 @@
 from gbexplain.problem.splits import ROOT
 from gbexplain.steps.givens import ALL_TREES
 from gbexplain.steps.run import Steps
-from gbexplain.steps.step import Key
+from gbexplain.steps.step import Key, Stage
 from gbexplain.trace import Trace
+from gbexplain.trace.nodes import Node
 
 _ASKED_CANDIDATES = 10
+_PRACTISED_LEAVES = 2
+_ENOUGH_QUESTIONS = 8  # with fewer, practice goes on to another node
 
 
 def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, float]:
@@ -47,17 +50,70 @@ def for_a_worksheet(trace: Trace) -> dict[str, float]:
     return {steps.text(key): points[key] for key in sorted(points, key=steps.order)}
 
 
-def for_practice(steps: Steps, number: int) -> list[Key]:
+def every_step(steps: Steps, number: int) -> list[Key]:
     """One iteration, with the steps between a worksheet's questions too."""
     keys = [Key("base")] if number == 1 and steps.setup.has_base else []
     algorithm = steps.algorithm
     keys += of_iteration(steps, number, algorithm.practises_candidates)
     keys += [Key(field, number, ALL_TREES) for field in algorithm.of_the_end or ["loss"]]
+    of_rows = [name for name in _practised(steps) if steps.kinds[name].scope == "tree"]
     for k in range(steps.n_trees):
-        if "predictions" in algorithm.of_rows and steps.loss.has_link:
-            keys.append(Key("margins", number, k))
+        keys += [Key(name, number, k) for name in of_rows if steps.row(number, k, None).has(name)]
         for node in steps.tree(number, k).nodes:
             keys += [Key(name, number, k, node.path) for name in algorithm.of_nodes]
             if node.kind == "leaf" and "weight" in algorithm.of_leaves and steps.settings.eta != 1:
                 keys.append(Key("output", number, k, node.path))
     return list(dict.fromkeys(keys))
+
+
+def _practised(steps: Steps) -> list[str]:
+    """The method's choice of steps, less those that leave nothing to work out."""
+    left_out = [] if steps.data.classes else ["hessians"]
+    if not steps.loss.has_target():  # the table has them already
+        left_out += ["residuals", "gradients"]
+    names = dict.fromkeys(steps.algorithm.to_practise(steps.settings))
+    return [name for name in names if name not in left_out]
+
+
+def main_steps(steps: Steps, number: int) -> list[Key]:
+    """About ten questions on an iteration's first tree, with each kind of step once or twice.
+
+    They may name a number that this run does not have.
+    """
+    nodes = steps.tree(number, 0).nodes
+    leaves = [node for node in nodes if node.kind == "leaf"][:_PRACTISED_LEAVES]
+    keys: list[Key] = []
+    of_a_split: list[str] = []
+    for name in _practised(steps):
+        scope = steps.kinds[name].scope
+        if scope == "tree":
+            keys += [Key(name, number)] if steps.row(number, 0, None).has(name) else []
+        elif scope == "iteration":
+            keys.append(Key(name, number, ALL_TREES))
+        elif steps.stages[name] == Stage.LEAVES:
+            keys += [Key(name, number, 0, leaf.path) for leaf in leaves]
+        else:
+            of_a_split.append(name)
+    split_nodes = [node for node in nodes if node.children] or nodes[:1]
+    split_nodes.sort(key=lambda node: node.grown.by == "force")  # where there is a choice to make
+    for node in split_nodes:
+        keys += _choosing_a_split(steps, node, of_a_split)
+        if len(keys) >= _ENOUGH_QUESTIONS:
+            break
+    return keys
+
+
+def _choosing_a_split(steps: Steps, node: Node, names: list[str]) -> list[Key]:
+    """The working of one candidate. It is one that loses, so that the winner is still to find."""
+    at = Key("", node.tree.iteration, node.tree.index, node.path)
+    best = node.table.records(node.table.top(_ASKED_CANDIDATES)) if node.was_searched else []
+    # A side of one row leaves too little to do.
+    best.sort(key=lambda x: (x.rank == 1, min(x.left.n, x.right.n) < 2))
+    keys = []
+    for name in names:
+        if name == "split" or (name == "pruned" and node.children):
+            keys.append(at._replace(field=name))
+        elif best and name != "pruned":
+            sides = ["L", "R"] if steps.kinds[name].scope == "node" else [None]
+            keys += [at._replace(field=name, candidate=best[0].rule, side=side) for side in sides]
+    return keys

@@ -220,11 +220,46 @@ const answers = (() => {
       .find(Boolean);
   }
 
-  function judge(text, question, shared) {
-    const outcome = question.words ? judgeChoice(text, question) : judgeNumber(text, question, shared);
-    const { verdict, reply, topics } = outcome ?? { verdict: "unreadable", reply: question.unreadable };
+  function judge(text, cell, shared) {
+    const outcome = cell.words ? judgeChoice(text, cell) : judgeNumber(text, cell, shared);
+    const { verdict, reply, topics } = outcome ?? { verdict: "unreadable", reply: "" };
     return { verdict, topics, reply: reply.replace("{answer}", () => text.slice(0, 60).replace(/^-/, "−")) };
   }
 
-  return { judge };
+  // Several answers on one line, as in `grading/typed_columns.py`.
+  function answersIn(text, counts) {
+    const inner = text.trim()
+      .replace(/^[^-+\d=][^=,;]{0,12}=(?!.*=) */, "")
+      .replace(/^(?:[a-z.]*[([{])+((?:[^()[\]{}]|\([^()]*\))*)[)\]}]+$/, "$1")
+      .replace(/,? and /g, ", ");
+    const lists = [/[;|\t]/, /,\s/, /[,;]?\s+/, /[,;]/, /[,;\s]+/]
+      .map((separator) => inner.split(separator).map((piece) => piece.trim()).filter(Boolean))
+      .filter((pieces) => pieces.length > 1 && pieces.every((piece) => readings(piece).length));
+    const isOneNumber = /^(?:[^\s,;]*,\d+|[-−]?\d+ +\d+\/\d+)$/.test(inner);
+    return lists.find((pieces) => counts.includes(pieces.length))
+      ?? (isOneNumber ? null : lists.sort((a, b) => b.length - a.length)[0]) ?? [text];
+  }
+
+  // One line typed to a question. `open` numbers its cells that have no right answer yet.
+  function reply(text, question, open, shared) {
+    const { cells } = question, isColumn = cells.length > 1;
+    const fill = (form, values) => form.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+    const typed = isColumn ? answersIn(text, [open.length, cells.length]) : [text];
+    if (![1, open.length, cells.length].includes(typed.length)) {
+      return { verdict: "unreadable", open, reply: fill(shared.wrongCount, { typed: typed.length, wanted: open.length }) };
+    }
+    const asked = typed.length === cells.length ? [...cells.keys()] : open;
+    const items = typed.map((each, i) => ({ at: asked[i], ...judge(each, cells[asked[i]], shared) }));
+    const urgency = (item) => shared.byUrgency.indexOf(item.verdict);
+    const [lead] = [...items].sort((a, b) => urgency(a) - urgency(b));
+    if (lead.verdict === "unreadable") return { verdict: lead.verdict, open, reply: question.unreadable };
+    const missed = items.filter(({ verdict }) => verdict === "wrong" || verdict === "rough");
+    const left = [...missed.map(({ at }) => at), ...asked.slice(items.length)];
+    const isPlain = !isColumn || (lead.reply === shared.right && !left.length);
+    const lines = [isPlain ? lead.reply : fill(shared.ofARow, { row: cells[lead.at].row, reply: lead.reply })];
+    if (isColumn && left.length) lines.push(fill(shared.stillOpen, { rows: left.map((at) => cells[at].row).join(", ") }));
+    return { verdict: lead.verdict, topics: lead.topics, open: left, reply: lines.join("\n") };
+  }
+
+  return { answersIn, reply };
 })();

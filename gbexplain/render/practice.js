@@ -19,6 +19,7 @@
   const hint = button("Hint", () => act(giveHint));
   const skip = button("Skip", () => act(giveUp));
   const next = button("Next", () => act(() => { state.at += 1; }));
+  const back = button("Back", () => act(goBack));
   const reply = make("p", { id: "reply", role: "status" });
   const ending = make("div", { id: "score" });
   const restart = button("Start again", () => act(startAgain));
@@ -27,7 +28,7 @@
   quiz.prepend(heading);
   // The reply stands above the field, where a phone's keyboard cannot cover it.
   quiz.append(reply, form, ending, make("p"));
-  quiz.lastChild.append(restart, " ", undo);
+  quiz.lastChild.append(back, " ", restart, " ", undo);
 
   // The attempt that is left is kept as `other`, so that a slip of the finger loses nothing.
   function withWork({ at, work }) {
@@ -48,6 +49,11 @@
     Object.assign(work, { reply: isLast ? shared.noMoreHints : "", verdict: "" });
   }
 
+  function goBack(work) {
+    if (state.at) state.at -= 1;
+    else Object.assign(work, { reply: shared.atTheStart, verdict: "" });
+  }
+
   function giveUp(work) {
     if (work.first === undefined) Object.assign(work, { first: false, topics: shared.questions[state.at].topics });
     Object.assign(work, { isDone: true, reply: "", verdict: "" });
@@ -55,16 +61,17 @@
 
   function answer(work) {
     const text = field.value.trim();
-    if (text === "?" || text.toLowerCase() === "skip") {
+    const command = new Map([["?", giveHint], ["skip", giveUp], ["back", goBack]]).get(text.toLowerCase());
+    if (command) {
       field.value = "";
-      return (text === "?" ? giveHint : giveUp)(work);
+      return command(work);
     }
-    const { verdict, reply, topics } = answers.judge(text, shared.questions[state.at], shared);
-    Object.assign(work, { verdict, reply, typed: text });
-    if (verdict === "unreadable" || verdict === "rough") return;
-    work.isDone = verdict !== "wrong";
-    work.first ??= work.isDone;
-    if (!work.isDone) work.topics = [...work.topics, ...topics];
+    const question = shared.questions[state.at];
+    const { verdict, reply, topics, open } = answers.reply(text, question, work.open ?? [...question.cells.keys()], shared);
+    Object.assign(work, { verdict, reply, open, typed: text, isDone: !open.length });
+    if (verdict === "wrong") Object.assign(work, { first: false, topics: [...work.topics, ...topics] });
+    else if (work.isDone) work.first ??= true;
+    else if (verdict !== "unreadable" && verdict !== "rough") field.value = work.typed = ""; // for the next row
   }
 
   function drawEnding() {
@@ -82,6 +89,7 @@
     pages.forEach((each) => { each.hidden = each !== page; });
     heading.textContent = page ? `Question ${state.at + 1} of ${pages.length}` : "Finished";
     form.hidden = !page;
+    back.hidden = !state.at;
     undo.hidden = !state.other;
     undo.textContent = `${state.isUndone ? "Redo" : "Undo"} “Start again”`;
     reply.textContent = work?.reply ?? "";

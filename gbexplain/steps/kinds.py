@@ -31,6 +31,8 @@ class StepKinds:
     of_the_end: tuple[str, ...] = ()  # and after the last; practice asks these, or else the loss
     of_new_rows: tuple[str, ...] = ("predict",)
     practises_candidates: bool = True
+    # The ten or so questions of `practice`, beside the split. Default: the main ones of the above.
+    practised: tuple[str, ...] = ()
     row: type[Row] = Row
     totals: type[Totals] = Totals
     new_row: type[NewRow] = NewRow
@@ -46,6 +48,10 @@ class StepKinds:
     def of_splits(self, settings: Settings) -> list[str]:
         """What a worksheet asks of each split."""
         return ["split", self.division.score_name, *(["pruned"] if settings.gamma else [])]
+
+    def to_practise(self, settings: Settings) -> list[str]:
+        main = [*self.of_rows, *self.of_nodes[-1:], *self.of_leaves[-1:], *self.of_rounds]
+        return [*(self.practised or [*main, *self.of_the_end]), *self.of_splits(settings)]
 
     def decimals(self, trace: Trace) -> tuple[int, int]:
         """The fewest that a student must carry, and how many a sheet asks for.

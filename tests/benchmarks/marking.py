@@ -152,7 +152,7 @@ def slowest_verdict():
     """Of a right, a slipped and a senseless answer to each question of `practice house`."""
     exercise = Exercise(gbexplain.run("house").trace, None, ())
     times = []
-    for key in exercise.questions:
+    for key in exercise.exam.points:
         right = 1050 if key.field == "split" else exercise.steps.step(key).value
         times += [
             seconds(partial(exercise.judge, key, f"{x:.2f}")) for x in (right, -right, 950.12)

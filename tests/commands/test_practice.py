@@ -14,8 +14,19 @@ import pytest
 from tests.shell import as_json, attempt, output, refusal, write
 
 # The house lesson's first iteration, in the order in which it is asked.
-HOUSE = """154 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33 1481.2 1962.33 1481.2 Size<1050
-62 3 961 -62 2 1281.33 2242.33 -15.5 20.67 138.5 138.5 138.5 174.67 174.67 1210.31"""
+HOUSE = """-34 -24 -4 16 46
+34, 24, 4, -16, -46
+1121.33
+841
+1962.33
+Size<1050
+-15.5
+20.67
+[138.5, 138.5, 138.5, 174.67, 174.67]
+1210.31"""
+EVERY_STEP = """154 -34 -24 -4 16 46 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33 1481.2 1962.33
+1481.2 Size<1050 62 3 961 -62 2 1281.33 -15.5 20.67 138.5 138.5 138.5 174.67 174.67 1210.31"""
+METHODS = ["house", "house --algo gb", "ten-points", "dosage-class", "iris", "dosage --gamma 130"]
 
 
 def dialogue(line, *typed):
@@ -31,9 +42,95 @@ def read_until(terminal, *phrases):
 
 
 def test_the_house_lesson_from_start_to_end():
-    said = dialogue("house", *HOUSE.split())
-    assert said.count("Right.") == 31
-    assert said.endswith("Score: 31 of 31 right at the first try.")
+    said = dialogue("house", *HOUSE.splitlines())
+    assert said.count("Right.") == 10
+    assert said.endswith("Score: 10 of 10 right at the first try.")
+
+
+def test_every_step_of_it_a_number_at_a_time():
+    said = dialogue("house --all", *EVERY_STEP.split())
+    assert said.endswith("Score: 23 of 23 right at the first try.")
+    assert "of 23" in dialogue("house.yaml --all")
+    assert "Leave one of the two out" in refusal("practice house --all --ask base")
+
+
+def questions(problem):
+    return re.findall(r"(?:What is|Which split|Is) [^?]*\?", dialogue(problem, *["skip"] * 99))
+
+
+@pytest.mark.parametrize("problem", METHODS)
+def test_about_ten_questions_and_none_twice(problem):
+    asked = questions(problem)
+    assert 8 <= len(asked) == len(set(asked)) <= 12
+    assert "residual" in asked[0] or problem == "ten-points"
+
+
+@pytest.mark.parametrize("problem", ["house", "house --algo gb", "dosage-class"])
+def test_all_repeats_none_either(problem):
+    asked = questions(f"{problem} --all")
+    assert len(asked) == len(set(asked)) > 20
+
+
+@pytest.mark.parametrize("problem", ["house", "house --algo gb"])
+def test_the_first_question_is_on_the_first_screen(problem):
+    lines = output(f"practice {problem}", b"").splitlines()
+    assert lines.index("> ") < 24
+    assert max(map(len, lines)) <= 80
+
+
+COLUMNS = [
+    "-34,-24,-4,16,46",
+    "−34, −24, −4, 16 and 46.",
+    "-34\t-24\t-4\t16\t46",
+    "-34; -24; -4; 16; 46;",
+    "-34, -24,-4 16  46",
+    "r = (-34, -24, -4, 16, 46)",
+    "array([-34., -24.,  -4.,  16.,  46.])",
+    "{-34 | -24 | -4 | 16 | 46}",
+    "(-34), (-24), (-4), (16-0), (46-0)",
+    "-34,0 -24,0 -4,0 16,0 46,0",
+    "120 - 154, 130 - 154, 150 - 154, 170 - 154, 200 - 154",
+    "r1 = -34, r2 = -24, r3 = -4, r4 = 16, r5 = 46",
+]
+
+
+@pytest.mark.parametrize("typed", COLUMNS)
+def test_a_column_as_people_type_it(typed):
+    assert dialogue("house --ask residuals", typed).endswith("1 of 1 right at the first try.")
+
+
+def test_a_column_of_another_length_costs_no_try():
+    said = dialogue("house --ask residuals", "-34 -24 16 46", "-34, x, -4, 16, 46", COLUMNS[0])
+    assert "That is 4 numbers, not 5" in said
+    assert "could not be read" in said
+    assert said.endswith("1 of 1 right at the first try.")
+
+
+@pytest.mark.parametrize("mended", [["-24, 16"], ["-24", "16"], [COLUMNS[0]]])
+def test_the_wrong_rows_of_a_column_stay_open(mended):
+    said = dialogue("house --ask residuals", "-34 24 -4 -16 46", *mended)
+    assert "Row 2: 24 is F − y" in said
+    assert "Rows still to answer: 2, 4." in said
+    assert "Right. Row 1 r = 120 − 154 = −34" in said
+    assert "Score: 0 of 1" in said
+
+
+def test_back_asks_again_and_the_first_try_stands():
+    typed = ["back", "skip", "back", "154", "-15.5"]
+    outcome = attempt("practice house --ask base --ask L.weight --json", "\n".join(typed).encode())
+    assert "This is the first question." in outcome.err
+    assert re.findall(r"Question (\d)", outcome.err) == ["1", "2", "1", "2"]
+    assert "Score: 1 of 2" in outcome.err
+    assert json.loads(outcome.out)["students"][0]["score"] == 1
+
+
+def test_fractions_are_shown_and_read():
+    typed = HOUSE.replace("1121.33", "3364/3").replace("20.67", "20 2/3").replace("174.67", "524/3")
+    said = dialogue("house --fractions", *typed.splitlines())
+    assert "Given S_L = 3364/3, S_R = 841" in said
+    assert "w_L = −31/2, w_R = 62/3" in said
+    assert said.endswith("Score: 10 of 10 right at the first try.")
+    assert "needs squared loss" in refusal("practice dosage-class --fractions")
 
 
 def test_a_slip_is_named_without_the_value_and_asked_again():
@@ -71,18 +168,18 @@ def test_the_json_is_that_of_grade_for_the_first_attempts():
         as_json("grade house.yaml you.yaml")["students"],
     )
     assert ours | {"source": ""} == theirs | {"source": ""}
-    assert "Score: 1 of 3" in outcome.err
+    assert "Score: 0 of 2" in outcome.err
 
 
 def test_fresh_numbers():
     def table(flags):
-        return dialogue(f"house --fresh {flags}").partition("The loss")[0]
+        return dialogue(f"house --fresh {flags}").partition("Given")[0]
 
     assert (
         table("--seed 1")
         == table("--seed 1")
         != table("--seed 2")
-        != dialogue("house").partition("The loss")[0]
+        != dialogue("house").partition("Given")[0]
     )
     drawn = attempt("practice house --fresh")
     assert table(re.search(r"--seed \d+", drawn.err)[0]) in " ".join(drawn.out.split())
@@ -102,6 +199,10 @@ def test_fresh_numbers():
         "iris",
         "noisy --depth 1",
         "house --min-leaf 3",
+        "house --fractions --fresh --seed 1 --iteration 2",
+        "ten-points --fractions --iteration 2",
+        "ten-points --stump gini --all",
+        "picnic --all",
     ],
 )
 def test_every_algorithm_and_loss_takes_the_answers_that_it_shows(problem):
@@ -112,14 +213,12 @@ def test_every_algorithm_and_loss_takes_the_answers_that_it_shows(problem):
         for x in (item["expected"] for item in items)
     ]
     assert len(typed) > 8
-    assert dialogue(problem, *typed).endswith(
-        f"Score: {len(typed)} of {len(typed)} right at the first try."
-    )
+    assert re.search(r"Score: (\d+) of \1 right at the first try.$", dialogue(problem, *typed))
 
 
 def test_what_a_question_shows_is_enough_to_answer_it():
     said = dialogue("house --ask iteration2.R.weight")
-    assert "3 150 138.5000 4 170 174.6667 5 200 174.6667 Given λ = 1." in said
+    assert "3 150 138.5000 4 1100 3 170 174.6667 5 1200 4 200 174.6667 Given λ = 1." in said
 
 
 def test_bad_input():
@@ -134,7 +233,7 @@ def test_bad_input():
 @pytest.mark.parametrize(("key", "status"), [("Ctrl-C", 130), ("Ctrl-D", 0)])
 def test_in_a_real_terminal(key, status):
     ours, theirs = os.openpty()
-    words = [sys.executable, "-m", "gbexplain", "practice", "house"]
+    words = [sys.executable, "-m", "gbexplain", "practice", "house", "--all"]
     process = subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs)
     read_until(ours, b"\n> ")
     os.write(ours, b"154\n")
@@ -203,7 +302,7 @@ def test_a_key_takes_the_iteration_that_is_given():
 
 def test_a_forced_split_is_not_asked_for_and_not_kept_for_new_numbers():
     said = dialogue("dosage-class", *["skip"] * 100)
-    assert re.findall(r"Which split is made at iteration 1, ([\w ]+)", said) == ["node L"]
+    assert re.findall(r"Which split is made at ([\w ]+) in iteration", said) == ["node L"]
     assert "forces" not in dialogue("dosage-class --fresh --seed 3 --ask root.split")
 
 

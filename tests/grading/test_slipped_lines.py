@@ -98,10 +98,10 @@ def test_the_tutor_leaves_the_right_line_to_be_finished():
     ],
 )
 def test_every_slip_that_a_page_holds_has_true_lines(problem):
-    *_, quiz = practice_page(tutor_for(start(problem, {}), False, 1, ())).blocks
+    *_, quiz = practice_page(tutor_for(start(problem, {}), False, 1, (), True)).blocks
     assert isinstance(quiz, Quiz)
     checked = 0
-    for verdicts in (question.verdicts for question in quiz.questions):
+    for verdicts in chain(*(question.verdicts["cells"] for question in quiz.questions)):
         for slip in chain(*verdicts.get("slips", []), verdicts.get("pairs", [])):
             _, *lines = slip["reply"].splitlines()
             if lines:  # there are none for a slip that divides by zero

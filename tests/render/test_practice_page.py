@@ -10,7 +10,19 @@ from gbexplain.commands.practice import tutor_for
 from gbexplain.commands.start import start
 from gbexplain.exercises.practice import outcome_of
 from gbexplain.problem.options import as_flags, parse_options
+from tests.commands.test_practice import COLUMNS, HOUSE
 from tests.shell import output, write
+
+# Each cell of a column is judged as if it were a question by itself.
+JUDGE_CELLS = """(tried) => {
+    const shared = JSON.parse(document.getElementById("verdicts").textContent);
+    const alone = shared.questions.flatMap((q) => q.cells.map((cell) => ({ ...q, cells: [cell] })));
+    return tried.map(([i, text]) => answers.reply(text, alone[i], [0], shared));
+}"""
+
+
+def cells_of(exercise):
+    return [cell for cells in exercise.cells.values() for cell in cells]
 
 
 def opened(browser, problem, **context):
@@ -57,6 +69,38 @@ def test_by_keyboard_across_a_reload_and_to_the_score(browser):
     page.get_by_role("button", name="Start again").click()
     expect(page.get_by_role("heading", level=2)).to_have_text("Question 1 of 3")
     assert events == []
+
+
+def test_the_page_asks_what_the_terminal_does_and_takes_columns_and_goes_back(browser):
+    page, events = opened(browser, "house")
+    reply = page.get_by_role("status")
+    enter(page, "-34 24 -4 -16 46")
+    expect(reply).to_contain_text("Row 2: 24 is F − y")
+    expect(reply).to_contain_text("Rows still to answer: 2, 4.")
+    enter(page, "-24")
+    page.reload()
+    enter(page, "16")
+    expect(reply).to_have_text("Right.")
+    page.keyboard.press("Enter")
+    enter(page, "back")
+    expect(page.get_by_role("heading", level=2)).to_have_text("Question 1 of 10")
+    for answer in HOUSE.splitlines()[1:]:
+        page.keyboard.press("Enter")
+        enter(page, answer)
+    page.keyboard.press("Enter")
+    expect(page.locator("#score")).to_contain_text("Score: 9 of 10")
+    page.get_by_role("button", name="Back").click()
+    expect(page.get_by_role("heading", level=2)).to_have_text("Question 10 of 10")
+    assert events == []
+
+
+def test_the_page_and_the_terminal_part_a_line_alike(browser):
+    exercise = tutor_for(start("house", {}), False, None, ()).exercise
+    lines = [*COLUMNS, "1 2 3", "19,33", "26 1/3", "(5)", "1 - 2", "1, x, 3", "[]", "1,2,3", "r=1"]
+    page, _ = opened(browser, "house --ask base")
+    for n in (2, 5):
+        parted = page.evaluate(f"(all) => all.map((x) => answers.answersIn(x, [{n}, 5]))", lines)
+        assert parted == [exercise.answers_in(x, exercise.questions[0], n) for x in lines]
 
 
 def test_on_a_phone(browser):
@@ -146,23 +190,20 @@ def splits_to_try(exercise, key, dice):
 def test_the_page_and_the_terminal_give_the_same_verdict(browser, problem, options, iteration):
     write("strict.yaml", "data: {x: [1, 2, 3], y: [0.5, 2, 7]}\ntolerance: {rel: 0.01}")
     options = parse_options(options)
-    tutor, dice = tutor_for(start(problem, options), False, iteration, ()), random.Random(0)
+    tutor = tutor_for(start(problem, options), False, iteration, (), in_full=True)
+    dice = random.Random(0)
     exercise, tried = tutor.exercise, []
-    for number, key in enumerate(exercise.questions):
+    keys = cells_of(exercise)
+    for number, key in enumerate(keys):
         kind = splits_to_try if key.field in ("split", "pruned") else numbers_to_try
         tried += [(number, text) for text in kind(exercise, key, dice) if text]
-    page, _ = opened(browser, f"{problem} --iteration {iteration} {' '.join(as_flags(options))}")
-    in_page = page.evaluate(
-        """(tried) => {
-            const shared = JSON.parse(document.getElementById("verdicts").textContent);
-            return tried.map(([i, text]) => answers.judge(text, shared.questions[i], shared));
-        }""",
-        tried,
-    )
+    flags = " ".join(as_flags(options))
+    page, _ = opened(browser, f"{problem} --all --iteration {iteration} {flags}")
+    in_page = page.evaluate(JUDGE_CELLS, tried)
     assert len(tried) > 150
     assert {"correct", "wrong", "unreadable"} <= {outcome["verdict"] for outcome in in_page}
     for (number, text), outcome in zip(tried, in_page, strict=True):
-        item = exercise.judge(exercise.questions[number], text)
+        item = exercise.judge(keys[number], text)
         verdict = outcome_of(item)
         assert (outcome["verdict"], outcome["reply"]) == (verdict, tutor.reply(item)), (
             item.key,

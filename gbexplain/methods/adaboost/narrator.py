@@ -56,6 +56,8 @@ class Voting(Narrator):
     def premises(self, key: Key) -> Blocks:
         if key.field in ("error", "Z", "scaled", "weights") and key.iteration:
             yield wrong_rows(self.page, key.iteration)
+        elif key.field in ("split_impurity", "impurity"):
+            yield from self.introduce_scores()
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:
@@ -65,7 +67,7 @@ class Voting(Narrator):
                 else "Each side votes for its heaviest class."
             )
             if self.root.node.inputs.offers_no_split:
-                rule += " The last candidate makes no split, and gives every row the same vote."
+                rule += " One candidate makes no split, and gives every row the same vote."
             yield Paragraph(
                 f"{rule} The error is the weight of the rows that it gets wrong. The lowest wins."
             )

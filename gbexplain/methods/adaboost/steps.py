@@ -495,6 +495,11 @@ class VoteKinds(StepKinds):
         """A stump's weighted error is asked for as ε."""
         return ["split"] if settings.stump == "error" else super().of_splits(settings)
 
+    def to_practise(self, settings: Settings) -> list[str]:
+        of_sides = [] if settings.stump == "error" else ["impurity"]
+        of_rows = ["scaled", "weights", "margins"]
+        return [*of_sides, "split_impurity", "split", *self.of_rounds, *of_rows]
+
     def decimals(self, trace: Trace) -> tuple[int, int]:
         """A row's weight is about 1/n."""
         least = max(3, 2 + math.ceil(math.log10(trace.data.n_rows / 3)))

@@ -53,5 +53,6 @@ STEPS = StepKinds(
     of_rows=("residuals", "predictions"),
     of_leaves=("weight",),
     of_nodes=("mean", "sse"),
+    practised=("residuals", "mean", "sse", "weight", "margins", "predictions", "loss"),
     row=LeastSquaresRow,
 )

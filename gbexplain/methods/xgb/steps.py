@@ -59,4 +59,8 @@ STEPS = StepKinds(
     of_rows=("gradients", "predictions"),
     of_leaves=("G", "H", "weight"),
     of_nodes=("G", "H", "similarity"),
+    practised=(
+        *("residuals", "gradients", "hessians", "similarity"),
+        *("weight", "margins", "predictions", "loss"),
+    ),
 )

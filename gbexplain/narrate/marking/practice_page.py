@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gbexplain.document import Document, Question, Quiz
-from gbexplain.exercises.practice import outcome_of
+from gbexplain.exercises.practice import BY_URGENCY, outcome_of
 from gbexplain.grading.marking import OTHER_SIDE
 from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Verdict
 from gbexplain.grading.number_check import FOR_BLAME, FOR_CREDIT, Cause, Target
@@ -15,6 +15,8 @@ from gbexplain.grading.split_answers import LEAF_WORDS, YES_NO
 from gbexplain.grading.typed_answers import Written
 from gbexplain.narrate.marking import tutor
 from gbexplain.narrate.marking.tutor import Tutor
+from gbexplain.narrate.page import table
+from gbexplain.narrate.run import introduction
 from gbexplain.problem.dataset import distinct
 from gbexplain.problem.numbers import written
 from gbexplain.steps.step import Key
@@ -27,17 +29,16 @@ def practice_page(teacher: Tutor) -> Document:
     judge = teacher.exercise.exam.for_practice(()).judge
     questions = [
         Question(
-            list(teacher.question(key)),
+            teacher.question(key),
             teacher.hints(key),
             list(teacher.solution(key)),
             {
-                "key": teacher.steps.text(key),
                 "unreadable": teacher.cannot_read(key),
                 "topics": teacher.topics(key, None),
-                **(_choices if key.field in ("split", "pruned") else _numbers)(teacher, key),
+                "cells": [_cell(teacher, cell) for cell in cells],
             },
         )
-        for key in teacher.exercise.questions
+        for key, cells in teacher.exercise.cells.items()
     ]
     shared = {
         "noise": judge.noise,
@@ -50,8 +51,22 @@ def practice_page(teacher: Tutor) -> Document:
         "score": tutor.SCORE,
         "readNext": tutor.READ_NEXT,
         "noMoreHints": tutor.NO_MORE_HINTS,
+        "atTheStart": tutor.AT_THE_START,
+        "byUrgency": BY_URGENCY,
+        "right": tutor.RIGHT,
+        "wrongCount": tutor.WRONG_COUNT,
+        "ofARow": tutor.OF_A_ROW,
+        "stillOpen": tutor.STILL_OPEN,
     }
-    return Document(teacher.title, [*teacher.opening(), Quiz(questions, shared)])
+    page = teacher.page
+    data = table([page.id_column(), *introduction.data_columns(page)])
+    opening = [data, *page.rows_left_out(), *teacher.opening()]
+    return Document(teacher.title, [*opening, Quiz(questions, shared)])
+
+
+def _cell(teacher: Tutor, key: Key) -> Data:
+    verdicts = _choices if key.field in ("split", "pruned") else _numbers
+    return {"key": teacher.steps.text(key), "row": teacher.rows_of([key]), **verdicts(teacher, key)}
 
 
 def _outcome(teacher: Tutor, item: Item) -> Data:
@@ -70,7 +85,7 @@ def _ranges(target: Target) -> Data:
 
 def _numbers(teacher: Tutor, key: Key) -> Data:
     judge = teacher.exercise.exam_for(key).judge
-    step = teacher.steps.step(key)
+    step = judge.paper.steps.step(key)
     wrong = Item(key, "", "", ANSWER, 1, "wrong", written=Written(0, 0, digits=2), step=step)
     wrong.working = judge.paper.working()
 

@@ -37,13 +37,16 @@ def _is_probability(number: Number) -> bool:
 class Premises:
     def __init__(self, page: Page, key: Key, given: Sequence[Number], working: Sequence[Step]):
         """`working` is the steps from the given numbers to the answer, which is the last."""
-        self.page, self.steps, self.key = page, page.steps, key
-        self.given, self.working = given, working
+        self.page = page
+        self.steps = page.steps
+        self.key = key
+        self.given = given
+        self.working = working
         # Two more than a page shows, so that rounded inputs lead to the answer.
         self.figures = replace(page.figures, digits=page.figures.digits + 2)
         self._involved = [x for x in (*given, *working) if isinstance(x, Step)]
 
-    def blocks(self) -> Blocks:
+    def blocks(self, with_features: bool = False) -> Blocks:
         yield from self._places()
         cells: dict[Hashable, dict[int, Number]] = {}
         single: list[Number] = []
@@ -57,7 +60,7 @@ class Premises:
         if len({row for column in cells.values() for row in column}) == 1 and not self.key.path:
             single[:0] = [number for column in cells.values() for number in column.values()]
         elif cells:
-            yield self._table(list(cells.values()))
+            yield self._table(list(cells.values()), with_features)
         if single:
             yield Paragraph(("Given ", joined(map(self._stated, single)), "."))
 
@@ -85,7 +88,7 @@ class Premises:
             nodes = [Key("", *key[1:4])] if key.path != ROOT or counts_rows else []
         else:
             outputs = [step for step in self._involved if step.name == "output"]
-            nodes = [step.place.at for step in outputs if isinstance(step.place, Group)]
+            nodes = list({step.place.at for step in outputs if isinstance(step.place, Group)})
         if nodes:
             yield Paragraph(" ".join(self._whose(self.steps.group(at)) for at in sorted(nodes)))
 
@@ -134,13 +137,16 @@ class Premises:
             notes.append(self._class_of(number))
         if isinstance(number, Step) and number.at.path and self._has_several_iterations:
             notes.append(f"iteration {number.at.iteration}")
+        if isinstance(number, Step) and number.name == "base" and not any(notes):
+            notes.append("where rows start")
         return f" ({', '.join(filter(None, notes))})" if any(notes) else ""
 
     def _stated(self, number: Number) -> Text:
         value = self.figures.of(number, "whole" if number.style == "whole" else "short")
-        return self.symbol(number), " = ", value, self._which(number)
+        sign = " " if value.text.startswith("≈") else " = "  # among fractions, one that is none
+        return self.symbol(number), sign, value, self._which(number)
 
-    def _table(self, columns: list[dict[int, Number]]) -> Table:
+    def _table(self, columns: list[dict[int, Number]], with_features: bool) -> Table:
         key, data = self.key, self.page.data
         rows = sorted({row for column in columns for row in column})
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
@@ -161,9 +167,11 @@ class Premises:
         if key.path and (key.candidate or key.field in scores):
             place = key._replace(field="", side=None, cell=None)
             features = (data.features[self.steps.division(place).split.feature],)
-        shown += [
-            (x.name, "l", [introduction.cell_text(x.cell(row)) for row in rows]) for x in features
-        ]
+        if with_features:
+            features = data.features
+        for feature in features:
+            texts = [introduction.cell_text(feature.cell(row)) for row in rows]
+            shown.append((feature.name, "l" if feature.levels else "r", texts))
         for column in columns:
             first, numerals = next(iter(column.values())), self.figures.column(column.values())
             by_row = dict(zip(column, numerals, strict=True))

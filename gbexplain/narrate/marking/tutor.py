@@ -11,12 +11,13 @@ from gbexplain.narrate.marking.feedback import as_good, side_by_side, verdict_se
 from gbexplain.narrate.marking.formula_hint import formula_hint
 from gbexplain.narrate.marking.premises import Premises
 from gbexplain.narrate.marking.slipped_lines import compare, without_result
+from gbexplain.narrate.meanings import MEANINGS, terms_in
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run import candidates, histograms, introduction, rows, trees
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
-from gbexplain.narrate.worked_line import worked
+from gbexplain.narrate.worked_line import symbols_of, worked
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.trace.nodes import Node
@@ -28,7 +29,16 @@ NO_MORE_HINTS = "That was the last hint. Skip to see it worked out."
 READ_NEXT = "To go over what went wrong:"
 SCORE = "Score: {right} of {answered} right at the first try."
 UNANSWERED = "Not reached: {count}."
-_RIVALS, _LONGEST_WORKING = 10, 12
+AT_THE_START = "This is the first question."
+# For a column.
+WRONG_COUNT = f"That is {{typed}} numbers, not {{wanted}}, so it {NO_TRY}."
+OF_A_ROW = "Row {row}: {reply}"
+STILL_OPEN = "Rows still to answer: {rows}."
+
+_RIVALS = 10
+_LONGEST_WORKING = 12
+_FEW_FEATURES = 4
+_EXAMPLE_ROWS = 2
 
 
 def score_lines(right: int, answered: int, total: int, topics: Sequence[str]) -> Blocks:
@@ -46,23 +56,24 @@ class Tutor:
         self.exercise = exercise
         self.steps = page.steps
         self.as_plain = as_plain
+        self._first_uses: dict[str, Key] = {}  # the question that defines each term
 
     @property
     def title(self) -> str:
         origin = self.page.problem.origin
         return f"Practice: {narrator_of(self.page).name} on {origin.title or origin.label}"
 
-    def opening(self) -> Blocks:
+    def opening(self, how_to_answer: Text = "") -> Blocks:
+        """It has no table, since each question shows the rows that it needs."""
         page = self.page
-        yield table([page.id_column(), *introduction.data_columns(page)])
-        yield from page.rows_left_out()
         yield Paragraph(
             (outline_of(page).what_is_predicted(page), " ", introduction.settings_sentence(page))
         )
         yield from histograms.the_bins(page)
-        decimals = self.exercise.exam.paper.advised_decimals
+        decimals = f"{self.exercise.exam.paper.advised_decimals} decimals or more"
+        form = f"in fractions, or to {decimals}" if page.settings.fractions else f"to {decimals}"
         yield Paragraph(
-            f"Work to {decimals} decimals or more. Arithmetic such as 7/(2+1) is an answer too."
+            (f"Work {form}. Arithmetic such as 7/(2+1) is an answer too.", how_to_answer)
         )
 
     def _idea_and_topic(self, key: Key) -> tuple[str, str]:
@@ -86,28 +97,57 @@ class Tutor:
         best = node.table.scored.listed(node.table.top(_RIVALS))
         return [self.steps.division(node, record) for record in node.table.records(best)]
 
-    def question(self, key: Key) -> Blocks:
-        if key.path:
-            yield from rows.draw(self.page, self._node(key).tree)
+    def question(self, key: Key) -> list[Block]:
+        """What it states, then the meaning of any word that is new, and last what it asks."""
+        drawn = rows.draw(self.page, self._node(key).tree) if key.path else ()
+        stated = [*drawn, *self._stated(key)]
+        asked = self.asked(key)
+        said = [self.as_plain(block.text) for block in stated if isinstance(block, Paragraph)]
+        new = [
+            MEANINGS[term]
+            for term in terms_in(" ".join([*said, asked]))
+            if self._first_uses.setdefault(term, key) == key
+        ]
+        if new and stated and isinstance(last := stated[-1], Paragraph):
+            stated[-1] = Paragraph((last.text, " ", " ".join(new)))
+        elif new:
+            stated.append(Paragraph(" ".join(new)))
+        return [*stated, Paragraph(asked, "verdict")]
+
+    def asked(self, key: Key) -> str:
         if key.field == "split":
-            yield from self._which_split(key)
-            return
+            where = self.steps.group(self._node(key)).where()
+            return f"Which split is made at {where}? Write NAME < NUMBER, NAME = VALUE or none."
         step = self.steps.step(key)
         if isinstance(step.place, Division) and key.field == "pruned":
-            yield from self._given(
-                [step.place.gain, self.steps.setting("gamma")]
-                if self.page.settings.has("gamma")
-                else [],
-                key,
-            )
-            yield Paragraph(f"Is {step.place.where()} pruned? Answer yes or no.", "verdict")
-            return
-        yield from self._given(self.exercise.needed([step], key), key)
-        yield Paragraph(f"What is {step.words}?", "verdict")
+            return f"Is {step.place.where()} pruned? Answer yes or no."
+        cells = self.exercise.cells[key]
+        if len(cells) == 1:
+            return f"What is {step.words}?"
+        words = step.words
+        if len(cells) < self.page.data.n_rows:
+            words = words.replace("each row", f"each of rows {self.rows_of(cells)}")
+        return f"What is {words}? Type all {len(cells)}, or one at a time."
 
-    def _which_split(self, key: Key) -> Blocks:
-        page, rivals, place = self.page, self._rivals(key), trees.place_name(self._node(key))
-        is_known = all(self.exercise.is_known(rival.score, key) for rival in rivals)
+    def rows_of(self, cells: Sequence[Key]) -> str:
+        return ", ".join(self.page.data.row_id(cell.cell or 0) for cell in cells)
+
+    def _stated(self, key: Key) -> Blocks:
+        if key.field == "split":
+            yield from self._candidates(key)
+        elif key.field == "pruned":
+            gain = self.steps.division(key._replace(field="")).gain
+            has_gamma = self.page.settings.has("gamma")
+            yield from self._given([gain, self.steps.setting("gamma")] if has_gamma else [], key)
+        else:
+            answers = list(map(self.steps.step, self.exercise.cells[key]))
+            yield from self._given(self.exercise.needed(answers, key), key)
+
+    def _candidates(self, key: Key) -> Blocks:
+        """Whoever has worked out one candidate's score is given those of the rest."""
+        page = self.page
+        rivals = self._rivals(key)
+        is_known = any(self.exercise.is_known(rival.score, key) for rival in rivals)
         if rivals and (is_known or len(self._node(key).table) > _RIVALS):
             scores = page.numbers(narrator_of(page).score_header, [x.score for x in rivals], True)
             marks = ["blocked" if rival.record.blocked else "" for rival in rivals]
@@ -117,12 +157,13 @@ class Tutor:
             yield from self._given(self.exercise.needed([x.score for x in rivals], key), key)
         if forced := self.exercise.forced_at(key):
             yield Paragraph(f"This problem forces {forced.text(page.data.features)} here.")
-        yield Paragraph(
-            f"Which split is made at {place}? Write NAME < NUMBER, NAME = VALUE or none.", "verdict"
-        )
 
     def _given(self, numbers: Sequence[Step | Given], key: Key) -> Blocks:
-        return Premises(self.page, key, numbers, self._working(key)).blocks()
+        """The first question shows the features too, so that the learner has seen the table."""
+        is_first = key == self.exercise.questions[0]
+        working = [step for cell in self.exercise.cells[key] for step in self._working(cell)]
+        premises = Premises(self.page, key, numbers, working)
+        return premises.blocks(is_first and len(self.page.data.features) <= _FEW_FEATURES)
 
     def _working(self, key: Key) -> list[Step]:
         """The steps that the learner works out, with the answer last."""
@@ -150,17 +191,33 @@ class Tutor:
             )
             compared = self.steps.division(key._replace(field="")).compared_with_gamma
             return [idea, [rule], [Equations([("", page.line(compared))])]]
-        step = self.steps.step(key)
-        line = worked(page.figures, step, inline=self._inline(key), show_copy=True)
-        while isinstance(line, Operation) and line.operator in ("Equal", "Approximately"):
-            line = line.operands[0]
-        premises = Premises(page, key, self.exercise.needed([step], key), self._working(key))
-        numbers = [*self._lines_on_the_way(key), equal(step.symbol, line)]
-        return [
-            idea,
-            list(formula_hint(premises, self._inline(key))),
-            [Equations([("", x) for x in numbers])],
-        ]
+        formulas: list[Block] = []
+        numbers: list[tuple[Text, Expression]] = []
+        examples = self._examples(key)
+        for label, cell in examples:
+            if len(examples) > 1:
+                formulas.append(Paragraph(f"{label}, and those like it:"))
+            step = self.steps.step(cell)
+            premises = Premises(page, cell, self.exercise.needed([step], cell), self._working(cell))
+            formulas += formula_hint(premises, self._inline(cell))
+            line = worked(page.figures, step, inline=self._inline(cell), show_copy=True)
+            while isinstance(line, Operation) and line.operator in ("Equal", "Approximately"):
+                line = line.operands[0]
+            numbers += [("", each) for each in self._lines_on_the_way(cell)]
+            numbers.append((label, equal(step.symbol, line)))
+        return [idea, formulas, [Equations(numbers)]]
+
+    def _labelled(self, key: Key) -> list[tuple[str, Key]]:
+        cells = self.exercise.cells[key]
+        return [(f"Row {self.rows_of([cell])}" if len(cells) > 1 else "", cell) for cell in cells]
+
+    def _examples(self, key: Key) -> list[tuple[str, Key]]:
+        """A column's first row, and the first whose formula is another."""
+        by_formula: dict[str, tuple[str, Key]] = {}
+        for label, cell in self._labelled(key):
+            formula = symbols_of(self.steps.step(cell), self._inline(cell))
+            by_formula.setdefault(self.as_plain(formula), (label, cell))
+        return list(by_formula.values())[:_EXAMPLE_ROWS]
 
     def _inline(self, key: Key) -> list[str]:
         return [step.name for step in self.exercise.on_the_way(key) if step.definition.is_inline]
@@ -187,9 +244,14 @@ class Tutor:
         elif key.field == "pruned":
             yield Paragraph("Nothing is pruned in this run.")
         else:
-            before = self._lines_on_the_way(key) if in_full else []
-            line = self.page.line(self.steps.step(key), inline=self._inline(key))
-            yield Equations([("", each) for each in [*before, line]])
+            before: dict[str, Expression] = {}  # rows may share a step on the way
+            answers = []
+            for label, cell in self._labelled(key):
+                if in_full:
+                    before |= {self.as_plain(x): x for x in self._lines_on_the_way(cell)}
+                line = self.page.line(self.steps.step(cell), inline=self._inline(cell))
+                answers.append((label, line))
+            yield Equations([*(("", line) for line in before.values()), *answers])
 
     def reply(self, item: Item) -> str:
         """For the page: the verdict, and then a slip's arithmetic, a line at a time."""
@@ -199,6 +261,13 @@ class Tutor:
                 lines += [self.as_plain((label, ":"))] if label else []
                 lines.append(self.as_plain(line))
         return "\n".join(lines)
+
+    def column_verdict(self, key: Key, item: Item, still_open: Sequence[Key]) -> str:
+        """`item` is the answer that there is most to say about."""
+        verdict = self.verdict(item)
+        if len(self.exercise.cells[key]) == 1 or (verdict == RIGHT and not still_open):
+            return verdict
+        return OF_A_ROW.format(row=self.rows_of([item.at]), reply=verdict)
 
     def verdict(self, item: Item) -> str:
         if item.is_unreadable:
