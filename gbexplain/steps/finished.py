@@ -31,7 +31,15 @@ def dotted(*parts: str | None) -> str:
 def tree_name(model: Model, tree: int) -> str:
     name = model.output_names[model.forest.outputs[tree]]
     name = f"class {name}" if name and name.isdecimal() else name
-    return f"iteration {model.forest.iterations[tree]}" + (f", {name}" if name else "")
+    word = "tree" if model.is_mean else "iteration"
+    return f"{word} {model.forest.iterations[tree]}" + (f", {name}" if name else "")
+
+
+def the_tree(model: Model, tree: int) -> str:
+    """A forest's tree serves every class, so it goes by its number alone."""
+    if model.is_mean:
+        return f"tree {model.forest.iterations[tree]}"
+    return f"the tree of {tree_name(model, tree)}"
 
 
 def _item(values: Array, index: int) -> Value:
@@ -109,10 +117,19 @@ class Finished:
         words = f"the {self.model.offset} of {row.name}"
         return Given(f"predict_offset.{row.label}", "F_0", value, words)
 
-    def output(self, leaf: int) -> Expression:
+    def answer(self, leaf: int) -> Expression:
+        """What a leaf holds."""
         if leaf not in self._outputs:
             self._outputs[leaf] = StoredNode(self, leaf).output
         return self._outputs[leaf]
+
+    def output(self, leaf: int) -> Expression:
+        """What it adds."""
+        return self.averaged(self.answer(leaf))
+
+    def averaged(self, amount: Expression) -> Expression:
+        count = self.model.n_iterations
+        return amount / Constant(count) if self.model.is_mean and count > 1 else amount
 
     def weight(self, leaf: int) -> Step:
         return StoredNode(self, leaf).weight
@@ -301,7 +318,7 @@ class StoredNode(AtNode):
 
     @step("output", "the output", "fixed", obscurity=0)
     def output(self) -> Expression:
-        return self.steps.stored(self.node, "leaf", self.forest.value)
+        return self.steps.stored(self.node, "leaf", self.model.held_by_leaves)
 
     @step("w", "the weight", "fixed", obscurity=0)
     def weight(self) -> Expression:

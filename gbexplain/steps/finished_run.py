@@ -21,14 +21,14 @@ class FinishedRun(Finished):
         return Key("", int(self.forest.iterations[tree]), k, self.forest.path(node))
 
     def base(self, k: int) -> Step:
-        return self.run.base(k).base
+        return super().base(k) if self.model.is_mean else self.run.base(k).base
 
     def start(self, row: Followed, k: int) -> Expression:
         if self.model.offset and row.cell is not None:
             return self.run.offset(self.run.data, row.cell)
         return super().start(row, k)
 
-    def output(self, leaf: int) -> Expression:
+    def answer(self, leaf: int) -> Expression:
         k = int(self.forest.outputs[self.forest.tree_of[leaf]])
         return self.run.group(self._at(leaf)).added_to(k)
 
@@ -62,7 +62,7 @@ class FinishedRun(Finished):
         return self.run.kind(key).find(self.run, key).step_named(key.field)
 
     def margin_in_table(self, row: Followed, tree: int) -> Step | None:
-        if row.cell is None:
+        if row.cell is None or self.model.is_mean:
             return None
         iteration = int(self.forest.iterations[tree])
         return self.run.row(iteration, int(self.forest.outputs[tree]), row.cell).margin

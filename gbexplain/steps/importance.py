@@ -8,7 +8,17 @@ import numpy as np
 
 from gbexplain.expression import Constant, Expression, Value, total
 from gbexplain.steps.finished import AtNode, Finished, InModel, dotted, mean_of
-from gbexplain.steps.step import AnyRun, Definition, Entry, Key, Step, one_of, starts_with, step
+from gbexplain.steps.step import (
+    AnyRun,
+    Definition,
+    Entry,
+    Given,
+    Key,
+    Step,
+    one_of,
+    starts_with,
+    step,
+)
 from gbexplain.trees.importance import of_each_split, whole_of
 
 # The step for each definition that all libraries share. Any other is one library's own.
@@ -196,18 +206,26 @@ class OfSplit(AtNode):
             return steps.gain(self.node) / steps.cover(int(self.forest.roots[self.tree]))
         if definition == "votes":
             return self._share_of_say()
+        if definition == "mean_share":
+            gains = self._gains_of_tree()
+            has_gained = sum(gain.value for gain in gains) > 0
+            return steps.gain(self.node) / total(list(gains)) if has_gained else Constant(0)
         changes = self._changes(*self.sides, pairs_leaves=definition == "change")
         return total(list(changes) or [Constant(0)])
 
+    def _gains_of_tree(self) -> list[Step | Given]:
+        splits = self.model.own_splits
+        return list(map(self.steps.gain, splits[self.forest.tree_of[splits] == self.tree].tolist()))
+
     def _share_of_say(self) -> Expression:
-        nodes = [node for _, node in self.forest.nodes(self.tree) if not self.forest.is_leaf[node]]
+        gains = self._gains_of_tree()
         say = self.steps.say(self.at.iteration)
-        gained = self.forest.gain[nodes].sum()
+        gained = sum(gain.value for gain in gains)
         if gained <= 0 and self.model.identity.library.key != "gbexplain":
             return Constant(0)
-        if len(nodes) == 1 or not gained:
+        if len(gains) == 1 or not gained:
             return say
-        return say * self.steps.gain(self.node) / total(list(map(self.steps.gain, nodes)))
+        return say * self.steps.gain(self.node) / total(list(gains))
 
     def _changes(self, one: int, other: int, pairs_leaves: bool) -> Iterator[Expression]:
         """CatBoost's PredictionValuesChange, between two sides or each pair of their leaves."""

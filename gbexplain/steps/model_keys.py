@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 import numpy as np
 
 from gbexplain.expression import Expression
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.steps.finished import SETTINGS, AllVotes, Finished, Followed, LeavesBelow
 from gbexplain.steps.importance import FeatureTotals, OfSplit
@@ -105,7 +105,8 @@ class ModelKeys:
             after = AfterTree(row, tree)
             yield from (after.added, after.margin, after.predict_margin)
             yield from filter(None, [after.weight])
-            yield from _in_tree(InTree(explained, tree, None)) if explained else ()
+            if explained and model.forest.depth <= limits.WRITTEN_DEPTH:
+                yield from _in_tree(InTree(explained, tree, None))
 
     def find(self, typed: str) -> Step | Given:
         """Raises an error that offers the nearest real keys."""

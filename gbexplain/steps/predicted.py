@@ -46,6 +46,9 @@ class Predicted(_OfRow):
 
     @step("F", "the raw score F", "fixed", hint=lambda run: run.hint(Key("margins")))
     def predict_margin(self) -> Expression:
+        if self.model.is_mean:
+            leaves = [self.row.leaves[tree] for tree in self.row.trees(self.k)]
+            return self.steps.averaged(total(list(map(self.steps.answer, leaves))))
         start = self.steps.start(self.row, self.k)
         return total([start, *map(self.added, self.row.trees(self.k))])
 
@@ -60,7 +63,7 @@ class Predicted(_OfRow):
         if self.model.last_steps:
             return self._last_line()
         link = self.model.link
-        if link.is_identity and not self.model.classes:
+        if self.model.is_mean or (link.is_identity and not self.model.classes):
             return self.predict_margin.expression
         margins = [self.of_class(k).predict_margin for k in range(len(self.model.base))]
         if link.is_sorted:
@@ -80,6 +83,11 @@ class Predicted(_OfRow):
         value = self.predict.value
         own = (line.formula for line in reversed(lines) if math.isclose(line.result, value))
         return next(own, Constant(value))
+
+    def describe(self, definition: Definition) -> str:
+        if self.model.is_mean and definition.name == "predict_margin":
+            definition = replace(definition, words="the mean F of the trees")
+        return super().describe(definition)
 
     def recorded(self, name: str) -> Value | None:
         rows = self.row.rows

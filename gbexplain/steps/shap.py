@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
+from gbexplain.problem import limits
 from gbexplain.problem.errors import require
 from gbexplain.steps.finished import Followed, dotted
 from gbexplain.steps.step import (
@@ -142,6 +143,7 @@ class InTree(_OfRow):
 
     @step("E", "the expected output", "fixed")
     def expected(self) -> Expression:
+        limits.check_count(self.row.forest.depth, limits.WRITTEN_DEPTH, "levels", "A formula")
         return self._below(int(self.row.forest.roots[self.tree]))
 
     @step("Δ", "the marginal contribution", "fixed")

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from gbexplain.engine.forest import LEAF, Comparing, Forest, NodeLists
-from gbexplain.losses.links import Link
+from gbexplain.losses.links import Link, likeliest
 from gbexplain.problem import Column
 from gbexplain.trees.model import Identity, Model
 
@@ -46,3 +46,9 @@ def mean_model(
         answers=forest.value,
     )
     return model.first(len(trees))
+
+
+def votes_of(model: Model, leaves: Sequence[int]) -> list[int]:
+    """Each tree's class, from the leaf that a row reaches in every copy of every tree."""
+    shares = model.held_by_leaves[list(leaves)].reshape(-1, len(model.base))
+    return list(likeliest(shares.T).tolist())

@@ -151,6 +151,16 @@ class Model:
             return self.link
         return replace(self.link, divisor=sum(self.scales[:iterations]) or 1)
 
+    @property
+    def is_mean(self) -> bool:
+        """Whether it takes the mean of its trees' answers, with no base, η or link."""
+        return self.leaves_hold == "answers"
+
+    @property
+    def held_by_leaves(self) -> Array:
+        """By node: its answer, or else what it adds."""
+        return self.forest.value if self.answers is None else self.answers
+
     def first(self, iterations: int) -> "Model":
         """The model that its first iterations make by themselves."""
         forest = self.forest

@@ -11,7 +11,7 @@ from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_o
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.finished import tree_name
+from gbexplain.steps.finished import the_tree, tree_name
 from gbexplain.steps.importance import FeatureTotals
 from gbexplain.trees.importance import FeatureImportance, of_each_split
 from gbexplain.trees.model import Model
@@ -32,6 +32,7 @@ _MEANINGS = {
     **{name: f"the {header.lower()}" for name, header in _HEADERS.items()},
     "weight": "the number of splits",
     "tree_gain": "the total gain, each over its tree's root cover",
+    "mean_share": "each split's share of its tree's total gain, added up over the trees",
     "votes": "each tree's α, shared among its splits by their gain",
     "change": f"{_CHANGE}, for each pair of leaves that differ only there",
     "change_of_means": _CHANGE,
@@ -87,10 +88,11 @@ def _blocks(page: ModelPage, entries: list[FeatureImportance], feature: int | No
     else:
         yield Paragraph(f"{whose} has no feature_importances_ that follows from this model alone.")
     if model.forest.has_covers:
+        terms = "XGBoost calls the number of splits weight, and the means gain and cover."
+        if model.is_mean:
+            terms = "A gain here is the fall in impurity, times the split's cover."
         yield Paragraph(
-            "XGBoost calls the number of splits weight, and the means gain and cover. A split's "
-            f"cover adds up the {library.cover} that reached it.",
-            "aside",
+            f"{terms} A split's cover adds up the {library.cover} that reached it.", "aside"
         )
     verdict = _why_they_differ(entries, names, in_decimals)
     if has_own and library.importance not in names:
@@ -154,10 +156,11 @@ def _worked_out(page: ModelPage, totals: FeatureTotals, definition: str) -> Bloc
     nodes = model.own_splits[shown].tolist()
     yield Heading(f"{totals.feature}, worked out", 2)
     if len(own):
+        name_of = the_tree if model.is_mean else tree_name
         parts = (totals.part(node, definition) for node in nodes)
         yield table(
             [
-                ("Tree", "l", [tree_name(model, forest.tree_of[i]) for i in nodes]),
+                ("Tree", "l", [name_of(model, forest.tree_of[i]) for i in nodes]),
                 ("Node", "l", [forest.path(i) for i in nodes]),
                 ("Split", "l", [_split_text(model, i) for i in nodes]),
                 ("Adds", "r", page.keyed(page.figures.column(each[shown]), parts)),

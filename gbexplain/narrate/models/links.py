@@ -27,6 +27,15 @@ def prediction_name(model: Model) -> str:
     return "Prediction" if model.link.is_known else "Raw score"
 
 
+def score_name(model: Model) -> str:
+    """What F is called within a sentence."""
+    if not model.is_mean:
+        return "raw score"
+    if model.classes is None:
+        return "prediction"
+    return "probability" if len(model.base) > 1 else f"probability of {model.classes[1]}"
+
+
 def link_in_symbols(model: Model) -> Expression:
     if model.link.is_sorted:
         return phrase("the raw scores, put in rising order")
@@ -57,10 +66,9 @@ def to_prediction(page: ModelPage, row: Followed) -> Blocks:
     k = int(np.argmax([prediction.value for prediction in predictions]))
     if len(margins) > 1:
         names = [name or "" for name in model.output_names]
-        columns: list[Column] = [
-            ("Class" if model.classes else "Output", "l", names),
-            (Symbol("F"), "r", figures.column(margins)),
-        ]
+        columns: list[Column] = [("Class" if model.classes else "Output", "l", names)]
+        if not model.is_mean:
+            columns.append((Symbol("F"), "r", figures.column(margins)))
         if link.is_known:
             header = Symbol("p") if link.gives_probabilities else "Prediction"
             columns.append((header, "r", figures.column(predictions)))

@@ -9,6 +9,7 @@ from gbexplain.document import Document, Equations, Heading, Paragraph, Text
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import Expression, Numeral, Symbol
 from gbexplain.narrate.classes import class_label
+from gbexplain.narrate.models import means
 from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
 from gbexplain.narrate.number_format import Figures, column_in_full, in_full
@@ -75,6 +76,13 @@ def _ledger(page: ModelPage, row: Followed, most: int) -> Blocks:
     yield from _statistics(page, row, most)
     if model.leaves_hold == "votes":
         yield from _votes(page, row, most)
+        return
+    if model.is_mean:
+        ways = [list(map(_comparison, x.comparisons)) for x in ledger.steps[:: len(model.base)]]
+        yield from means.ledger(page, row, ways, most)
+        yield from _detours(model, ledger, most)
+        yield from _by_feature(page, row, most)
+        yield from to_prediction(page, row)
         return
     columns = _ledger_columns(page, row, most)
     yield table(columns if has_several else columns[1:], keys=2 if has_several else 1, answers=1)
@@ -376,7 +384,7 @@ def predictions_table(rows: Rows, figures: Figures, most: int, steps: Steps | Mo
             for k, name in enumerate(model.output_names)
         ]
     else:
-        if len(rows.margins) == 1:
+        if len(rows.margins) == 1 and not model.is_mean:
             columns.append(column(margin_name(model), rows.margins, 0, "predict_margin"))
         names = model.classes[-len(rows.predictions) :] if model.link.gives_probabilities else ()
         columns += [column(f"p({name})", rows.predictions, k) for k, name in enumerate(names)]

@@ -39,10 +39,12 @@ UNCHECKED = Fit(
 
 def identity_table(model: Model) -> Table:
     identity, forest = model.identity, model.forest
-    size = (
-        f"{counted(len(model.trees), 'tree')} in {counted(model.n_iterations, 'iteration')}, "
-        f"{counted(len(model.leaves), 'leaf', 'leaves')}, depth {forest.depth}"
-    )
+    trees = f"{counted(len(model.trees), 'tree')} in {counted(model.n_iterations, 'iteration')}"
+    n_leaves = len(model.leaves)
+    if model.is_mean:  # whose trees are only copied for each class
+        trees = counted(model.n_iterations, "tree")
+        n_leaves //= len(model.base)
+    size = f"{trees}, {counted(n_leaves, 'leaf', 'leaves')}, depth {forest.depth}"
     facts = {
         "Library": f"{identity.library.name} {identity.version}".strip(),
         "Objective": identity.objective,

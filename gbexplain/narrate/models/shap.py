@@ -18,17 +18,17 @@ from gbexplain.document import (
 )
 from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
 from gbexplain.narrate.models import saved
-from gbexplain.narrate.models.links import to_prediction
+from gbexplain.narrate.models.links import score_name, to_prediction
 from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import picture
 from gbexplain.narrate.number_format import Figures, read_back
-from gbexplain.narrate.page import EVERYTHING, Blocks, ModelPage, left_out, table
+from gbexplain.narrate.page import EVERYTHING, Blocks, ModelPage, capitalised, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.narrate.worked_line import LONGEST_LIST, calculated
-from gbexplain.problem import View
+from gbexplain.problem import View, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing
-from gbexplain.steps.finished import tree_name
+from gbexplain.steps.finished import the_tree, tree_name
 from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
 from gbexplain.steps.step import Given, Step
@@ -75,11 +75,15 @@ class ShapPage:
         margin = Predicted(row.followed, self.k).predict_margin
         values = [part.value for part in parts]
         of = f" for {model.output_names[self.k]}" if len(model.base) > 1 else ""
+        score = score_name(model)
+        is_forest = model.is_mean and model.n_iterations > 1
         yield Paragraph(
-            f"The base is the raw score{of} to expect when no feature is known. It takes the mean "
+            f"The base is the {score}{of} to expect when no feature is known. It takes the mean "
             "of each tree's leaves, weighted by their covers, which add up the "
-            f"{model.identity.library.cover} in training. Each feature's SHAP value φ is its part "
-            "in the gap between the base and this row's raw score F."
+            f"{model.identity.library.cover} in training. "
+            + (f"Each tree counts for 1/{model.n_iterations} of the forest. " if is_forest else "")
+            + "Each feature's SHAP value φ is its part in the gap between the base and this row's "
+            f"{score} F."
         )
         yield table(
             [
@@ -92,9 +96,9 @@ class ShapPage:
             ends = np.cumsum([base.value, *values]).astype(float).tolist()
             steps_down = Series("", ends[1:], range(len(values)), "waterfall", ends[:-1])
             yield Chart(
-                "From the base, at the top, to this row's raw score. Each bar starts where the "
+                f"From the base, at the top, to this row's {score}. Each bar starts where the "
                 "one above ends.",
-                [Panel("Raw score F", "", [steps_down], names)],
+                [Panel(f"{capitalised(score)} F", "", [steps_down], names)],
             )
         if model.last_steps:
             yield Paragraph("The SHAP values add up to the raw score, before what follows.")
@@ -111,8 +115,12 @@ class ShapPage:
 
     def working(self, tree: int, feature: int) -> Blocks:
         row, name = self.row, self.row.names[feature]
+        if row.forest.depth > limits.WRITTEN_DEPTH:
+            why = f"With trees of {row.forest.depth:,} levels, the working is too long to write."
+            yield Paragraph(why, "aside")
+            return
         own = InTree(row, tree, feature)
-        yield Heading(f"{name} in the tree of {tree_name(row.model, tree)}", 2)
+        yield Heading(f"{name} in {the_tree(row.model, tree)}", 2)
         levels = self.most or (4 if len(own.features) <= MOST_LISTED else 2)
         yield picture(self.page, tree, levels, row.x)
         if feature not in own.features:

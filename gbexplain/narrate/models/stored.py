@@ -16,7 +16,7 @@ from gbexplain.document import (
     joined,
 )
 from gbexplain.expression import Expression, Numeral, Symbol, apply
-from gbexplain.narrate.models import saved
+from gbexplain.narrate.models import means, saved
 from gbexplain.narrate.models.links import link_in_symbols, unknown_link
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import (
@@ -30,11 +30,11 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.run.summary import held_out_verdict
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
-from gbexplain.steps.finished import StoredNode, tree_name
+from gbexplain.steps.finished import StoredNode, the_tree
 from gbexplain.trees.held_out import Losses
 from gbexplain.trees.model import is_unnamed
 from gbexplain.trees.thresholds import readable
@@ -48,6 +48,7 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
     forest = model.forest
     steps = page.steps
     figures = page.figures
+    flag = " (--detail full)" if levels < limits.WRITTEN_DEPTH else ""
     marked = []
     if x is not None:
         marked = forest.way_to(int(forest.reach(x[:, None], forest.roots[[tree]])[0, 0]))[1:]
@@ -70,6 +71,8 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
                 details,
                 edge,
             )
+        if forest.is_leaf[node] and model.is_mean:
+            return Branch(means.leaf_label(page, node), details, edge)
         if forest.is_leaf[node]:
             return Branch(
                 figure("adds", figures.fixed(forest.value[node]), steps.output, node), details, edge
@@ -87,7 +90,7 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
             else []
         )
         if not left:
-            details = [*gain, *details, "more below (--detail full)"]
+            details = [*gain, *details, f"more below{flag}"]
             return Branch(split.text(model.columns), details, edge, is_cut_off=True)
         sides = (forest.left[node], "yes"), (forest.right[node], "no")
         return Branch(
@@ -98,7 +101,7 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
         )
 
     name = apply("Call", Symbol("f", int(forest.iterations[tree])), Symbol("x"))
-    return branch(int(forest.roots[tree]), name, levels)
+    return branch(int(forest.roots[tree]), name, min(levels, limits.WRITTEN_DEPTH))
 
 
 class StoredPage:
@@ -128,9 +131,9 @@ class StoredPage:
         yield saved.identity_table(model)
         adds_up = model.identity.library.cover
         cover = f" A node's cover adds up the {adds_up} that reached it in training."
-        yield Paragraph(
-            saved.about_settings(model, self.recovered) + (cover if model.forest.has_covers else "")
-        )
+        about = means.how_it_predicts(model) if model.is_mean else ""
+        about = about or saved.about_settings(model, self.recovered)
+        yield Paragraph(about + (cover if model.forest.has_covers else ""))
         yield from map(Paragraph, filter(None, [saved.early_stopping(model)]))
         if fit:
             yield Paragraph(fit.text, "warning" if fit.differs else "plain")
@@ -140,16 +143,21 @@ class StoredPage:
             yield Paragraph(
                 "Give the training table too, to see the candidate splits that lost.", "aside"
             )
-        yield from self._whole()
+        if not model.is_mean:
+            yield from self._whole()
         wanted = self.view.show or range(1, model.n_iterations + 1)
         trees = [tree for tree in model.trees.tolist() if model.forest.iterations[tree] in wanted]
+        n_trees = model.n_iterations if model.is_mean else len(model.trees)
+        if model.is_mean:  # a leaf's label has every output
+            trees = [tree for tree in trees if not model.forest.is_copy[tree]]
         shown = trees if self.is_full or self.view.show else trees[:_TREES]
         for position, tree in enumerate(shown):
-            yield Heading(f"The tree of {tree_name(model, tree)}", in_sequence=True)
+            yield Heading(capitalised(the_tree(model, tree)), in_sequence=True)
             yield picture(self.page, tree, EVERYTHING if self.is_full else _LEVELS)
-            if self.view.detail != "brief" and (self.is_full or self.view.show or not position):
+            is_worked = self.is_full or self.view.show or not position
+            if is_worked and self.view.detail != "brief" and not model.is_mean:
                 yield from self._working(tree, is_first=not position)
-        yield from left_out(len(shown), len(model.trees), "tree", "--show", ends_sequence=True)
+        yield from left_out(len(shown), n_trees, "tree", "--show", ends_sequence=True)
         if test:
             yield from self._test(test)
 
@@ -257,6 +265,9 @@ class StoredPage:
             {*range(0, last, 1 if self.is_full else last // _LOSS_ROWS + 1), last, test.best or 0}
         )
         yield Heading("Loss on the test rows")
+        if self.model.is_mean:
+            yield means.losses_table(self.page, test, [count for count in shown if count])
+            return
         yield table(
             [
                 ("Iteration", "r", [str(i) if i else "base" for i in shown]),
