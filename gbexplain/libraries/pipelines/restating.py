@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.engine.forest import LEAF, Comparing, Forest, NodeLists
+from gbexplain.engine.forest import FAR, LEAF, Comparing, Forest, NodeLists
 from gbexplain.libraries.labels import label
 from gbexplain.libraries.pipelines.boundaries import Curve, trace_curves
 from gbexplain.libraries.pipelines.probes import Probes, objects
@@ -40,6 +40,7 @@ class Restatement:
     # Values that no usual row has, such as a negative one under a logarithm, are left out of the
     # splits, to keep those short. `skipped` lists them, so that such a row can ask for all.
     is_whole: bool = False
+    usual: "Restatement | None" = None  # if this one is for rows of other types or spellings
     skipped: list[tuple[int, float, float]] = field(default_factory=list)  # column, from, to below
 
     @cached_property
@@ -72,11 +73,13 @@ class Restatement:
             if j in probes.known:
                 values = of_categories[made, : len(probes.known[j])]
                 found[made] = list(self._on_categories(made, j, values))
+        if self.usual:  # in float32, a step's result may fall short of a threshold for every row
+            found = {made: tests for made, tests in found.items() if made in self.usual.tests}
         # The trees did split on it, so a test that tells nothing shows that the probes missed.
         return {
             made: tests
             for made, tests in found.items()
-            if all(test.is_telling and len(test.boundaries) <= 3 for test in tests)
+            if all((test.is_telling or self.usual) and len(test.boundaries) <= 3 for test in tests)
         }
 
     def _sides(self, made: int, values: Array) -> Iterator[Array]:
@@ -127,7 +130,7 @@ class Restatement:
             if listed:
                 yield Test(is_swapped, missing_left, categories=listed)
             else:
-                yield Test(not is_swapped, missing_left=False, is_telling=missing_left)
+                yield Test(not is_swapped, missing_left=not missing_left, is_telling=missing_left)
 
     @cached_property
     def kept(self) -> list[int]:
@@ -198,7 +201,7 @@ class Restatement:
                     new.boundaries |= dict.fromkeys(nodes, test.boundaries)
                     new.threshold[nodes] = test.boundaries[-1].least
                 elif made in self.tests:
-                    new.threshold[nodes] = np.inf
+                    new.threshold[nodes] = np.inf if test.is_telling else FAR
         return Forest(trees_of(new), Comparing())
 
     def _as_it_is(self, node: int) -> Test:

@@ -175,7 +175,7 @@ class UserColumns:
                 known[j] = [*values, *dict.fromkeys(more)]
             is_whole = any(fold.needs_whole(columns) for fold in self.usual)
             terms: dict[str, Any] = {"known": known, "singles": singles, "is_sparse": is_sparse}
-            folds = [Restatement(replace(x.probes, **terms), is_whole) for x in self.usual]
+            folds = [Restatement(replace(x.probes, **terms), is_whole, x) for x in self.usual]
             if _terms(folds[0]) == _terms(self.usual[0]):
                 folds = self.usual
             if self._latest is None or _terms(self._latest[0][0]) != _terms(folds[0]):
