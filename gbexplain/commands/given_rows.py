@@ -358,4 +358,6 @@ def typed_for_steps(model: Model, text: str, options: Options) -> tuple[Model, G
     cells = {name: Tidied.of(str(cell)) for name, cell in parse_row(text).items()}
     table = Table("row", list(cells), [[cell] for cell in cells.values()], [1], "row")
     model, given = rows_in(through_steps(model, table, options), model, options)
-    return model, replace(given, names=[row_text(dict(cells))])
+    return model, replace(
+        given, names=[row_text({name: cell or None for name, cell in cells.items()})]
+    )

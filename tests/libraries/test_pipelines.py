@@ -16,6 +16,7 @@ from sklearn import preprocessing as pre
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
@@ -242,6 +243,29 @@ def test_columns_that_cannot_be_followed_stay(step, said):
     assert said in text
     assert f"home = {X.home[1]}" in text
     loaded.whatif(X[:20]).to_json()  # each proposal is confirmed by the Pipeline
+
+
+@slow
+def test_dates_and_free_text_stay_while_the_rest_is_restated():
+    table = X.assign(
+        day=pd.date_range("2020", periods=len(X)), why=np.where(X.age > 50, "new car", "old debt")
+    )
+    month = pre.FunctionTransformer(lambda part: part.day.dt.month.to_frame())
+    steps = ColumnTransformer(
+        [
+            ("d", month, ["day"]),
+            ("t", CountVectorizer(), "why"),
+            ("n", pre.StandardScaler(), ["loan"]),
+        ]
+    )
+    y = (RISK + 2 * (X.age > 50) + table.day.dt.month / 4).gt(4).astype(int)
+    fitted = make_pipeline(steps, trees("xgboost", "Classifier")).fit(table, y)
+    loaded = gbexplain.load(fitted)
+    np.testing.assert_allclose(unasked(loaded, table), fitted.predict_proba(table)[:, 1], 1e-5)
+    text = page(loaded.shap(table[:1]))
+    assert f"loan = {X.loan[0]:g}" in text
+    assert "cannot be traced back" in text
+    assert "confirms" in page(loaded.whatif(table[:20]))
 
 
 def test_what_the_probes_miss_is_refused():

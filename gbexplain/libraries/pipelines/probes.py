@@ -5,7 +5,8 @@ is still asked about every row that is shown.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,10 +44,34 @@ class Probes:
     declared: frozenset[int]  # those that the model needs as pandas' own categories
     singles: frozenset[int] = frozenset()  # columns of float32, in which a step then computes
     is_sparse: bool = False
+    unprobed: frozenset[int] = frozenset()  # dates and free text, which have one value in `known`
 
     @property
     def columns(self) -> range:
         return range(len(self.steps.keys))
+
+    def sparing_dates_and_text(self) -> "Probes":
+        """For a ColumnTransformer with a branch that takes no numbers."""
+        first = self.steps.named[0][1]
+        if not hasattr(first, "transformers_") or self.tried({}) is not None:
+            return self
+        pandas = import_extra("pandas", "verify", "A Pipeline")
+        pick = import_extra("sklearn.utils", "verify", "A Pipeline")._safe_indexing
+        chosen = {name: columns for name, _, columns in first.transformers_}
+        found = self
+        for name, step, positions in branches(first):
+            choices = [found]
+            for value in ("2020-01-15", pandas.Timestamp("2020-01-15")):
+                known = found.known | {j: [value] for j in positions or ()}
+                choices.append(
+                    replace(found, known=known, unprobed=found.unprobed | {*(positions or ())})
+                )
+            for choice in choices:
+                with suppress(Exception):  # a user's own step may raise anything
+                    step.transform(pick(choice.table({}), chosen[name], axis=1))
+                    found = choice
+                    break
+        return found
 
     def base(self, column: int, number: int = 0) -> Any:
         if values := self.known.get(column):
@@ -147,6 +172,8 @@ class Probes:
 
     def _varied(self, column: int) -> list[tuple[dict[int, Any], Array]]:
         """Settings of the other columns, each with the values that this one takes beside it."""
+        if column in self.unprobed:
+            return [({j: self.base(j) for j in self.columns}, objects(self.known[column]))]
         values = objects(self.known[column]) if column in self.known else self.grids[column]
         some = values[:: max(1, len(values) // 8)]
         gap = [np.nan] if column in self.of_gap else []

@@ -232,6 +232,8 @@ class Restatement:
     def tidied(self, column: int, cells: Any) -> list[Any]:
         """Values that are unknown, yet are not treated as unseen: a step may tidy them."""
         probes = self.probes
+        if column in probes.unprobed:
+            return []
         known = set(map(label, probes.known[column]))
         distinct = dict.fromkeys(np.asarray(cells, dtype=object).tolist())
         strangers = [x for x in distinct if label(x) not in known | {"nan", "<NA>", "NaT"}]

@@ -48,13 +48,15 @@ class Steps:
     def before(self, model: Model) -> Model:
         """The model in its own columns, as the steps name them."""
         names = None
-        try:
-            for _, step in self.named:
-                names = step.get_feature_names_out(names)
-            if not model.has_names and names is not None:
-                model = model.with_names(list(map(str, names)))
-        except (AttributeError, TypeError, ValueError):  # a step may not name its columns
-            pass
+        for _, step in self.named:
+            is_told = names is not None or hasattr(step, "feature_names_in_")
+            try:
+                is_first = step is self.named[0][1]
+                names = step.get_feature_names_out(names) if is_told or is_first else None
+            except (AttributeError, TypeError, ValueError):  # a step may not name its columns
+                names = None
+        if not model.has_names and names is not None and len(names) == self.n_made:
+            model = model.with_names(list(map(str, names)))
         way = Preparation(
             self.columns, self.categories, self.apply, self.titles, kept=range(self.n_made)
         )

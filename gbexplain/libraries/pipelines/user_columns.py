@@ -15,7 +15,7 @@ from gbexplain.libraries.pipelines.probes import Probes, objects
 from gbexplain.libraries.pipelines.restating import Restatement, trees_of
 from gbexplain.libraries.pipelines.steps import Steps
 from gbexplain.problem import Column, InputError
-from gbexplain.problem.errors import find
+from gbexplain.problem.errors import find, listing
 from gbexplain.problem.numbers import typed_number
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import Rows, spelling
@@ -75,10 +75,11 @@ class UserColumns:
             encoded = {keys.index(x): each for x, each in steps.categories.items() if x in keys}
             for j, values in (passed | encoded).items():
                 known.setdefault(j, {}).update({label(x): x for x in values if x == x})
-        self.known = {j: list(values.values()) for j, values in known.items()}
+        listed = {j: list(values.values()) for j, values in known.items()}
+        probes = Probes(self.steps, self.own, listed, frozenset(declared)).sparing_dates_and_text()
+        self.known = probes.known
         self.usual = [
-            Restatement(Probes(steps, model, self.known, frozenset(declared)))
-            for steps, model in parts
+            Restatement(replace(probes, steps=steps, model=model)) for steps, model in parts
         ]
         self._latest: tuple[list[Restatement], Model] | None = None
 
@@ -116,12 +117,16 @@ class UserColumns:
         kept = folds[0].kept
         origins = sorted({j for fold in folds for j in fold.origins})
         feeding = frozenset().union(*(probes.sources[made] for made in kept))
+        feeding |= probes.unprobed if kept else set()
         besides = sorted(feeding - set(origins))
         users = [self._column(probes, j) for j in origins + besides]
         made = [own.features[i] for i in kept]
-        for n, feature in enumerate(made):
+        for n, feature in enumerate(made if origins else ()):
+            sources = [self._column(probes, j).name for j in sorted(probes.sources[kept[n]])]
             if find(spelling(feature.name), [spelling(x.name) for x in users]) is not None:
                 made[n] = replace(feature, name=f"{feature.name} (as made)")
+            elif feature.name == f"f{kept[n]}" and sources:  # no step names it
+                made[n] = replace(feature, name=f"{feature.name} (from {listing(sources, 3)})")
         for fold in folds if len(folds) > 1 else ():
             for why in fold.reasons([fold.probes.model.features[i].name for i in fold.kept]):
                 raise _Unshared(f"The folds do not share their columns: {why} {FOLDS_ADVICE}")
@@ -220,6 +225,8 @@ def _terms(fold: Restatement) -> tuple[Any, ...]:
 
 
 def _value(text: str, known: Sequence[Any]) -> Any:
+    if hasattr(known[0], "tz_localize"):  # a date
+        return type(known[0])(text)
     values = {"None": None} | {label(value): value for value in known}
     number = None if any(isinstance(value, str) for value in known) else typed_number(text)
     return values.get(text, text if number is None else number)
