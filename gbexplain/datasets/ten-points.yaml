@@ -1,5 +1,5 @@
 title: Ten points
-description: Ten points on a line in two classes, which three stumps together get right.
+description: Ten points on a line in two classes, which three small trees together get right.
 source: After example 8.1 of Li Hang's Statistical Learning Methods.
 target: y
 data:

@@ -2,11 +2,12 @@
 
 import re
 
-# Each comes after the words that it uses.
+_IN_FULL = {"SSE": "sum of squared errors", "MSE": "mean squared error"}
+
+# By a pattern for the word. Each comes after the words that it uses.
 MEANINGS = {
     "root": "The root is the top of a tree, where all its rows start.",
-    "node": "A node is a place in a tree, named by the turns to it: L for left, R for right. "
-    "One that is not split is a leaf.",
+    "node": "A node is a place in a tree, named by the turns to it: L for left, R for right.",
     "residual": "A residual is what a prediction still misses.",
     "gradient": "A row's gradient g is the slope of its loss.",
     "hessian": "A row's hessian h is the curvature of its loss.",
@@ -15,11 +16,22 @@ MEANINGS = {
     "impurity": "Impurity is how mixed some rows are. It is 0 where they are all alike.",
     "gain": "A split's gain is how much better its sides, L and R, score than their parent P, "
     "which is the same rows undivided.",
-    "weight of (node|the root)": "A leaf's weight w is the step that it proposes for its rows.",
-    "SSE": "The SSE is the sum of squared errors.",
-    "pruned": "A split is pruned when it is taken out again, as not worth its price.",
+    "weight of (node|the root)": "A node that is not split is a leaf, and its weight w is the step "
+    "that it proposes for its rows.",
+    "which split": "A candidate is a split that could be made. A number in it is its threshold.",
+    "SSE": f"The SSE is the {_IN_FULL['SSE']}.",
+    "pruned": "To prune a split is to take it out, as not worth its price.",
     "say": "A tree's say is how much its vote counts.",
 }
+
+
+def spelled_out(name: str) -> str:
+    """For the middle of a sentence.
+
+    >>> spelled_out("SSE"), spelled_out("log loss")
+    ('SSE, or sum of squared errors,', 'log loss')
+    """
+    return f"{name}, or {_IN_FULL[name]}," if name in _IN_FULL else name
 
 
 def terms_in(text: str) -> list[str]:

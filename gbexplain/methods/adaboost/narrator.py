@@ -73,7 +73,8 @@ class Voting(Narrator):
             )
             return
         yield Paragraph(
-            "A side is pure when one class has all its weight. W is the weight of a side's rows, "
+            f"A side is pure when one class has all its weight, and its {measure(self.steps)} is "
+            "its impurity: how far from pure it is. W is the weight of a side's rows, "
             f"and p is one class's share of it. The lowest {self.score_word} wins."
         )
         split, name = self.any_split, Symbol(self.score_header)

@@ -20,6 +20,7 @@ from gbexplain.methods.adaboost.kernel import class_of
 from gbexplain.methods.adaboost.narrator import wrong_rows
 from gbexplain.methods.adaboost.steps import VoteRow, VoteTotals, round_at, vote_row
 from gbexplain.narrate.classes import SIGNS, class_label
+from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run import charts, introduction, summary
@@ -69,10 +70,11 @@ def formulas(page: Page) -> Lines:
 def method(page: Page) -> Blocks:
     yield Paragraph(
         f"{what_is_predicted(page)} Every row has a weight w, and the weights add up to 1. After "
-        "each tree the rows that it got wrong weigh more, so the next tree attends to them."
+        "each tree the rows that it got wrong weigh more, so the next tree attends to them. "
+        f"{MEANINGS['say']}"
     )
     yield Equations(formulas(page))
-    yield Paragraph(introduction.settings_sentence(page))
+    yield introduction.the_trees(page)
 
 
 def where_rows_start(page: Page) -> str:

@@ -27,8 +27,9 @@ class LeastSquaresNarrator(Narrator):
     def introduce_scores(self) -> Blocks:
         yield Paragraph(
             "Each side of a split would predict the mean of its residuals. "
-            "The SSE, the sum of squared errors about those means, is what it would still miss, "
-            "so the lowest SSE wins."
+            "The SSE about those means is what it would still miss, so the lowest SSE wins. "
+            "A split's gain is how far its SSE is below that of the parent P, the same rows "
+            "undivided."
         )
         one_side = equal(Symbol("SSE"), symbols_of(self.root.sse))
         both = equal(Symbol("SSE"), symbols_of(self.any_split.split_sse))

@@ -44,9 +44,9 @@ class SecondOrderNarrator(Narrator):
         lam, gamma, alpha = (
             self.page.figures.of(self.steps.setting(name)) for name in ("lambda", "gamma", "alpha")
         )
-        needed = ", and the gain that a split must reach is γ = ", gamma
+        needed = ", and a split must be worth at least γ = ", gamma
         return (
-            (" The penalty on leaf weights is λ = ", lam),
+            (" The penalty on large steps is λ = ", lam),
             "." if "gamma" in self.page.trace.unknown else (needed, "."),
             (" α = ", alpha, " is the L1 penalty.") if self.page.settings.alpha else "",
             *self._limits(),
@@ -84,8 +84,8 @@ class SecondOrderNarrator(Narrator):
         yield Paragraph(
             "Each side of a split adds up its gradients to G and its hessians to H. "
             "Its similarity score S is high when its residuals point the same way. "
-            "The gain is how much the left and right sides add to the score of their parent, and "
-            "the highest gain wins."
+            "The gain is how much the left and right sides add to the score of their parent P, "
+            "the same rows undivided. The highest gain wins."
         )
         lines: Lines = [
             ("Similarity", equal(Symbol("S"), symbols_of(root.similarity))),

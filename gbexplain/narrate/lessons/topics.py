@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
 from gbexplain.narrate.lessons import classification, explaining, methods, second_order, trees
 from gbexplain.narrate.lessons.trees import Examples
+from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.page import Blocks, capitalised, table
 from gbexplain.problem.errors import InputError, nearest, quoted
 
@@ -115,6 +116,12 @@ _WORDS = {
     "F0": ("residuals", "F₀ is the base, the prediction after no trees."),
     "G": ("similarity", "G is the sum of the gradients g of a node's rows."),
     "H": ("similarity", "H is the sum of the hessians h of a node's rows."),
+    "root": ("stumps", MEANINGS["root"]),
+    "node": ("stumps", MEANINGS["node"]),
+    "parent": ("gain", "The parent of a split's two sides is the same rows, undivided."),
+    "loss": ("residuals", "A loss says what a row's error costs. Training lowers its total."),
+    "amount-of-say": ("adaboost", "The amount of say is α: how much a tree's vote counts."),
+    "say": ("adaboost", MEANINGS["say"]),
     "threshold": ("splits", "A threshold is the value at which a split divides the rows."),
     "depth": ("overfitting", "A tree's depth is the most splits between its root and a leaf."),
     "tree": ("stumps", "A tree sends each row through its splits to a leaf, which has a weight."),
@@ -157,6 +164,7 @@ _WORDS = {
 
 def find_topic(typed: str) -> str:
     """The name of a topic, or one of the other words for one."""
+    typed = typed.strip("\"'“”‘’ ?")  # not every shell takes quotes off
     name = "-".join(typed.lower().replace("_", " ").replace("₀", "0").split())
     known = {word.lower(): word for word in (*TOPICS, *_WORDS)}
     for ending in ("", "-expansion", "-series", "-function", "-step", "s"):

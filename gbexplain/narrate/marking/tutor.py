@@ -1,6 +1,7 @@
 """What `practice` says: each question with what it needs, its hints, and the score."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from gbexplain.document import Block, Equations, Listing, Paragraph, Text
 from gbexplain.exercises.practice import Exercise
@@ -98,21 +99,30 @@ class Tutor:
         return [self.steps.division(node, record) for record in node.table.records(best)]
 
     def question(self, key: Key) -> list[Block]:
-        """What it states, then the meaning of any word that is new, and last what it asks."""
+        """What it states, and last what it asks. A new word is explained before it is used."""
         drawn = rows.draw(self.page, self._node(key).tree) if key.path else ()
-        stated = [*drawn, *self._stated(key)]
+        stated: list[Block] = []
+        for block in (*drawn, *self._stated(key)):
+            if isinstance(block, Paragraph) and (new := self._meanings(block.text, key, stated)):
+                block = replace(block, text=(new, " ", block.text))
+            stated.append(block)
         asked = self.asked(key)
-        said = [self.as_plain(block.text) for block in stated if isinstance(block, Paragraph)]
-        new = [
-            MEANINGS[term]
-            for term in terms_in(" ".join([*said, asked]))
-            if self._first_uses.setdefault(term, key) == key
-        ]
-        if new and stated and isinstance(last := stated[-1], Paragraph):
-            stated[-1] = Paragraph((last.text, " ", " ".join(new)))
-        elif new:
-            stated.append(Paragraph(" ".join(new)))
+        if new := self._meanings(asked, key, stated):
+            last = stated[-1] if stated else None
+            if isinstance(last, Paragraph):  # which keeps the first question on the first screen
+                stated[-1] = replace(last, text=(last.text, " ", new))
+            else:
+                stated.append(Paragraph(new))
         return [*stated, Paragraph(asked, "verdict")]
+
+    def _meanings(self, text: Text, key: Key, before: Sequence[Block]) -> str:
+        """Of the words in a text that neither an earlier question nor these blocks have used."""
+        said = " ".join(self.as_plain(x.text) for x in before if isinstance(x, Paragraph))
+        return " ".join(
+            MEANINGS[term]
+            for term in terms_in(self.as_plain(text))
+            if self._first_uses.setdefault(term, key) == key and term not in terms_in(said)
+        )
 
     def asked(self, key: Key) -> str:
         if key.field == "split":

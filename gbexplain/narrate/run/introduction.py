@@ -3,6 +3,7 @@
 from gbexplain.document import Code, Equations, Heading, Paragraph, Table, Text
 from gbexplain.expression import Numeral, Symbol, equal
 from gbexplain.losses.loss import Y
+from gbexplain.narrate.meanings import MEANINGS, spelled_out
 from gbexplain.narrate.number_format import column_in_full, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
 from gbexplain.narrate.run.narrator import Lines, narrator_of
@@ -164,14 +165,20 @@ def settings_sentence(page: Page) -> Text:
     )
 
 
+def the_trees(page: Page) -> Paragraph:
+    """The settings, and the names of a tree's parts."""
+    parts = " A row goes from a tree's top, or root, to an end, or leaf. η scales its step."
+    nodes = f" {MEANINGS['node']}" if page.settings.depth > 1 else ""
+    return Paragraph((settings_sentence(page), parts, nodes))
+
+
 def method(page: Page) -> Blocks:
     narrator, loss = narrator_of(page), page.steps.loss
     opening = f"{what_is_predicted(page)} Iteration m adds a tree "
-    yield Paragraph(
-        (opening, Symbol(narrator.tree_letter, "m"), ", fitted to the errors that remain.")
-    )
+    purpose = ", fitted to the errors that remain. L is an error's cost."
+    yield Paragraph((opening, Symbol(narrator.tree_letter, "m"), purpose))
     yield Equations(formulas_of_rows(page))
-    yield Paragraph(settings_sentence(page))
+    yield the_trees(page)
     if remarks := loss.remarks(page.steps.is_weighted):
         yield Paragraph(remarks)
     if page.steps.is_weighted:
@@ -232,8 +239,8 @@ def base(page: Page) -> Blocks:
 def _the_loss(page: Page) -> Blocks:
     loss = page.steps.loss
     each = " times its weight" if page.steps.is_weighted else ""
-    opening = f"The training {loss.total_name} measures the model. It adds up each row's "
-    yield Paragraph((opening, loss.summed_term(), f"{each}. At the base:"))
+    opening = f"The training {spelled_out(loss.total_name)} adds up each row's "
+    yield Paragraph((opening, loss.summed_term(), f"{each}. So far:"))
     lines = [page.line(page.steps.totals(0).loss, inline=["losses"])]
     if loss.clips_errors:
         lines.insert(0, page.line(page.steps.clipping(1).delta))

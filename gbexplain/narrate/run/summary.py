@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gbexplain.document import Equations, Heading, Paragraph, Text
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import Expression, Numeral, Symbol, Words, apply, equal, total
+from gbexplain.narrate.meanings import spelled_out
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, capitalised, left_out, table
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
@@ -74,7 +75,9 @@ def losses(page: Page) -> Blocks:
         columns.append(("", "l", ["best" if i == best else "" for i in shown]))
     yield Heading("Loss by iteration", 2)
     count = "the sum of the weights" if page.steps.is_weighted else "the number of rows"
-    yield Paragraph(f"The {loss.mean_name} is the {loss.total_name} divided by {count}.")
+    yield Paragraph(
+        f"The {spelled_out(loss.mean_name)} is the {loss.total_name} divided by {count}."
+    )
     yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
     yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
     if best is not None:

@@ -5,6 +5,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 
 from gbexplain.document import Block, Branch, Cases, Code, Equations, Paragraph, Text
 from gbexplain.engine.search import BLOCKED
+from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out
 from gbexplain.narrate.run.candidates import why_blocked
 from gbexplain.narrate.run.narrator import narrator_of
@@ -76,16 +77,12 @@ def pruning(page: Page, tree: Tree) -> Blocks:
     splits = sorted(
         (node for node in tree.nodes if node.grown.split), key=lambda node: -depth_of(node.path)
     )
-    if not page.settings.has("gamma") or not splits or tree.stored:
+    if not page.settings.gamma or not splits or tree.stored:
         return
-    if not page.settings.gamma:
-        if page.first("no gamma"):
-            yield Paragraph("With γ = 0, any split that gains is kept, so nothing is pruned.")
-        return
-    if len(splits) > 1 and page.trace.prunes_afterwards and page.first("pruning"):
-        yield Paragraph(
-            "Pruning works from the bottom up, and stops at the first split that is kept."
-        )
+    if page.first("pruning"):
+        order = " Pruning works from the bottom up, and stops at the first split that is kept."
+        has_order = len(splits) > 1 and page.trace.prunes_afterwards
+        yield Paragraph(MEANINGS["pruned"] + (order if has_order else ""))
     shown = _shown(page, splits)
     yield from (
         Paragraph(gamma_verdict(page, node), "verdict" if node.stop else "plain") for node in shown
