@@ -87,8 +87,10 @@ class UserColumns:
         """Restated as far as it can be, with notes on the rest."""
         own = self.own
         why = None
-        if own.statistics or own.hashes or own.forest.linear or own.doubt:
-            why = "only plain splits can be restated, on numbers or on named categories"
+        if own.statistics or own.hashes or own.forest.linear:
+            why = "linear leaves and CatBoost's categories cannot be restated"
+        elif own.doubt or (own.settle and own.notes) or own.unnamed - own.coded:
+            why = "the model's categories are known only once rows are given"
         elif not self.steps.keys:
             why = f"{self.steps.titles} does not say which columns it takes"
         else:
@@ -214,7 +216,7 @@ class UserColumns:
                 ]
             else:
                 cells[j] = np.where(
-                    np.abs(column.values) == FAR, column.values * np.inf, column.values
+                    np.abs(column.values) == FAR, np.copysign(np.inf, column.values), column.values
                 )
         folds = self._latest[0] if self._latest else self.usual
         return folds[0].probes.table(cells)
