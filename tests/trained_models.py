@@ -285,6 +285,16 @@ SKLEARN = [
 ]
 
 
+def shap_of(model, rows):
+    import shap
+
+    explainer = shap.TreeExplainer(model)
+    values = explainer.shap_values(rows, check_additivity=False)
+    values = values.reshape(*rows.shape, -1).transpose(0, 2, 1)
+    base = np.broadcast_to(np.ravel(explainer.expected_value), values.shape[:2])
+    return np.dstack([values, base])
+
+
 def sklearn_model(seed, folder):
     from sklearn import ensemble
 
@@ -304,13 +314,7 @@ def sklearn_model(seed, folder):
     margins = np.log(margins) if loss in ("poisson", "gamma") else margins
 
     def shap():
-        import shap
-
-        explainer = shap.TreeExplainer(model)
-        values = explainer.shap_values(rows, check_additivity=False)
-        values = values.reshape(len(rows), X.shape[1], -1).transpose(0, 2, 1)
-        base = np.broadcast_to(np.ravel(explainer.expected_value), values.shape[:2])
-        return np.dstack([values, base])
+        return shap_of(model, rows)
 
     # With categories or exponential loss, shap's own values do not add up to the margin.
     has_reference = (
@@ -331,11 +335,54 @@ def sklearn_model(seed, folder):
     )
 
 
+FORESTS = ["RandomForest", "DecisionTree", "ExtraTrees", "ExtraTree"]
+
+
+def forest_model(seed, folder):
+    from sklearn import ensemble, tree
+
+    random = np.random.RandomState(seed)
+    family = FORESTS[seed % 4]
+    kind = ["two", "three", "number", "pair", "count"][seed % 5]
+    is_classifier = kind in ("two", "three")
+    choices = [{}, {}, {"max_depth": 3}, {"min_samples_leaf": 4}, {"max_leaf_nodes": 9}]
+    options = pick(random, [*choices, {"ccp_alpha": 0.01}, {"max_features": 1}])
+    if is_classifier:
+        options |= pick(random, [{}, {"criterion": "entropy"}, {"class_weight": "balanced"}])
+    elif kind == "count":
+        options |= {"criterion": pick(random, ["poisson", "absolute_error"])}
+    if is_many := family in ("RandomForest", "ExtraTrees"):
+        options |= {"n_estimators": pick(random, [1, 4, 6, 10])}
+        options |= pick(random, [{}, {"bootstrap": False}, {"bootstrap": True, "max_samples": 0.5}])
+    name = family + ("Classifier" if is_classifier else "Regressor")
+    has_gaps = random.rand() < 0.6 and kind != "count"
+    X, signal = table(random, has_gaps, texts=False)
+    y = target(kind, signal)
+    weights = pick(random, [None, random.randint(0, 4, len(y)) / 2])
+    model = getattr(ensemble if is_many else tree, name)(random_state=seed, **options)
+    model.fit(X, y, sample_weight=weights)
+    rows = unseen_rows(random, X, model, gaps=has_gaps)
+    predictions = model.predict_proba(rows) if is_classifier else model.predict(rows)
+    predictions = predictions[:, 1] if kind == "two" else predictions
+    return Trained(
+        name=f"{name} {options}",
+        model=model,
+        X=X,
+        y=y,
+        rows=rows,
+        margins=predictions,
+        predictions=predictions,
+        library=model,
+        shap=lambda: shap_of(model, rows)[:, int(kind == "two") :],
+    )
+
+
 LIBRARIES = {
     "XGBoost": xgboost_model,
     "LightGBM": lightgbm_model,
     "CatBoost": catboost_model,
     "scikit-learn": sklearn_model,
+    "scikit-learn's forests": forest_model,
 }
 
 

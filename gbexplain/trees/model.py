@@ -154,7 +154,7 @@ class Model:
     @property
     def is_mean(self) -> bool:
         """Whether it takes the mean of its trees' answers, with no base, η or link."""
-        return self.leaves_hold == "answers"
+        return self.answers is not None
 
     @property
     def held_by_leaves(self) -> Array:
