@@ -145,6 +145,10 @@ def ln(x: Operand) -> Operation:
     return apply("Ln", x)
 
 
+def log2(x: Operand) -> Operation:
+    return apply("Lb", x)  # MathJSON's name for the binary logarithm
+
+
 def sign(x: Operand) -> Operation:
     return apply("Sign", x)
 
@@ -205,6 +209,7 @@ OPERATIONS: Operations = {
     "Power": operator.pow,
     "Exp": lambda x: np.exp(_floats(x)),
     "Ln": lambda x: np.log(_floats(x)),
+    "Lb": lambda x: np.log2(_floats(x)),
     "Sqrt": lambda x: np.sqrt(_floats(x)),
     "Abs": abs,
     "Sign": np.sign,

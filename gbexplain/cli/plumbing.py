@@ -17,7 +17,15 @@ import typer
 from gbexplain.cli.help import SECTIONS, show_all
 from gbexplain.commands.report import Report
 from gbexplain.problem import InputError, View
-from gbexplain.problem.options import OPTIONS, Option, Options, parse_options, switch, texts
+from gbexplain.problem.options import (
+    NEGATABLE,
+    OPTIONS,
+    Option,
+    Options,
+    parse_options,
+    switch,
+    texts,
+)
 from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import spell
 
@@ -166,7 +174,7 @@ def _parameter(name: str, kind: Any, *flags: str, **details: Any) -> inspect.Par
 def _shared(option: Option) -> inspect.Parameter:
     details = {"help": option.help, "rich_help_panel": SECTIONS[option.group]}
     if option.parse is switch:
-        flag = "--header/--no-header" if option.name == "header" else option.flags[0]
+        flag = option.flags[0] + (f"/--no-{option.name}" if option.name in NEGATABLE else "")
         return _parameter(f"shared_{option.name}", bool, flag, **details)
     # Values stay text here, so that flags, files and Python share one parser and its messages.
     kind = list[str] if option.parse is texts else str

@@ -28,7 +28,7 @@ from gbexplain.problem.errors import require
 from gbexplain.problem.options import OPTIONS
 from gbexplain.problem.settings import NOT_STORED
 from gbexplain.steps.derivation import OPERATORS
-from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.candidates import NOT_WRITTEN, Candidate
 from gbexplain.trace.json_shapes import WholeTrace
 from gbexplain.trace.json_text import VERSION
 
@@ -50,7 +50,7 @@ SHAPES: dict[str, type] = {
 
 
 def _stored_settings() -> Any:
-    always = ("algo", "loss", "eta", "depth", "iterations")
+    always = ("algo", "loss")
     kinds: dict[str, Any] = {"algo": str} | {field.name: field.type for field in fields(Settings)}
     kinds["base"] = float | list[float]
     for name in NOT_STORED:
@@ -83,7 +83,9 @@ class _AsWritten(GenerateJsonSchema):
 
     def dataclass_schema(self, schema: Any) -> dict[str, Any]:
         if schema["cls"] is Candidate:
-            written = [field for field in schema["schema"]["fields"] if field["name"] != "rule"]
+            written = [
+                field for field in schema["schema"]["fields"] if field["name"] not in NOT_WRITTEN
+            ]
             schema = {**schema, "schema": {**schema["schema"], "fields": written}}
         return super().dataclass_schema(schema)
 

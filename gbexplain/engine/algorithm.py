@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gbexplain.engine.criteria.gradients import SecondOrder
 from gbexplain.engine.fast import search_for
+from gbexplain.engine.growth import Pruning
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Search, plain_search
 from gbexplain.engine.setup import Setup
@@ -33,6 +34,10 @@ class Algorithm(ABC):
 
     def search(self, setup: Setup) -> Search:
         return plain_search
+
+    def pruning(self, setup: Setup) -> Pruning | None:
+        """A way of its own to cut back a grown tree."""
+        return None
 
     @abstractmethod
     def inputs(

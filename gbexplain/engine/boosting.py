@@ -31,7 +31,7 @@ def boost(setup: Setup, overrides: Overrides) -> Iterator[Grown]:
     for iteration in range(1, setup.settings.iterations + 1):
         before = overridden(after, overrides, iteration)
         grown = [
-            grow_tree(inputs, search, overrides)
+            grow_tree(inputs, search, overrides, algorithm.pruning(setup))
             for inputs in algorithm.inputs(setup, overrides, iteration, before)
         ]
         trees = [tree for tree, _ in grown]

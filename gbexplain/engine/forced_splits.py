@@ -38,9 +38,9 @@ def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
         holds = f"is {listing((column.levels[int(code)] for code in values), last='or')}"
     else:
         holds = f"runs from {written(values[0])} to {written(values[-1])}"
+    fault = "makes only one branch" if split.is_multiway else "leaves one side empty"
     raise InputError(
-        f"{where}: {split.text(features)} leaves one side empty. "
-        f"In this node, {column.name} {holds}."
+        f"{where}: {split.text(features)} {fault}. In this node, {column.name} {holds}."
     )
 
 
@@ -49,7 +49,7 @@ class ForcedSplits(Overrides):
         classes = (data.classes or ()) if settings.loss_kind.has_tree_per_class() else ()
         self.forced: dict[tuple[int, int, str], Forced] = {}
         for text in settings.force:
-            forced = parse_force(text, data.features, classes)
+            forced = parse_force(text, data.features, classes, settings.splits_by_value)
             where = f"--force {quoted(text)}"
             if not 1 <= forced.iteration <= settings.iterations:
                 raise InputError(f"{where}: the iterations run from 1 to {settings.iterations}.")

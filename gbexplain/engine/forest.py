@@ -54,6 +54,10 @@ class NodeLists:
     odd: Sequence[int] = ()  # nodes whose stored gain or leaf is by a formula of the library's own
     # For a Pipeline's splits, restated. The threshold is the last of these: see `Split`.
     boundaries: dict[int, tuple[Boundary, ...]] = field(default_factory=dict)
+    # A split with a branch for each value is a chain of two-way splits, and is kept with the first.
+    multiway: dict[int, Split] = field(default_factory=dict)
+    continues: Sequence[int] = ()  # the later splits of such chains
+    names: dict[int, str] = field(default_factory=dict)  # where L and R do not name the nodes
     n_pruned: int = 0  # nodes that stay in the lists, though no split leads to them
     scale: float = 1  # how much it counts beside the other trees; its values include this
     is_copy: bool = False  # it repeats the splits of the tree before it, for a further output
@@ -120,6 +124,9 @@ class Forest:
         self.categories = {root + i: x for root, t in placed for i, x in t.categories.items()}
         self.linear = {root + i: x for root, t in placed for i, x in t.linear.items()}
         self.boundaries = {root + i: x for root, t in placed for i, x in t.boundaries.items()}
+        self.multiway = {root + i: x for root, t in placed for i, x in t.multiway.items()}
+        self.continues = marked("continues")
+        self._names = {root + i: x for root, t in placed for i, x in t.names.items()}
         self.zero_missing = marked("zero_missing")
         self._has_zero_missing = bool(self.zero_missing.any())
         self.odd = marked("odd")
@@ -304,6 +311,8 @@ class Forest:
         return way[::-1]
 
     def path(self, node: int) -> str:
+        if node in self._names:
+            return self._names[node]
         below_root = self.way_to(node)[1:]
         return "".join("L" if self.left[self.parent[x]] == x else "R" for x in below_root) or ROOT
 
@@ -311,7 +320,7 @@ class Forest:
         """A tree's paths and nodes, parents first."""
         waiting = [(ROOT, int(self.roots[tree]))]
         for path, node in waiting:
-            yield path, node
+            yield self._names.get(node, path), node
             if not self.is_leaf[node]:
                 waiting += [
                     (child(path, "L"), int(self.left[node])),

@@ -1,5 +1,6 @@
 """Growing one tree: split while that gains, prune, then weigh the leaves. Next: `search.py`."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from gbexplain.engine.formulas import Number
@@ -14,10 +15,12 @@ from gbexplain.engine.tree import (
     kept_paths,
     rows_by_leaf,
 )
-from gbexplain.engine.tree_inputs import Sums, TreeInputs
+from gbexplain.engine.tree_inputs import Leaf, Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import ROOT, child, depth_of
+
+Pruning = Callable[[GrownTree], Iterable[str]]  # the splits to undo, in a tree with no weights yet
 
 
 class Plan(NamedTuple):
@@ -34,11 +37,13 @@ def falls_short(gain: Number, needed: Number, tolerance: Number = 0) -> Number:
 
 
 def grow_tree(
-    inputs: TreeInputs, search: Search, overrides: Overrides
+    inputs: TreeInputs, search: Search, overrides: Overrides, pruning: Pruning | None = None
 ) -> tuple[GrownTree, Reached]:
     grower = _Grower(inputs, search, overrides)
     grower.grow()
     grower.prune()
+    if pruning:
+        grower.stops |= dict.fromkeys(pruning(grower.record({})), "pruned")
     return grower.weigh()
 
 
@@ -75,7 +80,7 @@ class _Grower:
         for plan in plans:
             self.plans[plan.path] = plan
             node = self.sums[plan.path]
-            paths += child(plan.path, "L"), child(plan.path, "R")
+            paths += [child(plan.path, branch) for branch in plan.found.split.branches]
             groups += self.setup.divide(node.rows, plan.found.split)
             inherited += self.inputs.passed_down(node, plan.found.split)
         return self.add_nodes(paths, groups, inherited)
@@ -95,6 +100,8 @@ class _Grower:
                 plans.append(Plan(path, self.scored(node, choice.split), choice.by))
             elif choice:
                 self.stops[path] = "model" if choice.by == "model" else "forced"
+            elif self.inputs.is_pure(node.rows):
+                self.stops[path] = "pure"
             elif at_bottom:
                 self.stops[path] = "max_depth"
             elif len(node.rows) <= 1:
@@ -108,7 +115,8 @@ class _Grower:
                     self.plans[path] = Plan(path, found)
                     self.stops[path] = "gamma"
                 else:
-                    plans.append(Plan(path, found))
+                    worth = self.inputs.worth(node.rows, *found)
+                    plans.append(Plan(path, found._replace(gain=worth)))
         return plans
 
     def scored(self, node: Sums, split: Split) -> Found:
@@ -132,7 +140,12 @@ class _Grower:
                 self.stops[path] = "pruned"
 
     def weigh(self) -> tuple[GrownTree, Reached]:
-        leaves = self.inputs.leaves({path: self.sums[path] for path in self.stops})
+        tree = self.record(self.inputs.leaves({path: self.sums[path] for path in self.stops}))
+        if self.inputs.draw.rows is not None:  # a row that was left out still gets its update
+            return tree, rows_by_leaf(tree, self.setup.X)
+        return tree, {path: self.sums[path].rows for path in kept_paths(tree) if path in self.stops}
+
+    def record(self, leaves: dict[str, Leaf]) -> GrownTree:
         tree: GrownTree = {}
         for path, sums in reversed(self.sums.items()):
             plan = self.plans.get(path)
@@ -150,10 +163,9 @@ class _Grower:
                 weight=leaf.weight if leaf else None,
                 output=leaf.output if leaf else None,
                 adds_to=leaf.adds_to if leaf else 0,
+                shares=leaf.shares if leaf else None,
             )
-        if self.inputs.draw.rows is not None:  # a row that was left out still gets its update
-            return tree, rows_by_leaf(tree, self.setup.X)
-        return tree, {path: self.sums[path].rows for path in kept_paths(tree) if path in self.stops}
+        return tree
 
 
 def _most_urgent(plans: list[Plan]) -> int:

@@ -37,6 +37,13 @@ class Line(NamedTuple):
         """The same for values that are all 1."""
         return self.cuts * 1.0, (len(self.rows) - self.cuts) * 1.0
 
+    @property
+    def branches(self) -> list[Array]:
+        """The rows of each, if its one split is multiway. Its cut is after the first of them."""
+        if self.split is None or not self.split.is_multiway:
+            return []
+        return list(divided(self.feature, self.rows, self.split))
+
     def neighbours(self) -> tuple[Array, Array]:
         """The values on either side of each cut."""
         low, high = (self.feature.values.take(self.rows.take(self.cuts + i)) for i in (-1, 0))
@@ -49,6 +56,16 @@ class Line(NamedTuple):
             return False
         bins = self.feature.bins_of(self.feature.values[self.rows])
         return bool(np.isin(bins[: self.cuts[0]], bins[self.cuts[0] :]).any())
+
+
+def divided(feature: SortedFeature, rows: Array, split: Split) -> tuple[Array, ...]:
+    """The rows of each branch."""
+    values = feature.values.take(rows)
+    if not split.is_multiway:
+        left = split.goes_left(values)
+        return rows.compress(left), rows.compress(~left)
+    taken = split.branch_of(values)
+    return tuple(rows.compress(taken == branch) for branch in range(len(split.branches)))
 
 
 def line_for(feature: SortedFeature, rows: Array, split: Split) -> Line:

@@ -43,7 +43,9 @@ class Candidates:
         in_node[rows] = True
         for feature in inputs.features if len(rows) else ():
             order = feature.order
-            if len(rows) < len(order):
+            if 20 * len(rows) < len(order):  # sorting a few rows beats sifting the whole table
+                order = rows.take(feature.values.take(rows).argsort(kind="stable"))
+            elif len(rows) < len(order):
                 order = order.compress(in_node.take(order))
             searched = feature if with_bins else feature.unbinned
             lines += inputs.lines(searched, order)

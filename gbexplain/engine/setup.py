@@ -7,12 +7,14 @@ import numpy as np
 
 from gbexplain.engine.conventions import Conventions
 from gbexplain.engine.formulas import Number
+from gbexplain.engine.lines import divided
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree import Bounds, TreePlace
 from gbexplain.losses.loss import Loss
 from gbexplain.problem import Dataset, Settings, Split
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import branch_names
 
 
 class Setup:
@@ -91,10 +93,14 @@ class Setup:
     def draw(self, place: TreePlace) -> Draw:
         return self.sampler.draw(place) if self.settings.is_sampled else Draw()
 
-    def divide(self, rows: Array, split: Split) -> tuple[Array, Array]:
-        """Those that go left, and those that go right."""
-        left = split.goes_left(self.features[split.feature].values.take(rows))
-        return rows.compress(left), rows.compress(~left)
+    def divide(self, rows: Array, split: Split) -> tuple[Array, ...]:
+        """The rows of each branch: those that go left, and those that go right."""
+        return divided(self.features[split.feature], rows, split)
+
+    @cached_property
+    def branch_names(self) -> list[str]:
+        """What may name a node, besides L and R."""
+        return branch_names(self.data.features) if self.settings.splits_by_value else []
 
     def leftover(self, weight: float) -> float:
         """The most that rounding each prediction can leave of a sum of gradients that is 0.

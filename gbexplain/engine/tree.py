@@ -16,6 +16,7 @@ Stop = Literal[
     "max_depth",
     "max_leaves",
     "one_row",
+    "pure",  # its rows have one target, in a tree that is fitted to the target itself
     "no_candidates",  # the rows agree on every feature
     "blocked",  # every candidate is
     "no_gain",
@@ -43,12 +44,13 @@ class GrownNode(NamedTuple):
     G: Number = None  # where the tree is fitted to gradients
     stop: Stop | None = None  # why this is a leaf; None if it is not
     split: Split | None = None  # kept when the split is pruned
-    gain: Number = None
+    gain: Number = None  # see `TreeInputs.worth`
     by: str | None = None  # the override that chose the split
     weight: Number = None  # leaves only
     output: Number = None  # η × weight
     adds_to: int = 0  # which of a row's margins
     inherited: Inherited = Inherited()
+    shares: tuple[Number, ...] | None = None  # see `Leaf`
 
     @property
     def bounds(self) -> Bounds:
@@ -66,26 +68,42 @@ class TreePlace(NamedTuple):
     tree: int = 0
 
 
+def children_of(tree: GrownTree, path: str) -> list[str]:
+    """Those of a pruned split too."""
+    node = tree[path]
+    if node.split is None or node.stop not in (None, "pruned"):
+        return []
+    return [child(path, branch) for branch in node.split.branches]
+
+
 def kept_paths(tree: GrownTree) -> list[str]:
     """Parents first, and without the nodes below a pruned split."""
     paths = [ROOT]
     for path in paths:
         if not tree[path].stop:
-            paths += child(path, "L"), child(path, "R")
+            paths += children_of(tree, path)
     return paths
 
 
 def finished(tree: GrownTree, place: TreePlace) -> NodeLists:
-    """Its nodes are numbered in the order of `kept_paths`."""
+    """Its nodes are numbered in the order of `kept_paths`. Any that `_chain` adds come last."""
     paths = kept_paths(tree)
     number = {path: i for i, path in enumerate(paths)}
     nodes = [tree[path] for path in paths]
+    below = [
+        [LEAF, LEAF] if tree[path].stop else [number[x] for x in children_of(tree, path)]
+        for path in paths
+    ]
+    kept = {i: node.split for i, node in enumerate(nodes) if node.split and not node.stop}
+    multiway = {i: split for i, split in kept.items() if split.is_multiway}
+    for head, split in multiway.items():
+        _chain(split, head, nodes, below, paths)
     splits = [Split(0, "<", 0.0) if node.stop or not node.split else node.split for node in nodes]
     return NodeLists(
         iteration=place.iteration,
         output=place.tree,
-        left=[number.get(child(path, "L"), LEAF) for path in paths],
-        right=[number.get(child(path, "R"), LEAF) for path in paths],
+        left=[left for left, _ in below],
+        right=[right for _, right in below],
         feature=[split.feature for split in splits],
         threshold=[np.inf if split.threshold is None else split.threshold for split in splits],
         missing_left=[split.missing == "left" for split in splits],
@@ -99,7 +117,38 @@ def finished(tree: GrownTree, place: TreePlace) -> NodeLists:
         },
         zero_missing=[i for i, split in enumerate(splits) if split.zero_is_missing],
         inclusive=[i for i, split in enumerate(splits) if split.operator == "<="],
+        multiway=multiway,
+        continues=range(len(number), len(nodes)),
+        names=dict(enumerate(paths)) if multiway else {},
     )
+
+
+def _chain(
+    split: Split, at: int, nodes: list[GrownNode], below: list[list[int]], names: list[str]
+) -> None:
+    """Turn a multiway split into two-way splits, each of which parts one branch from the rest.
+
+    The largest branch is left to the last, so it gets every value that no split asks for.
+    """
+    children = dict(enumerate(below[at]))
+    codes = split.categories or ()
+    for branch in [x for x in children if x != split.largest]:
+        parted = children.pop(branch)
+        rest = children[split.largest]
+        if len(children) > 1:
+            rest = len(nodes)
+            cover = sum(nodes[i].cover for i in children.values())
+            nodes.append(GrownNode(n_rows=0, cover=cover, gain=0 * cover))
+            below.append([])
+            names.append(f"{names[at]} without {split.labels[branch]}")
+        if branch < len(codes):
+            link = Split(split.feature, "in", categories=(codes[branch],), missing="right")
+            below[at] = [parted, rest]
+        else:
+            link = Split(split.feature, "present", missing="right")
+            below[at] = [rest, parted]
+        nodes[at] = nodes[at]._replace(split=link)
+        at = rest
 
 
 def rows_by_leaf(tree: GrownTree, X: Array) -> Reached:
@@ -119,5 +168,8 @@ def with_outputs(margins: Array, trees: Sequence[GrownTree], reached: Sequence[R
     outputs = np.zeros_like(margins)
     for tree, leaves in zip(trees, reached, strict=True):
         for path, rows in leaves.items():
-            outputs[tree[path].adds_to][rows] = tree[path].output
+            leaf = tree[path]
+            outputs[leaf.adds_to][rows] = leaf.output
+            for k, share in enumerate(leaf.shares or ()) if len(margins) > 1 else ():
+                outputs[k][rows] = share
     return margins + outputs

@@ -21,7 +21,8 @@ from gbexplain.engine.sorting import SortedFeature
 from gbexplain.engine.tree import GrownTree, Inherited, TreePlace
 from gbexplain.losses.loss import Loss
 from gbexplain.problem import Split
-from gbexplain.problem.dataset import Array
+from gbexplain.problem.dataset import Array, distinct
+from gbexplain.problem.splits import GAPS, branch_name
 
 Blocked = Literal[
     "min_leaf",
@@ -51,6 +52,7 @@ class Leaf(NamedTuple):
     weight: Number
     output: Number  # what it adds to a row's margin
     adds_to: int  # which of the margins
+    shares: tuple[Number, ...] | None = None  # of each class, where a leaf predicts those
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class SideColumns(NamedTuple):
     weight: Array
     W: Array
     mean: Array
+    impurity: Array | None = None  # per row, where the tree is fitted to the target itself
+    counts: Array | None = None  # (n_cuts, n_classes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -139,11 +143,27 @@ class TreeInputs(ABC):
 
     def lines(self, feature: SortedFeature, rows: Array) -> Iterator[Line]:
         """A node's candidates on one feature. Its rows are in the feature's order."""
+        if feature.is_text and self.setup.settings.splits_by_value:
+            line = self.line_for(rows, Split(feature.index, "each"))
+            return iter([line] if line.cuts[0] < len(rows) else [])
         return self.setup.conventions.lines(feature, rows)
 
     def line_for(self, rows: Array, split: Split) -> Line:
         """One split of a node, as a line with one cut."""
+        split = self._by_value(rows, split.feature) if split.is_multiway else split
         return line_for(self.setup.features[split.feature], rows, split)
+
+    def _by_value(self, rows: Array, feature: int) -> Split:
+        """A branch for each value that these rows hold, and one for their gaps."""
+        values = self.setup.features[feature].values.take(rows)
+        levels = self.setup.data.features[feature].levels or ()
+        codes = tuple(map(int, distinct(values)))
+        labels = [branch_name(levels[code]) for code in codes]
+        labels += [GAPS] if np.isnan(values).any() else []
+        split = Split(feature, "each", categories=codes, missing=None, labels=tuple(labels))
+        sizes = np.array([self.cover[each].sum() for each in self.setup.divide(rows, split)])
+        is_largest = sizes >= sizes.max() * (1 - self.setup.conventions.tie)
+        return split._replace(largest=int(is_largest.argmax()))
 
     @property
     def offers_no_split(self) -> bool:
@@ -152,6 +172,8 @@ class TreeInputs(ABC):
 
     def counts(self, line: Line) -> tuple[Array, Array]:
         """The rows on each side of each cut, as the least size of a leaf is held against them."""
+        if sizes := list(map(len, line.branches)):
+            return np.array([min(sizes)]), np.array([max(sizes)])
         return line.cuts, len(line.rows) - line.cuts
 
     @abstractmethod
@@ -176,9 +198,17 @@ class TreeInputs(ABC):
     def gain_of(self, rows: Array, split: Split) -> Number:
         """The gain of a split that the search did not choose. It may leave a side empty."""
 
-    def passed_down(self, node: Sums, split: Split) -> tuple[Inherited, Inherited]:
-        """What the left and the right child of a split inherit."""
-        return node.inherited, node.inherited
+    def is_pure(self, rows: Array) -> bool:
+        """Whether a node is finished, so that it need not be searched."""
+        return False
+
+    def worth(self, rows: Array, split: Split, score: Number, tolerance: Number) -> Number:
+        """What a split that the search chose takes off the whole tree's loss or impurity."""
+        return score
+
+    def passed_down(self, node: Sums, split: Split) -> tuple[Inherited, ...]:
+        """What each child of a split inherits."""
+        return (node.inherited,) * len(split.branches)
 
     @abstractmethod
     def leaves(self, sums: dict[str, Sums]) -> dict[str, Leaf]:
@@ -193,6 +223,10 @@ class TreeInputs(ABC):
         Unless it `is_split`, the left side is a node, which is scored by itself. A line that
         `is_brief` is worth slow work for each of its cuts.
         """
+
+    def figures(self, line: Line, scores: Array) -> dict[str, Array]:
+        """The fields of a trace's `Candidate` that follow from the scores of a line's cuts."""
+        return {"gain": scores}
 
     @abstractmethod
     def row_columns(self) -> tuple[Array, Array, Array]:

@@ -35,7 +35,7 @@ Column = tuple[Text, str, Sequence[Text]]  # a header, an alignment and the cell
 
 def usual_digits(trace: Trace) -> int:
     """Enough that a typical residual has three significant digits."""
-    if trace.setup.loss.has_link:
+    if trace.setup.loss.has_link or trace.data.classes:
         return 4
     sizes = np.abs(trace.data.y[:10_000] - trace.setup.starts(trace.data)[0, :10_000].astype(float))
     typical = float(
@@ -237,7 +237,8 @@ class Page(AnyPage):
         method = settings.method.name + (f" like {settings.like}" if settings.like else "")
         if self.steps.has_saved_model:
             method = f"a saved {self.trace.model.identity.library.name} model"
-        return f"{name}, target {self.data.target.name}, {method}, {self.penalties()}"
+        parts = name, f"target {self.data.target.name}", method, self.penalties()
+        return ", ".join(filter(None, parts))
 
 
 def capitalised(text: str) -> str:

@@ -77,6 +77,10 @@ class Method(ABC):
     def check(self, settings: Any, data: Dataset) -> None:  # noqa: B027
         """Raises `InputError` if these settings do not go together, or with this table."""
 
+    def splits_by_value(self, settings: Any) -> bool:
+        """Whether a text feature makes a branch for each value, and not one against the rest."""
+        return False
+
     def has(self, name: str) -> bool:
         return name in self.settings or name not in _OF_SOME_METHODS
 

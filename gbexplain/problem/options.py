@@ -150,17 +150,18 @@ METHODS = sorted(x.parent.name for x in Path(__file__).parents[1].glob("methods/
 # A loss with no base follows from the method, or from --gradients.
 _CHOSEN_LOSSES = [name for name, loss in every_loss().items() if loss.has_base]
 PRESETS = ("xgboost", "xgboost-exact", "sklearn", "lightgbm")
+CRITERIA = ("gini", "entropy", "gain-ratio", "error")
 FORMATS = ("text", "json", "markdown", "latex", "html")
 
 # fmt: off
 _TABLE = (
     Option("Model", "--algo", choice(*METHODS, xgboost="xgb", ada="adaboost"),
-           "NAME", "gb fits residuals by lowest SSE; xgb uses G, H and gain; adaboost reweighs "
-           "the rows. Default: xgb."),
+           "NAME", "tree grows one decision tree; gb fits residuals by lowest SSE; xgb uses G, H "
+           "and gain; adaboost reweighs the rows. Default: xgb."),
     Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
            "Boosting iterations. Default: 3."),
     Option("Model", "--depth --max-depth", whole(1, limits.DEPTH), "N",
-           "Levels of splits in a tree. Default: 1, a stump."),
+           "Levels of splits in a tree. Default: 1, a stump; for tree, no limit."),
     Option("Model", "--eta --learning-rate", number(ends=False), "X",
            "The learning rate. Default: 0.1 for gb, and otherwise 1."),
     Option("Model", "--lambda --reg-lambda --lambda-l2", number(), "X",
@@ -196,6 +197,13 @@ _TABLE = (
            "adaboost: whether alpha has the factor of a half. Default: half, for two classes."),
     Option("Model", "--always-split", switch, "",
            "adaboost: leave out the stump that gives every row one vote, as some courses do."),
+    Option("Model", "--criterion", choice(*CRITERIA, gain_ratio="gain-ratio"), "NAME",
+           "tree: how classes are scored: gini, entropy, gain-ratio or error. Default: gini. A "
+           "number is fitted by SSE."),
+    Option("Model", "--multiway", switch, "",
+           "tree: a text feature splits into a branch for each value, as in ID3."),
+    Option("Model", "--ccp-alpha", number(), "X",
+           "tree: list the weakest links, and prune those whose alpha is at most this."),
     Option("Model", "--subsample", share, "SHARE",
            "The share of the rows that each tree sees, drawn from --seed. Default: 1."),
     Option("Model", "--colsample --colsample-bytree", share, "SHARE",
@@ -255,7 +263,7 @@ _TABLE = (
            "brief, normal or full (every node of every tree worked out)."),
     Option("View", "--digits", whole(0, 12), "N", "Decimals shown. Default: 2, or 4 for classes."),
     Option("View", "--fractions", switch, "",
-           "Compute squared loss or AdaBoost exactly, and show fractions."),
+           "Compute squared loss, Gini or AdaBoost exactly, and show fractions."),
     Option("View", "--max-rows", whole(1), "N", "The most rows in a table."),
     Option("View", "--max-candidates", whole(1), "N", "The most candidate splits in a table."),
     Option("View", "--all", switch, "", "Leave nothing out."),
@@ -265,6 +273,7 @@ _TABLE = (
 )
 # fmt: on
 
+NEGATABLE = ("header", "multiway")  # switches that --no-NAME turns off
 OPTIONS = {option.name: option for option in _TABLE}
 _BY_SPELLING = {key_of(flag): option for option in _TABLE for flag in option.flags}
 
@@ -306,8 +315,8 @@ def as_flags(options: Options) -> list[str]:
     """The words that give these options on a command line, quoted for a shell."""
     words = []
     for name, value in options.items():
-        if name == "header" and not value:
-            words.append("--no-header")
+        if name in NEGATABLE and not value:
+            words.append(f"--no-{name}")
         elif isinstance(value, bool):
             words += [flag(name)] if value else []
         elif name in ("force", "categories"):

@@ -45,6 +45,9 @@ class Settings:
     stump: str | None = None
     vote: str | None = None
     always_split: bool = False
+    criterion: str | None = None
+    multiway: bool = False
+    ccp_alpha: float | None = None
     subsample: float | None = None
     colsample: float | None = None
     max_bin: int | None = None
@@ -67,6 +70,10 @@ class Settings:
     @property
     def loss_kind(self) -> type[Loss]:
         return loss_named(self.loss)
+
+    @property
+    def splits_by_value(self) -> bool:
+        return self.method.splits_by_value(self)
 
     @property
     def is_sampled(self) -> bool:
@@ -115,7 +122,7 @@ def make_settings(method: Method, options: Options, loss: str, data: Dataset) ->
     kind = loss_named(loss)
     values = method.defaults_for(options["like"], loss, data)
     if "max_leaves" in options and not options["like"]:
-        values["depth"] = limits.DEPTH
+        values["depth"] = max(values.get("depth", 1), limits.DEPTH)
     if not kind.has_target():
         values["iterations"] = 1
     values |= options | {"method": method, "loss": loss}
@@ -144,8 +151,8 @@ def make_settings(method: Method, options: Options, loss: str, data: Dataset) ->
 def _check_fractions(settings: Settings, data: Dataset) -> None:
     if not settings.loss_kind.has_fractions or settings.like:
         raise InputError(
-            "--fractions needs squared loss, AdaBoost or --gradients, and neither --like nor "
-            "--model."
+            "--fractions needs squared loss, a decision tree, AdaBoost or --gradients, and neither "
+            "--like nor --model."
         )
     limits.check_count(data.n_rows, limits.FRACTION_ROWS, "rows", "--fractions")
     limits.check_count(settings.iterations, limits.FRACTION_ITERATIONS, "iterations", "--fractions")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from gbexplain.problem.dataset import Array, Column
 from gbexplain.problem.errors import InputError, find, quoted, require
 from gbexplain.problem.numbers import typed_number, written
 
-Operator = Literal["<", "<=", "in", "present", "none"]
+Operator = Literal["<", "<=", "in", "present", "none", "each"]
 Direction = Literal["left", "right"]
 
 ROOT = "root"
@@ -19,19 +20,71 @@ UNSEEN = -1.0  # the code of a text value that no training row had
 NEARLY_ZERO = float(np.float32(1e-35))
 
 
-def child(path: str, side: str) -> str:
-    """Nodes are named by the way down to them: root, then L and R, then LL, LR and so on."""
-    return side if path == ROOT else path + side
+# A node is named by the branches down to it. Those of a two-way split are L and R, which run
+# together, as in LR. A branch for a value is named by it, between dots: Sunny.High, or L.Sunny.RR.
+GAPS = "missing"  # the branch for rows that have no value
+NAME_PART = re.compile(r"\[(?:[^\]]|\]\])*\]|[^.]+")
+_NEEDS_BRACKETS = re.compile(r"(?is)[LR]*|root|left|right|missing|\s.*|.*\s|.*[.:\[\]].*")
+
+
+def branch_name(value: str) -> str:
+    """In brackets, where it could be taken for something else.
+
+    >>> print(*map(branch_name, ["Sunny", "L", "31...40", "a]"]))
+    Sunny [L] [31...40] [a]]]
+    """
+    return f"[{value.replace(']', ']]')}]" if _NEEDS_BRACKETS.fullmatch(value) else value
+
+
+def branch_names(features: Sequence[Column]) -> list[str]:
+    """Every name that a branch for a value may have."""
+    values = (value for feature in features for value in feature.levels or ())
+    return list(dict.fromkeys([*map(branch_name, values), GAPS]))
+
+
+def child(path: str, branch: str) -> str:
+    if path == ROOT:
+        return branch
+    runs_on = branch in ("L", "R") and not path.rpartition(".")[2].strip("LR")
+    return path + branch if runs_on else f"{path}.{branch}"
+
+
+def branches_of(path: str) -> list[str]:
+    """
+    >>> branches_of("LR.Sunny.[1.5].L")
+    ['L', 'R', 'Sunny', '[1.5]', 'L']
+    """
+    parts = [] if path == ROOT else NAME_PART.findall(path)
+    return [branch for part in parts for branch in ([part] if part.strip("LR") else part)]
+
+
+def path_of(branches: Sequence[str]) -> str:
+    return reduce(child, branches, ROOT)
+
+
+def parent_of(path: str) -> str:
+    return path_of(branches_of(path)[:-1])
 
 
 def depth_of(path: str) -> int:
-    return 0 if path == ROOT else len(path)
+    return len(branches_of(path) if path.strip("LR") else path)
 
 
-def node_path(text: str) -> str | None:
-    if text.strip().lower() == ROOT:
+def node_path(text: str, names: Sequence[str] = ()) -> str | None:
+    """A typed name as it is written here. `names` are the `branch_names`, if there are any."""
+    text = text.strip()
+    if text.lower() == ROOT:
         return ROOT
-    return text.strip().upper() if re.fullmatch("[LR]+", text.strip().upper()) else None
+    parts = NAME_PART.findall(text) if names else [text]
+    branches: list[str] = []
+    for part in parts:
+        if re.fullmatch("[LR]+", part.upper()):
+            branches += part.upper()
+        elif (position := find(part, names)) is not None:
+            branches.append(names[position])
+        else:
+            return None
+    return path_of(branches) if branches and ".".join(parts) == text else None
 
 
 class Boundary(NamedTuple):
@@ -47,7 +100,7 @@ class Boundary(NamedTuple):
 
 
 class Split(NamedTuple):
-    """Rows that satisfy the condition go left."""
+    """Rows that satisfy the condition go left. Under "each", every value has its own branch."""
 
     feature: int
     operator: Operator
@@ -59,8 +112,35 @@ class Split(NamedTuple):
     unseen_left: bool = False  # where a category that no training row had goes
     zero_is_missing: bool = False
     boundaries: tuple[Boundary, ...] = ()  # rising; a value below an odd number of them goes left
+    # Under "each": a name for each of the categories, and then one for gaps if the node has any.
+    # A typed split has neither names nor categories, until it is settled at a node.
+    labels: tuple[str, ...] = ()
+    largest: int = 0  # the branch that also takes any value that the node never saw
+
+    @property
+    def is_multiway(self) -> bool:
+        return self.operator == "each"
+
+    @property
+    def branches(self) -> tuple[str, ...]:
+        return self.labels or ("L", "R")
+
+    def branch_of(self, values: Array) -> Array:
+        """Each value's position among the branches."""
+        if not self.is_multiway:
+            return 1 - self.goes_left(values)
+        codes = self.categories or ()
+        taken = np.full(len(values), self.largest)
+        for position, code in enumerate(codes):
+            taken[values == code] = position
+        if len(self.labels) > len(codes):
+            taken[np.isnan(values)] = len(codes)
+        return taken
 
     def goes_left(self, values: Array) -> Array:
+        """Of more branches than two, the first is the left one."""
+        if self.is_multiway:
+            return np.asarray(self.branch_of(values) == 0)
         threshold = self.threshold or 0.0
         if self.float32:
             with np.errstate(over="ignore"):
@@ -71,7 +151,7 @@ class Split(NamedTuple):
         # NaN fails every comparison, so testing the opposite one sends it the other way.
         left: Array
         if self.boundaries:
-            left = sum(values < each.least for each in self.boundaries) % 2 == np.array(1)
+            left = np.sum([values < each.least for each in self.boundaries], axis=0) % 2 == 1
             left |= np.isnan(values) & (self.missing == "left")
         elif self.operator == "<":
             left = ~(values >= threshold) if self.missing == "left" else values < threshold
@@ -96,6 +176,8 @@ class Split(NamedTuple):
         name, names = features[self.feature].name, self.names(features)
         if self.operator == "none":
             return "no split"
+        if self.is_multiway:
+            return name
         if self.operator == "present":
             return f"{name} is present"
         if len(self.boundaries) > 1:
@@ -108,6 +190,28 @@ class Split(NamedTuple):
                 f"{name} = {names[0]}" if len(names) == 1 else f"{name} in {{{', '.join(names)}}}"
             )
         return f"{text}, missing {self.missing}" if with_missing else text
+
+    def answers(self, features: Sequence[Column]) -> list[str]:
+        """For each branch, as a drawn tree has it."""
+        if not self.is_multiway:
+            return ["yes", "no"]
+        values = [f'"{x}"' if x == GAPS else shown(x) for x in self.names(features) or ()]
+        return [*values, GAPS][: len(self.labels)]
+
+    def condition(self, features: Sequence[Column], branch: str) -> str:
+        """What is true of the training rows that take a branch."""
+        feature = features[self.feature]
+        if self.operator == "present" or branch == GAPS:
+            return f"{feature.name} {'present' if branch == 'L' else 'missing'}"
+        if self.is_multiway:
+            return f"{feature.name} = {self.answers(features)[self.labels.index(branch)]}"
+        sign, _, value = self.text(features).removeprefix(f"{feature.name} ").partition(" ")
+        text = f"{feature.name} {sign if branch == 'L' else _OPPOSITES[sign]} {value}"
+        takes_missing = feature.n_missing and self.missing == ("left" if branch == "L" else "right")
+        return f"{text} (or missing)" if takes_missing else text
+
+
+_OPPOSITES = {"<": "≥", "<=": ">", "=": "≠", "in": "not in"}
 
 
 def _ranges_text(name: str, boundaries: Sequence[Boundary]) -> str:
@@ -150,7 +254,26 @@ _MISSING_GOES = re.compile(
 )
 
 
-def parse_split(text: str, features: Sequence[Column], where: str) -> Split:
+def parse_split(text: str, features: Sequence[Column], where: str, by_value: bool = False) -> Split:
+    """Where text features split `by_value`, the name of one is a split."""
+    if not by_value:
+        return _two_way(text, features, where)
+    index = find(text.strip().removesuffix("?"), [feature.name for feature in features])
+    if index is None or features[index].levels is None:
+        split = _two_way(text, features, where)
+        index = split.feature
+        column = features[index]
+        if split == NO_SPLIT or column.levels is None:
+            return split
+        if len(column.levels) + bool(column.n_missing) > 2:  # or else it is the same split
+            raise InputError(
+                f"{where}: under --multiway every value of {column.name} has its own branch, so "
+                f"the split is written {quoted(column.name)}."
+            )
+    return Split(index, "each", missing=None)
+
+
+def _two_way(text: str, features: Sequence[Column], where: str) -> Split:
     """Read `size<=950`, `Color = Red`, `Age < 30, missing right`, `Age is present`."""
     condition, missing = text.strip().removesuffix("?"), None
     if condition.lower() in ("none", "no split"):
@@ -205,23 +328,33 @@ class Forced(NamedTuple):
     text: str
 
 
-def parse_force(text: str, features: Sequence[Column], tree_classes: Sequence[str]) -> Forced:
-    """Read `Size<950`, `2.L:Size<=950` or `2.setosa.L:Size<950`."""
+def parse_force(
+    text: str, features: Sequence[Column], tree_classes: Sequence[str], by_value: bool = False
+) -> Forced:
+    """Read `Size<950`, `2.L:Size<=950`, `2.setosa.L:Size<950` or `Sunny.High:Wind`."""
     where = f"--force {quoted(text)}"
+    for colon in re.finditer(":", text) if by_value else ():
+        numbered = re.match(r"(?i)\s*(?:iteration)?(\d{1,9})\.", text)
+        named = text[numbered.end() if numbered else 0 : colon.start()]
+        if (numbered or not named.isdigit()) and (node := node_path(named, branch_names(features))):
+            split = parse_split(text[colon.end() :], features, where, by_value)
+            number = int(numbered[1]) if numbered else 1
+            return Forced(number, None, node, split._replace(mirrored=False), text)
     place = re.match(r"\s*(?:iteration)?(\d{1,9}|root|[LR]+)(?:\.([^:]*))?:", text, re.IGNORECASE)
     if place is None or any(
         text.startswith(column.name) for column in features if ":" in column.name
     ):
         iteration, tree, path, condition = 1, None, ROOT, text
     else:
-        numbered = place[1].isdigit()
-        iteration, condition = int(place[1]) if numbered else 1, text[place.end() :]
-        name = (place[2] or "") if numbered else place[1]
+        has_number = place[1].isdigit()
+        iteration = int(place[1]) if has_number else 1
+        condition = text[place.end() :]
+        name = (place[2] or "") if has_number else place[1]
         path = ROOT
         if find(name, tree_classes) is None and (last := node_path(name.rpartition(".")[2])):
             name, path = name.rpartition(".")[0], last
         if name and not tree_classes:
             raise InputError(f"{where}: {quoted(name)} is not a node. Nodes are root, L, R, LL...")
         tree = require(name, tree_classes, "class", where) if name else None
-    split = parse_split(condition, features, where)._replace(mirrored=False)
+    split = parse_split(condition, features, where, by_value)._replace(mirrored=False)
     return Forced(iteration, tree, path, split, text)

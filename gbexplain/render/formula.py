@@ -149,6 +149,7 @@ class Notation:
         return self._operation(expression.operator, *expression.operands)
 
     def _operation(self, operator: str, first: Expression, *others: Expression) -> str:
+        arguments: tuple[Expression, ...]
         match operator:
             case "Negate":
                 return self.touching(self.sign("−"), self._operand(first, _PRODUCT))
@@ -173,6 +174,8 @@ class Notation:
                 return self.spaced(*map(self.write, (first, *others)))
             case "List":
                 return self._listed(",", first, *others)
+            case "Lb":
+                name, arguments = self.symbol("log", "2"), (first,)
             case "Call":  # of a function that has only a name, such as f(x)
                 name, arguments = self.write(first), others
             case _:
@@ -209,7 +212,7 @@ class Latex(Notation):
             return "".join(f"{SYMBOLS[c]} " if c in SYMBOLS else c for c in text.replace(" ", "~"))
 
         if len(name) > 1:
-            name = r"\ln" if name == "ln" else rf"\mathrm{{{letters(name)}}}"
+            name = rf"\{name}" if name in ("ln", "log") else rf"\mathrm{{{letters(name)}}}"
         name = SYMBOLS.get(name, name)
         return f"{name}_{{{letters(subscript)}}}" if subscript else name
 

@@ -89,7 +89,7 @@ def _of_node(steps: Steps, node: Node, with_candidates: bool) -> Iterator[Entry]
 def _of_candidate(split: Division) -> Iterator[Entry]:
     yield from split.entries(0.5)
     if split.at.candidate:
-        for side in (side for side in (split.left, split.right) if len(side.rows)):
+        for side in (side for side in split.branches if len(side.rows)):
             yield from side.entries(1, side.of_a_side)
             yield from _of_classes(side, 1)
 

@@ -38,7 +38,7 @@ class FinishedRun(Finished):
     def gain(self, node: int) -> Step | Given:
         """A saved model's own, if this table does not give it."""
         at = self._at(node)
-        gain = self.run.division(at).gain
+        gain = self.run.division(at).worth
         try:
             stored = self.run.stored(at._replace(field="gain"))
         except NoSuchNumber:
@@ -55,6 +55,8 @@ class FinishedRun(Finished):
     def cover(self, node: int) -> Expression:
         if self.run.has_saved_model:
             return super().cover(node)
+        if self.forest.continues[node]:  # the rest of a multiway split's branches
+            return self.cover(self.forest.left[node]) + self.cover(self.forest.right[node])
         return self.run.group(self._at(node)).cover
 
     def say(self, iteration: int) -> Step | Given:

@@ -37,6 +37,7 @@ _SYMBOLS = {
     "lambda": "λ",
     "gamma": "γ",
     "alpha": "α",
+    "ccp_alpha": "α",
     "base": "F",
     "max_delta_step": "Δ",
     "cat_l2": "λ_c",
@@ -67,6 +68,9 @@ class Givens:
         """Places are kept, unless their rows would take much memory."""
         if self.data.n_rows > BY_HAND_ROWS:
             return make()
+        return self.always_once(name, make)
+
+    def always_once(self, name: Hashable, make: Callable[[], Made]) -> Made:
         if name not in self._made:
             self._made[name] = make()
         return self._made[name]
@@ -228,6 +232,8 @@ class InRun(Place):
             if self.run.names_class(self.at._replace(field=field))
             else ""
         )
+        if iteration and not self.run.settings.has("iterations"):  # there is only one tree
+            return "" if self.at.path else f"under the tree{of_class}"
         return (f"{word} iteration {iteration}" if iteration else f"at the {start}") + of_class
 
 

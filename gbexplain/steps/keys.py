@@ -3,10 +3,11 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from gbexplain.problem import InputError
+from gbexplain.problem import InputError, Split
 from gbexplain.problem.errors import find, listing, quoted, require
-from gbexplain.problem.splits import ROOT, depth_of, node_path, parse_split
+from gbexplain.problem.splits import NAME_PART, ROOT, depth_of, node_path, parse_split
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.givens import ALL_TREES
 from gbexplain.steps.run import Steps
@@ -132,6 +133,9 @@ class Keys:
 
     def _in_iteration(self, iteration: int, rest: str, text: str) -> Key:
         key = Key("", iteration)
+        for node, more in self._nodes_by_value(rest) if iteration else ():
+            with suppress(NoSuchKey):
+                return self._in_node(key._replace(path=node), more, text)
         first = rest.partition(".")[0]
         of_no_class = [name for name, x in self.steps.definitions.items() if not x.has_class]
         is_in_the_one_tree = self.steps.n_trees == 1 and node_path(_SIDES.get(first.lower(), first))
@@ -151,12 +155,38 @@ class Keys:
             raise NoSuchKey
         return self._in_node(key._replace(path=path), rest, text)
 
+    def _nodes_by_value(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each way to read a node's name and the rest, longest first. A value may name a step."""
+        names = self.steps.setup.branch_names
+        for dot in reversed(list(re.finditer(r"\.", text[:2000]))) if names else ():
+            if path := node_path(text[: dot.start()], names):
+                yield path, text[dot.end() :]
+
+    def _candidate(self, rest: str, text: str) -> tuple[Split, str | None, str] | None:
+        """The candidate that the rest of a key opens with, any branch of it, and what follows."""
+        features = self.data.features
+        names = self.steps.setup.branch_names
+        with suppress(NoSuchKey):
+            by_value = [f"candidate[{x.name}]" if names and x.levels else "" for x in features]
+            index, more = starts_with(rest, by_value)
+            first = NAME_PART.match(more)
+            branch = find(first[0], names) if first and first[0] != more else None
+            if by_value[index] and first:
+                split = Split(index, "each", missing=None)
+                if branch is None:
+                    return split, None, more
+                return split, names[branch], more[first.end() + 1 :]
+        named = re.fullmatch(r"(?i)candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(.+)", rest)
+        if named is None:
+            return None
+        side = named[2] and _SIDES.get(named[2].lower(), named[2].upper())
+        return parse_split(named[1], features, text, by_value=bool(names)), side, named[3]
+
     def _in_node(self, key: Key, rest: str, text: str) -> Key:
         fields: Sequence[str] = self._named("node", "split")
-        if named := re.fullmatch(r"(?i)candidate\[(.*)\]\.(?:(L|R|left|right)\.)?(.+)", rest):
-            side = named[2] and _SIDES.get(named[2].lower(), named[2].upper())
-            key = key._replace(candidate=parse_split(named[1], self.data.features, text), side=side)
-            rest = named[3]
+        if found := self._candidate(rest, text):
+            split, side, rest = found
+            key = key._replace(candidate=split, side=side)
             if side:
                 fields = self._named("node")
             else:

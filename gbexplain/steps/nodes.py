@@ -64,6 +64,7 @@ class OfNode(InRun):
 class Group(OfNode):
     """Some rows of one tree: a node, or one side of a candidate split."""
 
+    fitted_letter: ClassVar[str] = "r"
     # What a page shows of a candidate's side.
     of_a_side: ClassVar[tuple[str, ...]] = (
         "n",
@@ -85,7 +86,7 @@ class Group(OfNode):
         node = key._replace(field="", side=None, cell=None, label=None)
         if not key.side:
             return run.group(node)
-        return run.division(node).right if key.side == "R" else run.division(node).left
+        return run.division(node).branch(key.side)
 
     @property
     def by_class(self) -> Sequence[Step]:
@@ -119,6 +120,13 @@ class Group(OfNode):
 
     def member(self, row: int | None) -> "Member":
         return Member(self, row)
+
+    def fitted(self, row: Row) -> Expression:
+        """What the tree is fitted to, in one row."""
+        return row.residuals
+
+    def weighted(self, term: Expression, row: int | None) -> Expression:
+        return self.run.weighted(term, row)
 
     def sum_of(self, term: Callable[[Row], Expression]) -> Expression:
         return total(Each(lambda row: term(self.row(row)), self.rows))
@@ -394,10 +402,11 @@ class Group(OfNode):
 
     def where(self) -> str:
         if self.split is None:
-            return f"{node_name(self.path)} {self.when()}"
+            return f"{node_name(self.path)} {self.when()}".rstrip()
         if self.at.bins:
             return self.split.where()
-        return f"the {'right' if self.at.side == 'R' else 'left'} side of {self.split.where()}"
+        side = {"L": "left side", "R": "right side"}.get(self.letter, f"branch {self.letter}")
+        return f"the {side} of {self.split.where()}"
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} of {self.where()}"
@@ -433,13 +442,13 @@ class Member(OfNode):
     def whole(self) -> "Member":
         return Member(self.group, None)
 
-    @step("distance", "r − mean", is_rounded=False)
+    @step("distance", "{r} − mean", is_rounded=False)
     def distances(self) -> Expression:
-        return self.row.residuals - self.group.mean
+        return self.group.fitted(self.row) - self.group.mean
 
-    @step("square", "(r − mean)²", is_inline=True)
+    @step("square", "({r} − mean)²", is_inline=True)
     def squares(self) -> Expression:
-        return self.run.weighted(self.distances**2, self.at.cell)
+        return self.group.weighted(self.distances**2, self.at.cell)
 
     @step("clipped", "the clipped distance from the median", is_rounded=False)
     def clipped(self) -> Expression:
@@ -450,10 +459,11 @@ class Member(OfNode):
         return self.group.has("median") if name == "clipped" else super().has(name)
 
     def symbol(self, definition: Definition) -> Expression:
-        distance = Symbol("r") - self.group.mean.symbol
+        distance = Symbol(self.group.fitted_letter) - self.group.mean.symbol
         square = Symbol("v") * distance**2 if self.run.is_weighted else distance**2
         return {"distances": distance, "squares": square}.get(definition.name, Symbol("clipped"))
 
     def describe(self, definition: Definition) -> str:
         row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
-        return f"{definition.words} for {row} of {self.group.where()}"
+        words = definition.words.format(r=self.group.fitted_letter)
+        return f"{words} for {row} of {self.group.where()}"

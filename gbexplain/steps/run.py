@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
+from gbexplain.engine.tree import children_of
 from gbexplain.expression import Expression, Value, apply
-from gbexplain.problem.splits import ROOT, child, depth_of
+from gbexplain.problem.splits import ROOT, depth_of
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.finished_run import FinishedRun
@@ -151,14 +152,18 @@ class Steps(RowSteps):
         def below(path: str) -> Expression:
             at, split = Key("", iteration, number, path), tree[path].split
             output = self.group(at).added_to(k)
-            if split is None or child(path, "L") not in tree:
+            children = children_of(tree, path)
+            if split is None or not children:
                 return output
-            left = split.goes_left(values[split.feature])
-            if len(left) == 1:
-                further = below(child(path, "L" if left[0] else "R"))
+            taken = split.branch_of(values[split.feature])
+            if len(taken) == 1:
+                further = below(children[taken[0]])
             else:
-                sides = (below(child(path, side)) for side in "LR")
-                further = apply("If", Given("", "left", left), *sides)
+                further = below(children[-1])
+                for branch, name in enumerate(children[:-1]):
+                    further = apply(
+                        "If", Given("", "branch", taken == branch), below(name), further
+                    )
             return apply("If", self.division(at).pruned, output, further)
 
         return below(ROOT)

@@ -1,4 +1,4 @@
-"""A node's rows divided in two, by its own split or by a candidate."""
+"""A node's rows divided into branches, by its own split or by a candidate."""
 
 from collections.abc import Hashable
 from functools import cached_property
@@ -70,7 +70,7 @@ class Division(OfNode):
         return record
 
     @cached_property
-    def sides(self) -> tuple[Value, Value]:
+    def sides(self) -> tuple[Value, ...]:
         return self.node.sides(self.split)
 
     @cached_property
@@ -78,9 +78,8 @@ class Division(OfNode):
         return self.at.iteration, self.at.tree, *sorted(rows.tobytes() for rows in self.sides)
 
     def check(self) -> None:
-        self.left.check()
-        if self.split != NO_SPLIT:
-            self.right.check()
+        for side in self.branches[: 1 if self.split == NO_SPLIT else None]:
+            side.check()
 
     @property
     def smoothing(self) -> float:
@@ -97,6 +96,17 @@ class Division(OfNode):
         return self.group_kind(self.run, at, letter, self)
 
     @cached_property
+    def branches(self) -> list[Group]:
+        if not (self.at.candidate or self.split).is_multiway:
+            return [self.left, self.right]
+        return list(map(self._side, self.split.branches))
+
+    def branch(self, name: str) -> Group:
+        if name not in self.split.branches:
+            raise NoSuchNumber(f"that split has no branch {name}")
+        return self.branches[self.split.branches.index(name)]
+
+    @cached_property
     def left(self) -> Group:
         return self._side("L")
 
@@ -109,9 +119,11 @@ class Division(OfNode):
         return self.group_kind(self.run, self.at._replace(candidate=None), "P")
 
     def side_rows(self, letter: str) -> Value:
-        return self.sides[letter == "R"]
+        return self.sides[self.split.branches.index(letter)]
 
     def side_sums(self, letter: str) -> Side:
+        if self.record.branches:
+            return self.record.branches[letter]
         return self.record.right if letter == "R" else self.record.left
 
     def other(self, record: Candidate) -> "Division":
@@ -122,6 +134,16 @@ class Division(OfNode):
     @property
     def score(self) -> Step:
         return getattr(self, self.score_name)
+
+    @property
+    def merit(self) -> Step:
+        """Of a node's candidates, the one with the most of this wins."""
+        return self.gain
+
+    @property
+    def worth(self) -> Step:
+        """What it takes off the whole tree's loss or impurity, which is what importance adds up."""
+        return self.gain
 
     @step("t", "the threshold", "whole", is_rounded=False, obscurity=0)
     def threshold(self) -> Expression:
@@ -169,7 +191,7 @@ class Division(OfNode):
         is_often_asked=True,
     )
     def split_sse(self) -> Expression:
-        return self.left.sse + self.right.sse
+        return apply("Add", *(side.sse for side in self.branches))
 
     @step(
         "Gain",
@@ -270,7 +292,7 @@ class Division(OfNode):
             self.at.candidate and self.run.data.features[self.split.feature].n_missing
         )
         text = self.split.text(self.run.data.features, with_missing)
-        return f"{text} at {node_name(self.path)} {self.when()}"
+        return f"{text} at {node_name(self.path)} {self.when()}".rstrip()
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} of {self.where()}"

@@ -168,6 +168,8 @@ class TraceJson:
             stored=stored and shapes.Stored(stored.cover, stored.gain, stored.output),
             n_candidates=len(table),
             candidates=iter(listed),
+            impurity=node.sums.impurity,
+            counts=node.sums.counts,
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gbexplain.engine.lines import Line
 from gbexplain.engine.search import BLOCKED, Candidates
-from gbexplain.engine.tree_inputs import Blocked, SideColumns
+from gbexplain.engine.tree_inputs import Blocked, SideColumns, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NO_SPLIT, Direction, Operator
@@ -31,11 +31,9 @@ class Side:
     weight: float | None
     W: float  # the sum of the row weights, which is n where there are none
     mean: float  # of the residuals
-
-    @property
-    def impurity(self) -> float:
-        """Its part of a split's score, by whatever measure. The SSE is that of residuals."""
-        return self.sse
+    # The rest is a decision tree's, whose `sse` is W × impurity.
+    impurity: float | None = None
+    counts: list[float] | None = None  # the weight of each class
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,14 @@ class Candidate:
     """Rows that satisfy it go left. The gain has no ½ and no γ; under gb it is the drop in SSE.
 
     AdaBoost's "no split" has no feature and the operator "none", and all its rows go left.
+    Under the operator "each", left is the first of its branches and right is all the others.
     """
 
     feature: str | None
     operator: Operator
     threshold: float | None
     categories: tuple[str, ...] | None
-    missing: Direction
+    missing: Direction | None
     left: Side
     right: Side
     sse: float
@@ -58,12 +57,34 @@ class Candidate:
     blocked: Blocked | None
     text: str  # as it can be typed
     rule: Split
+    merit: float  # what the search compares
+    # The rest is a decision tree's, whose gain is per row.
+    impurity: float | None = None  # the mean of its branches', weighted by their sizes
+    split_information: float | None = None
+    gain_ratio: float | None = None
+    branches: dict[str, Side] | None = None
 
 
-def side_columns(table: Candidates, line: Line, is_split: bool = True) -> list[SideColumns]:
+NOT_WRITTEN = ("rule", "merit")  # in JSON
+
+
+def side_columns(table: Candidates, line: Line) -> list[SideColumns]:
     """Every field of the left and the right `Side`, for each cut of a line."""
     is_brief = len(line.rows) <= LINE_SEARCH_ROWS or len(table) <= 2
-    return table.inputs.sides(line, is_split, is_brief)
+    return table.inputs.sides(line, is_split=True, is_brief=is_brief)
+
+
+def _records_of(side: SideColumns) -> Iterator[Side]:
+    return map(Side, *(column.tolist() for column in side if column is not None))
+
+
+def sums_of(inputs: TreeInputs, rows: Array) -> Side:
+    """Some rows, scored by themselves."""
+    if not len(rows):
+        return Side(n=0, G=0, H=0, similarity=0, sse=0, weight=0, W=0, mean=0)
+    # They are the left side of a cut after the last of them. One row stands in on the right.
+    line = Line(inputs.setup.features[0], np.append(rows, rows[0]), np.array([len(rows)]), None)
+    return next(_records_of(inputs.sides(line, is_split=False, is_brief=True)[0]))
 
 
 class CandidateTable(Sequence[Candidate]):
@@ -165,33 +186,37 @@ class CandidateTable(Sequence[Candidate]):
         setup = self.inputs.setup
         found = {}
         features = setup.data.features
-        gains = self.gains(indices).tolist()
+        merits = self.gains(indices)
         ranks = self.ranks(indices).tolist()
         blocked = [BLOCKED[code] for code in self.scored.blocked.take(indices).tolist()]
         for positions, line in self._by_line(indices):
-            lefts, rights = (
-                map(Side, *(column.tolist() for column in side))
-                for side in side_columns(self.scored, line)
-            )
+            lefts, rights = map(_records_of, side_columns(self.scored, line))
             thresholds = self._thresholds(line).tolist()
-            for i, threshold, left, right in zip(
-                positions.tolist(), thresholds, lefts, rights, strict=True
+            figures = self.inputs.figures(line, merits[positions])
+            for at, (i, left, right) in enumerate(
+                zip(positions.tolist(), lefts, rights, strict=True)
             ):
+                threshold = thresholds[at]
                 split = line.split or setup.conventions.split(line.feature, threshold, line.missing)
+                parts = [sums_of(self.inputs, rows) for rows in line.branches]
+                sse = sum(side.sse for side in parts or (left, right))
                 found[i] = Candidate(
                     feature=self._feature_name(split),
                     operator=split.operator,
                     threshold=split.threshold,
                     categories=split.names(features),
-                    missing=split.missing or "left",
+                    missing=None if parts else split.missing or "left",
                     left=left,
                     right=right,
-                    sse=left.sse + right.sse,
-                    gain=gains[i],
+                    sse=sse,
                     rank=None if blocked[i] else ranks[i],
                     blocked=blocked[i],
                     text=split.text(features, with_missing=line.missing is not None),
                     rule=split,
+                    merit=merits.item(i),
+                    impurity=None if left.impurity is None else sse / (left.W + right.W),
+                    branches=dict(zip(split.labels, parts, strict=True)) or None,
+                    **{name: column.item(at) for name, column in figures.items()},
                 )
         return [found[i] for i in range(len(indices))]
 
@@ -199,13 +224,15 @@ class CandidateTable(Sequence[Candidate]):
         """The whole table, a column for each field. A missing number is NaN."""
         setup = self.inputs.setup
         parts = []
-        for line in self.scored.lines:
+        for line, span in self._spans():
             split = line.split or setup.conventions.split(line.feature, 0.0, line.missing)
             thresholds = self._thresholds(line)
             labels: dict[str, Any] = {
                 "feature": self._feature_name(split),
                 "operator": split.operator,
-                "category": (split.names(setup.data.features) or [None])[0],
+                "category": None
+                if split.is_multiway
+                else (split.names(setup.data.features) or [None])[0],
                 "missing": split.missing,
             }
             part = {
@@ -218,7 +245,12 @@ class CandidateTable(Sequence[Candidate]):
             for prefix, side in zip(
                 ("left", "right"), side_columns(self.scored, line), strict=True
             ):
-                part |= {f"{prefix}_{name}": column for name, column in side._asdict().items()}
+                flat = {name: x for name, x in side._asdict().items() if np.ndim(x) == 1}
+                part |= {f"{prefix}_{name}": column for name, column in flat.items()}
+            part["sse"] = part["left_sse"] + part["right_sse"]
+            if branches := line.branches:
+                part["sse"][0] = sum(sums_of(self.inputs, rows).sse for rows in branches)
+            part |= self.inputs.figures(line, self.gains(span))
             parts.append(part)
         if not parts:
             return {}
@@ -228,8 +260,6 @@ class CandidateTable(Sequence[Candidate]):
         by_gain = np.argsort(self.scored.gains)  # looking sorted values up is many times faster
         ranks = np.empty(len(self))
         ranks[by_gain] = self.ranks(by_gain)
-        table["sse"] = table["left_sse"] + table["right_sse"]
-        table["gain"] = self.gains(everything)
         table["rank"] = np.where(blocked == 0, ranks, np.nan)
         table["blocked"] = np.array(BLOCKED, dtype=object).take(blocked)
         if np.array_equal(self.order, everything):

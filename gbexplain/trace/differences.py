@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from gbexplain.problem.splits import child
 from gbexplain.trace.nodes import Node
 from gbexplain.trace.run import Trace
 
@@ -26,14 +25,19 @@ def _at_node(one: Node, other: Node) -> Parting | None:
     if one.kind != other.kind:
         return Parting("stop", (one, other))
     if one.kind == "split" and one.grown.split and other.grown.split:
-        left = child(one.path, "L")
-        if not np.array_equal(one.tree.rows_under(left), other.tree.rows_under(left)):
+        parts = [[x.tree.rows_under(below.path) for below in x.children] for x in (one, other)]
+        if len(parts[0]) != len(parts[1]) or not all(map(np.array_equal, *parts)):
             return Parting("split", (one, other))
         first = one.grown.split
         second = other.grown.split
         names = [x.inputs.setup.data.feature_names for x in (one, other)]
         is_same_feature = names[0][first.feature] == names[1][second.feature]
-        if not is_same_feature or _differ(first.threshold or 0, second.threshold or 0):
+        is_named_alike = first.branches == second.branches
+        if (
+            not is_same_feature
+            or not is_named_alike
+            or _differ(first.threshold or 0, second.threshold or 0)
+        ):
             return Parting("threshold", (one, other))
     return None
 

@@ -47,6 +47,9 @@ class NodeJson(Shape):
     stored: Stored | None
     n_candidates: int
     candidates: Iterable[Candidate]
+    # The rest is a decision tree's, as in a candidate's side.
+    impurity: float | None = None
+    counts: list[float] | None = None
 
 
 @dataclass

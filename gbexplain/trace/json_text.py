@@ -5,14 +5,14 @@ Each shape is a dataclass beside the code that fills it in, and `schema` is made
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from gbexplain.problem.dataset import Array
-from gbexplain.trace.candidates import Candidate
+from gbexplain.trace.candidates import NOT_WRITTEN, Candidate, Side
 
 VERSION = 1
 
@@ -33,9 +33,22 @@ class Shape:
     """A JSON object whose fields may be iterators or functions, to be read as it is written."""
 
 
+# A trace has very many of these records, so fields that only some methods fill in are left out.
+_OPTIONAL = {
+    kind: [field.name for field in fields(kind) if field.default is None]
+    for kind in (Candidate, Side)
+}
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, Candidate):
-        return {name: field for name, field in vars(value).items() if name != "rule"}
+    if isinstance(value, Candidate | Side):
+        written = vars(value).copy()
+        for name in NOT_WRITTEN:
+            written.pop(name, None)
+        for name in _OPTIONAL[type(value)]:
+            if written[name] is None:
+                del written[name]
+        return written
     if is_dataclass(value):
         return vars(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else float(value)
@@ -66,9 +79,9 @@ def pieces(value: Any) -> Iterator[str]:
         yield dumps(value)
 
 
-def envelope(name: str, fields: Shape) -> Iterator[str]:
+def envelope(name: str, shape: Shape) -> Iterator[str]:
     """Any command's JSON."""
-    stream = pieces({"format": f"gbexplain-{name}", "version": VERSION, **vars(fields)})
+    stream = pieces({"format": f"gbexplain-{name}", "version": VERSION, **vars(shape)})
     yield next(stream)
     while batch := "".join(islice(stream, 16)):
         yield batch

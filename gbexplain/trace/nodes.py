@@ -8,16 +8,15 @@ import numpy as np
 
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
-from gbexplain.engine.lines import Line
 from gbexplain.engine.search import Candidates
-from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop
+from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop, children_of
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
-from gbexplain.problem.splits import NO_SPLIT, ROOT, child, depth_of, node_path
-from gbexplain.trace.candidates import Candidate, CandidateTable, Side, side_columns
+from gbexplain.problem.splits import NO_SPLIT, ROOT, branches_of, depth_of, node_path, parent_of
+from gbexplain.trace.candidates import Candidate, CandidateTable, Side, sums_of
 
 Kind = Literal["split", "leaf", "removed"]
 
@@ -58,14 +57,7 @@ class Node:
 
     @cached_property
     def sums(self) -> Side:
-        inputs = self.inputs
-        if not self.n:
-            return Side(n=0, G=0, H=0, similarity=0, sse=0, weight=0, W=0, mean=0)
-        # The node is the left side of a cut after its last row. One row stands in on the right.
-        rows = np.append(self.rows, self.rows[0])
-        line = Line(inputs.setup.features[0], rows, np.array([self.n]), None)
-        left = side_columns(Candidates(inputs, rows, [line]), line, is_split=False)[0]
-        return Side(*(column.item() for column in left))
+        return sums_of(self.inputs, self.rows)
 
     @property
     def n(self) -> int:
@@ -107,12 +99,11 @@ class Node:
     @property
     def children(self) -> list["Node"]:
         """Those of a pruned split too."""
-        paths = (child(self.path, side) for side in "LR")
-        return [self.tree.by_path[path] for path in paths if path in self.tree.by_path]
+        return [self.tree.by_path[path] for path in children_of(self.tree.grown, self.path)]
 
     @property
     def was_searched(self) -> bool:
-        return self.grown.stop not in ("max_depth", "one_row", "model")
+        return self.grown.stop not in ("max_depth", "one_row", "pure", "model")
 
     @property
     def candidates(self) -> CandidateTable:
@@ -167,7 +158,7 @@ class Node:
         table = self.table
         scored = table.scored
         own = table.find(candidate)
-        gain = candidate.gain if own is None else scored.gains[own]
+        gain = candidate.merit if own is None else scored.gains[own]
         tied = scored.tied_with(gain)
         tied = tied[tied != own]
         is_lower = scored.allowed_gains < gain - scored.tolerance
@@ -187,7 +178,7 @@ class Node:
             listed_as=own,
         )
 
-    def sides(self, split: Split) -> tuple[Array, Array]:
+    def sides(self, split: Split) -> tuple[Array, ...]:
         return self.inputs.setup.divide(self.rows, split)
 
     @property
@@ -203,7 +194,10 @@ class Node:
         )
 
     def is_under(self, path: str) -> bool:
-        return path == ROOT or (self.path != ROOT and self.path.startswith(path))
+        if path == ROOT or not self.path.startswith(path):
+            return path == ROOT
+        above = branches_of(path)
+        return branches_of(self.path)[: len(above)] == above
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,9 +247,8 @@ class Tree:
         root = Node(self, ROOT, self.inputs.rows, "leaf" if self.grown[ROOT].stop else "split")
         nodes = [root]
         for node in nodes:
-            if node.grown.split and node.grown.stop in (None, "pruned"):
-                for side, rows in zip("LR", node.sides(node.grown.split), strict=True):
-                    path = child(node.path, side)
+            if node.grown.split and (paths := children_of(self.grown, node.path)):
+                for path, rows in zip(paths, node.sides(node.grown.split), strict=True):
                     kind: Kind = "leaf" if self.grown[path].stop else "split"
                     nodes.append(
                         Node(self, path, rows, kind if node.kind == "split" else "removed")
@@ -279,16 +272,22 @@ class Tree:
     @property
     def leaves(self) -> list[Node]:
         """From left to right."""
-        return sorted(
-            (node for node in self.nodes if node.kind == "leaf"), key=lambda node: node.path
-        )
+        leaves = []
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            if node.kind == "leaf":
+                leaves.append(node)
+            else:
+                waiting += reversed(node.children)
+        return leaves
 
     @property
     def depth(self) -> int:
         return max(map(depth_of, self.grown))
 
     def node(self, name: str) -> Node:
-        path = node_path(name)
+        path = node_path(name, self.inputs.setup.branch_names)
         if path not in self.by_path:
             raise InputError(
                 f"Iteration {self.inputs.place.iteration}'s tree has no node {quoted(name)}. "
@@ -299,8 +298,8 @@ class Tree:
     @property
     def splits_in_order(self) -> list[Node]:
         """As they were made. `grown` lists the newest nodes first."""
-        lefts = (path for path in reversed(self.grown) if path.endswith("L"))
-        return [self.by_path[path[:-1] or ROOT] for path in lefts]
+        parents = (parent_of(path) for path in reversed(self.grown) if path != ROOT)
+        return [self.by_path[path] for path in dict.fromkeys(parents)]
 
     @cached_property
     def losses_before(self) -> Array:

@@ -14,6 +14,8 @@ def remedies(node: Node) -> dict[str, Number]:
     scored = node.candidates.scored
     setup = inputs.setup
     if node.stop in ("pruned", "gamma"):
+        if not setup.needed_gain:  # the method pruned it, by a rule of its own
+            return {}
         below = [n.grown.gain for n in node.tree.nodes if n.grown.split and n.is_under(node.path)]
         return {"gamma": max(below) * setup.gamma / setup.needed_gain}
     if not len(scored) or not isinstance(inputs, SecondOrder):

@@ -157,11 +157,11 @@ class SecondOrder(TreeInputs):
         way = self.setup.directions[line.feature.index]
         return (way * np.where(gap_right, -rise, rise) < 0) & has_order
 
-    def passed_down(self, node: Sums, split: Split) -> tuple[Inherited, Inherited]:
+    def passed_down(self, node: Sums, split: Split) -> tuple[Inherited, ...]:
         """Below a constrained split, no weight may cross the midpoint of the two sides' weights."""
         way = self.setup.directions.get(split.feature)
         if way is None:
-            return node.inherited, node.inherited
+            return super().passed_down(node, split)
         G, H = self._side_sums(node.rows, split)
         left, right = map(self.within(node.inherited).newton_step, G, H)
         middle = self.setup.conventions.rounded((left + right) / 2)

@@ -1,6 +1,6 @@
-"""Scoring a tree by how mixed the classes of its nodes are: by error, Gini or entropy."""
+"""Scoring a tree by how mixed its nodes' classes are: by error, Gini, entropy or gain ratio."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +35,7 @@ class ByImpurity(TreeInputs):
 
     row_weights: Array
     measure: str  # a kind of `impurity`
+    by_ratio: bool = False  # a split's score is its gain divided by its `split_information`
 
     @property
     def cover(self) -> Array:
@@ -66,8 +67,10 @@ class ByImpurity(TreeInputs):
         return (class_weights * is_other).sum(axis=0)
 
     def gain(self, left: Array, right: Array) -> Array:
-        on_left, on_right = self.classes_chosen(left, right)
         parent = impurity(left + right, self.measure)
+        if self.measure != "error":
+            return parent - impurity(left, self.measure) - impurity(right, self.measure)
+        on_left, on_right = self.classes_chosen(left, right)
         return parent - self.side_impurity(left, on_left) - self.side_impurity(right, on_right)
 
     def score(self, rows: Array, lines: list[Line]) -> Iterator[tuple[Array, Rules]]:
@@ -76,14 +79,32 @@ class ByImpurity(TreeInputs):
                 yield np.zeros(1, dtype=self.row_weights.dtype), {}
                 continue
             is_weightless = np.minimum(*line.sums(self.row_weights)) <= FLAT
-            yield self.gain(*line.sums(self.by_class)), {"zero_hessian": is_weightless}
+            if branches := line.branches:
+                gains = np.array([self._gain_of_parts(branches)])
+            else:
+                gains = self.gain(*line.sums(self.by_class))
+            scores = gains / self.split_information(line) if self.by_ratio else gains
+            yield scores, {"zero_hessian": is_weightless}
+
+    def split_information(self, line: Line) -> Array:
+        """The node's weight, times the entropy of its branches' sizes (Quinlan, 1986)."""
+        sizes = [[self.row_weights[rows].sum()] for rows in line.branches]
+        return impurity(np.array(sizes or line.sums(self.row_weights)), "entropy")
+
+    def _gain_of_parts(self, branches: Sequence[Array]) -> Number:
+        parts = np.array([self.class_weights(rows) for rows in branches]).T
+        return impurity(parts.sum(axis=1), self.measure) - impurity(parts, self.measure).sum()
 
     def gain_of(self, rows: Array, split: Split) -> Number:
+        if split.is_multiway:
+            return self._gain_of_parts(self.setup.divide(rows, split))
         left, right = map(self.class_weights, self.setup.divide(rows, split))
         return self.gain(left[:, None], right[:, None])[0]
 
     def tolerance(self, rows: Array, best_gain: Number) -> Number:
-        return self.setup.conventions.tie * self.row_weights[rows].sum()
+        """A ratio is at most 1, but dividing by a lopsided split's information enlarges noise."""
+        scale = 1 + len(rows) / 1000 if self.by_ratio else self.row_weights[rows].sum()
+        return self.setup.conventions.tie * scale
 
     def is_mixed(self, rows: Array) -> bool:
         class_weights = self.class_weights(rows)

@@ -433,11 +433,7 @@ class VoteDivision(Division):
         return name != "split_sse" and super().has(name)
 
     def recorded(self, name: str) -> Value | None:
-        return (
-            self.record.left.impurity + self.record.right.impurity
-            if name == "split_impurity"
-            else super().recorded(name)
-        )
+        return self.record.sse if name == "split_impurity" else super().recorded(name)
 
     def symbol(self, definition: Definition) -> Expression:
         if definition.name == "split_impurity":

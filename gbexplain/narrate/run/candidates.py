@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gbexplain.document import Code, Paragraph, Table, Text
+from gbexplain.document import Code, Paragraph, Text
 from gbexplain.engine.search import BLOCKED
 from gbexplain.expression import Numeral
 from gbexplain.narrate.number_format import in_full, read_back
-from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
+from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out, table
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.stored_checks import departs
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import NO_SPLIT
-from gbexplain.steps.splits import Division
 from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Contest, Node
 
@@ -40,6 +39,8 @@ def about_thresholds(page: Page) -> str:
 
 
 def about_text(page: Page) -> str:
+    if page.settings.splits_by_value:
+        return "A text feature makes a branch for each value that the node holds."
     if page.settings.like == "lightgbm":
         return (
             "A text feature with up to three values sets one against the rest. More are sorted and "
@@ -57,7 +58,7 @@ def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
     said = []
     if any(c.threshold is not None for c in shown) and page.first("thresholds"):
         said.append(about_thresholds(page))
-    if any(c.categories for c in shown) and page.first("text"):
+    if any(c.categories and not c.branches for c in shown) and page.first("text"):
         said.append(about_text(page))
     if said and page.first("left"):
         said.append("Rows that meet the condition go left.")
@@ -67,19 +68,6 @@ def _introduce_kinds(page: Page, shown: Sequence[Candidate]) -> Blocks:
         said.append(MISSING_ON_EACH_SIDE)
     if said:
         yield Paragraph(" ".join(said))
-
-
-def _table(page: Page, splits: list[Division], marks: Sequence[str]) -> Table:
-    narrator = narrator_of(page)
-    columns: list[Column] = [
-        ("Split", "l", list(map(page.split_text, splits))),
-        *narrator.side_columns(splits),
-        page.numbers(narrator.score_header, [split.score for split in splits], fixed=True),
-    ]
-    if any(marks):
-        columns.append(("", "l", marks))
-    stressed = (i for i, mark in enumerate(marks) if mark in ("best", "forced", "model"))
-    return table(columns, marked=frozenset(stressed), answers=2 if any(marks) else 1)
 
 
 def score_of(page: Page, node: Node, candidate: Candidate) -> Numeral:
@@ -105,7 +93,8 @@ def candidate_tables(page: Page, node: Node) -> Blocks:
         marks = list(map(mark, indices.tolist(), shown))
         yield from _introduce_kinds(page, shown)
         yield from introduce_scores(page)
-        yield _table(page, [page.steps.division(node, candidate) for candidate in shown], marks)
+        splits = [page.steps.division(node, candidate) for candidate in shown]
+        yield narrator_of(page).candidate_table(splits, marks)
 
     most = page.view.max_candidates or (EVERYTHING if page.view.all else _WHOLE_TABLE)
     if len(candidates) <= most:

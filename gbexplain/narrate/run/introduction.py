@@ -70,7 +70,11 @@ def the_data(page: Page) -> Blocks:
         (data.hessians, "hessians"),
         (data.target, "gradients" if is_given else "target"),
     ]
-    if data.left_out or any(
+    # How a column was read matters in the user's own table. A lesson's shows it at a glance.
+    is_all_text = all(c.levels and not c.n_missing for c in data.columns)
+    if is_all_text and origin.is_example and page.is_small and not data.left_out:
+        yield Paragraph((*opening, f" The features are {listing(data.feature_names)}."))
+    elif data.left_out or any(
         _read_as(c) != "numbers" or role in ("row weight", "base margin") for c, role in roles if c
     ):
         yield Paragraph(opening)
@@ -146,6 +150,8 @@ def _about_sampling(page: Page) -> str:
 
 def settings_sentence(page: Page) -> Text:
     settings = page.settings
+    if not settings.has("eta"):
+        return narrator_of(page).about_settings()
     if settings.max_leaves:
         levels = f" and {settings.depth} levels" if settings.depth < limits.DEPTH else ""
         shape = f"grows best first to at most {settings.max_leaves} leaves{levels}"

@@ -21,22 +21,24 @@ def _its_split(node: Node) -> str:
 
 
 def leaf_queue(page: Page, tree: Tree) -> Blocks:
+    root = page.steps.division(tree.root)
+    merit = "gain" if root.worth is root.gain else "n × gain"
     if page.first("queue"):
         yield Paragraph(
             "Every leaf offers its best split, and waits in a queue. At each step the leaf with "
-            "the highest gain is split, however deep it lies, and its two children join the queue. "
-            "Of tied leaves, the oldest goes first."
+            f"the highest {merit} is split, however deep it lies, and its two children join the "
+            "queue. Of tied leaves, the oldest goes first."
             + (" A forced split goes before any other." if page.settings.force else "")
         )
     made, is_whole = tree.splits_in_order, page.detail == "full"
     shown = made[: EVERYTHING if is_whole else _STEPS]
-    waiting, queues = {ROOT: page.steps.division(tree.root)}, list[Text]()
+    waiting, queues = {ROOT: root}, list[Text]()
 
     def queue() -> Text:
         # Gains that differ only by rounding are tied, and so stay in the order of their ages.
-        ranked = sorted(waiting.items(), key=lambda x: -float(f"{float(x[1].gain.value):.10g}"))
+        ranked = sorted(waiting.items(), key=lambda x: -float(f"{float(x[1].worth.value):.10g}"))
         first = ranked[: EVERYTHING if is_whole else _WAITING]
-        entries: list[Text] = [(f"{path}: ", page.figures.of(x.gain)) for path, x in first]
+        entries: list[Text] = [(f"{path}: ", page.figures.of(x.worth)) for path, x in first]
         return joined(
             [*entries, f"{len(ranked) - len(first)} more"] if len(first) < len(ranked) else entries
         )
@@ -48,7 +50,7 @@ def leaf_queue(page: Page, tree: Tree) -> Blocks:
     yield table(
         [
             ("Step", "r", [str(i + 1) for i in range(len(shown))]),
-            ("The queue, by gain", "l", queues),
+            (f"The queue, by {merit}", "l", queues),
             ("Leaf", "l", [node.path for node in shown]),
             ("Its split", "l", [_its_split(node) for node in shown]),
         ]

@@ -1,8 +1,9 @@
 """What a page says of splits and leaves under one algorithm, and not under another."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
-from gbexplain.document import Paragraph, Text
+from gbexplain.document import Paragraph, Table, Text
 from gbexplain.expression import (
     Expression,
     Numeral,
@@ -13,8 +14,8 @@ from gbexplain.expression import (
     leaves,
     phrase,
 )
-from gbexplain.narrate.page import Blocks, Column, Page
-from gbexplain.problem.splits import NO_SPLIT
+from gbexplain.narrate.page import Blocks, Column, Page, table
+from gbexplain.problem.splits import NO_SPLIT, ROOT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
@@ -33,6 +34,8 @@ class Narrator(ABC):
     nothing_to_separate = "its residuals are all the same"
     about_rows = ""
     shows_stored_cover = True  # in a saved model's drawn tree
+    writes_stumps = True  # as a formula with two cases, and not as a drawing
+    why_pruned = "γ leaves none standing"
     row_weights: str  # completes "Rows are weighted: "
     score_header: str
     score_word: str
@@ -86,6 +89,20 @@ class Narrator(ABC):
     @abstractmethod
     def side_columns(self, splits: list[Division]) -> list[Column]:
         """What a table of candidates says of their two sides."""
+
+    def candidate_table(self, splits: list[Division], marks: Sequence[str]) -> Table:
+        page = self.page
+        columns: list[Column] = [
+            ("Split", "l", list(map(page.split_text, splits))),
+            *self.side_columns(splits),
+            page.numbers(self.score_header, [split.score for split in splits], fixed=True),
+        ]
+        if any(marks):
+            columns.append(("", "l", marks))
+        return table(columns, marked=self.stressed(marks), answers=2 if any(marks) else 1)
+
+    def stressed(self, marks: Sequence[Text]) -> frozenset[int]:
+        return frozenset(i for i, mark in enumerate(marks) if mark in ("best", "forced", "model"))
 
     @abstractmethod
     def work_out(self, split: Division) -> Blocks: ...
@@ -151,6 +168,13 @@ class Narrator(ABC):
     def leaf_value(self, leaf: Group) -> tuple[Expression, Text]:
         """As a stump's formula gives it, and anything to be said after it."""
         return self.page.figures.of(leaf.weight), ""
+
+    def leaf_label(self, leaf: Group) -> Text:
+        """In a drawn tree."""
+        return "one leaf" if leaf.path == ROOT else f"leaf {leaf.path}"
+
+    def node_size(self, node: Group) -> Text:
+        return "n = ", self.page.count(node.n)
 
     def leaf_details(self, leaf: Group) -> list[Text]:
         """In a drawn tree."""

@@ -34,6 +34,7 @@ class Outline(NamedTuple):
     picture: OfTree = charts.fit
     progress: Callable[[Page, int], Paragraph] = summary.loss_change
     result: OfPage = summary.result
+    lesson: OfPage | None = None  # in place of all that, where there is no series of iterations
     targets: Callable[[Page], Column] = _targets  # y, as the method writes it
 
 

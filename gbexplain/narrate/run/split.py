@@ -35,7 +35,7 @@ def _blocks(page: Page, inquiry: Inquiry) -> Blocks:
     split = page.steps.division(node, candidate)
     yield from narrator_of(page).other_forms(split)
     yield from narrator_of(page).introduce_weights()
-    sides = [side for side in (split.left, split.right) if len(side.rows)]
+    sides = [side for side in split.branches if len(side.rows)]
     if lines := [line for side in sides for line in narrator_of(page).weight_lines(side)]:
         yield Equations(lines)
     yield Heading("Did it win?", 2)
@@ -72,7 +72,9 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
         text = "It ranks ", rank, f" of {len(scored.allowed_gains):,}{tie}."
     if best and (candidate.rank != 1 or candidate.blocked) and not node.chosen_by:
         lead = (
-            candidates.lead_over(page, node, best, candidate) if best.gain > candidate.gain else ""
+            candidates.lead_over(page, node, best, candidate)
+            if best.merit > candidate.merit
+            else ""
         )
         score = candidates.score_of(page, node, best)
         text += f" The best is {candidates.name_of(best)} with ", score, lead, "."
@@ -82,10 +84,14 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
         yield from stored_checks.confirm(page, node)
     if node.grown.split and page.settings.gamma and is_made:
         yield Paragraph(trees.gamma_verdict(page, node))
-    elif node.stop and not node.grown.split:
+    elif node.stop and (not node.grown.split or not page.settings.gamma):
         yield Paragraph(trees.why_no_split(page, node))
     is_undone = node.stop in ("pruned", "gamma")
-    if (not is_made or is_undone) and not node.tree.stored and node.stop != "max_depth":
+    if (
+        (not is_made or is_undone)
+        and not node.tree.stored
+        and node.stop not in ("max_depth", "pure")
+    ):
         yield Paragraph("To go on from this split:")
         yield Listing(_forcing(page, node, candidate))
 

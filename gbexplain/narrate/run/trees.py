@@ -22,6 +22,7 @@ _LEAVES, _LEVELS = 8, 4
 _STOPS = {
     "max_leaves": "no more leaves allowed",
     "one_row": "one row",
+    "pure": "pure",
     "no_candidates": "nothing to split on",
     "blocked": "every split blocked",
     "no_gain": "no split gains",
@@ -31,13 +32,11 @@ _STOPS = {
 
 def place_name(node: Node) -> str:
     tree = node.tree
+    if not node.inputs.setup.settings.has("iterations"):
+        return node_name(node.path)
     of_class = f"class {tree.class_name}, " if tree.class_name else ""
     at = ROOT if node.path == ROOT else f"node {node.path}"
     return f"iteration {tree.iteration}, {of_class}{at}"
-
-
-def _leaf_name(path: str) -> str:
-    return "one leaf" if path == ROOT else f"leaf {path}"
 
 
 def _shown(page: Page, nodes: list[Node]) -> list[Node]:
@@ -110,12 +109,12 @@ def why_no_split(page: Page, node: Node) -> Text:
     best = next(iter(node.candidates.records(node.candidates.top(1))), None)
     reason: Text
     if node.stop in ("pruned", "gamma"):
-        reason = "γ leaves none standing"
+        reason = narrator_of(page).why_pruned
     elif node.stop == "blocked" and best:
         rules = [BLOCKED[code] for code in sorted(set(node.candidates.scored.blocked.tolist()))]
         causes = listing((why_blocked(page, rule) for rule in rules if rule), last="or")
         reason = f"every candidate is blocked, because {causes}"
-    elif node.stop == "no_gain" and not node.sse:
+    elif node.stop == "pure" or (node.stop == "no_gain" and not node.sse):
         reason = f"{narrator_of(page).nothing_to_separate}, so there is nothing to separate"
     elif node.stop == "no_gain" and best:
         gain = page.figures.of(page.steps.division(node, best).gain)
@@ -162,13 +161,13 @@ def leaf_weights(page: Page, tree: Tree) -> Blocks:
 def picture(page: Page, tree: Tree) -> Block:
     """A stump is a formula, and anything more is drawn."""
     root = tree.root
-    if tree.depth == 1 and root.grown.split and not root.stop and not page.pictures:
-        narrator = narrator_of(page)
+    narrator = narrator_of(page)
+    if tree.depth == 1 and not root.stop and narrator.writes_stumps and not page.pictures:
         whens: list[Text] = [("if ", _condition(page, root)), "otherwise"]
         values = [narrator.leaf_value(page.steps.group(leaf)) for leaf in root.children]
         cases = [(x, (when, note)) for (x, note), when in zip(values, whens, strict=True)]
         return Cases(narrator.tree(tree.iteration), cases)
-    name = narrator_of(page).tree(tree.iteration)
+    name = narrator.tree(tree.iteration)
     return _branch(page, root, name, EVERYTHING if page.detail == "full" else _LEVELS)
 
 
@@ -181,7 +180,7 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     """A node's weight, and its size."""
     group, figures = page.steps.group(node), page.figures
     weight = narrator_of(page).leaf_details(group) if node.stop else []
-    size: list[Text] = [("n = ", page.count(group.n))]
+    size: list[Text] = [narrator_of(page).node_size(group)]
     if node.stored and node.n != node.stored.cover and narrator_of(page).shows_stored_cover:
         stored = page.steps.stored(group.at._replace(field="cover"))
         size.append((stored_size(page), figures.of(stored)))
@@ -192,15 +191,16 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
 
 def _branch(page: Page, node: Node, edge: Text, levels: int) -> Branch:
     (weight, size), is_gone = _details(page, node), node.kind == "removed"
+    as_leaf = narrator_of(page).leaf_label(page.steps.group(node)) if node.stop else ""
     if not node.children:
         stop = _STOPS.get(node.stop or "") if not is_gone and node.path != ROOT else None
         details = [*weight, *size, stop] if stop else [*weight, *size]
-        return Branch(_leaf_name(node.path), details, edge, muted=is_gone)
+        return Branch(as_leaf, details, edge, muted=is_gone)
     label, score = _condition(page, node), narrator_of(page).split_detail(page.steps.division(node))
     details = [score, *size]
     if node.stop:
         label, details = (
-            _leaf_name(node.path),
+            as_leaf,
             [*weight, *size, ("pruned: ", label, " (", score, ")")],
         )
     elif node.chosen_by == "force":
@@ -213,7 +213,9 @@ def _branch(page: Page, node: Node, edge: Text, levels: int) -> Branch:
         return Branch(label, details, edge, muted=is_gone, is_cut_off=not node.stop)
     if node.stop and not page.pictures:
         return Branch(label, details, edge, muted=is_gone)
-    sides = zip(node.children, ("yes", "no"), strict=True)
+    sides = zip(
+        node.children, page.steps.division(node).split.answers(page.data.features), strict=True
+    )
     children = [_branch(page, side, word, levels - 1) for side, word in sides]
     if node.stop:
         children = [

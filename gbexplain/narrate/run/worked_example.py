@@ -41,6 +41,14 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
 
         yield from libraries.about_the_model(page)
     outline = outline_of(page)
+    yield from outline.lesson(page) if outline.lesson else _iterations(page, shown)
+    yield from summary.new_rows(page)
+    if has_library:
+        yield from libraries.same_model_in_python(page)
+
+
+def _iterations(page: Page, shown: list[int]) -> Blocks:
+    outline = outline_of(page)
     yield Heading("Set-up")
     yield from outline.method(page)
     yield from outline.start(page)
@@ -67,9 +75,6 @@ def _blocks(page: Page, shown: list[int]) -> Blocks:
         )
     yield Heading("The result")
     yield from outline.result(page)
-    yield from summary.new_rows(page)
-    if has_library:
-        yield from libraries.same_model_in_python(page)
 
 
 def _how_many(page: Page) -> tuple[int, int]:
