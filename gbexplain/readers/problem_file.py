@@ -1,5 +1,7 @@
 """A problem file: a table with its target, its settings and the questions on it."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from gbexplain.problem.options import OPTIONS, Options, find_option, parse_optio
 from gbexplain.readers import files
 from gbexplain.readers.delimited import read_delimited, read_table
 from gbexplain.readers.frames import to_cell
-from gbexplain.readers.table import Cell, Source, Table
+from gbexplain.readers.table import Cell, Source, Table, Wording
 from gbexplain.readers.yaml_text import Scalar, as_typed, located
 
 KEYS = (
@@ -25,10 +27,26 @@ KEYS = (
     "new_rows",
     "tolerance",
 )
+QUESTION_KEYS = ("points", "text", "by_hand")
+
+
+class SeveralProblems(InputError):
+    """A file of named problems, where one was wanted. It holds what an assignment is read from."""
+
+    def __init__(self, fields: dict[str, Any], where: str, folder: Path):
+        super().__init__(
+            f"{where} is an assignment, which worksheet and grade take. Give this command one "
+            "of its problems, in a file of its own."
+        )
+        self.fields = fields
+        self.where = where
+        self.folder = folder
 
 
 def read_problem(tree: Any, origin: Origin, where: str, folder: Path, flags: Options) -> Source:
-    fields = _known(
+    if isinstance(tree, dict) and "problems" in tree:
+        raise SeveralProblems(tree, where, folder)
+    fields = known_fields(
         {"data": tree} if isinstance(tree, list) else tree, KEYS, where, "a problem file"
     )
     if not fields.get("data"):
@@ -57,27 +75,61 @@ def read_settings(settings: dict[str, Any], where: str) -> Options:
 
 def with_exercise(source: Source, fields: dict[str, Any], where: str) -> Source:
     """Add what a problem file and a trace both may hold, beside their data and settings."""
-    about = {
-        key: parse_value(parsers.text, fields[key], f"{where}: {key}")
-        for key in ("title", "source", "description")
-        if fields.get(key)
-    }
-    tolerance = _known(fields.get("tolerance") or {}, ("abs", "rel"), where, "tolerance")
-    ask = fields.get("ask")
-    if isinstance(ask, list):
-        ask = {parse_value(parsers.text, key, f"{where}: each key under ask"): 1 for key in ask}
+    tolerance = known_fields(fields.get("tolerance") or {}, ("abs", "rel"), where, "tolerance")
+    ask, wording = _questions(fields.get("ask"), where)
     rows = fields.get("new_rows")
     rows = {str(i + 1): row for i, row in enumerate(rows)} if isinstance(rows, list) else rows
     return replace(
         source,
-        origin=replace(source.origin, **about),
-        ask=_amounts(flatten(mapping(ask, where, "ask"), where), where) or None,
+        origin=replace(source.origin, **about(fields, where)),
+        ask=ask if ask or wording.by_hand else None,
+        wording=wording,
         tolerance=_amounts(tolerance, where) or None,
         new_rows={
             str(name): {key: _cell(cell, where) for key, cell in mapping(row, where, name).items()}
             for name, row in mapping(rows, where, "new_rows").items()
         },
     )
+
+
+def about(fields: dict[str, Any], where: str) -> dict[str, Any]:
+    return {
+        key: parse_value(parsers.text, fields[key], f"{where}: {key}")
+        for key in ("title", "source", "description")
+        if fields.get(key)
+    }
+
+
+def _questions(ask: Any, where: str) -> tuple[dict[str, float], Wording]:
+    """The points for each key that the marker is to check, and the rest of what `ask` says."""
+    if isinstance(ask, list):
+        ask = {parse_value(parsers.text, key, f"{where}: each key under ask"): 1 for key in ask}
+    points: dict[str, float] = {}
+    wording = Wording()
+    for key, value in flatten(mapping(ask, where, "ask"), where, is_leaf=_is_question).items():
+        fields = value if isinstance(value, dict) else {"points": value}
+        if cut_off := [x for x in fields if x not in QUESTION_KEYS and fields[x] == ""]:
+            raise InputError(
+                f"{located(where, cut_off[0])}: {quoted(cut_off[0])} stands alone. Inside braces, "
+                "a text with a comma needs quotes."
+            )
+        known_fields(fields, QUESTION_KEYS, where, "a question")
+        label = f"{located(where, next(iter(fields)))}: {key}"
+        amount = _amounts({key: fields.get("points", 1)}, where)
+        if fields.get("text"):
+            wording.texts[str(key)] = parse_value(parsers.text, fields["text"], f"{label}: text")
+        if not parse_value(parsers.switch, fields.get("by_hand", "no"), f"{label}: by_hand"):
+            points |= amount
+        elif re.fullmatch(r"\w[\w.-]*", key) and key.lower() not in ("student", "format"):
+            wording.by_hand.update(amount)
+        else:
+            raise InputError(f"{label} cannot name a question. Use one word, such as 'discuss'.")
+    return points, wording
+
+
+def _is_question(key: str, fields: dict[str, Any]) -> bool:
+    """Under `predict`, these words would be the names of new rows."""
+    return key != "predict" and any(name in fields for name in QUESTION_KEYS)
 
 
 def mapping(value: Any, where: str, what: str) -> dict[str, Any]:
@@ -89,15 +141,21 @@ def mapping(value: Any, where: str, what: str) -> dict[str, Any]:
     return value or {}
 
 
-def flatten(tree: dict[str, Any], where: str, prefix: str = "", depth: int = 1) -> dict[str, Any]:
-    """Nested keys as dotted ones."""
+def flatten(
+    tree: dict[str, Any],
+    where: str,
+    prefix: str = "",
+    depth: int = 1,
+    is_leaf: Callable[[str, dict[str, Any]], bool] = lambda *_: False,
+) -> dict[str, Any]:
+    """Nested keys as dotted ones. A mapping that `is_leaf` stays whole."""
     limits.check_count(depth, limits.NESTING, "levels of nesting", where)
     flat: dict[str, Any] = {}
     for key, value in tree.items():
         name = f"{prefix}{key}" if prefix else key
         inner = (
-            flatten(value, where, f"{name}.", depth + 1)
-            if isinstance(value, dict)
+            flatten(value, where, f"{name}.", depth + 1, is_leaf)
+            if isinstance(value, dict) and not is_leaf(name, value)
             else {name: value}
         )
         if twice := flat.keys() & inner.keys():
@@ -113,7 +171,7 @@ def _amounts(values: dict[str, Any], where: str) -> dict[str, float]:
     }
 
 
-def _known(tree: Any, keys: tuple[str, ...], where: str, what: str) -> dict[str, Any]:
+def known_fields(tree: Any, keys: tuple[str, ...], where: str, what: str) -> dict[str, Any]:
     fields = mapping(tree, where, what)
     for key in fields:
         if key not in keys:

@@ -119,6 +119,14 @@ def lines_phrase(unit: str, numbers: Sequence[int]) -> str:
     return f"{unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=5)}"
 
 
+@dataclass(frozen=True)
+class Wording:
+    """What a teacher adds under `ask`. Keys are as they were typed."""
+
+    texts: dict[str, str] = field(default_factory=dict)  # a question in the teacher's own words
+    by_hand: dict[str, float] = field(default_factory=dict)  # points that a person gives
+
+
 @dataclass
 class Source:
     table: Table
@@ -129,3 +137,4 @@ class Source:
     tolerance: dict[str, float] | None = None
     model: Any = None  # a trace's copy of a saved model
     files: list[Path] = field(default_factory=list)  # all that were read
+    wording: Wording = field(default_factory=Wording)
