@@ -18,6 +18,8 @@ class Code(str):
 class Blank(str):
     """An empty place to write an answer in. A quiz format also needs to know how to mark it."""
 
+    key: str  # as an answer file has it
+    is_prose: bool = False  # it wants sentences, which a person marks
     points: float
     is_choice: bool
     answers: Sequence[tuple[str, float, float, str]]  # text, tolerance, share of credit, feedback

@@ -17,6 +17,7 @@ ALLOWED |= {"document": {"expression"}, "render": {"document", "expression"}}
 ALLOWED["readers"] = {"problem", "losses", "expression"}
 ALLOWED["libraries"] |= {"readers"}
 ALLOWED["methods"] = {*LINE, "document"}
+ALLOWED["assignments"] = {*LINE, "document", "readers"}
 ALLOWED["commands"] = set(ALLOWED)
 ALLOWED["api"] = {"commands", "problem", "trees", "trace", "libraries"}
 ALLOWED["cli"] = {"commands", "problem", "readers", "render"}

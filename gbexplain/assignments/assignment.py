@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gbexplain.exercises.problem_yaml import problem_yaml
 from gbexplain.grading.marking import Exam
 from gbexplain.problem import InputError, Origin
 from gbexplain.problem.errors import quoted
@@ -76,11 +77,22 @@ class Part:
             if key not in self.wording.by_hand
         }
 
+    def as_yaml(self) -> str:
+        """A problem file from which this is read again."""
+        problem = self.exam.trace.problem
+        ask: dict[str, Any] = dict(problem.ask or {})
+        for key, points in self.wording.by_hand.items():
+            ask[key] = {"points": points, "by_hand": True}
+        for key, text in self.wording.texts.items():
+            fields = ask[key] if key in self.wording.by_hand else {"points": ask[key]}
+            ask[key] = fields | {"text": text}
+        return problem_yaml(problem, ask)
+
 
 def read_assignment(data: Any, options: Options) -> Assignment:
     """Whatever can be given as DATA, or a file of named problems."""
     try:
-        return Assignment({UNNAMED: read_source(data, options)})
+        return Assignment({UNNAMED: _as_set(read_source(data, options))})
     except SeveralProblems as file:
         several = file
     where = several.where
@@ -94,11 +106,18 @@ def read_assignment(data: Any, options: Options) -> Assignment:
             )
         if name.lower() in map(str.lower, problems):
             raise InputError(f"{located(where, name)}: two problems are named {quoted(name)}.")
-        source = _problem(name, value, several, options)
+        source = _as_set(_problem(name, value, several, options))
         problems[str(name)] = replace(source, files=[*source.files, Path(data)])
     if not problems:
         raise InputError(f"{where} has no problems. Give each a line, as in 'q1: house.yaml'.")
     return Assignment(problems, Cover(**about(fields, where)))
+
+
+def _as_set(source: Source) -> Source:
+    """An example's description is ours, and tells how its own numbers come out."""
+    if not source.origin.is_example:
+        return source
+    return replace(source, origin=replace(source.origin, description=None))
 
 
 def _problem(name: str, value: Any, file: SeveralProblems, options: Options) -> Source:

@@ -43,6 +43,7 @@ class Change:
     """An adjustment, as it bears on one paper."""
 
     question: str  # empty for a comment on the whole paper
+    first_key: str  # of the items that it is about
     before: float | None  # what the marker gave; None for a question that is marked by hand
     points: float | None  # None if it is dropped, or only commented on
     max_points: float
@@ -79,10 +80,16 @@ class Result(Marked):
         done = {*self.awarded, *self.dropped}
         return [item for item in self.by_hand if item.key not in done and self.is_scored]
 
+    def worth(self, item: Item | HandItem) -> Score:
+        if item.key in self.dropped:
+            return 0.0, 0.0
+        return self.awarded.get(item.key, item.points), item.max_points
+
     def total(self, items: Iterable[Item | HandItem]) -> Score:
-        counted = [item for item in items if item.key not in self.dropped]
-        got = sum(self.awarded.get(item.key, item.points) for item in counted)
-        return round(float(got), 6), round(float(sum(item.max_points for item in counted)), 6)
+        scores = list(map(self.worth, items))
+        got = sum(points for points, _ in scores)
+        most = sum(points for _, points in scores)
+        return round(got, 6), round(most, 6)
 
     @property
     def score(self) -> float:

@@ -174,7 +174,8 @@ def worksheet(
         for name in ",".join(formats or ["markdown"]).split(",")
     ]
     done = write_worksheets(
-        start(data, call.options),
+        data,
+        call.options,
         folder,
         students=students,
         roster=roster,

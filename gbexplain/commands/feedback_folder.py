@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from gbexplain.assignments.results import Result
 from gbexplain.commands import own_files
 from gbexplain.commands.report import EXTENSIONS, notify
 from gbexplain.commands.worksheet_folder import folder_name
-from gbexplain.grading.marks import Marked
 from gbexplain.problem.errors import listing
 from gbexplain.readers.answers import is_our_output
 
@@ -24,8 +24,8 @@ _STAMP = re.compile(r"gbexplain (?P<name>\S+) \w{8}-(?P<folder>\w{8})-(?P<file>\
 
 def write_feedback(
     folder: Path,
-    papers: list[Marked],
-    page: Callable[[Marked, str], str],
+    papers: list[Result],
+    page: Callable[[Result, str], str],
     *,
     format: str,
     is_class: bool,
@@ -63,7 +63,7 @@ def write_feedback(
         notify([f"Removed from {folder}, for having no paper here: {listing(stale, 5)}."])
 
 
-def _stems(papers: list[Marked]) -> list[str]:
+def _stems(papers: list[Result]) -> list[str]:
     """A student's second paper is s01-2, unless another student has that name."""
     ids = {folder_name(marked.student).casefold() for marked in papers}
     seen: Counter[str] = Counter()
@@ -82,12 +82,12 @@ def _short(text: str) -> str:
     return own_files.digest(own_files.encoded(text))[:8]
 
 
-def _paper(marked: Marked) -> Path:
+def _paper(marked: Result) -> Path:
     """The file of the answers. A class table's row has its line after that."""
     return Path(re.sub(r", line \d+$", "", marked.source))
 
 
-def _origin(marked: Marked) -> tuple[str, str]:
+def _origin(marked: Result) -> tuple[str, str]:
     return _short(str(_paper(marked).parent)), _short(_paper(marked).name)
 
 
@@ -106,7 +106,7 @@ def _is_unedited(text: str, name: str, stamp: re.Match[str]) -> bool:
     return text == _stamped(body, name, (stamp["folder"], stamp["file"]))
 
 
-def _is_outdated(text: str, name: str, marked: Marked) -> bool:
+def _is_outdated(text: str, name: str, marked: Result) -> bool:
     """Whether a page is this student's, or its paper is gone from the place that has theirs."""
     if Path(name).stem.casefold() == folder_name(marked.student).casefold():
         return True

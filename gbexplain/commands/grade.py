@@ -1,36 +1,37 @@
-"""`grade`: answers, each marked against its problem or its own variant of one."""
+"""`grade`: answers, each marked against an assignment or its own variant of one."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gbexplain.assignments.assignment import Part, in_problem, of_problem, read_assignment
+from gbexplain.assignments.classroom import Classroom
+from gbexplain.assignments.marking import EVERYONE, Edition, mark_paper
+from gbexplain.assignments.marksheet import Grades, for_the_teacher
+from gbexplain.assignments.results import Result
+from gbexplain.commands.adjusting import adjust
 from gbexplain.commands.feedback_folder import write_feedback
 from gbexplain.commands.gradebooks import Gradebooks
 from gbexplain.commands.report import Report, notify, render
 from gbexplain.commands.start import prepare
-from gbexplain.commands.worksheet_folder import Worksheet, read_worksheet
+from gbexplain.commands.worksheet_folder import ADJUSTMENTS, Entry, Worksheet, read_worksheet
 from gbexplain.document import Document
-from gbexplain.grading.classroom import EARLIER_SHEET, Classroom
+from gbexplain.exercises.questions import for_a_worksheet
 from gbexplain.grading.marking import Exam
-from gbexplain.grading.marks import Marked, Verdict
-from gbexplain.grading.other_sheets import Sheets
-from gbexplain.narrate.marking.marksheet import Grades, for_the_teacher
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError, View
 from gbexplain.problem.answers import LeftOut, Roster, Submission
 from gbexplain.problem.errors import counted, listing, nearest, quoted
 from gbexplain.problem.options import Options, choice, parse_value
-from gbexplain.readers import read_source
 from gbexplain.readers.answers import is_our_output, read_answers
 from gbexplain.readers.class_tables import read_roster
 from gbexplain.readers.table import Source
 from gbexplain.trace.json_text import envelope
 from gbexplain.trace.run import Progress
 
-EVERYONE = ""  # whose sheet it is, where all have the same one
 PLATFORMS = ("gradescope", "prairielearn")
 
 
@@ -38,81 +39,78 @@ def _is_folder(path: Any) -> bool:
     return isinstance(path, str | os.PathLike) and os.path.isdir(path)
 
 
-class _Problems:
-    """One for everyone, or a worksheet folder's one for each student. Each is read when needed."""
+class _Keys:
+    """One assignment for everyone, or a worksheet folder's variant of one for each student."""
 
     def __init__(self, data: Any, options: Options):
         self.options = options
         self.files: list[Any] = []
         self.notices: list[str] = []
         self.is_worksheet = _is_folder(data) and (Path(data) / "teacher").is_dir()
-        self.readers: dict[str, Callable[[], Source]] = {}
         self.details: Roster = {}
-        self.removed: set[str] = set()
-        self._editions: list[Worksheet] = []
+        self.removed: list[str] = []
+        self.earlier: list[Edition] = []
         if self.is_worksheet:
             worksheet = read_worksheet(Path(data))
-            for entry in worksheet.sheets:
-                self.readers[entry.student or EVERYONE] = partial(worksheet.problem, entry)
-                self.details[entry.student or EVERYONE] = entry.details
-            self.removed = {(entry.student or EVERYONE).casefold() for entry in worksheet.removed}
-            self._editions = worksheet.editions()
+            self.today = self._edition(worksheet, worksheet.sheets)
+            self.earlier = [self._edition(x, x.entries.values()) for x in worksheet.editions()]
+            self.details = {x.student or EVERYONE: x.details for x in worksheet.sheets}
+            self.removed = [entry.student or EVERYONE for entry in worksheet.removed]
         else:
-            self.readers[EVERYONE] = partial(read_source, data, options)
-        self._names = {name.casefold(): name for name in self.readers}
-        self.exam = cache(lambda name: self._exam(self.readers[name]()))
+            assignment = read_assignment(data, options)
+            self.today = Edition(
+                {EVERYONE: list(assignment.problems)},
+                lambda _, name: self._part(name, assignment.problems[name]),
+                assignment.cover,
+            )
         self.page = cache(self._page)
-        self._sheets = Sheets(list(self.readers), self.exam)
 
-    def _exam(self, source: Source) -> Exam:
-        trace = prepare(source, self.options | {"fractions": False})
+    def _edition(self, worksheet: Worksheet, entries: Iterable[Entry]) -> Edition:
+        by_student = {entry.student or EVERYONE: entry for entry in entries}
+        return Edition(
+            {student: worksheet.problems_of(entry) for student, entry in by_student.items()},
+            lambda student, name: self._part(name, worksheet.problem(by_student[student], name)),
+            worksheet.cover,
+        )
+
+    def _part(self, name: str, source: Source) -> Part:
+        try:
+            trace = prepare(source, self.options | {"fractions": False})
+            if name and trace.problem.ask is None:  # so that everyone has the same total
+                trace.problem = replace(trace.problem, ask=for_a_worksheet(trace.grow()))
+            exam = Exam(trace)
+        except InputError as error:
+            raise in_problem(name, error) from None
         self.files += source.files
-        self.notices += trace.problem.notices
-        return Exam(trace)
+        self.notices += [of_problem(name, notice) for notice in trace.problem.notices]
+        return Part(name, exam, source.wording)
 
     def _page(self, exam: Exam) -> Page:
         return Page(exam.trace, View.of(self.options), steps=exam.paper.steps)
 
-    def mark(self, submission: Submission) -> tuple[Marked, Exam]:
-        """The marks, and what they were marked against."""
+    def first_sheet(self) -> list[Part]:
+        student, names = next(iter(self.today.problems.items()))
+        return [self.today.part(student, name) for name in names]
+
+    def mark(self, submission: Submission) -> Result:
         student = submission.student
-        own = EVERYONE if EVERYONE in self.readers else self._names.get(student.casefold())
-        if own is None:
-            error = (
-                f"{quoted(student)} was taken off the worksheet's roster. To mark these answers, "
-                "put them back on it."
-                if student.casefold() in self.removed
-                else f"No sheet was made for {quoted(student)}, so these answers have no key."
-                + nearest(student, self.readers)
-            )
-            unmarked = Marked(student, submission.source, [], [], submission.error or error)
-            return unmarked, self.exam(next(iter(self.readers)))
-        best = self._sheets.mark(submission, own)
-        exam = self.exam(own)
-        for edition in self._editions:
-            entry = edition.entries.get(EVERYONE) or edition.entries.get(student.casefold())
-            if entry and (_count(best, "wrong") or best.unread):
-                earlier = self._exam(edition.problem(entry))
-                marked = earlier.mark(submission)
-                if _fits_better(marked, best):
-                    best = replace(marked, remarks=[EARLIER_SHEET, *marked.remarks])
-                    exam = earlier
-        return best, exam
+        owner = self.today.owner(student)
+        if owner is not None:
+            return mark_paper(submission, owner, self.today, self.earlier)
+        error = (
+            f"{quoted(student)} was taken off the worksheet's roster. To mark these answers, "
+            "put them back on it."
+            if student.casefold() in map(str.casefold, self.removed)
+            else f"No sheet was made for {quoted(student)}, so these answers have no key."
+            + nearest(student, self.today.problems)
+        )
+        return Result(student, submission.source, [], [], submission.error or error)
 
-
-def _count(marked: Marked, *verdicts: Verdict) -> int:
-    """Unasked answers count too, so that dropping a question favours neither sheet."""
-    return sum(item.verdict in verdicts for item in (*marked.items, *marked.unasked))
-
-
-def _fits_better(one: Marked, other: Marked) -> bool:
-    """More answers earn credit, and not just because this sheet has more steps."""
-    credited: tuple[Verdict, ...] = ("correct", "tied", "convention", "carried")
-    return (
-        _count(one, *credited) > _count(other, *credited)
-        and _count(one, "correct") >= _count(other, "correct")
-        and (_count(one, "wrong") < _count(other, "wrong") or not _count(other, *credited))
-    )
+    def blank(self, student: str) -> Iterator[Result]:
+        """A student's sheet with no answers. For one who has none of their own, every sheet."""
+        own = self.today.owner(student)
+        for owner in self.today.problems if own is None else [own]:
+            yield mark_paper(Submission(owner, ""), owner, self.today, [])
 
 
 def _the_one(submissions: list[Submission], where: str) -> Submission:
@@ -148,10 +146,11 @@ class Marksheet(Report):
             for given in answers
             for each in (given if isinstance(given, list | tuple) else [given])
         ]
-        problems = _Problems(data, options)
-        first = problems.exam(next(iter(problems.readers)))
-        is_self_check = first.points is None
-        found = [each for given in answers for each in read_answers(given, accept_traces)]
+        keys = _Keys(data, options)
+        first = keys.first_sheet()
+        is_self_check = first[0].exam.points is None
+        prose = [part.prefix + key for part in first for key in part.wording.by_hand]
+        found = [each for given in answers for each in read_answers(given, accept_traces, prose)]
         notify(each.reason for each in found if isinstance(each, LeftOut))
         submissions = [each for each in found if isinstance(each, Submission)]
         inputs = [roster, *answers, *(submission.source for submission in submissions)]
@@ -170,40 +169,47 @@ class Marksheet(Report):
                     "answers."
                 )
             submissions = [replace(submissions[0], student=student, filed_as=None)]
-        details = read_roster(roster) if roster else problems.details
-        listed = {name.casefold(): name for name in (*problems.readers, *details) if name}
+        details = read_roster(roster) if roster else keys.details
+        listed = {name.casefold(): name for name in (*keys.today.problems, *details) if name}
         known = {each.student.casefold(): each.student for each in submissions} | listed
-        self.students: list[Marked] = []
-        exams: dict[int, Exam] = {}  # by the identity of the marks
+        self.students: list[Result] = []
         for submission in submissions:
             name = listed.get(submission.student.casefold(), submission.student)
-            marked, exam = problems.mark(replace(submission, student=name))
-            exams[id(marked)] = exam
+            marked = keys.mark(replace(submission, student=name))
             self.students.append(marked)
             if (filed_as := (submission.filed_as or "").casefold()) != name.casefold():
                 marked.filed_as = known.get(filed_as)
             if progress:
                 progress(len(self.students), len(submissions))
-        notify(problems.notices)
+        notify(keys.notices)
 
         # One file against a worksheet folder is one student's marks, not a class with absentees.
         is_class = len(submissions) > 1 or (any(map(_is_folder, answers)) and not for_platform)
         self._is_class = is_class
-        names = (
-            list(details) if roster else [name for name in problems.readers if name and is_class]
-        )
+        if keys.is_worksheet:
+            adjust(
+                Path(data) / ADJUSTMENTS,
+                self.students,
+                students=[*known.values(), *keys.removed],
+                is_whole_class=bool(listed) or is_class,
+                blank=keys.blank,
+                may_write=not for_platform,
+            )
+        elif prose and not for_platform:
+            notify(["Points by hand are kept in a folder, which 'gbexplain worksheet' writes."])
+        names = list(details) if roster else [x for x in keys.today.problems if x and is_class]
         room = Classroom(self.students, names or None, is_self_check, details)
-
-        def page_of(marked: Marked) -> Page:
-            return problems.page(exams[id(marked)])
-
-        self._grades = Grades(room, page_of, hide_answers)
-        self._subject = (
-            f"the worksheet {Path(data).name}"
-            if problems.is_worksheet
-            else problems.page(first).subject()
-        )
-        books = Gradebooks(room, page_of, hide_answers)
+        cover = keys.today.cover
+        self._grades = Grades(room, keys.page, hide_answers, cover)
+        if keys.is_worksheet:
+            self._subject = f"the worksheet {Path(data).name}"
+        elif first[0].name:
+            self._subject = f"the assignment {Path(data).name}"
+        else:
+            self._subject = keys.page(first[0].exam).subject()
+        if cover.title:
+            self._subject += f" ({cover.title})"
+        books = Gradebooks(room, keys.page, hide_answers)
         super().__init__(
             self._summary,
             {
@@ -213,7 +219,7 @@ class Marksheet(Report):
                 "prairielearn": lambda _: self._with_notices([books.prairielearn()]),
             },
             options,
-            [*inputs, *problems.files],
+            [*inputs, *keys.files],
         )
 
     def _summary(self, view: View, _: bool) -> Document:
@@ -244,7 +250,7 @@ class Marksheet(Report):
         kinds = choice("markdown", "text", "latex", "html", md="markdown", tex="latex", txt="text")
         format = parse_value(kinds, format or "markdown", "--format, for a folder,")
 
-        def page(marked: Marked, format: str) -> str:
+        def page(marked: Result, format: str) -> str:
             return "".join(render(self._grades.page(marked, self._subject), format, view.fragment))
 
         write_feedback(folder, self.students, page, format=format, is_class=self._is_class)

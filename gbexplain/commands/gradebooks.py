@@ -6,11 +6,14 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from gbexplain.assignments.assignment import UNNAMED, Part
+from gbexplain.assignments.classroom import Classroom, Question
+from gbexplain.assignments.marksheet import change_sentence, for_the_student, points
+from gbexplain.assignments.results import MarkedPart, Result, joined
 from gbexplain.commands.frames import inert
-from gbexplain.grading.classroom import Classroom, Question
+from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Marked, Verdict
 from gbexplain.narrate.marking.feedback import feedback
-from gbexplain.narrate.marking.marksheet import for_the_student, points
 from gbexplain.narrate.page import Page
 from gbexplain.problem import InputError
 from gbexplain.render.text import as_plain
@@ -31,6 +34,31 @@ class ItemJson:
 
 
 @dataclass
+class HandJson:
+    key: str
+    text: str | None
+    given: str | None
+    points: float | None  # null while it waits for a person
+    max_points: float
+
+
+@dataclass
+class AdjustmentJson:
+    question: str | None  # null for a comment on the whole paper
+    before: float | None  # what the marker gave
+    points: float | None
+    dropped: bool
+    comment: str
+
+
+@dataclass
+class ProblemJson:
+    name: str
+    score: float
+    max_score: float
+
+
+@dataclass
 class StudentJson(Shape):
     student: str
     source: str
@@ -40,7 +68,10 @@ class StudentJson(Shape):
     remarks: list[str]
     fits_sheet: str | None  # another student's, which the numbers fit better than their own
     status: str
-    items: list[ItemJson]
+    items: list[ItemJson]  # their points are adjusted, so with `by_hand` they add up to the score
+    by_hand: list[HandJson]
+    adjustments: list[AdjustmentJson]
+    problems: list[ProblemJson]  # the named ones
 
 
 @dataclass
@@ -61,11 +92,21 @@ class GradeJson(Shape):
     unanswered: list[str]
 
 
+def _overall(marked: Result) -> list[str]:
+    return [*for_the_student(marked), *(as_plain(change_sentence(x)) for x in marked.changes)]
+
+
 @dataclass
 class Gradebooks:
     classroom: Classroom
-    page_of: Callable[[Marked], Page]
+    page_of: Callable[[Exam], Page]
     hide_answers: bool | None  # with None, the autograder formats hide them and the others do not
+
+    @staticmethod
+    def of_one(marked: Marked, exam: Exam, page: Page) -> "Gradebooks":
+        """For one paper on one problem, outside any class."""
+        result = joined([MarkedPart(Part(UNNAMED, exam), marked)])
+        return Gradebooks(Classroom([result], None, False), lambda _: page, False)
 
     def fields(self) -> GradeJson:
         room = self.classroom
@@ -80,7 +121,7 @@ class Gradebooks:
             room.unanswered(),
         )
 
-    def _student(self, marked: Marked) -> StudentJson:
+    def _student(self, marked: Result) -> StudentJson:
         hide = bool(self.hide_answers)
         items = [
             ItemJson(
@@ -90,17 +131,38 @@ class Gradebooks:
                 item.verdict,
                 item.slip.code if item.slip else None,
                 [slip.code for slip in item.slips],
-                item.points,
-                item.max_points,
-                as_plain(feedback(self.page_of(marked), item, hide)),
+                *marked.worth(item),
+                as_plain(feedback(self.page_of(part.part.exam), item, hide)),
             )
-            for item in marked.items
+            for part in marked.parts
+            for item in part.marked.items
         ]
         names = ("student", "source", "score", "max_score", "error", "remarks", "fits_sheet")
         return StudentJson(
             **{name: getattr(marked, name) for name in names},
             status=self.classroom.status(marked),
             items=items,
+            by_hand=[
+                HandJson(
+                    item.key,
+                    text=item.text,
+                    given=item.given,
+                    points=None if item in marked.waiting else marked.worth(item)[0],
+                    max_points=marked.worth(item)[1],
+                )
+                for item in marked.by_hand
+            ],
+            adjustments=[
+                AdjustmentJson(
+                    question=change.question or None,
+                    before=change.before,
+                    points=change.points,
+                    dropped=change.is_dropped,
+                    comment=change.comment,
+                )
+                for change in marked.changes
+            ],
+            problems=[ProblemJson(name, *score) for name, score in marked.by_problem().items()],
         )
 
     def _need_questions(self, name: str) -> None:
@@ -114,17 +176,21 @@ class Gradebooks:
         self._need_questions("csv")
         room, text = self.classroom, io.StringIO()
         questions = [question.key for question in room.questions()]
+        problems = list(dict.fromkeys(name for x in room.students for name in x.by_problem()))
+        questions = [*problems, *questions]
         header = ["student", "score", "max_score", "status", "slips", *questions]
         details = {student.casefold(): columns for student, columns in room.details.items()}
         others = list(dict.fromkeys(name for columns in details.values() for name in columns))
         rows = []
         for marked in room.students:
-            scores = {} if marked.error else marked.by_question()
+            scores = marked.by_problem() | marked.by_question() if marked.is_scored else {}
+            for item in marked.waiting:
+                del scores[item.question]
             cells = [f"{round(scores[key][0], 4):g}" if key in scores else "" for key in questions]
             rows.append(
                 [
                     marked.student,
-                    "" if marked.error else f"{round(marked.score, 4):g}",
+                    f"{round(marked.score, 4):g}" if marked.is_scored else "",
                     f"{round(marked.max_score, 4):g}",
                     room.status(marked),
                     " ".join(marked.slip_codes),
@@ -138,7 +204,7 @@ class Gradebooks:
         csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in rows])
         return text.getvalue()
 
-    def _tests(self, name: str) -> tuple[Marked, list[tuple[str, float, float, str]]]:
+    def _tests(self, name: str) -> tuple[Result, list[tuple[str, float, float, str]]]:
         self._need_questions(name)
         if len(self.classroom.students) != 1:
             raise InputError(
@@ -147,13 +213,14 @@ class Gradebooks:
             )
         marked, hide = self.classroom.students[0], self.hide_answers is not False
         said: dict[str, list[str]] = {}
-        for item in marked.items:
-            text = (
-                "No answer."
-                if item.verdict == "blank"
-                else as_plain(feedback(self.page_of(marked), item, hide))
-            )
-            said.setdefault(item.question, []).extend([f"{item.key}: {text}"] if text else [])
+        for part in marked.parts:
+            page = self.page_of(part.part.exam)
+            for item in part.marked.items:
+                is_blank = item.verdict == "blank"
+                text = "No answer." if is_blank else as_plain(feedback(page, item, hide))
+                said.setdefault(item.question, []).extend([f"{item.key}: {text}"] if text else [])
+        for hand in marked.by_hand:
+            said[hand.key] = ["To be marked by hand."] if hand in marked.waiting else []
         return marked, [
             (key, *score, "\n".join(said[key])) for key, score in marked.by_question().items()
         ]
@@ -162,7 +229,7 @@ class Gradebooks:
         marked, tests = self._tests("gradescope")
         results = {
             "score": marked.score,
-            "output": "\n".join(for_the_student(marked)),
+            "output": "\n".join(_overall(marked)),
             **dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text"),
             "tests": [
                 {
@@ -188,7 +255,7 @@ class Gradebooks:
                 if marked.error
                 else [
                     f"{points(marked.score)} of {points(marked.max_score)} points.",
-                    *for_the_student(marked),
+                    *_overall(marked),
                 ]
             ),
             "tests": [

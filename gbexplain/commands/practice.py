@@ -14,7 +14,6 @@ from gbexplain.commands.start import Run, trace_of
 from gbexplain.document import Block, Code, Document, Heading, Paragraph
 from gbexplain.exercises.practice import BY_URGENCY, Exercise, in_iteration, outcome_of
 from gbexplain.exercises.variants import Maker
-from gbexplain.grading.classroom import Classroom
 from gbexplain.narrate.marking import tutor
 from gbexplain.narrate.marking.practice_page import practice_page
 from gbexplain.narrate.marking.tutor import Tutor
@@ -199,5 +198,6 @@ class Dialogue:
 
     def as_json(self) -> Iterable[str]:
         """What `grade` makes of the first tries."""
-        room = Classroom([self.exercise.marks(self.first_tries)], None, False)
-        return envelope("grade", Gradebooks(room, lambda _: self.teacher.page, False).fields())
+        marks = self.exercise.marks(self.first_tries)
+        books = Gradebooks.of_one(marks, self.exercise.exam, self.teacher.page)
+        return envelope("grade", books.fields())

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
+from gbexplain.assignments.assignment import NAME
 from gbexplain.commands.compare import CompareJson
 from gbexplain.commands.derive import DeriveJson
 from gbexplain.commands.gradebooks import GradeJson
@@ -98,13 +99,24 @@ def _problem() -> dict[str, Any]:
         for name in dict.fromkeys([flag.lstrip("-"), flag.lstrip("-").replace("-", "_")])
     }
     amount = {"type": "number", "minimum": 0}
-    return {
-        "title": "gbexplain problem file",
+    words = {name: {"type": "string"} for name in ("title", "source", "description")}
+    question = {
+        "type": "object",
+        "properties": {
+            "points": amount,
+            "text": {"type": "string", "description": "The question in your own words."},
+            "by_hand": {"type": "boolean", "description": "Whether a person marks it."},
+        },
+        "additionalProperties": False,
+    }
+    nested = {"type": "object", "additionalProperties": {"$ref": "#/$defs/asked"}}
+    one: dict[str, Any] = {
         "type": "object",
         "required": ["data"],
         "additionalProperties": False,
         "properties": {
-            **{name: {"type": "string"} for name in ("title", "source", "description", "target")},
+            **words,
+            "target": {"type": "string"},
             "data": {
                 "type": ["object", "array", "string"],
                 "description": "Columns, a list of rows, or the path of a CSV file.",
@@ -112,7 +124,8 @@ def _problem() -> dict[str, Any]:
             "settings": {"type": "object", "properties": settings, "additionalProperties": False},
             "ask": {
                 "type": ["object", "array"],
-                "description": "Answer keys, and the points for each.",
+                "description": "Answer keys, and for each its points or a whole question.",
+                "additionalProperties": {"$ref": "#/$defs/asked"},
             },
             "new_rows": {"type": ["object", "array"], "description": "Rows to predict, by name."},
             "tolerance": {
@@ -121,6 +134,22 @@ def _problem() -> dict[str, Any]:
                 "additionalProperties": False,
             },
         },
+    }
+    problems = {
+        "type": "object",
+        "description": "By name: a problem's fields, or the path of its file.",
+        "minProperties": 1,
+        "propertyNames": {"pattern": f"^{NAME.pattern}$"},
+        "additionalProperties": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/problem"}]},
+    }
+    return {
+        "title": "gbexplain problem file",
+        "type": "object",
+        "if": {"required": ["problems"]},
+        "then": {"properties": {**words, "problems": problems}, "additionalProperties": False},
+        "else": {"$ref": "#/$defs/problem"},
+        "properties": {**one["properties"], "problems": problems},
+        "$defs": {"problem": one, "asked": {"anyOf": [amount, question, nested]}},
     }
 
 

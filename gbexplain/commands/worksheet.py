@@ -1,37 +1,47 @@
 """`worksheet`: each student's numbers, and the sheet, key and solution that go with them.
 
-`worksheet_folder.py` puts these on disk.
+`worksheet_files.py` words these, and `worksheet_folder.py` puts them on disk.
 """
 
 import os
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from gbexplain.assignments.assignment import Part, in_problem, of_problem, read_assignment
 from gbexplain.commands import own_files
-from gbexplain.commands.report import EXTENSIONS, notify, render
-from gbexplain.commands.start import Run, prepare, trace_of
+from gbexplain.commands.report import notify
+from gbexplain.commands.start import inputs_of, prepare, trace_of
+from gbexplain.commands.worksheet_files import worksheet_files
 from gbexplain.commands.worksheet_folder import INDEX, Entry, Worksheet, folder_name, read_worksheet
-from gbexplain.document import Document, bound_together
-from gbexplain.exercises.problem_yaml import problem_yaml
 from gbexplain.exercises.variants import Maker, Variant, assess
 from gbexplain.libraries.class_order import renumbered
-from gbexplain.narrate.marking.sheets import Sheet, hidden_slips_warning
-from gbexplain.narrate.page import Page
-from gbexplain.narrate.run.worked_example import explain_run
+from gbexplain.narrate.marking.sheets import hidden_slips_warning
 from gbexplain.problem import Dataset, InputError, Problem, View, limits
 from gbexplain.problem.answers import Roster
 from gbexplain.problem.errors import counted, listing
-from gbexplain.render import moodle
+from gbexplain.problem.options import Options
+from gbexplain.readers.table import Source, Wording
 from gbexplain.trace.run import Progress
 
-Sheets = list[tuple[Entry, Variant]]
+
+@dataclass
+class _Posed:
+    """One problem of the assignment."""
+
+    name: str
+    problem: Problem
+    wording: Wording
+    has_seed: bool  # a trace always holds one, whether or not anyone chose it
+    kept: dict[str, Problem] = field(default_factory=dict)  # the sheets that exist, by student
 
 
 def write_worksheets(
-    run: Run,
+    data: Any,
+    options: Options,
     folder: Path,
     *,
     students: Roster | None,
@@ -41,45 +51,80 @@ def write_worksheets(
     progress: Progress,
 ) -> str:
     """Returns a sentence on what was written."""
-    problem = run.trace.problem
-    if problem.held_out or "model" in run.trace.stored_settings():
-        raise InputError(
-            "A worksheet is worked from its whole table, so it takes neither --holdout nor --model."
-        )
-    limits.check_count(
-        problem.data.n_rows, limits.WORKSHEET_ROWS, "rows", "A worksheet is done by hand"
-    )
-    old = _worksheet_in(folder, overwrite, [roster, *run.inputs])
-    # A trace always holds a seed, whether or not anyone chose it.
-    has_seed = "seed" in (run.options if run.source.table.curated else problem.chosen)
-    seed = problem.settings.seed if has_seed else (old and old.seed) or secrets.randbits(32)
+    assignment = read_assignment(data, options)
+    problems = [_posed(name, source, options) for name, source in assignment.problems.items()]
+    inputs = [path for each in assignment.problems.values() for path in inputs_of(each, options)]
+    old = _worksheet_in(folder, overwrite, [roster, *inputs])
+    # A named problem's own seed only samples its rows: the whole worksheet has one secret.
+    has_seed = "seed" in options or (problems[0].has_seed and not problems[0].name)
+    chosen = problems[0].problem.settings.seed
+    seed = chosen if has_seed else (old and old.seed) or secrets.randbits(32)
 
-    kept: dict[str, Problem] = {}
     if old and ("" in old.entries) == (students is None):
-        problem, kept = _handed_out(old, problem, has_seed)
-    new = Worksheet(folder, seed, _entries(students, old), table=_table_digest(problem))
+        problems = [_as_handed_out(each, old) for each in problems]
+    kept = [each.name for each in problems if each.kept]
+    tables: dict[str, str | None] = {each.name: _table_digest(each.problem) for each in problems}
+    new = Worksheet(folder, seed, _entries(students, old), tables=tables, cover=assignment.cover)
+    names = new.entries
     if old and kept:
-        names = new.entries
         new.removed = [entry for name, entry in old.entries.items() if name not in names]
-    maker = Maker(trace_of(problem), trace_of)
-    sheets: Sheets = []
-    for entry in new.sheets:
-        sheets.append((entry, _variant(maker, entry, kept, seed)))
-        progress(len(sheets), len(new.sheets))
 
-    staying = [kept[name] for name in new.entries if name in kept]
-    is_new_edition = not kept or any(_method(each) != _method(problem) for each in staying)
-    texts = dict(_files(sheets, formats, View.of(run.options)))
-    notify(new.write(texts, old, is_new_edition))
+    # Each sheet is a step for each problem's numbers, and as many again for its pages.
+    done = count(1)
+    steps = 2 * len(new.sheets) * len(problems)
+    parts: list[list[Part]] = [[] for _ in new.sheets]
+    warnings = []
+    for each in problems:
+        try:
+            variants = _variants(each, new.sheets, seed, lambda: progress(next(done), steps))
+        except InputError as error:
+            raise in_problem(each.name, error) from None
+        for own, variant in zip(parts, variants, strict=True):
+            own.append(Part(each.name, variant.exam, each.wording))
+        warnings += [of_problem(each.name, text) for text in _warnings(new.sheets, variants)]
+    if "moodle" in formats and any(each.wording.by_hand for each in problems):
+        warnings.append("moodle.xml leaves out the questions that are marked by hand.")
+
+    def sheets() -> Iterator[tuple[Entry, list[Part]]]:
+        for entry, own in zip(new.sheets, parts, strict=True):
+            yield entry, own
+            for _ in own:
+                progress(next(done), steps)
+
+    texts = dict(worksheet_files(assignment.cover, sheets(), formats, View.of(options)))
+    staying = [(each, each.kept[name]) for each in problems for name in names if name in each.kept]
+    is_new_edition = (old is not None and set(old.tables) != set(kept)) or any(
+        _method(sheet) != _method(each.problem) for each, sheet in staying
+    )
+    notify(new.write(texts, old, kept, is_new_edition))
     if old and students and staying and has_seed and seed != old.seed:
         notify(
             ["Sheets that exist keep their numbers, whatever the seed. A new folder gets others."]
         )
-    notify(_warnings(sheets))
+    notify(warnings)
     return (
-        f"Wrote {counted(len(sheets), 'sheet')}. Hand out {folder / 'students'}, and keep "
+        f"Wrote {counted(len(new.sheets), 'sheet')}. Hand out {folder / 'students'}, and keep "
         f"{folder / 'teacher'} to yourself."
     )
+
+
+def _posed(name: str, source: Source, options: Options) -> _Posed:
+    try:
+        has_model = source.model is not None or "model" in source.options | options
+        problem = None if has_model else prepare(source, options).problem
+        if problem is None or problem.held_out:
+            raise InputError(
+                "A worksheet is worked from its whole table, so it takes neither --holdout nor "
+                "--model."
+            )
+        limits.check_count(
+            problem.data.n_rows, limits.WORKSHEET_ROWS, "rows", "A worksheet is done by hand"
+        )
+    except InputError as error:
+        raise in_problem(name, error) from None
+    notify(of_problem(name, notice) for notice in problem.notices)
+    has_seed = "seed" in (options if source.table.curated else problem.chosen)
+    return _Posed(name, problem, source.wording, has_seed)
 
 
 def _worksheet_in(folder: Path, overwrite: bool, inputs: Sequence[Any]) -> Worksheet | None:
@@ -127,18 +172,22 @@ def _method(problem: Problem) -> list[Any]:
     return [settings.stored() | {"seed": settings.is_sampled and settings.seed}, problem.new_rows]
 
 
-def _handed_out(
-    old: Worksheet, problem: Problem, has_seed: bool
-) -> tuple[Problem, dict[str, Problem]]:
-    """The problem to set, and each student's as it stands, if these come from the same table."""
-    theirs = {name: prepare(old.problem(entry), {}).problem for name, entry in old.entries.items()}
-    same = _with_defaults_of(next(iter(theirs.values())), problem, has_seed)
-    if old.table:
-        is_same_table = old.table == _table_digest(same)
+def _as_handed_out(posed: _Posed, old: Worksheet) -> _Posed:
+    """With each student's problem as it stands, if those come from the same table."""
+    theirs = {
+        student: prepare(old.problem(entry, posed.name), {}).problem
+        for student, entry in old.entries.items()
+        if posed.name in old.problems_of(entry)
+    }
+    if not theirs:
+        return posed
+    same = _with_defaults_of(next(iter(theirs.values())), posed.problem, posed.has_seed)
+    if old.tables[posed.name]:
+        is_same_table = old.tables[posed.name] == _table_digest(same)
     else:  # up to 0.2.0 the index did not identify the table
         maker = Maker(trace_of(same), trace_of)
         is_same_table = any(_draws(maker, name, old.seed, theirs[name]) for name in [*theirs][:3])
-    return (same, theirs) if is_same_table else (problem, {})
+    return replace(posed, problem=same, kept=theirs) if is_same_table else posed
 
 
 def _draws(maker: Maker, student: str, seed: int, sheet: Problem) -> bool:
@@ -161,69 +210,37 @@ def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem
     return replace(problem, settings=settings, data=data)
 
 
-def _variant(maker: Maker, entry: Entry, kept: dict[str, Problem], seed: int) -> Variant:
-    if entry.student is None:
-        return assess(trace_of(maker.problem), maker.asked)
-    if entry.student.casefold() not in kept:
-        return maker.make(entry.student, seed)
+def _variants(
+    posed: _Posed, entries: list[Entry], seed: int, tick: Callable[[], None]
+) -> list[Variant]:
+    maker = Maker(trace_of(posed.problem), trace_of, name=posed.name)
+    if entries[0].student is None:
+        return [assess(trace_of(maker.problem), maker.asked)]
+    students = [entry.student or "" for entry in entries]
+    made = {}
+    for student in students:
+        if student.casefold() in posed.kept:
+            made[student] = _again(maker, student, posed.kept[student.casefold()])
+        else:
+            made[student] = maker.make(student, seed)
+        tick()
+    return [made[student] for student in students]
+
+
+def _again(maker: Maker, student: str, sheet: Problem) -> Variant:
     try:
-        return maker.again(kept[entry.student.casefold()].data)
+        return maker.again(sheet.data)
     except InputError as error:
         raise InputError(
-            f"The sheet of {entry.student} keeps its numbers, and this does not fit them: {error} "
+            f"The sheet of {student} keeps its numbers, and this does not fit them: {error} "
             "For new numbers, choose another folder."
         ) from None
 
 
-def _files(sheets: Sheets, formats: Sequence[str], view: View) -> Iterator[tuple[str, str]]:
-    view = replace(view, max_rows=limits.WORKSHEET_ROWS, detail=view.detail or "full")
-    pages = [name for name in formats if name != "moodle"]
-    handouts: list[Document] = []
-    solutions: list[Document] = []
-    quiz = []
-
-    def page(stem: str, document: Document, format: str) -> tuple[str, str]:
-        return stem + EXTENSIONS[format], "".join(render(document, format, view.fragment))
-
-    for entry, variant in sheets:
-        exam = variant.exam
-        sheet = Sheet(Page(exam.trace, view), exam, entry.student)
-        yield entry.handout("answers.yaml"), sheet.template()
-        yield entry.kept_back("problem.yaml"), problem_yaml(exam.trace.problem)
-        handout = sheet.document()
-        handouts.append(Document(handout.title, list(handout.blocks)))
-        solutions.append(_solution(Page(exam.trace, view), entry))
-        for name in pages:
-            solution = solutions[-1]
-            if name == "html":
-                solution = _solution(Page(exam.trace, view, pictures=True), entry)
-            yield page(entry.handout("sheet"), handouts[-1], name)
-            yield page(entry.kept_back("solution"), solution, name)
-        if "moodle" in formats:
-            questions = Sheet(Page(exam.trace, view), exam, entry.student, as_quiz=True).document()
-            quiz.append((entry.student or "Worksheet", questions, solutions[-1]))
-    for name in pages if len(sheets) > 1 else ():
-        yield page("teacher/all-sheets", bound_together(handouts), name)
-        yield page("teacher/all-solutions", bound_together(solutions), name)
-    if quiz:
-        yield "teacher/moodle.xml", "".join(moodle.render(quiz[0][1].title, quiz))
-
-
-def _solution(page: Page, entry: Entry) -> Document:
-    """It may be handed out, so it does not tell the seed. Its commands name this sheet's file."""
-    page.first("seed")
-    if entry.student:
-        name = entry.kept_back("problem.yaml")
-        origin = replace(page.problem.origin, name=name, is_example=False)
-        page.problem = replace(page.problem, origin=origin, given={})
-    solution = explain_run(page)
-    title = f"{solution.title} ({entry.student})" if entry.student else solution.title
-    return Document(title, list(solution.blocks))
-
-
-def _warnings(sheets: Sheets) -> Iterator[str]:
-    exams = [variant.exam for _, variant in sheets]
-    if hidden := set.intersection(*(set(variant.hidden) for _, variant in sheets)):
+def _warnings(entries: list[Entry], variants: list[Variant]) -> Iterator[str]:
+    sheets = list(zip(entries, variants, strict=True))
+    exams = [variant.exam for variant in variants]
+    if hidden := set.intersection(*(set(variant.hidden) for variant in variants)):
         yield hidden_slips_warning(exams, sorted(hidden))
     close = [entry.student or "the sheet" for entry, variant in sheets if variant.has_close_call]
     if close:

@@ -2,6 +2,8 @@
 
     students/ID/sheet.md, answers.yaml
     teacher/ID/problem.yaml, solution.md
+    teacher/ID/problem-q1.yaml, solution-q1.md      in their place, for each named problem
+    teacher/adjustments.csv     the teacher's own marks, to which `grade` adds the rows that wait
     teacher/all-sheets.md, all-solutions.md     to print, a page or more for each student
     teacher/worksheet.json      the index: whose problem is where, the seed, and what was written
     teacher/moodle.xml          with --format moodle
@@ -18,24 +20,28 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from gbexplain.assignments.assignment import NAME, UNNAMED, Cover
 from gbexplain.commands import own_files
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.answers import Submission
 from gbexplain.problem.errors import listing
 from gbexplain.readers import files, read_source
 from gbexplain.readers.answers import read_answers
+from gbexplain.readers.problem_file import about
 from gbexplain.readers.saved_trace import as_stored, check_format
 from gbexplain.readers.table import Source
 from gbexplain.readers.yaml_text import parse_json
 
 FORMAT = "gbexplain-worksheet"
-VERSION = 1
+VERSION = 2  # which has named problems. A folder with none is still written as version 1
 INDEX = "teacher/worksheet.json"
+ADJUSTMENTS = "teacher/adjustments.csv"
 EARLIER = "teacher/earlier"
 REPLACED = "teacher/replaced"
 _PAGES = (".txt", ".md", ".tex", ".html")
 _RESERVED = re.compile(
-    r"(con|prn|aux|nul|com\d|lpt\d|worksheet|moodle|all-sheets|all-solutions)(\..*)?", re.IGNORECASE
+    r"(con|prn|aux|nul|com\d|lpt\d|worksheet|moodle|adjustments|all-sheets|all-solutions)(\..*)?",
+    re.IGNORECASE,
 )
 
 
@@ -64,6 +70,13 @@ class Entry:
     def kept_back(self, name: str) -> str:
         return str(PurePosixPath("teacher", self.folder, name))
 
+    def about(self, problem: str, kind: str) -> str:
+        """The name, less its extension, of a file that the teacher has for each problem."""
+        return self.kept_back(f"{kind}-{problem}" if problem else kind)
+
+    def problem_file(self, problem: str) -> str:
+        return self.about(problem, "problem") + ".yaml"
+
 
 @dataclass
 class Worksheet:
@@ -73,16 +86,24 @@ class Worksheet:
     seed: int
     sheets: list[Entry]
     removed: list[Entry] = field(default_factory=list)  # their problems stay, in case they return
-    table: str | None = None  # a digest of the table that the sheets were drawn from
-    record: own_files.Record | None = None  # like `table`, not kept up to 0.2.0
+    # For each problem, a digest of the table that its sheets were drawn from.
+    tables: dict[str, str | None] = field(default_factory=dict)
+    cover: Cover = field(default_factory=Cover)
+    record: own_files.Record | None = None  # like those digests, not kept up to 0.2.0
 
     @property
     def entries(self) -> dict[str, Entry]:
         """By id, whatever its case. The sheet for everyone is under the empty one."""
         return {(each.student or "").casefold(): each for each in self.sheets + self.removed}
 
-    def problem(self, entry: Entry) -> Source:
-        path = self.path / entry.kept_back("problem.yaml")
+    def problems_of(self, entry: Entry) -> list[str]:
+        """A student who was taken off the roster has none that were set or changed since."""
+        if entry not in self.removed:
+            return list(self.tables)
+        return [name for name in self.tables if entry.problem_file(name) in (self.record or ())]
+
+    def problem(self, entry: Entry, name: str) -> Source:
+        path = self.path / entry.problem_file(name)
         if not path.is_file():
             raise InputError(f"{path} is gone, and it held a sheet's numbers. Put it back.")
         return as_stored(read_source(path, {}))
@@ -98,7 +119,7 @@ class Worksheet:
             return [*self.record, INDEX]
         names = [f"teacher/all-{kind}{end}" for kind in ("sheets", "solutions") for end in _PAGES]
         for entry in self.sheets:
-            names += [entry.handout("answers.yaml"), entry.kept_back("problem.yaml")]
+            names += [entry.handout("answers.yaml"), entry.problem_file(UNNAMED)]
             names += [entry.handout(f"sheet{end}") for end in _PAGES]
             names += [entry.kept_back(f"solution{end}") for end in _PAGES]
         return [*names, "teacher/moodle.xml", INDEX]
@@ -117,9 +138,12 @@ class Worksheet:
         return any(map(any, paper.answers.values()))
 
     def write(
-        self, texts: dict[str, str], old: "Worksheet | None", is_new_edition: bool
+        self, texts: dict[str, str], old: "Worksheet | None", kept: list[str], is_new_edition: bool
     ) -> list[str]:
-        """Put these files in place of the old worksheet's. Returns notices."""
+        """Put these files in place of the old worksheet's. Returns notices.
+
+        `kept` names the problems whose sheets have the numbers that they had.
+        """
         wanted = {name: own_files.encoded(text) for name, text in texts.items()}
         record = {name: own_files.digest(content) for name, content in wanted.items()}
         replaced: own_files.Record = {}
@@ -134,8 +158,9 @@ class Worksheet:
                 shelf = EARLIER if is_new_edition else REPLACED
                 place, saved = own_files.copies(self.path, old.names(), shelf)
                 notices.append(_about_copies(self.path / place, is_new_edition))
-            for name in (entry.kept_back("problem.yaml") for entry in self.removed):
-                record[name] = replaced.pop(name, "")
+            for name in (entry.problem_file(each) for entry in self.removed for each in kept):
+                if name in replaced:
+                    record[name] = replaced.pop(name)
             if filled := old.filled_in():
                 notices.append(
                     "Left as filled in, and so perhaps without today's questions: "
@@ -144,13 +169,15 @@ class Worksheet:
             for name in filled:
                 wanted.pop(name, None)
                 replaced.pop(name, None)
+        is_named = UNNAMED not in self.tables
+        problems = {"problems": self.tables, "cover": asdict(self.cover)}
         index = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": VERSION if is_named else 1,
             "seed": self.seed,
             "sheets": list(map(asdict, self.sheets)),
             "removed": list(map(asdict, self.removed)),
-            "table": self.table,
+            **(problems if is_named else {"table": self.tables[UNNAMED]}),
             "files": record,
         }
         wanted[INDEX] = own_files.encoded(json.dumps(index, indent=1) + "\n")
@@ -182,11 +209,14 @@ def read_worksheet(folder: Path) -> Worksheet:
             seed=int(tree.get("seed", 0)),
             sheets=list(map(_entry, tree["sheets"])),
             removed=list(map(_entry, tree.get("removed", ()))),
-            table=tree.get("table"),
+            tables=dict(tree["problems"]) if "problems" in tree else {UNNAMED: tree.get("table")},
+            cover=Cover(**about(tree.get("cover", {}), where)),
             record=dict(tree["files"]) if "files" in tree else None,
         )
         folders = [entry.folder for entry in found.entries.values()]
-        if found.sheets and all(map(own_files.is_inside, folders + found.names())):
+        is_named_well = list(found.tables) == [UNNAMED] or all(map(NAME.fullmatch, found.tables))
+        is_whole = found.sheets and found.tables and is_named_well
+        if is_whole and all(map(own_files.is_inside, folders + found.names())):
             return found
     except InputError:
         raise
@@ -207,5 +237,5 @@ def refuse_worksheet_file(target: Path) -> None:
         name = path.relative_to(folder).as_posix()
         if not (name.startswith(("students/", "teacher/")) and (folder / INDEX).is_file()):
             continue
-        if name.startswith("students/") or name in read_worksheet(folder).names():
+        if name.startswith("students/") or name in (ADJUSTMENTS, *read_worksheet(folder).names()):
             raise InputError(f"{target} is part of a worksheet, so it will not be overwritten.")

@@ -1,13 +1,15 @@
 """A problem as a file that holds all of it, so that no later default can change its answers."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from gbexplain.losses import loss_named
 from gbexplain.problem import Problem
 
 
-def problem_yaml(problem: Problem) -> str:
+def problem_yaml(problem: Problem, ask: Mapping[str, Any] | None = None) -> str:
+    """`ask` replaces the problem's own, which has only points."""
     import yaml
 
     def plain(value: Any) -> Any:
@@ -48,13 +50,14 @@ def problem_yaml(problem: Problem) -> str:
     fields = {
         "title": problem.origin.title,
         "source": problem.origin.source,
+        "description": problem.origin.description,
         "target": None if is_given else data.target.name,
         "data": {
             label: [int(i) if re.fullmatch(r"[1-9]\d{0,14}", i) else i for i in data.ids],
             **{c.name: c.cells() for c in data.columns},
         },
         "settings": {**settings, **roles},
-        "ask": problem.ask,
+        "ask": ask or problem.ask,
         "new_rows": problem.new_rows,
         "tolerance": problem.tolerance,
     }

@@ -82,11 +82,9 @@ def assess(trace: Trace, asked: list[int]) -> Variant:
 
 def asked_iterations(trace: Trace) -> list[int]:
     """The iterations up to the last that is asked about."""
-    keys = (Exam(trace).points or ()) if trace.problem.ask else [Key("predict")]
-    last = max(
-        trace.settings.iterations if key.field == "predict" else key.iteration for key in keys
-    )
-    return list(range(1, max(last, 1) + 1))
+    keys = (Exam(trace).points or ()) if trace.problem.ask is not None else [Key("predict")]
+    asked = [trace.settings.iterations if key.field == "predict" else key.iteration for key in keys]
+    return list(range(1, max([1, *asked]) + 1))
 
 
 def _has_close_call(trace: Trace, asked: list[int]) -> bool:
@@ -109,7 +107,8 @@ def _shape(trace: Trace, asked: list[int]) -> list[dict[str, bool]]:
 class Maker:
     """Variants of one problem. Each depends only on the problem, the seed and the student's id."""
 
-    def __init__(self, original: Trace, tracer: Tracer, keeps_force: bool = True):
+    def __init__(self, original: Trace, tracer: Tracer, keeps_force: bool = True, name: str = ""):
+        self.name = name  # among an assignment's problems
         self.problem = original.problem
         self.tracer = tracer
         self.asked = asked_iterations(original)
@@ -122,7 +121,8 @@ class Maker:
 
     def tables(self, student: str, seed: int, keeps_features: bool) -> Iterator[Dataset]:
         """Those from which a student's is chosen."""
-        name = f"{seed}:{student.casefold()}".encode(errors="replace")
+        parts = filter(None, [str(seed), self.name.lower(), student.casefold()])
+        name = ":".join(parts).encode(errors="replace")
         # Only `random()` is promised to give the same stream in every version of Python.
         draw = random.Random(int.from_bytes(hashlib.sha256(name).digest())).random
         for attempt in range(_TRIES):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,13 @@ from gbexplain.readers.yaml_text import as_typed, parse_json, parse_yaml
 _TABLES = (".csv", ".tsv", ".xlsx")
 _ANSWER_FILES = (*_TABLES, ".yaml", ".yml", ".json", ".txt", "")
 _ANSWER_LINE = re.compile(
-    r"(student|base[\w.]*|(?:iteration\d+|predict)\.[\w.]*(?:\[[^]]*\][\w.]*){0,2}) *[:=](.*)", re.I
+    r"(student|(?:[\w-]+\.)?"  # the name of a problem
+    r"(?:base[\w.]*|(?:iteration\d+|predict)\.[\w.]*(?:\[[^]]*\][\w.]*){0,2})) *[:=](.*)",
+    re.I,
+)
+# A comment, a dotted key, or a word before a number or a nested key: no sentence starts so.
+_ENDS_PROSE = re.compile(
+    r"#|[\w-]+\.[A-Za-z][\w.]*(\[.*\][\w.]*)?(?<!\.)\"? *:|[a-z][\w-]*: *($|[-+\[\d])|(?i:student):"
 )
 
 
@@ -32,8 +39,13 @@ _OUR_OUTPUT = re.compile(
 )
 
 
-def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission | LeftOut]:
-    """A file, a folder of files, `-`, a class table, or a dict."""
+def read_answers(
+    answers: Any, accept_traces: bool, prose: Sequence[str] = ()
+) -> Iterator[Submission | LeftOut]:
+    """A file, a folder of files, `-`, a class table, or a dict.
+
+    The answers under the keys in `prose` are sentences, which need not keep to YAML's rules.
+    """
     if isinstance(answers, Mapping):
         yield _submission(dict(answers), "answers", "answers", accept_traces)
         return
@@ -41,12 +53,12 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission | Lef
         raise InputError(f"Answers must be a path or a dict, not {type(answers).__name__}.")
     name = os.fspath(answers)
     if os.path.isdir(name):
-        yield from _read_folder(Path(name), accept_traces)
+        yield from _read_folder(Path(name), accept_traces, prose)
         return
     path = files.locate(name)[0]
     where = name if path else "standard input"
     if path and path.suffix.lower() not in _TABLES:
-        yield _read_file(path, where, path.stem, accept_traces)
+        yield _read_file(path, where, path.stem, accept_traces, prose)
         return
     content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
     if left_out := _if_our_output(content, where):
@@ -54,7 +66,7 @@ def read_answers(answers: Any, accept_traces: bool) -> Iterator[Submission | Lef
     elif path or _is_table(content):
         yield from read_class_table(content, where)
     else:
-        yield _read_file(None, where, "student", accept_traces, content)
+        yield _read_file(None, where, "student", accept_traces, prose, content)
 
 
 def is_our_output(content: bytes) -> bool:
@@ -74,7 +86,9 @@ def _is_table(content: bytes) -> bool:
     return files.is_workbook(content) or (len(header) > 1 and bool(names & set(ID_HEADERS)))
 
 
-def _read_folder(folder: Path, accept_traces: bool) -> Iterator[Submission | LeftOut]:
+def _read_folder(
+    folder: Path, accept_traces: bool, prose: Sequence[str]
+) -> Iterator[Submission | LeftOut]:
     found = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
     paths = [path for path in found if not _is_clutter(path.relative_to(folder))]
     limits.check_count(len(paths), limits.STUDENTS, "answer files", str(folder))
@@ -88,7 +102,7 @@ def _read_folder(folder: Path, accept_traces: bool) -> Iterator[Submission | Lef
             error = f"{path} is a link or a device, and is not read."
             yield Submission(student, str(path), error=error)
         else:
-            yield _read_file(path, str(path), student, accept_traces)
+            yield _read_file(path, str(path), student, accept_traces, prose)
 
 
 def _is_clutter(path: Path) -> bool:
@@ -98,14 +112,24 @@ def _is_clutter(path: Path) -> bool:
 
 
 def _read_file(
-    path: Path | None, where: str, student: str, accept_traces: bool, content: bytes = b""
+    path: Path | None,
+    where: str,
+    student: str,
+    accept_traces: bool,
+    prose: Sequence[str],
+    content: bytes = b"",
 ) -> Submission | LeftOut:
-    found = _parse_file(path, where, student, accept_traces, content)
+    found = _parse_file(path, where, student, accept_traces, prose, content)
     return replace(found, filed_as=student) if path and isinstance(found, Submission) else found
 
 
 def _parse_file(
-    path: Path | None, where: str, student: str, accept_traces: bool, content: bytes
+    path: Path | None,
+    where: str,
+    student: str,
+    accept_traces: bool,
+    prose: Sequence[str],
+    content: bytes,
 ) -> Submission | LeftOut:
     try:
         if path:
@@ -126,9 +150,40 @@ def _parse_file(
                 parse_json(text, where, keep_digits=True), where, student, accept_traces
             )
         limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
-        return _submission(_parse_answers(text, where), where, student, accept_traces)
+        text, words = _without_prose(text, prose, where)
+        has_more = not words or re.search(r"(?m)^ *[^#\s]", text)
+        tree = _parse_answers(text, where) if has_more else {}
+        found = _submission(tree, where, student, accept_traces)
+        return replace(found, answers=found.answers | words)
     except InputError as error:
         return Submission(student, where, error=str(error))
+
+
+def _without_prose(text: str, keys: Sequence[str], where: str) -> tuple[str, dict[str, Answer]]:
+    """The text with those answers' lines left empty, and the answers as they were typed."""
+    if not keys:
+        return text, {}
+    starts = re.compile(rf"({'|'.join(map(re.escape, keys))}) *:(.*)", re.I)
+    lines = text.split("\n")
+    typed: dict[str, list[str]] = {}
+    key = None
+    for position, line in enumerate(lines):
+        if start := starts.match(line):
+            key, line = start.groups()
+        elif _ENDS_PROSE.match(line) or line.startswith("```"):
+            key = None
+        if key:
+            typed.setdefault(key, []).append(line.strip())
+            lines[position] = ""
+    words: dict[str, Answer] = {}
+    for name, pieces in typed.items():
+        whole = "\n".join(pieces).strip()
+        words[name] = re.sub(r"^[|>][-+]?(\s+|$)", "", whole)
+        if whole.startswith(('"', "'")):
+            with suppress(InputError):  # the quotes are then the student's own
+                quoted = parse_yaml(f"words: {whole}", where)
+                words[name] = _text(quoted["words"])
+    return "\n".join(lines), words
 
 
 def _parse_answers(text: str, where: str) -> Any:

@@ -1,9 +1,11 @@
-"""A worksheet's question sheet, and the files that go with it."""
+"""One problem's part of a question sheet, and of the answer file that goes with it."""
 
 import json
+import textwrap
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from gbexplain.document import Blank, Code, Document, Heading, Paragraph, Text
+from gbexplain.document import Blank, Code, Heading, Paragraph, Text
 from gbexplain.exercises.quiz import accepted
 from gbexplain.grading.marking import Exam
 from gbexplain.narrate.number_format import in_full
@@ -20,30 +22,32 @@ from gbexplain.steps.totals import NewRow
 
 
 class Sheet:
-    def __init__(self, page: Page, exam: Exam, student: str | None, as_quiz: bool = False):
-        self.page, self.exam, self.student, self.as_quiz = page, exam, student, as_quiz
+    def __init__(
+        self, page: Page, exam: Exam, *, prefix: str, texts: Mapping[Key, str], as_quiz: bool
+    ):
+        self.page = page
+        self.exam = exam
+        self.prefix = prefix  # of every key
+        self.texts = texts  # questions in the teacher's own words
+        self.as_quiz = as_quiz
         self.points = exam.points or {}
         self.keys = sorted(self.points, key=page.steps.order)
 
-    def document(self) -> Document:
-        title = self.page.problem.origin.title or f"{narrator_of(self.page).title} by hand"
-        if self.student and not self.as_quiz:
-            title += f" ({self.student})"
-        return Document(title, self._blocks())
+    @property
+    def title(self) -> str:
+        return self.page.problem.origin.title or f"{narrator_of(self.page).title} by hand"
 
-    def _blocks(self) -> Blocks:
+    def blocks(self, about_points: Text) -> Blocks:
         page = self.page
         data = page.data
         page.first("seed")  # so that it is not told: it would give everyone's numbers
         decimals = self.exam.paper.advised_decimals
         task = f"Predict {data.target.name}" if page.steps.loss.has_target() else "Grow one tree"
-        how = () if self.as_quiz else (" Copy your answers into ", Code("answers.yaml"), ".")
         yield Paragraph(
             (
                 f"{task} with {narrator_of(page).name}. "
-                f"Work to {decimals} decimal places or more throughout. "
-                f"There are {page.figures.short(round(sum(self.points.values()), 4))} points.",
-                *how,
+                f"Work to {decimals} decimal places or more throughout. ",
+                about_points,
             )
         )
         yield table([page.id_column(), *introduction.data_columns(page)])
@@ -62,7 +66,17 @@ class Sheet:
                     yield Heading(f"The tree for {page.steps.classes[k]}", 2)
                 if kind in ("nodes", "candidates") and page.first(f"draw {section} {k}"):
                     yield from rows.draw(page, page.steps.tree(group[0].iteration, k))
+                for key, text in self._texts_of(group):
+                    yield from paragraphs(text, label=self._name(key))
                 yield from self._table(kind, group)
+
+    def _name(self, key: Key) -> str:
+        return self.prefix + self.exam.keys.text(key)
+
+    def _texts_of(self, cells: list[Key]) -> Iterator[tuple[Key, str]]:
+        for key, text in self.texts.items():
+            if self.exam.keys.cells(key)[0] in cells:
+                yield key, text
 
     def _conventions(self) -> str:
         page, settings = self.page, self.page.settings
@@ -154,6 +168,7 @@ class Sheet:
         if key not in self.points:
             return "–"
         blank = Blank()
+        blank.key = self._name(key)
         blank.points, blank.is_choice = self.points[key], key.field in ("split", "pruned")
         blank.answers = [
             (
@@ -166,25 +181,34 @@ class Sheet:
         ]
         return blank
 
-    def template(self) -> str:
-        keys = self.exam.keys
-        student = f" {json.dumps(self.student, ensure_ascii=False)}" if self.student else ""
-        lines = [
-            "# Write each answer after its colon, with a space between. "
-            "Fractions such as -58/3 are fine.",
-            "# Write a split as NAME < NUMBER, or as NAME = VALUE for text.",
-            f"student:{student}",
-        ]
+    def template(self) -> Iterator[str]:
+        """The lines of the answer file."""
         for whole, cells in groupby(self.keys, key=lambda key: key._replace(cell=None)):
             asked = list(cells)
-            if len(asked) > 1 and asked == keys.cells(whole):
-                lines.append(
-                    f"{_yaml_key(keys.text(whole))}: []  # {len(asked)} numbers in the sheet's "
+            for _, text in self._texts_of(asked):
+                yield from comments(text)
+            if len(asked) > 1 and asked == self.exam.keys.cells(whole):
+                yield (
+                    f"{_yaml_key(self._name(whole))}: []  # {len(asked)} numbers in the sheet's "
                     "order, with commas between"
                 )
             else:
-                lines += [f"{_yaml_key(keys.text(key))}:" for key in asked]
-        return "\n".join(lines) + "\n"
+                yield from (f"{_yaml_key(self._name(key))}:" for key in asked)
+
+
+def paragraphs(text: str | None, label: str = "") -> Blocks:
+    """A teacher's or a student's words, as text. Each line is a paragraph."""
+    lines = filter(None, map(str.strip, (text or "").splitlines()))
+    for position, line in enumerate(lines):
+        yield Paragraph((Code(label), ": ", line) if label and not position else line)
+
+
+def comments(text: str | None) -> Iterator[str]:
+    """The same for an answer file, where no character of it may start a line of YAML."""
+    for line in (text or "").splitlines():
+        printable = "".join(c if c.isprintable() else " " for c in line)
+        for piece in textwrap.wrap(printable, 98, break_long_words=False, break_on_hyphens=False):
+            yield f"# {piece}"
 
 
 def _section(key: Key) -> str:

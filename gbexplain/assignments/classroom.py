@@ -5,12 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gbexplain.grading.marks import Marked
+from gbexplain.assignments.results import Result
 from gbexplain.problem.errors import listing, quoted
-
-EARLIER_SHEET = (
-    "These answers were worked from the sheet as it was earlier, and are marked on that."
-)
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Classroom:
-    students: list[Marked]
+    students: list[Result]
     roster: list[str] | None
     is_self_check: bool
     details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the roster's columns
@@ -62,7 +58,7 @@ class Classroom:
             if self.roster and m.student.casefold() not in self._listed
         ]
 
-    def status(self, marked: Marked) -> str:
+    def status(self, marked: Result) -> str:
         name = marked.student.casefold()
         unreadable = listing(dict.fromkeys(item.question for item in marked.unreadable), 3)
         has_blanks = any(item.verdict == "blank" for item in marked.items)
@@ -74,24 +70,26 @@ class Classroom:
             "doubled": self._counts[name] > 1,
             f"filed as {marked.filed_as}": marked.filed_as,
             f"fits the sheet of {marked.fits_sheet}": marked.fits_sheet,
-            "marked on an earlier sheet": EARLIER_SHEET in marked.remarks,
+            "marked on an earlier sheet": any(part.is_earlier for part in marked.parts),
             f"cannot read {unreadable}": unreadable,
             f"no question for {unread}": unread and has_blanks,
             f"no slip explains {listing(marked.unfounded, 3)}": marked.unfounded,
+            f"waits for {listing((x.key for x in marked.waiting), 3)}": marked.waiting,
+            f"{listing(marked.rewritten, 3)} changed after being marked": marked.rewritten,
         }
         return ", ".join(words for words, applies in flags.items() if applies)
 
     def unanswered(self) -> list[str]:
         """Questions that everyone left blank, as they do when a form lacks the column."""
         papers = [marked for marked in self.students if not marked.error]
-        asked = dict.fromkeys(item.question for marked in papers for item in marked.items)
-        answered = {item.question for marked in papers for item in marked.items if item.given}
+        asked = dict.fromkeys(key for marked in papers for key in marked.by_question())
+        answered = {item.question for marked in papers for item in marked.questions if item.given}
         return [question for question in asked if question not in answered and len(papers) > 1]
 
     def questions(self) -> list[Question]:
         scores: dict[str, list[tuple[float, float]]] = {}
         for marked in self.students:
-            for key, score in marked.by_question().items() if not marked.error else ():
+            for key, score in marked.by_question().items() if marked.is_scored else ():
                 scores.setdefault(key, []).append(score)
         return [
             Question(

@@ -1,13 +1,17 @@
 """`grade`: one student's marks, and a class's summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from gbexplain.document import Code, Document, Heading, Paragraph
+from gbexplain.assignments.assignment import Cover
+from gbexplain.assignments.classroom import Classroom
+from gbexplain.assignments.results import Change, HandItem, MarkedPart, Result
+from gbexplain.document import Code, Document, Heading, Paragraph, Text
 from gbexplain.grading.answer_sheet import WRONG_LENGTH
-from gbexplain.grading.classroom import Classroom
-from gbexplain.grading.marks import Item, Marked
+from gbexplain.grading.marking import Exam
+from gbexplain.grading.marks import Item
 from gbexplain.narrate.marking.feedback import expected_text, feedback_blocks
+from gbexplain.narrate.marking.sheets import paragraphs
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.problem.errors import counted, listing, quoted
@@ -18,9 +22,16 @@ _ROOM = 49  # characters for a key and its two values, on a line of 80
 
 class Grades:
     def __init__(
-        self, classroom: Classroom, page_of: Callable[[Marked], Page], hide_answers: bool | None
+        self,
+        classroom: Classroom,
+        page_of: Callable[[Exam], Page],
+        hide_answers: bool | None,
+        cover: Cover,
     ):
-        self.classroom, self.page_of, self.hide_answers = classroom, page_of, hide_answers
+        self.classroom = classroom
+        self.page_of = page_of
+        self.hide_answers = hide_answers
+        self.cover = cover
 
     def document(self, subject: str, in_full: bool) -> Document:
         students = self.classroom.students
@@ -30,26 +41,46 @@ class Grades:
             f"Marks for {counted(len(students), 'student')}", self._class(subject, in_full)
         )
 
-    def _one(self, marked: Marked, subject: str = "") -> Blocks:
+    def _one(self, marked: Result, subject: str = "") -> Blocks:
         if subject:
             check = ""
             if self.classroom.is_self_check:
                 check = " The problem has no ask, so this is a self-check of the answers given."
             yield Paragraph(f"From {subject}.{check}", "aside")
+            yield from paragraphs(self.cover.description)
         total = f"Score: {points(marked.score)} of {points(marked.max_score)}."
-        yield Paragraph(total if marked.items else "There are no answers to mark.", "verdict")
+        yield Paragraph(total if marked.questions else "There are no answers to mark.", "verdict")
         slips = {slip.code: slip for item in marked.items for slip in item.slips}
         if errors := [f"{code} ({s.message})" for code, s in slips.items() if not s.is_convention]:
             yield Paragraph(f"{'Slips' if len(errors) > 1 else 'Slip'}: {listing(errors)}.")
         yield from (Paragraph(remark, "warning") for remark in for_the_student(marked))
-        if marked.items and not marked.error:
-            yield from self._items(marked)
+        if marked.changes:
+            yield Heading("From your teacher", 2 if not subject else 1)
+            yield from (Paragraph(change_sentence(change)) for change in marked.changes)
+        for part in marked.parts if not marked.error else ():
+            if part.part.name or marked.changes:
+                got, most = map(points, marked.total(part.questions))
+                heading = f"{part.part.heading} ({got} of {most})" if part.part.name else "Answers"
+                yield Heading(heading, 2 if not subject else 1)
+            yield from paragraphs(part.part.origin.description)
+            if part.marked.items:
+                yield from self._items(marked, part)
+            for item in part.by_hand:
+                yield from _in_words(marked, item)
+        if any(item.verdict == "carried" for item in marked.items):
+            yield Paragraph(
+                "A carried answer follows from your earlier ones, or repeats a slip, and has full "
+                "credit.",
+                "aside",
+            )
 
-    def page(self, marked: Marked, subject: str) -> Document:
+    def page(self, marked: Result, subject: str) -> Document:
         return Document(f"Marks for {marked.student}", self._one(marked, subject))
 
-    def _items(self, marked: Marked) -> Blocks:
-        page, hide = self.page_of(marked), bool(self.hide_answers)
+    def _items(self, result: Result, part: MarkedPart) -> Blocks:
+        marked = part.marked
+        page = self.page_of(part.part.exam)
+        hide = bool(self.hide_answers)
         rows: list[list[str]] = []
         # The cells of a list share a line when they all fared alike.
         for _, group in groupby(marked.items, key=lambda item: item.at._replace(cell=None)):
@@ -60,10 +91,16 @@ class Grades:
                 and items[0].verdict != "wrong"
             ):
                 given = counted(len(items), "value") if items[0].given else ""
-                rows.append([items[0].question, given, "", items[0].verdict, _score(items)])
+                rows.append([items[0].question, given, "", items[0].verdict, _score(result, items)])
             else:
                 rows += [
-                    [i.key, (i.given or "")[:40], expected_text(page, i), i.verdict, _score([i])]
+                    [
+                        i.key,
+                        (i.given or "")[:40],
+                        expected_text(page, i),
+                        i.verdict,
+                        _score(result, [i]),
+                    ]
                     for i in items
                 ]
         wraps = any(len(row[0]) + len(row[1]) + len(row[2]) > _ROOM for row in rows)
@@ -77,6 +114,8 @@ class Grades:
         if wrong:
             shown.append(("", "l", ["←" if i in wrong else "" for i in range(len(rows))]))
         yield table(shown, marked=wrong, is_alarm=True, answers=3 if wrong else 2)
+        for key, text in part.part.texts.items():
+            yield from paragraphs(text, label=part.part.prefix + part.part.exam.keys.text(key))
         told: set[tuple[str, str]] = set()
         for item in marked.items:
             topic = item.question, item.slip.code if item.slip else item.given or ""
@@ -85,12 +124,6 @@ class Grades:
                 told.add(topic)
                 code = f" ({', '.join(slip.code for slip in item.slips)})" if item.slip else ""
                 yield from feedback_blocks(page, item, hide, (Code(item.key), f"{code}: "))
-        if any(item.verdict == "carried" for item in marked.items):
-            yield Paragraph(
-                "A carried answer follows from your earlier ones, or repeats a slip, and has full "
-                "credit.",
-                "aside",
-            )
 
     def _class(self, subject: str, in_full: bool) -> Blocks:
         room = self.classroom
@@ -100,7 +133,7 @@ class Grades:
         yield table(
             [
                 ("Student", "l", [m.student for m in room.students]),
-                ("Score", "r", [_score(m.items) for m in room.students]),
+                ("Score", "r", [_out_of(m.score, m.max_score) for m in room.students]),
                 ("Notes", "l", notes),
             ]
         )
@@ -138,13 +171,18 @@ class Grades:
             yield Paragraph((Code("--detail full"), " adds each student's feedback."), "aside")
 
 
-def for_the_student(marked: Marked) -> list[str]:
+def for_the_student(marked: Result) -> list[str]:
     """It names no other student."""
     said = [marked.error, *marked.remarks]
     if marked.fits_sheet:
         said.append(
             "These numbers fit another sheet better than this one, so nothing is carried from "
             "them. Check that you worked from your own."
+        )
+    if waiting := marked.waiting:
+        said.append(
+            f"Still to be marked by hand: {listing(item.key for item in waiting)}, for up to "
+            f"{points(sum(item.max_points for item in waiting))} more."
         )
     return list(filter(None, said))
 
@@ -195,8 +233,32 @@ def for_the_teacher(room: Classroom) -> list[str]:
     return lines
 
 
-def _score(items: list[Item]) -> str:
-    return (
-        f"{points(sum(item.points for item in items))} / "
-        f"{points(sum(item.max_points for item in items))}"
-    )
+def change_sentence(change: Change) -> Text:
+    """What the teacher did, and why."""
+    if change.is_dropped:
+        done = "dropped, so it is not in the total."
+    elif change.points is None:
+        done = ""
+    else:
+        done = f"{points(change.points)} of {points(change.max_points)}"
+        done += "." if change.before is None else f", in place of {points(change.before)}."
+    said = " ".join([*done.split(), *change.comment.split()])
+    return (Code(change.question), f": {said}") if change.question else said
+
+
+def _in_words(result: Result, item: HandItem) -> Blocks:
+    score = "not marked yet" if item in result.waiting else _score(result, [item])
+    yield from paragraphs(f"{item.text or ''} ({score})", label=item.key)
+    words = " ".join((item.given or "").split())
+    yield Paragraph(f"You wrote: {words}" if words else "No answer.", "aside")
+
+
+def _score(result: Result, items: Sequence[Item | HandItem]) -> str:
+    if all(item.key in result.dropped for item in items):
+        return "dropped"
+    is_adjusted = any(item.key in result.awarded and isinstance(item, Item) for item in items)
+    return ("adjusted, " if is_adjusted else "") + _out_of(*result.total(items))
+
+
+def _out_of(got: float, most: float) -> str:
+    return f"{points(got)} / {points(most)}"
