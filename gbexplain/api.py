@@ -145,8 +145,11 @@ class Model(Report):
         """Find the training rows that made one row's prediction. It needs the training table."""
         from gbexplain.commands.influence import influence
 
-        asked = Asked.of(rows, row, id)
-        return influence(self._subject, asked, credit=_text(credit), class_name=_text(class_name))
+        # Leaves were made in the columns that a Pipeline's steps make. Credit is the same in any.
+        model = self._subject.model
+        is_restated = bool(model.transform and model.transform.origins and not model.last_steps)
+        subject, asked = self._asked(transformed=is_restated), Asked.of(rows, row, id)
+        return influence(subject, asked, credit=_text(credit), class_name=_text(class_name))
 
     def why(
         self,

@@ -13,7 +13,14 @@ from sklearn import ensemble
 import gbexplain
 from tests.shell import as_json, output, prose, refusal, text_of, write
 from tests.tables import any_problem
-from tests.verdicts.library_models import LIGHTGBM, NUMBERS, number, table, table_under
+from tests.verdicts.library_models import (
+    LIGHTGBM,
+    NUMBERS,
+    number,
+    scaled_and_encoded,
+    table,
+    table_under,
+)
 
 
 def test_the_house():
@@ -126,6 +133,16 @@ def test_a_saved_model_with_its_table(name):
     credits = frame.filter(like="credit").iloc[:, np.argmax(margin)]
     first = table_under(text_of(report), ".*Leaves")[0][0]
     assert credits[frame.id == first].item() == credits.max()
+
+
+def test_a_pipeline_is_followed_from_the_users_own_row():
+    X, y = table(2)
+    model = scaled_and_encoded(ensemble.GradientBoostingRegressor(**SMALL)).fit(X, y)
+    data = X.assign(y=y).set_axis(X.index + 500)
+    frame = gbexplain.run(data, model=model).influence(X.iloc[7]).to_frame()
+    assert frame.index.equals(data.index)
+    expected = pytest.approx(model.predict(X[7:8])[0])
+    assert (y.mean() + frame.credit.sum(), frame.target_weight @ data.y) == (expected, expected)
 
 
 def test_a_frame_keeps_the_index_of_the_rows_that_were_trained_on():

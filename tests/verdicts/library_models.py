@@ -11,6 +11,10 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import xgboost
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 TOWNS = ["Ayr", "Bath", "Cork", "Deal"]
 NUMBERS = ["age", "debt", "kids"]
@@ -107,6 +111,13 @@ def trained(library, seed, classifies=True, n_trees=6):
     model = getattr(lightgbm, f"LGBM{kind}")(min_data_per_group=3, **LIGHTGBM, **settings)
     booster = model.fit(X, y).booster_
     return Case(X, y, booster, booster.model_to_string())
+
+
+def scaled_and_encoded(estimator):
+    """A Pipeline for the columns of `table`."""
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    columns = make_column_transformer((numbers, NUMBERS), (OneHotEncoder(), ["town"]))
+    return make_pipeline(columns, estimator)
 
 
 def typed(row):

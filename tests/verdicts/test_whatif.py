@@ -14,7 +14,7 @@ from sklearn import ensemble
 
 import gbexplain
 from tests.shell import as_json, output, prose, refusal, text_of, write
-from tests.verdicts.library_models import LIGHTGBM, NUMBERS, TOWNS, table
+from tests.verdicts.library_models import LIGHTGBM, NUMBERS, TOWNS, scaled_and_encoded, table
 
 KINDS = ("two classes", "three classes", "regression")
 
@@ -28,6 +28,8 @@ def fitted(library, kind, seed):
     settings = {"n_estimators": 6, "max_depth": 4, "learning_rate": 0.4}
     if library == "xgboost":
         model = getattr(xgboost, f"XGB{name}")(enable_categorical=True, n_jobs=1, **settings)
+    elif library == "pipeline":
+        model = scaled_and_encoded(getattr(ensemble, f"GradientBoosting{name}")(**settings))
     elif library == "lightgbm":
         more = {"min_data_per_group": 3, "zero_as_missing": seed % 2 == 1}
         model = getattr(lightgbm, f"LGBM{name}")(**more, **LIGHTGBM, **settings)
@@ -63,9 +65,9 @@ def every_change(X, row, features, directions):
     return tried, pd.Series(sizes, index=[",".join(names) for _, names, _ in changed])
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(20))
 def test_the_smallest_change_of_one_or_two_features(seed):
-    library, kind = ("xgboost", "lightgbm", "catboost")[seed % 3], KINDS[(seed + seed // 3) % 3]
+    library, kind = ("xgboost", "lightgbm", "catboost", "pipeline")[seed % 4], KINDS[seed % 3]
     model, X, y = fitted(library, kind, seed)
     result, n_pairs = gbexplain.run(X.assign(y=y), model=model), 0
     for i in range(6):

@@ -128,7 +128,8 @@ class InfluencePage:
         others = [counted(int(is_other.sum()), "other")] if is_other.any() else []
         labels = [*map(data.row_id, rows), *others]
         n_leaves = self.whole.credits.totals.n_leaves[self._k]
-        shown = (*(data.features if len(data.features) <= _FEW_FEATURES else ()), data.target)
+        shows_features = len(data.features) <= _FEW_FEATURES and not self.asked.model.transform
+        shown = (*(data.features if shows_features else ()), data.target)
         columns: list[Column] = [
             (data.label_name or "ID", "l", [*labels, "Base", "Total"]),
             *(_cells(column, rows) for column in shown),
