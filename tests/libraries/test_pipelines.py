@@ -337,6 +337,7 @@ def test_wrappers_inside_and_outside_a_pipeline(lender):
         gbexplain.load(inside).shap(X[:1])
 
 
+@slow
 def test_thresholds():
     inner = trees("sklearn", "Classifier")
     fixed = model_selection.FixedThresholdClassifier
