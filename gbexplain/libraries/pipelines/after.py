@@ -77,8 +77,11 @@ class Calibration:
             scores = [written(self.scale or 1) * written(x) for x in margins[:, 0].tolist()]
         if self.method == "temperature":
             beta = written(float(self.calibrators[0].beta_))
+            if len(scores) == 1 and self.scale:  # the two classes have the scores −F and F
+                result = float(self.apply(margins, predictions)[0, 0])
+                return [Arithmetic("", Symbol("p"), 1 / (1 + exp(-2 * beta * scores[0])), result)]
             if len(scores) == 1:
-                scores.insert(0, -scores[0] if self.scale else 1 - scores[0])
+                scores.insert(0, 1 - scores[0])
             shares: list[Expression] = [exp(beta * x) if self.scale else x**beta for x in scores]
         else:
             singly = self._singly(inputs)[:, 0].tolist()
@@ -174,7 +177,10 @@ class TargetRestored:
         )
         results = self.apply(margins, predictions)[:, 0].tolist()
         for k, name in enumerate(names):
-            formula = _inverse(self.transformer, float(predictions[k, 0]), k, written)
+            z = float(predictions[k, 0])
+            formula = _inverse(self.transformer, z, k, written)
+            if formula is None and self.link.is_identity:
+                lines.append(Arithmetic(name, Symbol("z"), written(z), z))
             lines.append(
                 Arithmetic(name, Words("prediction"), formula or written(results[k]), results[k])
             )
