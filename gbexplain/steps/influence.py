@@ -16,6 +16,7 @@ from gbexplain.expression import (
     Value,
     Words,
     apply,
+    leaves,
     rewrite,
     total,
 )
@@ -161,6 +162,9 @@ class Influence(InRun):
     def term(self) -> Expression:
         path, form = self.credits.leaves[self.place], self._terms.form
         leaf = self._group(path)
+        if not leaf.has("weight"):  # a lone tree's leaf is the mean of its rows' targets
+            targets = next(x for x in leaves(leaf.output.expression) if isinstance(x, Each))
+            return targets.term(self._row) / leaf.size
         row, sums = leaf.row(self._row), leaf.sums
         if not rate_of(leaf.node.tree.inputs, leaf.node.tree.grown, path, sums.H):
             return Constant(0) if not leaf.grown.output else leaf.output / leaf.n
@@ -202,7 +206,10 @@ class Influence(InRun):
         if path is None or not rate_of(tree.inputs, tree.grown, path, tree.grown[path].cover):
             return later
         weight = run.row_weight(run.data, self._row) or Constant(1)
-        part = self._output_with(self._group(path), -weight, weight)
+        leaf = self._group(path)
+        part = (
+            self._output_with(leaf, -weight, weight) if leaf.has("weight") else weight / leaf.size
+        )
         is_reached = Constant(int(path == self.credits.leaves[self.place]))
         if is_last:
             return part * is_reached

@@ -39,6 +39,15 @@ def test_the_house():
     assert "−52/5" in output("influence house --id 3 --fractions")
 
 
+def test_a_lone_tree_credits_each_target_in_the_leaf():
+    line = "house --algo tree --depth 1"
+    rows = pd.DataFrame(as_json(f"influence {line} --id 3")["rows"])
+    assert list(rows.credit) == pytest.approx([40, 130 / 3, 50, 0, 0])
+    assert list(rows.target_weight) == pytest.approx([1 / 3] * 3 + [0, 0])
+    assert "150 / 3 = 50" in prose(f"influence {line} --id 3")
+    assert "1 / 3" in prose(f"derive {line} influence.3.target_weight.1")
+
+
 def test_keys_lead_to_derive_and_why():
     assert "{influence.3.credit.1}" in output("influence house --id 3 --keys")
     assert "influence.3.iteration1.term.1" in output("derive house influence.3.credit.1")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.document import Code, Equations, Heading, Paragraph, Text
+from gbexplain.engine.formulas import Number
 from gbexplain.expression import Expression, total
 from gbexplain.narrate.number_format import Figures, column_in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, left_out, table
@@ -70,6 +71,11 @@ class InfluencePage:
     def _shows_all(self) -> bool:
         return self.page.view.all or self.page.view.detail == "full"
 
+    @property
+    def _weight_of_start(self) -> Number:
+        weights = self.whole.weights
+        return 0 if weights.base_is_mean or abs(weights.of_start) < 1e-12 else weights.of_start
+
     def _name(self, row: int) -> str:
         return f"{self.page.data.label_name or 'ID'} {self.page.data.row_id(row)}"
 
@@ -89,7 +95,7 @@ class InfluencePage:
         margin = figures.fixed(self.asked.margins[k, 0])
         start = "the base" if self.page.trace.setup.has_base else "its start"
         parts = f"{start} plus a credit from each training row."
-        if not self.page.trace.setup.loss.has_link:
+        if not self.page.trace.setup.loss.has_link and model.link.divisor == 1:
             return f"The prediction is {margin}: {parts}"
         value = figures.fixed(self.asked.predictions[k, 0])
         if model.classes is None:
@@ -142,7 +148,7 @@ class InfluencePage:
             weights = self.whole.weights
             rest = [weights.values[is_other].sum()] if others else []
             figures = Figures(max(page.figures.digits, 4), page.figures.fractions)
-            start = 0 if weights.base_is_mean else weights.of_start
+            start = self._weight_of_start
             *cells, of_start, whole = figures.column(
                 [*(x.target_weight for x in places), *rest, start, 1], True
             )
@@ -158,7 +164,7 @@ class InfluencePage:
             if trace.setup.loss.is_linear:
                 yield Paragraph(f"There are no target weights: {reason}.", "aside")
             return
-        start = "" if self.whole.weights.base_is_mean else ", plus a part that comes from the start"
+        start = ", plus a part that comes from the start" if self._weight_of_start else ""
         yield Paragraph(
             f"With the splits held fixed, the prediction is also the sum of each {target} times "
             f"its target weight{start}."

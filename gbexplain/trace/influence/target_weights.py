@@ -27,6 +27,8 @@ from gbexplain.trace.run import Trace
 def why_no_target_weights(trace: Trace) -> str | None:
     if not trace.setup.loss.is_linear:
         return "they need squared loss"
+    if not trace.model.link.is_identity:
+        return "they need each tree to be added to those before it"
     if trace.setup.alpha or trace.settings.bounds_weights:
         return "with α or a limit on the weights, a leaf is not linear in the targets"
     return None
