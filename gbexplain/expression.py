@@ -83,6 +83,10 @@ class Words(Expression):
         self.text = text
 
 
+class Name(Words):
+    """What a function is of, as in Entropy(Sunny). It has no space around it."""
+
+
 class Quantity(Expression):
     """A number with a name, which other formulas use without repeating its own."""
 

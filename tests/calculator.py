@@ -7,7 +7,7 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 NUMBER = r"\d+(?:\.\d+)?(?:e−?\d+)?"
-TOKEN = re.compile(rf"{NUMBER}|e\^|(?:lower |interpolated )?[a-z]+(?=\()|[−+×/²½|(),;^]|\S")
+TOKEN = re.compile(rf"{NUMBER}|e\^|log₂|(?:lower |interpolated )?[a-z]+(?=\()|[−+×/²½|(),;^]|\S")
 
 
 class NotArithmetic(Exception):
@@ -34,6 +34,7 @@ def _interpolated(share, values):
 
 FUNCTIONS = {
     "ln": lambda x: x[0].ln(),
+    "log₂": lambda x: x[0].ln() / Decimal(2).ln(),
     "sqrt": lambda x: x[0].sqrt(),
     "sign": lambda x: x[0].compare(0),
     "min": min,
@@ -193,6 +194,7 @@ def from_latex(latex):
     for command, sign in {
         "times": "×",
         "ln ": "ln",
+        "log_{2}": "log₂",
         "vert": "|",
         "approx": "≈",
         "mathrm": "",
@@ -211,6 +213,8 @@ def _from_mathml(element):
     parts = [_from_mathml(child) for child in element]
     if element.tag == "mfrac":
         return "(({}) / ({}))".format(*parts)
+    if element.tag == "msub" and parts == ["log", "2"]:
+        return "log₂"
     if element.tag == "msup":
         return "{}^({})".format(*parts)
     if element.tag == "mo" and element.text == "≈":

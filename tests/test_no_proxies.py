@@ -14,7 +14,8 @@ SHARED = [x for x in MODULES if part_of(x) not in MAY_ASK and "lessons" not in x
 
 # "gamma" and "quantile" are also settings, and "tree" is a word of every method.
 NAMES = {*every_loss(), *METHODS} - {*OPTIONS, "tree", "forest"}
-PROXIES = {"algo", "stump", "vote", "always_split", "alphas", "is_for_votes"}
+PROXIES = {"algo", "stump", "vote", "always_split", "alphas", "is_for_votes", "ccp_alpha"}
+SETTINGS_ONLY = {"criterion", "multiway"}  # the engine has other things of these names
 COMPARED_PROXIES = {"loss", "tree_letter", "link_lesson"}
 
 
@@ -29,7 +30,8 @@ def questions(source):
     for node in ast.walk(ast.parse(source)):
         asks = False
         if isinstance(node, ast.Attribute):
-            asks = node.attr in PROXIES
+            is_setting = ast.unparse(node.value).endswith("settings")
+            asks = node.attr in PROXIES or (is_setting and node.attr in SETTINGS_ONLY)
         elif isinstance(node, ast.Compare):
             sides = [node.left, *node.comparators]
             has_proxy = any(getattr(side, "attr", None) in COMPARED_PROXIES for side in sides)
@@ -45,6 +47,7 @@ def questions(source):
     "source",
     [
         "settings.stump",
+        "page.settings.criterion",
         "model.alphas",
         "narrator.tree_letter == 'h'",
         "settings.loss in ('gamma', 'quantile')",

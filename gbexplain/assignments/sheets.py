@@ -12,8 +12,7 @@ from gbexplain.problem import View
 from gbexplain.problem.numbers import written
 
 _HOW_TO_ANSWER = (
-    "# Write each answer after its colon, with a space between. Fractions such as -58/3 are fine.",
-    "# Write a split as NAME < NUMBER, or as NAME = VALUE for text.",
+    "# Write each answer after its colon, with a space between. Fractions such as -58/3 are fine."
 )
 
 
@@ -80,7 +79,10 @@ def template(cover: Cover, parts: Sequence[Part], student: str | None) -> str:
     """The answer file, with the teacher's words as comments."""
     named = f" {json.dumps(student, ensure_ascii=False)}" if student else ""
     lines = [*comments(cover.title), *comments(cover.description)]
-    lines += [*_HOW_TO_ANSWER, f"student:{named}"]
+    by_value = [part.exam.trace.settings.splits_by_value for part in parts]
+    for_text = " or ".join(dict.fromkeys("NAME" if each else "NAME = VALUE" for each in by_value))
+    lines += [_HOW_TO_ANSWER, f"# Write a split as NAME < NUMBER, or as {for_text} for text."]
+    lines.append(f"student:{named}")
     for part in parts:
         if part.name:
             lines += ["", *comments(part.heading)]

@@ -67,6 +67,7 @@ def inquire(
     node: Node, threshold: str | None, feature: str | None, category: str | None
 ) -> Inquiry:
     data = node.inputs.setup.data
+    settings = node.inputs.setup.settings
     index = (
         None if feature is None else require(feature, data.feature_names, "feature", "--feature")
     )
@@ -79,9 +80,13 @@ def inquire(
         index = (
             _only(fitting, node, f"has the value {quoted(category)}") if index is None else index
         )
-        split = parse_split(
-            f"{data.features[index].name} = {category}", data.features, "--category"
-        )
+        text = data.features[index].name
+        if (
+            not settings.splits_by_value
+            or find(category, data.features[index].levels or ()) is None
+        ):
+            text = f"{text} = {category}"
+        split = parse_split(text, data.features, "--category", settings.splits_by_value)
     elif threshold is not None:
         split = _typed(node, threshold, index)
     else:
@@ -125,7 +130,8 @@ def _typed(node: Node, threshold: str, index: int | None) -> Split:
         is_in_words = digits.lower().endswith(("present", "none", "no split"))
         if not is_in_words and not any(sign in digits for sign in "<>=≤≥"):
             raise InputError(f"--threshold must be a number such as 950, not {quoted(threshold)}.")
-        return parse_split(threshold, features, "--threshold")._replace(mirrored=False)
+        typed = parse_split(threshold, features, "--threshold", setup.settings.splits_by_value)
+        return typed._replace(mirrored=False)
     if index is None:
         present = {
             i: f.values[node.rows][~np.isnan(f.values[node.rows])]

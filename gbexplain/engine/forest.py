@@ -303,6 +303,16 @@ class Forest:
             )
         return mean
 
+    def branches(self, node: int) -> list[int]:
+        """A split's children. Those of a multiway split are gathered from its chain, in order."""
+        if node not in self.multiway:
+            return [int(self.left[node]), int(self.right[node])]
+        found = [int(self.left[node]), int(self.right[node])]
+        for below in found:
+            if self.continues[below]:
+                found += int(self.left[below]), int(self.right[below])
+        return sorted(below for below in found if not self.continues[below])
+
     def way_to(self, node: int) -> list[int]:
         """The nodes from the root down to this one."""
         way = [node]

@@ -32,11 +32,10 @@ def _is_close_call(node: Node) -> bool:
     gains, setup = np.sort(node.table.scored.allowed_gains.astype(float)), node.tree.inputs.setup
     rivals = [setup.needed_gain] if setup.needed_gain else []
     rivals += [*gains[-2:-1]] if node.chosen_by is None else []
-    least = max(
-        NEAR_TIE * (node.grown.gain or 0),
-        0.02 if setup.loss.has_link or not setup.loss.has_target() else 0.2,
-    )
-    return any(abs(node.grown.gain - rival) < least for rival in rivals)
+    own = node.split.merit if node.split else 0
+    is_small = setup.loss.has_link or setup.data.classes or not setup.loss.has_target()
+    least = max(NEAR_TIE * own, 0.02 if is_small else 0.2)
+    return any(abs(own - rival) < least for rival in rivals)
 
 
 @dataclass(frozen=True)

@@ -58,13 +58,17 @@ class AnswerSheet:
         """A candidate may have any threshold that divides the table as the asked one does."""
         if key.candidate is None or key in (self.asked or [key]):
             return key
+        typed = key.candidate
         values = self.keys.data.features[key.candidate.feature].values
         for asked in self.asked or ():
             if (
                 asked.candidate
                 and asked._replace(candidate=key.candidate) == key
                 and asked.candidate.feature == key.candidate.feature
-                and (asked.candidate.goes_left(values) == key.candidate.goes_left(values)).all()
+                and (
+                    typed.is_multiway
+                    or (asked.candidate.goes_left(values) == typed.goes_left(values)).all()
+                )
             ):
                 return asked
         return key

@@ -19,8 +19,10 @@ def question_under(heading: str, asked: Iterable[Key], steps: Steps) -> Key | No
     text = re.sub(r"[\s_.,:?()]+", " ", text)
     iterations = set(map(int, _ITERATION.findall(text)))
     words = [word for word in _ITERATION.sub("", text).split() if word not in _FILLERS]
-    nodes = [word for word in words if word in _PATHS or re.fullmatch("[lr]+", word)]
-    paths = {_PATHS.get(word, word.upper()) for word in nodes}
+    asked = list(asked)
+    names = {key.path.casefold(): key.path for key in asked if key.path} | _PATHS
+    nodes = [word for word in words if word in names or re.fullmatch("[lr]+", word)]
+    paths = {names.get(word, word.upper()) for word in nodes}
     label = " ".join(word for word in words if word not in nodes)
     forms = {name: x.called for name, x in steps.definitions.items() if x.called}
     field = next((name for name, form in forms.items() if re.fullmatch(form, label)), None)

@@ -15,13 +15,13 @@ from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
 from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Target
 from gbexplain.grading.slips import EARLY, WEAKER, Slip
-from gbexplain.grading.split_answers import Choices
+from gbexplain.grading.split_answers import Choices, other_side
 from gbexplain.grading.student_run import Paper
 from gbexplain.grading.typed_answers import Written, readings
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.answers import Submission
 from gbexplain.problem.errors import quoted
-from gbexplain.problem.splits import ROOT, child
+from gbexplain.problem.splits import ROOT, branches_of, child, parent_of, path_of
 from gbexplain.steps.keys import Keys
 from gbexplain.steps.step import Key, NoSuchNumber, Step
 from gbexplain.trace import Trace
@@ -64,9 +64,10 @@ class Exam:
 
     def other_side(self, key: Key) -> Target | None:
         """The same number for a node's sibling."""
-        if key.path is None or key.path == ROOT or key.candidate:
+        branches = branches_of(key.path or ROOT)
+        if key.candidate or branches[-1:] not in (["L"], ["R"]):
             return None
-        sibling = key.path[:-1] + ("R" if key.path.endswith("L") else "L")
+        sibling = path_of([*branches[:-1], other_side(branches[-1])])
         step = _step(self.paper, key._replace(path=sibling))
         return self.judge.target(step) if isinstance(step, Step) else None
 
@@ -173,7 +174,7 @@ class _Marker:
         both = [
             parent
             for at in crossed
-            for parent in [at._replace(field="split", path=(at.path or "")[:-1] or ROOT)]
+            for parent in [at._replace(field="split", path=parent_of(at.path or ROOT))]
             if all(at._replace(path=child(parent.path or "", side)) in crossed for side in "LR")
         ]
         return sorted({*self.choices.mirrored, *both}, key=self.exam.paper.steps.order)

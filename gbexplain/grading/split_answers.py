@@ -14,7 +14,7 @@ from gbexplain.grading.working import Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.numbers import typed_number
-from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of, parse_split
+from gbexplain.problem.splits import NO_SPLIT, ROOT, branches_of, depth_of, parse_split, path_of
 from gbexplain.steps.step import Key, NoSuchNumber, Stage
 from gbexplain.trace.nodes import Node
 
@@ -30,6 +30,14 @@ _NEVER_TRIED = {
     "inside_bin": "divides a bin, and only the edges between bins are candidates",
     "dropped": "is on a feature that is no longer tried in this node",
 }
+
+
+def at_split(at: Key, path: str) -> Key:
+    return Key("split", at.iteration, at.tree, path)
+
+
+def other_side(branch: str) -> str:
+    return "R" if branch == "L" else "L"
 
 
 class Choices:
@@ -54,11 +62,12 @@ class Choices:
         """What the key calls a node that the student reaches through mirrored splits."""
         if not self.mirrored or at.path in (None, ROOT):
             return at
-        path = ""
-        for depth, side in enumerate(at.path or ""):
-            above = Key("split", at.iteration, at.tree, (at.path or "")[:depth] or ROOT)
-            path += ("R" if side == "L" else "L") if above in self.mirrored else side
-        return at._replace(path=path)
+        own = branches_of(at.path or ROOT)
+        turned = [
+            other_side(branch) if at_split(at, path_of(own[:depth])) in self.mirrored else branch
+            for depth, branch in enumerate(own)
+        ]
+        return at._replace(path=path_of(turned))
 
     def other_way_round(self, at: Key) -> Split:
         place = at.iteration, at.tree, at.path or ""
@@ -67,17 +76,23 @@ class Choices:
 
     def _is_leaf(self, at: Key, text: str) -> bool:
         """Where "no split" is a candidate, "none" names it, and is marked as any other is."""
-        if text.lower() not in LEAF_WORDS:
+        if text.lower() not in LEAF_WORDS or self._names_feature(text):
             return False
         root = _node(self.key, Key("", 1, 0, ROOT))
         return not (at.path == ROOT and root and root.inputs.offers_no_split)
 
+    def _names_feature(self, text: str) -> bool:
+        """Where that is a whole split, a feature may be called Leaf."""
+        names = [feature.name.lower() for feature in self.features if feature.levels]
+        return self.key.key.settings.splits_by_value and text.lower() in names
+
     def _read(self, text: str) -> Split:
         """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
-        if text.lower() in LEAF_WORDS:
+        if text.lower() in LEAF_WORDS and not self._names_feature(text):
             return NO_SPLIT
+        by_value = self.key.key.settings.splits_by_value
         try:
-            return parse_split(text, self.features, "")
+            return parse_split(text, self.features, "", by_value)
         except InputError:
             number = typed_number(text)
             fitting = [
@@ -89,14 +104,16 @@ class Choices:
                 and (feature.values >= number).any()
             ]
             text = fitting[0] if len(fitting) == 1 else re.sub(r"(?<=\d) +[^\W\d][\w ]*$", "", text)
-            return parse_split(text, self.features, "")
+            return parse_split(text, self.features, "", by_value)
 
     def open_directions(self) -> list[Key]:
         """The splits that do not say where their feature's missing values go."""
         return [
             Key("split", *place)
             for place, split in self.paper.splits.items()
-            if split.missing is None and self.features[split.feature].n_missing
+            if split.missing is None
+            and not split.is_multiway
+            and self.features[split.feature].n_missing
         ]
 
     def is_moot(self, item: Item) -> bool:
@@ -174,9 +191,9 @@ class Choices:
         split = typed and _settled(node, typed)
         if split is None or depth_of(node.path) >= self.key.key.settings.depth:
             item.is_unreadable = at in self.errors
-            item.remark = self.errors.get(
-                at, "is below the depth limit" if split else "leaves one side empty"
-            )
+            is_multiway = typed and typed.is_multiway
+            fault = "has only one value in that node" if is_multiway else "leaves one side empty"
+            item.remark = self.errors.get(at, "is below the depth limit" if split else fault)
             return
         same_rows = expected is not None and np.array_equal(expected.rows, node.rows)
         right = expected.split.rule if expected and expected.split and same_rows else None
@@ -224,7 +241,9 @@ class Choices:
         """Whether some careful pencil finds nothing better than this candidate, or than a leaf."""
 
         def gains(split: Split) -> np.ndarray:
-            values = working.answers(working.steps.step(at._replace(field="gain", candidate=split)))
+            values = working.answers(
+                working.steps.division(at._replace(field="", candidate=split)).merit
+            )
             return values[rounding.CAREFUL] if len(values) > 1 else values
 
         ahead, mine = np.array([True]), gains(own) if own else 0

@@ -23,7 +23,7 @@ from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Step
 
 # By a step's identity and then its row: the value, and what one in its last place is worth.
-Adopted = dict[Hashable, dict[int | None, tuple[float, float]]]
+Adopted = dict[tuple[Hashable, str], dict[int | None, tuple[float, float]]]
 Lanes = dict[str, dict[tuple[Slip, ...], list[int]]]
 
 _STRIDE = 5  # iterations that are worked out in one go, well within Python's depth of recursion
@@ -106,6 +106,16 @@ class Working:
         frozen._known = dict(self._known)
         frozen.adopted = {identity: dict(cells) for identity, cells in self.adopted.items()}
         return frozen
+
+    def without(self, slip: Slip) -> "Working":
+        """The same numbers to start from, less any that were adopted where this slip is made."""
+        kept = {key: cells for key, cells in self.adopted.items() if key[1] not in slip.steps}
+        if len(kept) == len(self.adopted):
+            return self
+        mended = Working(self.steps, kept, self.pencils, self.slips, self.since)
+        for step, pencils in self._supplied:
+            mended.supply(step, pencils)
+        return mended
 
     def under(self, slip: Slip, since: int) -> "Working":
         """The same numbers to start from, with a slip made."""

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 
-from gbexplain.expression import Constant, Expression, Numeral, Operation, Symbol, Words
+from gbexplain.expression import Constant, Expression, Name, Numeral, Operation, Symbol, Words
 from gbexplain.render.safe_text import visible
 
 SYMBOLS = {
@@ -67,6 +67,9 @@ class Notation:
         return f"{name}_{subscript}" if subscript.isalnum() else f"{name}_({subscript})"
 
     def words(self, text: str) -> str:
+        return text
+
+    def name(self, text: str) -> str:
         return text
 
     def sign(self, sign: str) -> str:
@@ -143,6 +146,8 @@ class Notation:
                 return self.number(Numeral(f"{value:.15g}".replace("-", "−")))
             case Symbol(name=name, subscript=subscript):
                 return self.symbol(name, subscript)
+            case Name(text=text):
+                return self.name(visible(text))
             case Words(text=text):
                 return self.words(visible(text))
         assert isinstance(expression, Operation), "a quantity is shown by its symbol or its value"
@@ -219,6 +224,9 @@ class Latex(Notation):
     def words(self, text: str) -> str:
         return rf"~\text{{{self.escape(text)}}}~".replace("…", r"}\ldots\text{")
 
+    def name(self, text: str) -> str:
+        return self.words(text).strip("~")
+
     def sign(self, sign: str) -> str:
         return SYMBOLS.get(sign, sign)
 
@@ -260,6 +268,9 @@ class _MathML(Notation):
 
     def words(self, text: str) -> str:
         return f"<mtext>\u00a0{html.escape(text)}\u00a0</mtext>"
+
+    def name(self, text: str) -> str:
+        return f"<mtext>{html.escape(text)}</mtext>"
 
     def sign(self, sign: str) -> str:
         return f"<mo>{html.escape(sign)}</mo>"

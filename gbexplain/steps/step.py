@@ -308,7 +308,7 @@ class Step(Quantity):
         return self.place.key(self.name)
 
     @cached_property
-    def identity(self) -> Hashable:
+    def identity(self) -> tuple[Hashable, str]:
         """The same for all cells of a column."""
         return self.place.whole.identity, self.name
 

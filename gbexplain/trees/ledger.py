@@ -9,7 +9,7 @@ import numpy as np
 
 from gbexplain.problem import NewRow, Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, Direction
+from gbexplain.problem.splits import NEARLY_ZERO, ROOT, UNSEEN, child
 from gbexplain.trees.rows import Rows, plain
 from gbexplain.trees.thresholds import readable
 
@@ -23,8 +23,9 @@ class Fork:
     split: str
     feature: str
     value: float | str | None
-    went: Direction
+    went: str  # left or right; or, where each value has a branch, the value of the one it took
     reason: Reason
+    is_multiway: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,18 @@ class Ledgers:
         for tree, leaf, output, margin in zip(
             model.trees, leaves.tolist(), added[:, 0].tolist(), running.tolist(), strict=True
         ):
-            forks, path = [], ""
+            forks = []
+            path = ROOT
             for node, below in pairwise(forest.way_to(leaf)):
-                forks.append(self._fork(node, path or ROOT, forest.left[node] == below, row))
-                path += forks[-1].went[0].upper()
+                if node in forest.multiway:
+                    forks.append(self._by_value(forest.multiway[node], path, row))
+                elif not forest.continues[node]:
+                    forks.append(self._fork(node, path, forest.left[node] == below, row))
+                side = "L" if forest.left[node] == below else "R"
+                path = forest.path(below) if forest.multiway else child(path, side)
             name, weight = model.output_names[forest.outputs[tree]], self._weight(leaf, output)
             steps.append(
-                TreePath(
-                    int(forest.iterations[tree]), name, forks, path or ROOT, weight, output, margin
-                )
+                TreePath(int(forest.iterations[tree]), name, forks, path, weight, output, margin)
             )
         return Ledger(
             rows.names[row],
@@ -104,6 +108,18 @@ class Ledgers:
         if self.model.leaf_weights is not None:
             return self.model.leaf_weights[leaf]
         return output / self.model.eta if self.model.eta else None
+
+    def _by_value(self, split: Split, path: str, row: int) -> Fork:
+        """One comparison, for the whole chain of splits that stands for it."""
+        features = self.model.features
+        name = features[split.feature].name
+        cell = self.rows.cells[row].get(name)
+        code = self.rows.X[split.feature, [row]]
+        reason: Reason = "missing" if cell is None else "unseen"
+        if code[0] in (split.categories or ()):
+            reason = "compared"
+        went = split.answers(features)[split.branch_of(code)[0]]
+        return Fork(path, name, name, cell, went=went, reason=reason, is_multiway=True)
 
     def _fork(self, node: int, path: str, went_left: bool, row: int) -> Fork:
         columns = self.model.columns

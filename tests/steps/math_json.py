@@ -25,6 +25,7 @@ OPERATORS = {
     "Power": pow,
     "Exp": math.exp,
     "Ln": math.log,
+    "Lb": math.log2,
     "Abs": abs,
     "Sign": lambda a: (a > 0) - (a < 0),
     "Min": min,

@@ -59,6 +59,10 @@ class ByClasses(ByTarget, ByImpurity):
         gains = scores * information
         return {"gain": gains, "split_information": information, "gain_ratio": scores}
 
+    @property
+    def why_no_sum(self) -> str | None:
+        return "credit is worked out for a tree that predicts a number, and this one has classes"
+
     def _shares(self, class_weights: Array) -> Array:
         """Classes are the first axis. Those that tie but for rounding get the same share."""
         heaviest = class_weights.max(axis=0)

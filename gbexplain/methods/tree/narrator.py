@@ -1,18 +1,21 @@
 """What a page says of a decision tree's splits and leaves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gbexplain.document import Equations, Paragraph, Table, Text, joined
-from gbexplain.expression import Expression, Symbol, Words, apply, equal, log2
+from gbexplain.expression import Expression, Name, Symbol, apply, equal, log2
 from gbexplain.methods.tree.kernel import DEEPEST
 from gbexplain.methods.tree.steps import TreeDivision, TreeGroup, measure, measure_word, of_tree
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.problem.errors import counted, listing
+from gbexplain.steps.givens import node_name
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Step
+from gbexplain.trace.nodes import Node
 
 _P = Symbol("p")
 _FEW_CLASSES = 4  # more are not given a column each
@@ -36,7 +39,7 @@ def of_split(split: Division) -> TreeDivision:
 
 
 def _of(name: str, whose: str) -> Expression:
-    return apply("Call", Symbol(name), Words(whose))
+    return apply("Call", Symbol(name), Name(whose))
 
 
 class TreeNarrator(Narrator):
@@ -59,7 +62,7 @@ class TreeNarrator(Narrator):
         self.why_pruned = f"its split is pruned at α = {in_full(page.settings.ccp_alpha or 0)}"
 
     def tree(self, iteration: int | str) -> Expression:
-        return Words("root")
+        return Name("root")
 
     def about_settings(self) -> Text:
         settings = self.page.settings
@@ -73,6 +76,26 @@ class TreeNarrator(Narrator):
         if limits:
             return f"This tree may have {listing(limits)}."
         return "The tree grows until each leaf is pure, or has nothing left to split on."
+
+    def for_a_sheet(self) -> str:
+        page = self.page
+        text = " Split a node that is not pure even if that gains nothing."
+        if page.settings.multiway:
+            text += (
+                " Write a text feature's split as its name. Its branches are named by their "
+                "values, with dots between levels."
+            )
+        if page.settings.multiway and any(x.levels and x.n_missing for x in page.data.features):
+            text += " Rows that lack the value have a branch called missing."
+        if page.settings.max_leaves:
+            text += " Always split next the leaf whose gain times its size is highest."
+        if page.settings.ccp_alpha:
+            text += (
+                " Then prune weakest links while their effective α is at most "
+                f"{in_full(page.settings.ccp_alpha)}, where a node's cost is its impurity times "
+                "its share of all the rows."
+            )
+        return text
 
     def introduce_scores(self) -> Blocks:
         word = measure_word(self.page.settings)
@@ -252,9 +275,29 @@ class TreeNarrator(Narrator):
     def weight_lines(self, group: Group) -> Lines:
         own = of_tree(group)
         label = f"{capitalised(own.name) if own.split else own.name} predicts"
-        return [
-            ((label, f" {own.heaviest[0].name}" if own.classes else ""), self.page.line(own.output))
-        ]
+        if not own.classes:
+            return [(label, self.page.line(own.mean))]
+        first = own.heaviest[0]
+        return [(f"{label} {first.name}", self.page.line(first.probability))]
+
+    def on_pruning(self, node: Node) -> Text:
+        split = of_split(self.steps.division(node))
+        ccp_alpha = self.page.settings.ccp_alpha
+        subject = self.page.split_text(split), f" at {node_name(node.path)}"
+        if not ccp_alpha:
+            return super().on_pruning(node)
+        if split.link is None:
+            return subject, " is kept, because a forced split is never pruned."
+        weakest = of_split(self.steps.division(node.tree.by_path[split.link.path])).effective_alpha
+        whose = "its effective α"
+        if split.link.path != node.path:
+            whose = f"it goes only with {node_name(split.link.path)}, whose effective α"
+        is_pruned = node.stop == "pruned"
+        figures = self.page.figures
+        digits = figures.digits_beside(-weakest.value, -ccp_alpha, is_below=not is_pruned)
+        alpha = replace(figures, digits=digits).of(weakest)
+        verdict, side = ("pruned", "at most") if is_pruned else ("kept", "above")
+        return subject, f" is {verdict}: {whose}, ", alpha, f", is {side} {in_full(ccp_alpha)}."
 
     def prediction(self, leaf: Group) -> Text:
         own = of_tree(leaf)

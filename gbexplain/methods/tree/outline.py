@@ -178,9 +178,10 @@ def _pruning(page: Page, tree: Tree) -> Blocks:
     yield from left_out(len(shown), len(links), "link", "--detail full")
     verdict = "With a setting of α = 0, nothing is pruned."
     if ccp_alpha:
+        outcome = f"goes from {n_leaves[0]:,} leaves to {n_leaves[n_cut]:,}"
         verdict = (
-            f"A link is pruned if its α is at most {in_full(ccp_alpha)}, so the tree keeps "
-            f"{n_leaves[n_cut]:,} of its {n_leaves[0]:,} leaves."
+            f"A link is pruned if its α is at most {in_full(ccp_alpha)}, so the tree "
+            f"{outcome if n_cut else 'stays as it is'}."
         )
     yield Paragraph(verdict, "verdict")
 

@@ -13,9 +13,9 @@ from gbexplain.expression import (
     Constant,
     Each,
     Expression,
+    Name,
     Symbol,
     Value,
-    Words,
     apply,
     log2,
     total,
@@ -91,7 +91,7 @@ class ClassCount(OfClass):
         return bool(self.run.data.classes)
 
     def symbol(self, definition: Definition) -> Expression:
-        return apply("Call", Symbol(definition.symbol), Words(self.group.name), Words(self.name))
+        return apply("Call", Symbol(definition.symbol), Name(self.group.name), Name(self.name))
 
 
 class TreeGroup(Group):
@@ -226,7 +226,7 @@ class TreeGroup(Group):
         if definition.name == "output":
             return (self._predicted.probability if self.classes else self.mean).symbol
         letter = definition.symbol.format(measure=measure(self.run.settings))
-        return apply("Call", Symbol(letter), Words(self.name))
+        return apply("Call", Symbol(letter), Name(self.name))
 
     def describe(self, definition: Definition) -> str:
         if definition.name == "output" and len(self.classes) > 2:
@@ -394,9 +394,9 @@ class TreeDivision(Division):
         if definition.name == "weighted_gain":
             return Symbol("n") * Symbol("Gain")
         if definition.name == "leaves_cost":
-            return apply("Call", Symbol("R"), Words("leaves"))
+            return apply("Call", Symbol("R"), Name("leaves"))
         if definition.name == "effective_alpha":
-            return apply("Call", Symbol("α"), Words(self.path))
+            return apply("Call", Symbol("α"), Name(self.path))
         return super().symbol(definition)
 
     def describe(self, definition: Definition) -> str:
@@ -424,6 +424,7 @@ STEPS = TreeKinds(
     of_leaves=("output",),
     of_nodes=(),
     of_the_end=("training_error",),
+    practised=("impurity", "split_impurity"),
     row=TreeRow,
     totals=TreeTotals,
     more=(ClassCount,),

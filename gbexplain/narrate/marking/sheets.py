@@ -56,7 +56,7 @@ class Sheet:
         yield from candidates.introduce_scores(page)
         yield from narrator_of(page).introduce_weights()
         yield Paragraph(self._conventions())
-        for section, keys in groupby(self.keys, key=_section):
+        for section, keys in groupby(self.keys, key=self._section):
             yield Heading(section)
             for (kind, k), alike in groupby(
                 keys, key=lambda key: (_kind(page.steps, key), key.tree)
@@ -78,6 +78,13 @@ class Sheet:
             if self.exam.keys.cells(key)[0] in cells:
                 yield key, text
 
+    def _section(self, key: Key) -> str:
+        if key.name:
+            return "New rows" if key.field in NewRow.definitions() else "Feature importance"
+        if not self.page.settings.has("iterations"):
+            return "The tree"
+        return f"Iteration {key.iteration}" if key.iteration else "The base"
+
     def _conventions(self) -> str:
         page, settings = self.page, self.page.settings
         text = f"{outline_of(page).where_rows_start(page)} "
@@ -86,23 +93,27 @@ class Sheet:
             text = f"Start from the base {listing(map(in_full, settings.base))}{scale}. "
         if page.trace.tree_classes:
             text += f"{introduction.class_scores(page)} "
-        text += (
-            f"{candidates.about_thresholds(page)} Rows that meet the condition go left. "
-            "The children of the root are L and R"
-        )
-        text += ", and those of L are LL and LR." if settings.depth > 1 else "."
+        # Those that are split two ways.
+        features = [x for x in page.data.features if not (x.levels and settings.splits_by_value)]
+        if features:
+            text += (
+                f"{candidates.about_thresholds(page)} Rows that meet the condition go left. "
+                "The children of the root are L and R"
+            )
+            text += ", and those of L are LL and LR." if settings.depth > 1 else "."
         if settings.depth > 1 and not settings.like:
             text += (
-                " Of tied splits, take the first feature and then the lowest threshold. "
+                f" Of tied splits, take the first feature{' and then the lowest threshold' * bool(features)}. "
                 "If your tree has other nodes than those below, add lines for yours."
             )
         if any(feature.levels for feature in page.data.features):
             text += f" {candidates.about_text(page)}"
-        if any(feature.n_missing for feature in page.data.features):
+        if any(feature.n_missing for feature in features):
             text += (
                 f" {candidates.MISSING_ON_EACH_SIDE} "
                 "After such a split, write 'missing left' or 'missing right'."
             )
+        text += narrator_of(page).for_a_sheet()
         if settings.gamma:
             text += (
                 " Grow the tree, then prune from the bottom up where "
@@ -113,7 +124,7 @@ class Sheet:
             if forced.split == NO_SPLIT:
                 task = "make no split"
             text += f" In iteration {iteration}, {task}."
-        return text
+        return text.replace(".  ", ". ")
 
     def _table(self, kind: str, keys: list[Key]) -> Blocks:
         page = self.page
@@ -209,12 +220,6 @@ def comments(text: str | None) -> Iterator[str]:
         printable = "".join(c if c.isprintable() else " " for c in line)
         for piece in textwrap.wrap(printable, 98, break_long_words=False, break_on_hyphens=False):
             yield f"# {piece}"
-
-
-def _section(key: Key) -> str:
-    if key.name:
-        return "New rows" if key.field in NewRow.definitions() else "Feature importance"
-    return f"Iteration {key.iteration}" if key.iteration else "The base"
 
 
 def _kind(steps: Steps, key: Key) -> str:

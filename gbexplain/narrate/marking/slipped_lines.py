@@ -61,6 +61,7 @@ def compare(figures: Figures, step: Step, cause: Cause, working: Working) -> Com
     """`working` holds the numbers that came before. None if a line would divide by zero."""
     slip = cause.slip
     slipped = working if slip in (NEGATIVE, EARLY) else working.under(slip, cause.since)
+    working = working.without(slip)  # an earlier answer with the same slip is nothing to go on from
     value_of = partial(slipped.operand, pencil=cause.pencil)
     shown = [*_where_made(step, slip, slipped, working), step]
     comparison = Comparison([], [])

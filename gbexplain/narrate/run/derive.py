@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gbexplain.document import Block, Code, Document, Equations, Heading, Paragraph, Table, numerals
-from gbexplain.expression import Each, Operation, Quantity, Symbol, leaves
+from gbexplain.expression import Each, Name, Operation, Quantity, Symbol, leaves
 from gbexplain.narrate.page import AnyPage, Blocks, Page, left_out, table
 from gbexplain.narrate.run import candidates, trees
 from gbexplain.narrate.run.introduction import cell_text
@@ -25,13 +25,13 @@ def definition(page: AnyPage, quantity: Step | Given) -> list[Paragraph | Equati
         return [Paragraph((Code(quantity.key), f": {quantity.words}. It is ", shown, "."), "aside")]
     if quantity.name == "pruned":
         assert isinstance(quantity.place, Division)
-        if page.of_run and page.of_run.settings.gamma:
-            return [opening, Paragraph(trees.gamma_verdict(page.of_run, quantity.place.node))]
-        return [opening, Paragraph("Nothing is pruned in this run.")]
+        assert page.of_run is not None
+        return [opening, Paragraph(trees.pruning_verdict(page.of_run, quantity.place.node))]
     formula = formula_of(quantity)
     is_named = any(isinstance(leaf, Quantity | Each) for leaf in leaves(formula))
     before = [symbols_of(quantity)] if is_named and isinstance(formula, Operation) else []
-    if isinstance(quantity.symbol, Symbol) or not before:
+    has_name = any(isinstance(leaf, Name) for leaf in leaves(quantity.symbol))
+    if isinstance(quantity.symbol, Symbol) or has_name or not before:
         before.insert(0, quantity.symbol)
     line = worked(page.figures, quantity, *before, show_copy=True)
     return [opening, Equations([("", line)])]

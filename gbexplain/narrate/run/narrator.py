@@ -63,6 +63,14 @@ class Narrator(ABC):
     def about_settings(self) -> Text:
         return ""
 
+    def for_a_sheet(self) -> str:
+        """Any more sentences that a student needs, to grow the same tree as the key."""
+        return ""
+
+    def on_pruning(self, node: Node) -> Text:
+        """Whether a node's split is pruned and why, in a run with no γ."""
+        return "Nothing is pruned in this run."
+
     def shows_hessians(self, node: Node) -> bool:
         """Whether a drawn node has its H beside its number of rows."""
         return False

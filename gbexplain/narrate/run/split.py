@@ -82,9 +82,9 @@ def _standing(page: Page, node: Node, candidate: Candidate) -> Blocks:
     if node.split and (node.chosen_by or candidate.rank == 1):
         yield Paragraph(candidates.verdict(page, node).text)
         yield from stored_checks.confirm(page, node)
-    if node.grown.split and page.settings.gamma and is_made:
-        yield Paragraph(trees.gamma_verdict(page, node))
-    elif node.stop and (not node.grown.split or not page.settings.gamma):
+    if node.grown.split and is_made and (page.settings.gamma or node.stop == "pruned"):
+        yield Paragraph(trees.pruning_verdict(page, node))
+    elif node.stop and not node.grown.split:
         yield Paragraph(trees.why_no_split(page, node))
     is_undone = node.stop in ("pruned", "gamma")
     if (

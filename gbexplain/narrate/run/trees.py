@@ -72,6 +72,10 @@ def gamma_verdict(page: Page, node: Node) -> Text:
     return subject, " is kept although ", comparison, f", because {reason}."
 
 
+def pruning_verdict(page: Page, node: Node) -> Text:
+    return gamma_verdict(page, node) if page.settings.gamma else narrator_of(page).on_pruning(node)
+
+
 def pruning(page: Page, tree: Tree) -> Blocks:
     splits = sorted(
         (node for node in tree.nodes if node.grown.split), key=lambda node: -depth_of(node.path)

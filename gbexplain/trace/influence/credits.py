@@ -19,7 +19,7 @@ from gbexplain.engine.tree import GrownTree, TreePlace
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.splits import ROOT, child
+from gbexplain.problem.splits import ROOT, branches_of, child
 from gbexplain.trace.nodes import Tree
 from gbexplain.trace.run import Trace
 
@@ -46,10 +46,10 @@ def rate_of(inputs: TreeInputs, tree: GrownTree, path: str, H: Number) -> Number
 
 def _rows_in(tree: Tree, leaf: str) -> Array:
     rows, path = tree.inputs.rows, ROOT
-    for side in "" if leaf == ROOT else leaf:
+    for side in branches_of(leaf):
         split = tree.grown[path].split
         assert split is not None
-        rows = tree.inputs.setup.divide(rows, split)["LR".index(side)]
+        rows = tree.inputs.setup.divide(rows, split)[split.branches.index(side)]
         path = child(path, side)
     return np.sort(rows)
 
