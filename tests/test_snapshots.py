@@ -14,6 +14,8 @@ PAGES = {
     "house-fractions": "run house.csv --algo gb --fractions -n 1",
     "iq-pruned": "run iq.yaml --lambda 1",
     "dosage-class": "run dosage-class.yaml",
+    "weather": "run weather",
+    "house-tree": "run house.csv --algo tree --features Size --ccp-alpha 85",
     "split": "split --threshold 950",
     "predict": "predict iq.yaml --row Age=11",
     "grade": "grade house.csv lesson-xgb.answers.yaml",

@@ -66,9 +66,12 @@ class _Grower:
             while waiting:
                 waiting = self.divide(waiting)
             return
-        for _ in range(max_leaves - 1):
-            if waiting:
-                waiting += self.divide([waiting.pop(_most_urgent(waiting))])
+        room = max_leaves - 1
+        while fitting := [plan for plan in waiting if len(plan.found.split.branches) - 1 <= room]:
+            plan = fitting[_most_urgent(fitting)]
+            room -= len(plan.found.split.branches) - 1
+            waiting.remove(plan)
+            waiting += self.divide([plan])
         for plan in waiting:
             self.stops[plan.path] = "max_leaves"
 

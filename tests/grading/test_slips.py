@@ -4,10 +4,16 @@ import pytest
 
 from gbexplain.methods.adaboost.slips import SLIPS as OF_VOTES
 from gbexplain.methods.gradient_slips import SLIPS
+from gbexplain.methods.tree.slips import SLIPS as OF_TREES
 from tests.shell import as_json, write
 
 # The problem, the key, what the slip gives by hand, and the slip.
 CASES = [
+    ("weather", "iteration1.root.impurity", "0.6518", "natural-log"),  # 0.9403 × ln 2
+    ("weather", "iteration1.root.impurity", "0.2831", "log-base-ten"),
+    ("weather", "iteration1.root.gain", "0.2930", "unweighted-children"),  # 0.9403 − 1.9419 / 3
+    ("weather", "iteration1.root.gain", "0.6935", "impurity-for-gain"),
+    ("house --algo tree", "iteration1.root.gain", "3203.33", "summed-impurity"),  # 4120 − 916.67
     ("house", "iteration1.root.gain", "1121.17", "half-gain"),  # 2242.33 / 2
     ("house --gamma 100", "iteration1.root.gain", "1021.17", "half-gain"),
     ("house --gamma 100", "iteration1.root.gain", "2142.33", "gain-less-gamma"),
@@ -54,6 +60,7 @@ CONVENTIONS = (
     "rounded-early",
     "uncentred-base",
     "other-alpha",
+    "summed-impurity",
 )
 
 
@@ -72,4 +79,4 @@ def test_why_names_the_slip(problem, key, given, slip):
 
 
 def test_every_slip_has_a_case():
-    assert {slip.code for slip in SLIPS + OF_VOTES} <= {case[3] for case in CASES}
+    assert {slip.code for slip in SLIPS + OF_VOTES + OF_TREES} <= {case[3] for case in CASES}

@@ -20,7 +20,7 @@ from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_options
 from tests.shell import write
-from tests.steps import by_hand, by_library, influence_by_hand
+from tests.steps import by_hand, by_library, influence_by_hand, tree_by_hand
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 
@@ -35,6 +35,7 @@ EVERY_KIND = (
     32,
     37,
 )  # seeds whose problems between them have every kind of step
+EVERY_TREE = (0, 1, 2, 4)
 
 
 @cache
@@ -79,6 +80,14 @@ def problem(seed):
     worked = by_hand.Run(trace, rows, unseen)
     run = start(path, parse_options(options))
     return partial(derive, run), worked.numbers() | influence_by_hand.numbers(worked)
+
+
+def tree_problem(seed):
+    """The held-out rows are the table's own with their features shuffled."""
+    columns, options = tree_by_hand.problem(seed)
+    held_out = columns | {"k": columns["k"][::-1], "x": columns["x"][1:] + columns["x"][:1]}
+    expected = tree_by_hand.Tree(columns, options).numbers(tree_by_hand.rows_of(held_out))
+    return partial(derive, start(columns, parse_options(options | {"test": held_out}))), expected
 
 
 def saved(make):
@@ -127,7 +136,11 @@ def assert_right(derive_key, expected, seed=0):
 
 
 def every_kind():
-    return [*map(problem, EVERY_KIND), *map(saved, by_library.SAVED)]
+    return [
+        *map(problem, EVERY_KIND),
+        *map(tree_problem, EVERY_TREE),
+        *map(saved, by_library.SAVED),
+    ]
 
 
 def test_every_kind_of_step_has_an_independent_check():
@@ -138,6 +151,11 @@ def test_every_kind_of_step_has_an_independent_check():
 @pytest.mark.parametrize("seed", range(40, 120))
 def test_random_runs(seed):
     assert len(assert_right(*problem(seed), seed)) > 20
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_trees(seed):
+    assert len(assert_right(*tree_problem(seed), seed)) > 6
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,8 +26,9 @@ from gbexplain.expression import (
 )
 from gbexplain.methods.adaboost import kernel
 from gbexplain.problem import Settings
-from gbexplain.problem.errors import find, require
+from gbexplain.problem.errors import find
 from gbexplain.problem.splits import NO_SPLIT
+from gbexplain.steps.classes import OfClass
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group
@@ -261,45 +262,14 @@ class VoteRow(Row):
         return super().describe(definition)
 
 
-class OfClass(InRun):
-    """The rows of one class in a group."""
-
-    run: RowSteps
-    scope = "node"
-    stage = Stage.GROWING
-
-    def __init__(self, group: Group, label: int):
-        super().__init__(group.run, group.at._replace(label=label))
-        self.group, self.label = group, label
-
-    @classmethod
-    def write(cls, run: Steps, key: Key) -> list[str | None]:
-        return [*super().write(run, key), (run.data.classes or ())[key.label or 0]]
-
-    @classmethod
-    def read(cls, run: Steps, key: Key, rest: str, text: str) -> Key:
-        return key._replace(label=require(rest, run.data.classes or (), "class", text))
-
-    @classmethod
-    def find(cls, run: Steps, key: Key) -> "OfClass":
-        return cls(Group.find(run, key), key.label or 0)
-
-    @property
-    def identity(self) -> Hashable:
-        return self.group.identity, self.label
-
+class ClassWeight(OfClass):
     @step("W", "the weight of class", "fixed")
     def class_weight(self) -> Expression:
-        rows = self.group.rows
-        return weight_of(self.run, self.at.iteration, rows[self.run.data.y[rows] == self.label])
+        return weight_of(self.run, self.at.iteration, self.rows)
 
     def symbol(self, definition: Definition) -> Expression:
         own = "−+"[self.label] if n_classes(self.run) == 2 else str(self.label + 1)
         return Symbol("W", self.group.letter + own)
-
-    def describe(self, definition: Definition) -> str:
-        name = (self.run.data.classes or ())[self.label]
-        return f"{definition.words} {name} in {self.group.where()}"
 
 
 class VoteGroup(Group):
@@ -307,7 +277,7 @@ class VoteGroup(Group):
 
     @cached_property
     def by_class(self) -> list[Step]:
-        return [OfClass(self, k).class_weight for k in range(n_classes(self.run))]
+        return [ClassWeight(self, k).class_weight for k in range(n_classes(self.run))]
 
     @property
     def voted(self) -> int:
@@ -514,5 +484,5 @@ STEPS = VoteKinds(
     row=VoteRow,
     totals=VoteTotals,
     new_row=VoteNewRow,
-    more=(Round, OfClass),
+    more=(Round, ClassWeight),
 )

@@ -89,6 +89,7 @@ class TreeNarrator(Narrator):
             text += " Rows that lack the value have a branch called missing."
         if page.settings.max_leaves:
             text += " Always split next the leaf whose gain times its size is highest."
+            text += " Pass over one that would make too many leaves." * page.settings.multiway
         if page.settings.ccp_alpha:
             text += (
                 " Then prune weakest links while their effective α is at most "

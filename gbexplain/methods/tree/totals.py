@@ -13,7 +13,6 @@ _FOLLOW = "Follow the row from the root to its leaf, and take what that predicts
 
 
 class TreeRow(Row):
-    margins = replace(Row.margins, hint=_FOLLOW)
     predictions = replace(Row.predictions, label="Prediction", hint=_FOLLOW)
 
     def moved_by(self, added: Expression) -> Expression:

@@ -102,8 +102,9 @@ class Sheet:
             )
             text += ", and those of L are LL and LR." if settings.depth > 1 else "."
         if settings.depth > 1 and not settings.like:
+            then = " and then the lowest threshold" if features else ""
             text += (
-                f" Of tied splits, take the first feature{' and then the lowest threshold' * bool(features)}. "
+                f" Of tied splits, take the first feature{then}. "
                 "If your tree has other nodes than those below, add lines for yours."
             )
         if any(feature.levels for feature in page.data.features):

@@ -22,12 +22,18 @@ def _its_split(node: Node) -> str:
 
 def leaf_queue(page: Page, tree: Tree) -> Blocks:
     root = page.steps.division(tree.root)
+    children = "children" if page.settings.splits_by_value else "two children"
     merit = "gain" if root.worth is root.gain else "n × gain"
     if page.first("queue"):
         yield Paragraph(
             "Every leaf offers its best split, and waits in a queue. At each step the leaf with "
-            f"the highest {merit} is split, however deep it lies, and its two children join the "
+            f"the highest {merit} is split, however deep it lies, and its {children} join the "
             "queue. Of tied leaves, the oldest goes first."
+            + (
+                " A split that would make too many leaves is passed over."
+                if page.settings.splits_by_value
+                else ""
+            )
             + (" A forced split goes before any other." if page.settings.force else "")
         )
     made, is_whole = tree.splits_in_order, page.detail == "full"
@@ -57,7 +63,8 @@ def leaf_queue(page: Page, tree: Tree) -> Blocks:
     )
     yield from left_out(len(shown), len(made), "step", "--detail full")
     if len(shown) == len(made) and waiting:
-        full = f"The tree has its {page.settings.max_leaves} leaves. Still waiting: "
+        n_leaves = sum(not node.children for node in tree.nodes)
+        full = f"The tree has its {n_leaves} leaves. Still waiting: "
         yield Paragraph((full, queue(), "."))
     elif len(shown) == len(made):
         yield Paragraph("No leaf has a split left to offer, so the queue is empty.")

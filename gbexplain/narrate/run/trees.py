@@ -112,7 +112,9 @@ def why_no_split(page: Page, node: Node) -> Text:
         return f"{opening}, so every row gets the same vote."
     best = next(iter(node.candidates.records(node.candidates.top(1))), None)
     reason: Text
-    if node.stop in ("pruned", "gamma"):
+    if node.stop == "max_leaves" and page.settings.splits_by_value:
+        reason = f"its best split does not fit within {page.settings.max_leaves} leaves"
+    elif node.stop in ("pruned", "gamma"):
         reason = narrator_of(page).why_pruned
     elif node.stop == "blocked" and best:
         rules = [BLOCKED[code] for code in sorted(set(node.candidates.scored.blocked.tolist()))]
