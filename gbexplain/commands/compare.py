@@ -23,6 +23,7 @@ from gbexplain.problem.errors import quoted
 from gbexplain.problem.options import Options, find_option, parse_options
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
+from gbexplain.trace.errors import errors_of, measure_of
 from gbexplain.trace.json_shapes import StoredSettings
 from gbexplain.trace.json_text import Predictions, envelope
 from gbexplain.trace.run import Progress
@@ -39,6 +40,9 @@ class ComparedRun:
     losses: list[float]
     held_out_mean_losses: list[float | None]
     predictions: Predictions
+    # Whatever the method: the share of the rows with the wrong class, or else the MSE.
+    training_error: float | None = None
+    held_out_error: float | None = None
 
 
 @dataclass
@@ -168,6 +172,7 @@ def _as_json(setting: str, values: list[str], traces: list[Trace]) -> CompareJso
             [score.total for score in trace.scores],
             [score.held_out_mean for score in trace.scores],
             trace.predictions.tolist(),
+            *(errors_of(trace) if measure_of(trace) else ()),
         )
         for value, trace in zip(values, traces, strict=True)
     ]

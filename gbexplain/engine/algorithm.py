@@ -28,6 +28,7 @@ class State(NamedTuple):
 
 class Algorithm(ABC):
     may_stop_early = False
+    corrects_earlier_trees = True  # otherwise each tree is a whole model by itself
 
     def start(self, setup: Setup) -> State:
         return State(setup.starts(setup.data), setup.weights)
@@ -53,7 +54,11 @@ class Algorithm(ABC):
 
     # The trace asks these.
 
-    def iteration_fields(self, first_tree: Any) -> dict[str, Any]:
+    def margins(self, setup: Setup, sums: Array, iteration: int) -> Array:
+        """From a state's, which add up the outputs of that many iterations."""
+        return sums
+
+    def iteration_fields(self, trace: Any, first_tree: Any) -> dict[str, Any]:
         """What a trace's JSON holds of an iteration, beyond its trees and its loss."""
         return {}
 

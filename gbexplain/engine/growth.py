@@ -92,6 +92,9 @@ class _Grower:
         self, paths: list[str], groups: list[Array], inherited: list[Inherited]
     ) -> list[Plan]:
         """Find a split for each of these nodes, or the reason why it stays a leaf."""
+        if draw := self.inputs.node_draw:
+            nodes = zip(paths, groups, inherited, strict=True)
+            inherited = [own._replace(drawn=draw(path, rows)) for path, rows, own in nodes]
         level, sums = self.inputs.level(paths, groups, inherited)
         self.sums.update(zip(paths, sums, strict=True))
         at_bottom = depth_of(paths[0]) >= self.setup.settings.depth

@@ -126,7 +126,8 @@ class Candidates:
             "min_leaf": np.minimum(*inputs.counts(line)) < inputs.setup.settings.min_leaf,
             "dropped": feature in inputs.inherited.dropped,
             "inside_bin": line.cuts_a_bin,
-            "not_drawn": feature not in (inputs.draw.features or [feature]),
+            "not_drawn": feature
+            not in (inputs.inherited.drawn or inputs.draw.features or [feature]),
         }
         for rule, applies in rules.items():
             if applies is not False:

@@ -36,6 +36,7 @@ class Inherited(NamedTuple):
     bounds: Bounds = (None, None)  # on its weight, and on those of its candidates' sides
     dropped: frozenset[int] = frozenset()  # features that are no longer tried
     smoothing: float = 0  # added to λ in its weight
+    drawn: tuple[int, ...] | None = None  # its own features, where each node draws some
 
 
 class GrownNode(NamedTuple):

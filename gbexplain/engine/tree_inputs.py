@@ -5,7 +5,7 @@ criterion in `criteria/` answers them in its own way.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -106,6 +106,7 @@ class TreeInputs(ABC):
     predictions: Array  # before this tree
     inherited: Inherited = field(default_factory=Inherited)  # by one node
     draw: Draw = field(default_factory=Draw)
+    node_draw: Callable[[str, Array], tuple[int, ...]] | None = None  # from its path and its rows
 
     def within(self, inherited: Inherited) -> Self:
         return self if inherited == self.inherited else replace(self, inherited=inherited)
@@ -118,9 +119,10 @@ class TreeInputs(ABC):
     @property
     def features(self) -> list[SortedFeature]:
         """Those that it may split on."""
-        if self.draw.features is None:
+        drawn = self.inherited.drawn or self.draw.features
+        if drawn is None:
             return self.setup.features
-        return [self.setup.features[index] for index in self.draw.features]
+        return [self.setup.features[index] for index in sorted(drawn)]
 
     @cached_property
     def errors(self) -> Array:

@@ -26,7 +26,7 @@ YES_NO = {
 }
 _RIVALS = 30
 _NEVER_TRIED = {
-    "not_drawn": "is on a feature that this tree did not draw",
+    "not_drawn": "is on a feature that was not drawn here",
     "inside_bin": "divides a bin, and only the edges between bins are candidates",
     "dropped": "is on a feature that is no longer tried in this node",
 }

@@ -23,7 +23,7 @@ NO_SPLIT = "no split"
 @dataclass(frozen=True)
 class Finding:
     kind: Kind
-    what: str  # base, split, threshold, gain, cover, leaf, vote, alpha or prediction
+    what: str  # base, split, threshold, gain, cover, leaf, pruning, vote, alpha or prediction
     iteration: int | None
     class_name: str | None
     node: str | None

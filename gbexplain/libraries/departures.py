@@ -44,6 +44,14 @@ DEPARTURES = {
     "merged_values": (
         "Some feature values are equal in float32, so no threshold can go between them."
     ),
+    "samples": "It is given our samples, with the number of a row's draws as its weight.",
+    "by_node": (
+        "It cannot be given our draws of features for a whole tree, so at each node it makes one "
+        "split, from that node's rows and features."
+    ),
+    "whole_trees": (
+        "--max-leaves and --ccp-alpha need a whole tree, so they are left out and not compared."
+    ),
     "one_hot": (
         "The library is given a 0/1 column for each value of a text feature, which allows the "
         "same splits."
@@ -52,9 +60,8 @@ DEPARTURES = {
 
 
 def method_name(settings: Settings) -> str:
-    if settings.stump:
-        return "scikit-learn's AdaBoostClassifier"
-    return PRESETS[settings.like or settings.method.trainer(settings).preset]
+    trainer = settings.method.trainer(settings)
+    return str(trainer.name or PRESETS[settings.like or trainer.preset])
 
 
 def departures_of(settings: Settings, data: Dataset) -> list[str]:

@@ -37,8 +37,9 @@ def conventions_for(settings: Settings, data: Dataset, saved: Forest | None = No
     return XGBoostExact(version, is_scaled, largest_step)
 
 
-def check_library_takes(data: Dataset, like: str) -> None:
-    if like == "sklearn" and (gaps := [f.name for f in data.features if f.n_missing]):
+def check_library_takes(data: Dataset, like: str, takes_missing: bool = False) -> None:
+    gaps = [feature.name for feature in data.features if feature.n_missing]
+    if like == "sklearn" and gaps and not takes_missing:
         raise InputError(
             "scikit-learn's boosting refuses missing values, and there are some in "
             f"{listing(gaps)}. Leave those columns out with --ignore, or use --like "

@@ -13,7 +13,8 @@ from gbexplain.trees.model import Model
 
 class Trainer(ABC):
     preset: str  # the --like that is nearest to the textbook
-    checker = NodeChecker  # compares its trees with ours
+    name: str | None = None  # of what it trains, where that is not the preset's
+    takes_missing = False  # even where the preset does not
     takes_text = False  # as categories; otherwise it is given a 0/1 column for each value
 
     def nearest(self, settings: Settings) -> tuple[Settings, list[str]]:
@@ -31,6 +32,10 @@ class Trainer(ABC):
     def departures(self, loss: str) -> list[str]:
         """The names of those differences, under one loss."""
         return []
+
+    def checker(self, trace: Trace, saved: Model) -> NodeChecker:
+        """What compares its trees with ours."""
+        return NodeChecker(trace, saved)
 
     @abstractmethod
     def train(self, trace: Trace) -> tuple[Model, Array]:

@@ -113,7 +113,7 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
         raise InputError(f"verify cannot compare this run. {refusal}")
     trainer = trainer_for(problem.settings)
     settings, changes = trainer.nearest(problem.settings)
-    presets.check_library_takes(problem.data, trainer.preset)
+    presets.check_library_takes(problem.data, trainer.preset, trainer.takes_missing)
     problem = replace(problem, settings=settings, held_out=None)
     if any(feature.levels for feature in problem.data.features) and not trainer.takes_text:
         problem = replace(problem, data=one_hot(problem.data))
@@ -123,17 +123,21 @@ def verify(problem: Problem, progress: Progress | None = None) -> Verdict:
     if settings.xgboost_version:
         installed = replace(settings, xgboost_version=followed_version(saved.identity.version))
         problem = replace(problem, settings=installed)
-    verdict = compare(problem, saved, predictions, progress)
+    verdict = compare(problem, saved, predictions, progress, trainer)
     verdict.departures.extend(changes)
     return verdict
 
 
 def compare(
-    problem: Problem, saved: Model, predictions: Array, progress: Progress | None = None
+    problem: Problem,
+    saved: Model,
+    predictions: Array,
+    progress: Progress | None = None,
+    trainer: Trainer | None = None,
 ) -> Verdict:
     data = problem.data
     settings = problem.settings
-    trainer = trainer_for(settings)
+    trainer = trainer or trainer_for(settings)
     departures = []
     if settings.like:
         conventions = presets.conventions_for(settings, data)

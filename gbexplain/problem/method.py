@@ -74,6 +74,14 @@ class Method(ABC):
     def defaults_for(self, like: str | None, loss: str, data: Dataset) -> Options:
         return self.defaults | (self.presets[like] if like else {})
 
+    def implied(self, options: Options) -> Options:
+        """Defaults that follow from the other settings."""
+        return {}
+
+    def is_sampled(self, settings: Any) -> bool:
+        """Whether its trees depend on the seed."""
+        return bool(min(settings.subsample or 1, settings.colsample or 1) < 1)
+
     def check(self, settings: Any, data: Dataset) -> None:  # noqa: B027
         """Raises `InputError` if these settings do not go together, or with this table."""
 

@@ -93,6 +93,18 @@ def _base(value: Any) -> tuple[float, ...]:
     return tuple(map(number(-limits.LARGEST), parts))
 
 
+def _samples(value: Any) -> tuple[tuple[str, ...], ...]:
+    """A list of ids for each tree. As text, commas part the ids and semicolons the trees."""
+    if isinstance(value, str):
+        value = [sample.split(",") for sample in value.strip("; ").split(";")]
+    is_list = isinstance(value, Iterable) and not isinstance(value, dict)
+    if is_list and all(isinstance(x, Iterable) and not isinstance(x, str | dict) for x in value):
+        samples = tuple(tuple(name.strip() for name in texts(sample)) for sample in value)
+        if samples and all(sample and all(sample) for sample in samples):
+            return samples
+    raise ValueError("a list of ids for each tree, such as [[1, 1, 3], [2, 3, 3]] or '1,1,3;2,3,3'")
+
+
 def _delimiter(value: Any) -> str:
     names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
     mark = names.get(str(value).lower(), str(value))
@@ -156,12 +168,13 @@ FORMATS = ("text", "json", "markdown", "latex", "html")
 # fmt: off
 _TABLE = (
     Option("Model", "--algo", choice(*METHODS, xgboost="xgb", ada="adaboost"),
-           "NAME", "tree grows one decision tree; gb fits residuals by lowest SSE; xgb uses G, H "
+           "NAME", "tree grows one decision tree; forest averages many; gb fits residuals by "
+           "lowest SSE; xgb uses G, H "
            "and gain; adaboost reweighs the rows. Default: xgb."),
     Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
-           "Boosting iterations. Default: 3."),
+           "Boosting iterations, or the trees of a forest. Default: 3."),
     Option("Model", "--depth --max-depth", whole(1, limits.DEPTH), "N",
-           "Levels of splits in a tree. Default: 1, a stump; for tree, no limit."),
+           "Levels of splits in a tree. Default: 1, a stump; for tree and forest, no limit."),
     Option("Model", "--eta --learning-rate", number(ends=False), "X",
            "The learning rate. Default: 0.1 for gb, and otherwise 1."),
     Option("Model", "--lambda --reg-lambda --lambda-l2", number(), "X",
@@ -204,6 +217,10 @@ _TABLE = (
            "tree: a text feature splits into a branch for each value, as in ID3."),
     Option("Model", "--ccp-alpha", number(), "X",
            "tree: list the weakest links, and prune those whose alpha is at most this."),
+    Option("Model", "--max-features", whole(1), "N",
+           "forest: how many features each node draws. Default: all, which is bagging."),
+    Option("Model", "--samples", _samples, "IDS",
+           "forest: each tree's rows, as in '1,1,3;2,3,3'. Default: drawn from --seed."),
     Option("Model", "--subsample", share, "SHARE",
            "The share of the rows that each tree sees, drawn from --seed. Default: 1."),
     Option("Model", "--colsample --colsample-bytree", share, "SHARE",
@@ -319,6 +336,8 @@ def as_flags(options: Options) -> list[str]:
             words.append(f"--no-{name}")
         elif isinstance(value, bool):
             words += [flag(name)] if value else []
+        elif name == "samples":
+            words += [flag(name), ";".join(map(",".join, value))]
         elif name in ("force", "categories"):
             words += [word for split in value for word in (flag(name), split)]
         else:

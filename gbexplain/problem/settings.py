@@ -48,6 +48,8 @@ class Settings:
     criterion: str | None = None
     multiway: bool = False
     ccp_alpha: float | None = None
+    max_features: int | None = None
+    samples: tuple[tuple[str, ...], ...] | None = None  # for each tree, the ids of its rows
     subsample: float | None = None
     colsample: float | None = None
     max_bin: int | None = None
@@ -77,7 +79,7 @@ class Settings:
 
     @property
     def is_sampled(self) -> bool:
-        return min(self.subsample or 1, self.colsample or 1) < 1
+        return self.method.is_sampled(self)
 
     def has(self, name: str, value: Any = None) -> bool:
         """Whether a setting has a place in this run."""
@@ -120,7 +122,7 @@ def _option_name(field: str) -> str:
 def make_settings(method: Method, options: Options, loss: str, data: Dataset) -> Settings:
     """Fill in the defaults, and check the settings against the data."""
     kind = loss_named(loss)
-    values = method.defaults_for(options["like"], loss, data)
+    values = method.defaults_for(options["like"], loss, data) | method.implied(options)
     if "max_leaves" in options and not options["like"]:
         values["depth"] = max(values.get("depth", 1), limits.DEPTH)
     if not kind.has_target():

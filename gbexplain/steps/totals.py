@@ -94,6 +94,8 @@ class HeldOutRow(InRun):
         run, k = self.run, self.at.tree
         start = run.offset(self.data, self.at.cell) if self.data.offset else run.base(k).base
         added = [self.reach(m + 1, k, self.values) for m in range(self.at.iteration)]
+        if len(added) > 1 and not run.trace.algorithm.corrects_earlier_trees:
+            return total(added) / len(added)
         return total([start, *added])
 
     @step("p", "the prediction", "fixed")

@@ -134,7 +134,7 @@ class TraceJson:
 
     def _iteration(self, number: int) -> shapes.IterationJson:
         iteration = self.trace.iteration(number)
-        more = self.trace.algorithm.iteration_fields(iteration.trees[0])
+        more = self.trace.algorithm.iteration_fields(self.trace, iteration.trees[0])
         more = {name: x[: self.max_rows] if np.ndim(x) else x for name, x in more.items()}
         trees = map(self._tree, iteration.trees)
         return shapes.IterationJson(number, *iteration.score, trees, **more)
@@ -160,15 +160,17 @@ class TraceJson:
         stored = node.stored
         whole = self.most is None or len(table) <= self.most
         listed = table if whole else table.records(table.scored.listed(table.top(self.most or 0)))
-        names = ("path", "kind", "stop", "n", "G", "H", "similarity", "sse", "weight", "output")
+        names = self.trace.data.feature_names
+        own = ("path", "kind", "stop", "n", "G", "H", "similarity", "sse", "weight", "output")
         return shapes.NodeJson(
-            **{name: getattr(node, name) for name in names},
+            **{name: getattr(node, name) for name in own},
             split=node.split if node.children else None,
             forced=node.chosen_by == "force",
             stored=stored and shapes.Stored(stored.cover, stored.gain, stored.output),
             n_candidates=len(table),
             candidates=iter(listed),
             impurity=node.sums.impurity,
+            drawn_features=[names[i] for i in node.grown.inherited.drawn or ()] or None,
             counts=node.sums.counts,
         )
 

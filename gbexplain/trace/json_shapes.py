@@ -50,6 +50,7 @@ class NodeJson(Shape):
     # The rest is a decision tree's, as in a candidate's side.
     impurity: float | None = None
     counts: list[float] | None = None
+    drawn_features: list[str] | None = None  # under max_features
 
 
 @dataclass
@@ -73,7 +74,7 @@ class TreeJson(Shape):
     delta: float | None
     rows: RowsJson
     nodes: Iterable[NodeJson]
-    drawn_rows: Iterable[int] | None = None  # positions in data.ids, under subsample
+    drawn_rows: Iterable[int] | None = None  # positions in data.ids, under subsample or in a forest
     drawn_features: list[str] | None = None  # under colsample
 
 
@@ -86,11 +87,14 @@ class IterationJson(Shape):
     mean_loss: float
     held_out_mean_loss: float | None
     trees: Iterable[TreeJson]
-    # The rest is AdaBoost's. The weights are those after the update.
+    # These four are AdaBoost's. The weights are those after the update.
     error: float | None = None
     alpha: float | None = None
     Z: float | None = None
     weights: Iterable[float] | None = None
+    # A forest's: how often this tree drew each row, and the error of the trees so far.
+    draws: Iterable[int] | None = None
+    out_of_bag_error: float | None = None
 
 
 @dataclass

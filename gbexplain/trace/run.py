@@ -140,12 +140,19 @@ class Trace:
     def _score(self, before: Array, after: Array) -> Score:
         setup = self.setup
         loss = setup.loss.for_iteration(setup.y, before, setup.weights)
-        total = (setup.row_losses(loss, after) * setup.weights).sum()
+        total = (setup.row_losses(loss, self._margins(after)) * setup.weights).sum()
         held_mean = None
         if held := self.problem.held_out:
             targets = setup.targets(held)
-            held_mean = held_out.mean_loss(loss, targets, self._held, setup.row_weights(held))
+            held_mean = held_out.mean_loss(
+                loss, targets, self._margins(self._held), setup.row_weights(held)
+            )
         return Score(total, total / setup.weights.sum(), held_mean)
+
+    def _margins(self, sums: Array, iteration: int | None = None) -> Array:
+        """After that iteration, or else after the latest."""
+        count = len(self._trees) if iteration is None else iteration
+        return self.algorithm.margins(self.setup, sums, count)
 
     def _state_after(self, iteration: int) -> State:
         """A large run keeps only the one last asked for, and works on from there."""
@@ -184,8 +191,8 @@ class Trace:
                 grown=grown[k],
                 reached=after.reached[k],
                 stored=self.stored(inputs.place),
-                before=before.margins,
-                after=after.margins,
+                before=self._margins(before.margins, number - 1),
+                after=self._margins(after.margins, number),
                 class_name=self.tree_classes[k] if self.tree_classes else None,
             )
             for k, inputs in enumerate(
@@ -215,14 +222,15 @@ class Trace:
     @property
     def best_iteration(self) -> int | None:
         """Where the held-out loss is lowest. Losses under different δ cannot be compared."""
-        if not self.problem.held_out or self.setup.loss.clips_errors:
+        is_series = self.algorithm.corrects_earlier_trees
+        if not self.problem.held_out or self.setup.loss.clips_errors or not is_series:
             return None
         return held_out.best_of([score.held_out_mean for score in self.scores])
 
     @property
     def predictions(self) -> Array:
         """On the target's scale: (n_rows,), or (n_rows, n_classes) under softmax."""
-        margins = self.grow()._last.margins
+        margins = self._margins(self.grow()._last.margins)
         predictions = self.algorithm.predictions(self.setup, margins, lambda: self.model)
         return predictions.T if self.margin_classes else predictions[0]
 

@@ -137,7 +137,9 @@ class Model:
     @cached_property
     def own_splits(self) -> Array:
         """Each split once, though its tree may be copied for every output."""
-        return self.splits[~self.forest.is_copy[self.forest.tree_of[self.splits]]]
+        forest = self.forest
+        is_repeat = forest.is_copy[forest.tree_of[self.splits]] | forest.continues[self.splits]
+        return self.splits[~is_repeat]
 
     @cached_property
     def scales(self) -> list[float]:

@@ -28,10 +28,7 @@ def read_forest(estimator: Any, where: str) -> Model:
     if is_classifier and len(estimator.classes_) < 2:
         raise InputError(f"{where} was fitted to one class, so it has nothing to tell apart.")
     levels = levels_of(members[0])
-    trees = [
-        _with_answers(read_tree(each.tree_, m, levels), each.tree_, is_classifier)
-        for m, each in enumerate(members, start=1)
-    ]
+    trees = [read_answers(each, m, levels) for m, each in enumerate(members, start=1)]
     library = replace(
         LIBRARY,
         importance="tree_gain" if len(members) == 1 else "mean_share",
@@ -57,7 +54,13 @@ def read_forest(estimator: Any, where: str) -> Model:
     return replace(model, training=training, has_names=bool(names))
 
 
-def _with_answers(tree: NodeLists, saved: Any, is_classifier: bool) -> NodeLists:
+def read_answers(
+    member: Any, iteration: int, levels: dict[int, list[str]] | None = None
+) -> NodeLists:
+    """One fitted tree, as `mean_model` takes it."""
+    saved = member.tree_
+    tree = read_tree(saved, iteration, levels or {})
+    is_classifier = hasattr(member, "classes_")
     answers = saved.value[:, 0, :] if is_classifier else saved.value[:, :, 0]
     if is_classifier and not np.isclose(answers[0].sum(), 1):  # before 1.4, they are weights
         answers = answers / answers.sum(axis=1, keepdims=True)

@@ -198,7 +198,7 @@ class Reweighing(Algorithm):
         after = super().advance(setup, before, trees, reached)
         return after._replace(weights=own.weights, ending=own.ending)
 
-    def iteration_fields(self, first_tree: Tree) -> dict[str, Any]:
+    def iteration_fields(self, trace: Any, first_tree: Tree) -> dict[str, Any]:
         own = round_of(first_tree)
         return {"error": own.error, "alpha": own.alpha, "Z": own.Z, "weights": own.weights}
 

@@ -27,7 +27,10 @@ def _of_rounds(settings: Settings) -> dict[str, Any]:
 
 
 class AdaBoostTrainer(SklearnTrainer):
-    checker = VoteChecker
+    name = "scikit-learn's AdaBoostClassifier"
+
+    def checker(self, trace: Trace, saved: Model) -> VoteChecker:
+        return VoteChecker(trace, saved)
 
     def nearest(self, settings: Settings) -> tuple[Settings, list[str]]:
         changes = ["gini"] if settings.stump == "error" else []

@@ -47,7 +47,9 @@ class DecisionTree(Method):
         return ({"criterion": other} for other in others if other != settings.criterion)
 
     def trainer(self, settings: Settings) -> Any:
-        raise InputError("verify has no library to compare a decision tree with.")
+        from gbexplain.methods.tree.trainer import TreeTrainer
+
+        return TreeTrainer()
 
     def takes(self, loss: type[Loss]) -> bool:
         return loss in (Brier, Squared)

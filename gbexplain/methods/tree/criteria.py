@@ -5,8 +5,10 @@ ranks one node's candidates in the same order, so only the trace divides by the 
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from gbexplain.engine.criteria.gradients import LeastSquares
 from gbexplain.engine.criteria.impurity import ByImpurity, impurity
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.lines import Line
-from gbexplain.engine.tree import GrownTree
+from gbexplain.engine.tree import GrownTree, Inherited
 from gbexplain.engine.tree_inputs import Leaf, Rules, SideColumns, Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -22,6 +24,14 @@ from gbexplain.problem.dataset import Array
 
 class ByTarget(TreeInputs):
     """A tree that is fitted to the target itself."""
+
+    def within(self, inherited: Inherited) -> Self:
+        """Only the features differ, so what has been worked out for every row is kept."""
+        if inherited == self.inherited:
+            return self
+        own = copy(self)
+        object.__setattr__(own, "inherited", inherited)
+        return own
 
     def is_mixed(self, rows: Array) -> bool:
         y = self.setup.data.y.take(rows)

@@ -54,6 +54,8 @@ def tree_inputs(
 
 
 class OneTree(Algorithm):
+    corrects_earlier_trees = False
+
     def search(self, setup: Setup) -> Search:
         return tree_search(setup)
 

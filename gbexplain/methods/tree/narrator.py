@@ -11,6 +11,7 @@ from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run.narrator import Lines, Narrator
 from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.splits import ROOT
 from gbexplain.steps.givens import node_name
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.splits import Division
@@ -136,6 +137,9 @@ class TreeNarrator(Narrator):
             lines.append(equal(Symbol("SplitInfo"), -apply("Sum", s * log2(s))))
             lines.append(equal(Symbol("Ratio"), Symbol("Gain") / Symbol("SplitInfo")))
         return lines
+
+    def rows_of(self, node: Node) -> str:
+        return "all the rows" if node.path == ROOT else self.page.which_rows(node.rows)
 
     # The table of candidates.
 

@@ -67,7 +67,7 @@ def _node(page: Page, node: Node) -> Blocks:
     """What a node holds, its candidates, and which of them wins."""
     narrator = _narrator(page)
     group = of_tree(page.steps.group(node))
-    rows = "all the rows" if node.path == ROOT else page.which_rows(node.rows)
+    rows = narrator.rows_of(node)
     holds = (": ", narrator.counts(group)) if group.classes else ""
     lines = narrator.impurity_lines(group)
     known = f", with {measure_word(page.settings)} ", page.figures.of(group.impurity)
@@ -122,7 +122,8 @@ def growing(page: Page, tree: Tree, level: int = 1) -> Blocks:
         yield from _node(page, node)
     if len(searched) > most > 0:
         path = searched[most].path
-        example = Code(f"split --node {shlex.quote(path)}")
+        which = f" --iteration {tree.iteration}" if tree.iteration > 1 else ""
+        example = Code(f"split --node {shlex.quote(path)}{which}")
         opening = "The other nodes are split in the same way. "
         yield Paragraph(
             (

@@ -23,9 +23,8 @@ def tree_search(setup: Setup) -> Search:
 
     def search(inputs: ByTarget, level: Level) -> list[Found | None]:
         """What the quick search leaves open, such as a split that gains nothing, goes plainly."""
-        has_same_features = all(each == inputs.inherited for each in level.inherited)
         found: list[Found | None] = [None] * len(level.paths)
-        if quick and has_same_features:
+        if quick and (setup.data.classes or not inputs.node_draw):
             found = quick(inputs, level)
         for i, (rows, inherited) in enumerate(zip(level.groups, level.inherited, strict=True)):
             if found[i] is None and inputs.is_mixed(rows):
@@ -72,6 +71,8 @@ def _by_classes(inputs: ByClasses, level: Level) -> list[Found | None]:
         scores.append(np.where(is_allowed & is_gap, score, np.inf))
 
     lowest = np.array([np.minimum.reduceat(score, starts) for score in scores])
+    for i, node in enumerate(level.inherited if inputs.node_draw else ()):
+        lowest[[x not in (node.drawn or ()) for x in range(len(lowest))], i] = np.inf
     tolerances = setup.conventions.tie * totals.sum(axis=0)
     bars = lowest.min(axis=0) + tolerances
     winners = (lowest <= bars).argmax(axis=0)

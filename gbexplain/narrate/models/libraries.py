@@ -150,6 +150,7 @@ def _verdict(verdict: Verdict, subject: str, view: View) -> Blocks:
             "gain",
             "cover",
             "leaf",
+            "pruning",
             "vote",
             "alpha",
             "prediction",

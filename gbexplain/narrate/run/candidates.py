@@ -75,6 +75,7 @@ def score_of(page: Page, node: Node, candidate: Candidate) -> Numeral:
 
 
 def candidate_tables(page: Page, node: Node) -> Blocks:
+    yield from narrator_of(page).about_candidates(node)
     candidates, scored = node.table, node.table.scored
     chosen = candidates.find(node.split) if node.split else None
     taken = {"force": "forced", "model": "model"}.get(node.chosen_by or "", "best")
@@ -152,7 +153,7 @@ def why_blocked(page: Page, rule: str) -> str:
             "last group that was tried, or leaves fewer on the right (--min-data-per-group)"
         ),
         "dropped": "its feature had no split that gains in a node above, and is not tried again",
-        "not_drawn": "its feature was not drawn for this tree (--colsample)",
+        "not_drawn": "its feature was not drawn (--colsample, or in a forest --max-features)",
         "inside_bin": "its threshold divides the rows of one bin, so it is never tried (--max-bin)",
     }[rule]
 

@@ -6,10 +6,11 @@ from gbexplain.expression import Numeral
 from gbexplain.libraries.departures import method_name
 from gbexplain.narrate.number_format import column_in_full
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, left_out, table
-from gbexplain.narrate.run import candidates, histograms, rows, trees
+from gbexplain.narrate.run import candidates, histograms, trees
 from gbexplain.narrate.run.keyed import with_keys_of_each
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
+from gbexplain.narrate.run.side_by_side import by_one_measure
 from gbexplain.problem.errors import listing
 from gbexplain.steps.step import Step
 from gbexplain.trace.differences import Parting, are_comparable, partings
@@ -32,6 +33,12 @@ def explain_comparison(name: str, runs: Runs) -> Document:
 def _blocks(runs: Runs) -> Blocks:
     (_, first), *others = runs.items()
     yield Paragraph(f"The first run is {first.subject()}.", "aside")
+    is_series = [page.trace.algorithm.corrects_earlier_trees for page in runs.values()]
+    if not all(is_series) or len({page.settings.loss for page in runs.values()}) > 1:
+        yield from by_one_measure(runs)
+    if not all(is_series):  # such trees have no base or leaf weights, and no loss to follow down
+        yield from _predictions(runs, first)
+        return
     yield Heading("The first tree")
     yield from _first_trees(runs)
     yield Heading("Where they part")
@@ -201,7 +208,7 @@ def _decision(label: str, page: Page, node: Node, rival: Node, what: str) -> Blo
 
 
 def _own_draw(label: str, page: Page, node: Node) -> Blocks:
-    for said in rows.draw(page, node.tree):
+    for said in narrator_of(page).draw(node.tree):
         assert isinstance(said, Paragraph)
         yield Paragraph((f"With {label}: ", said.text))
 

@@ -15,12 +15,13 @@ from gbexplain.expression import (
     phrase,
 )
 from gbexplain.narrate.page import Blocks, Column, Page, table
+from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import NO_SPLIT, ROOT
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Key, Step
-from gbexplain.trace.nodes import Node
+from gbexplain.trace.nodes import Node, Tree
 
 Lines = list[tuple[Text, Expression]]
 
@@ -82,6 +83,26 @@ class Narrator(ABC):
     def tree_scale(self, iteration: int) -> Step | None:
         """What a tree's leaves are multiplied by, where each tree has a number of its own."""
         return None
+
+    def draw(self, tree: Tree) -> Blocks:
+        """The rows and the features that a tree is grown from, unless it has them all."""
+        page = self.page
+        rows, features = tree.inputs.draw
+        seen = []
+        if rows is not None:
+            ids = f" ({page.which_rows(rows)})" if len(rows) and page.ids(rows) else ""
+            seen.append(f"{len(rows):,} of the {counted(page.data.n_rows, 'row')}{ids}")
+        if features is not None:
+            names = listing(page.data.feature_names[i] for i in features)
+            seen.append(
+                f"{len(features)} of the {counted(len(page.data.features), 'feature')} ({names})"
+            )
+        if seen:
+            yield Paragraph(f"This tree draws {listing(seen)}, and is grown from those alone.")
+
+    def about_candidates(self, node: Node) -> Blocks:
+        """Before their table."""
+        yield from ()
 
     def premises(self, key: Key) -> Blocks:
         """What a practice question has to state, beyond numbers."""

@@ -7,7 +7,6 @@ from gbexplain.expression import Expression, Symbol, equal, in_symbols
 from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.worked_line import symbols_of, worked
-from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.rows import Row
 from gbexplain.trace.nodes import Tree
 
@@ -87,18 +86,7 @@ def _drawn(page: Page, tree: Tree) -> list[Column]:
 
 
 def draw(page: Page, tree: Tree) -> Blocks:
-    rows, features = tree.inputs.draw
-    seen = []
-    if rows is not None:
-        ids = f" ({page.which_rows(rows)})" if len(rows) and page.ids(rows) else ""
-        seen.append(f"{len(rows):,} of the {counted(page.data.n_rows, 'row')}{ids}")
-    if features is not None:
-        names = listing(page.data.feature_names[i] for i in features)
-        seen.append(
-            f"{len(features)} of the {counted(len(page.data.features), 'feature')} ({names})"
-        )
-    if seen:
-        yield Paragraph(f"This tree draws {listing(seen)}, and is grown from those alone.")
+    return narrator_of(page).draw(tree)
 
 
 def _left_out(page: Page, tree: Tree) -> Blocks:

@@ -1,0 +1,55 @@
+"""`compare`: runs of different methods, by one measure that none of them owns."""
+
+import math
+
+from gbexplain.document import Code, Heading, Paragraph
+from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
+from gbexplain.problem.errors import listing
+from gbexplain.trace.errors import errors_of, measure_of
+
+_MEANINGS = {
+    "error": "The error is the {}share of the rows that are given the wrong class.",
+    "MSE": "The MSE is the {}mean of the squared gaps between the predictions and the targets.",
+}
+
+
+def by_one_measure(runs: dict[str, Page]) -> Blocks:
+    first = next(iter(runs.values()))
+    measure = measure_of(first.trace)
+    if measure is None or any(measure_of(page.trace) != measure for page in runs.values()):
+        return
+    models = [page.trace.model for page in runs.values()]
+    errors = {label: errors_of(page.trace) for label, page in runs.items()}
+    held = {label: x.held_out for label, x in errors.items() if x.held_out is not None}
+    is_own = [~model.forest.is_copy[model.forest.tree_of[model.leaves]] for model in models]
+    columns: list[Column] = [
+        ("Run", "l", list(runs)),
+        ("Trees", "r", [f"{(~model.forest.is_copy).sum():,}" for model in models]),
+        ("Leaves", "r", [f"{each.sum():,}" for each in is_own]),
+        first.numbers(f"Training {measure}", [x.training for x in errors.values()], True),
+    ]
+    if held:
+        columns.append(first.numbers(f"Held-out {measure}", held.values(), True))
+    yield Heading("By one measure")
+    yield Paragraph(_MEANINGS[measure].format("weighted " if first.data.weights else ""))
+    yield table(columns)
+    if first.problem.held_out is None:
+        yield Paragraph(
+            (
+                f"A low training {measure} may be memory and no more. ",
+                Code("--holdout 0.3"),
+                " keeps some rows out of training, to show which run predicts best.",
+            )
+        )
+        return
+    least = min(held.values())
+    best = [label for label, error in held.items() if math.isclose(error, least, abs_tol=1e-12)]
+    where = f"on the {first.problem.held_out.n_rows:,} held-out rows"
+    if len(best) == len(runs):
+        yield Paragraph(f"{capitalised(where)}, every run has the same {measure}.", "verdict")
+    else:
+        yield Paragraph(
+            f"The {measure} {where} is lowest with {listing(best, len(best))}. Other held-out "
+            "rows (--seed) may rank the runs otherwise.",
+            "verdict",
+        )
