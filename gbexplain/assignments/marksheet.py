@@ -67,10 +67,12 @@ class Grades:
                 yield from self._items(marked, part)
             for item in part.by_hand:
                 yield from _in_words(marked, item)
-        if any(item.verdict == "carried" for item in marked.items):
+        if carried := [item for item in marked.items if item.verdict == "carried"]:
+            is_priced = any(item.share_lost for item in carried)
+            but = ", except in the question where the slip was first made" if is_priced else ""
             yield Paragraph(
                 "A carried answer follows from your earlier ones, or repeats a slip, and has full "
-                "credit.",
+                f"credit{but}.",
                 "aside",
             )
 

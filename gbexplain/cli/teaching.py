@@ -64,7 +64,10 @@ def practice(
 
 
 @with_example("grade house.csv lesson-xgb.answers.yaml")
-@command(*TRAINS, formats="text, json, markdown, latex, html, csv, gradescope or prairielearn")
+@command(
+    *TRAINS,
+    formats="text, json, markdown, latex, html, csv, canvas, moodle, gradescope or prairielearn",
+)
 def grade(
     call: Call,
     data: Annotated[
@@ -160,11 +163,10 @@ def worksheet(
 ) -> None:
     """Write exercises, with templates, keys and solutions."""
     from gbexplain.commands.worksheet import write_worksheets
-    from gbexplain.readers.class_tables import read_roster
 
     if roster and variants:
         raise InputError("Give --students or --variants, not both.")
-    students = read_roster(roster) if roster else None
+    students: dict[str, dict[str, str]] | None = None
     if variants:
         count = parse_value(whole(1, limits.STUDENTS), variants, "--variants")
         students = {f"v{i + 1}": {} for i in range(count)}

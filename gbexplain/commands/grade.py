@@ -15,6 +15,7 @@ from gbexplain.assignments.results import Result
 from gbexplain.commands.adjusting import adjust
 from gbexplain.commands.feedback_folder import write_feedback
 from gbexplain.commands.gradebooks import Gradebooks
+from gbexplain.commands.platform_marks import importer_of, marks_for
 from gbexplain.commands.report import Report, notify, render
 from gbexplain.commands.start import prepare
 from gbexplain.commands.worksheet_folder import ADJUSTMENTS, Entry, Worksheet, read_worksheet
@@ -27,7 +28,7 @@ from gbexplain.problem.answers import LeftOut, Roster, Submission
 from gbexplain.problem.errors import counted, listing, nearest, quoted
 from gbexplain.problem.options import Options, choice, parse_value
 from gbexplain.readers.answers import is_our_output, read_answers
-from gbexplain.readers.class_tables import read_roster
+from gbexplain.readers.rosters import other_ids, read_roster
 from gbexplain.readers.table import Source
 from gbexplain.trace.json_text import envelope
 from gbexplain.trace.run import Progress
@@ -169,16 +170,18 @@ class Marksheet(Report):
                     "answers."
                 )
             submissions = [replace(submissions[0], student=student, filed_as=None)]
-        details = read_roster(roster) if roster else keys.details
+        details = read_roster(roster, known=keys.details) if roster else keys.details
         listed = {name.casefold(): name for name in (*keys.today.problems, *details) if name}
+        listed = other_ids(details) | listed
         known = {each.student.casefold(): each.student for each in submissions} | listed
         self.students: list[Result] = []
         for submission in submissions:
             name = listed.get(submission.student.casefold(), submission.student)
             marked = keys.mark(replace(submission, student=name))
             self.students.append(marked)
-            if (filed_as := (submission.filed_as or "").casefold()) != name.casefold():
-                marked.filed_as = known.get(filed_as)
+            filed_as = known.get((submission.filed_as or "").casefold())
+            if filed_as and filed_as.casefold() != name.casefold():
+                marked.filed_as = filed_as
             if progress:
                 progress(len(self.students), len(submissions))
         notify(keys.notices)
@@ -209,12 +212,15 @@ class Marksheet(Report):
             self._subject = keys.page(first[0].exam).subject()
         if cover.title:
             self._subject += f" ({cover.title})"
+        title = cover.title or first[0].origin.title or "Homework"
         books = Gradebooks(room, keys.page, hide_answers)
         super().__init__(
             self._summary,
             {
                 "json": lambda _: self._with_notices(envelope("grade", books.fields())),
                 "csv": lambda _: self._with_notices([books.gradebook()]),
+                "canvas": lambda _: self._to_import("canvas", books, title),
+                "moodle": lambda _: self._to_import("moodle", books, title),
                 "gradescope": lambda _: self._with_notices([books.gradescope()]),
                 "prairielearn": lambda _: self._with_notices([books.prairielearn()]),
             },
@@ -227,6 +233,10 @@ class Marksheet(Report):
         if not others and (first.fits_sheet or first.filed_as):  # its page names nobody else
             self._with_notices([])
         return self._grades.document(self._subject, view.all or view.detail == "full")
+
+    def _to_import(self, platform: str, books: Gradebooks, title: str) -> Iterable[str]:
+        books.need_questions(platform)
+        return self._with_notices([marks_for(platform, books.classroom, title)])
 
     def _with_notices(self, pieces: Iterable[str]) -> Iterable[str]:
         """What a summary would say under "To look into"."""
@@ -244,6 +254,8 @@ class Marksheet(Report):
             raise InputError(
                 f"{target} holds something other than marks, so it will not be overwritten."
             )
+        if format is None and target.suffix.lower() == ".csv":
+            format = importer_of(self._grades.classroom)
         super().save(path, format, **view)
 
     def _save_in(self, folder: Path, format: str | None, view: View) -> None:

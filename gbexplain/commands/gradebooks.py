@@ -165,7 +165,7 @@ class Gradebooks:
             problems=[ProblemJson(name, *score) for name, score in marked.by_problem().items()],
         )
 
-    def _need_questions(self, name: str) -> None:
+    def need_questions(self, name: str) -> None:
         if self.classroom.is_self_check:
             raise InputError(
                 f"--format {name} needs a problem with 'ask', so that everyone is marked on the "
@@ -173,7 +173,7 @@ class Gradebooks:
             )
 
     def gradebook(self) -> str:
-        self._need_questions("csv")
+        self.need_questions("csv")
         room, text = self.classroom, io.StringIO()
         questions = [question.key for question in room.questions()]
         problems = list(dict.fromkeys(name for x in room.students for name in x.by_problem()))
@@ -205,7 +205,7 @@ class Gradebooks:
         return text.getvalue()
 
     def _tests(self, name: str) -> tuple[Result, list[tuple[str, float, float, str]]]:
-        self._need_questions(name)
+        self.need_questions(name)
         if len(self.classroom.students) != 1:
             raise InputError(
                 f"--format {name} reports on one student, and there are "

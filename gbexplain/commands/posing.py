@@ -47,6 +47,7 @@ def problem_of(
         flags,
         frozenset(options),
         tuple(notices),
+        slip_cost=source.slip_cost,
     )
 
 

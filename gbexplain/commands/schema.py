@@ -98,6 +98,7 @@ def _problem() -> dict[str, Any]:
         for flag in option.flags
         for name in dict.fromkeys([flag.lstrip("-"), flag.lstrip("-").replace("-", "_")])
     }
+    share = {"minimum": 0, "maximum": 1}
     amount = {"type": "number", "minimum": 0}
     words = {name: {"type": "string"} for name in ("title", "source", "description")}
     question = {
@@ -128,6 +129,13 @@ def _problem() -> dict[str, Any]:
                 "additionalProperties": {"$ref": "#/$defs/asked"},
             },
             "new_rows": {"type": ["object", "array"], "description": "Rows to predict, by name."},
+            "slip_cost": {
+                "type": ["number", "object"],
+                "description": "The share of its points that an answer loses by a slip.",
+                **share,
+                "properties": {name: {"type": "number", **share} for name in ("first", "repeats")},
+                "additionalProperties": False,
+            },
             "tolerance": {
                 "type": "object",
                 "properties": {"abs": amount, "rel": amount},

@@ -24,6 +24,7 @@ from gbexplain.problem import Dataset, InputError, Problem, View, limits
 from gbexplain.problem.answers import Roster
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import Options
+from gbexplain.readers.rosters import read_roster
 from gbexplain.readers.table import Source, Wording
 from gbexplain.trace.run import Progress
 
@@ -55,6 +56,8 @@ def write_worksheets(
     problems = [_posed(name, source, options) for name, source in assignment.problems.items()]
     inputs = [path for each in assignment.problems.values() for path in inputs_of(each, options)]
     old = _worksheet_in(folder, overwrite, [roster, *inputs])
+    if roster:
+        students = read_roster(roster, known=old.entries if old else ())
     # A named problem's own seed only samples its rows: the whole worksheet has one secret.
     has_seed = "seed" in options or (problems[0].has_seed and not problems[0].name)
     chosen = problems[0].problem.settings.seed
@@ -199,7 +202,7 @@ def _draws(maker: Maker, student: str, seed: int, sheet: Problem) -> bool:
 
 
 def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem:
-    """The sampled rows, the stumps tried and the positive class stay, unless others are chosen."""
+    """The sampled rows, stumps tried, positive class and prices stay, unless others are chosen."""
     settings = problem.settings
     data = problem.data
     if not has_seed:
@@ -207,7 +210,8 @@ def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem
     settings = settings.method.as_before(settings, old.settings, problem.chosen)
     if "positive" not in problem.chosen and data.classes and data.classes[::-1] == old.data.classes:
         data = renumbered(data, [1, 0])
-    return replace(problem, settings=settings, data=data)
+    slip_cost = problem.slip_cost or old.slip_cost
+    return replace(problem, settings=settings, data=data, slip_cost=slip_cost)
 
 
 def _variants(

@@ -60,6 +60,7 @@ def problem_yaml(problem: Problem, ask: Mapping[str, Any] | None = None) -> str:
         "ask": ask or problem.ask,
         "new_rows": problem.new_rows,
         "tolerance": problem.tolerance,
+        "slip_cost": problem.prices,
     }
     parts = (
         yaml.safe_dump(

@@ -35,6 +35,7 @@ class Item:
     step: Step | None = None  # in the student's own tree
     working: Working | None = None  # for a wrong answer, the numbers that came before it
     rivals: tuple[Step, Step] | None = None  # for a split, its score and the best one
+    share_lost: float | None = None  # where a slip has a price, and else all or nothing
 
     @property
     def slips(self) -> tuple[Slip, ...]:
@@ -59,6 +60,8 @@ class Item:
 
     @property
     def points(self) -> float:
+        if self.share_lost is not None:
+            return self.max_points * (1 - self.share_lost)
         return 0.0 if self.verdict in ("wrong", "blank") else self.max_points
 
 

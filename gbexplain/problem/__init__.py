@@ -51,3 +51,9 @@ class Problem:
     given: dict[str, Any] = field(default_factory=dict)  # the options that the caller passed
     chosen: frozenset[str] = frozenset()  # the names of those, and of the file's
     notices: tuple[str, ...] = ()
+    slip_cost: dict[str, float] | None = None  # what its author said of "first" and "repeats"
+
+    @property
+    def prices(self) -> dict[str, float]:
+        """The share of its points that an answer loses by a slip. See `grading/prices.py`."""
+        return {"first": 1.0, "repeats": 0.5} | (self.slip_cost or {})

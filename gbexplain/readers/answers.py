@@ -32,6 +32,10 @@ _ENDS_PROSE = re.compile(
 # How a gradebook, a page of feedback and the other commands' JSON begin.
 _OUR_OUTPUT = re.compile(
     r"student,score,max_score,"
+    # Canvas's own export gives each assignment's id in brackets, and indents its second line.
+    r"|Student,ID,SIS User ID,SIS Login ID,Section,(?![^\n]*\(\d+\)\"?\r?\n)"
+    r"[^\n]*\nPoints Possible,{5}[\d.]+\r?\n"
+    r"|(Email address|ID number|Username),[^\n]* \(out of [\d.]+\)\"?\r?\n"
     r"|(# |.{0,600}(<title>|\\section\*\{))?Marks for "
     r'|\{\s*"format": "gbexplain-(?!trace)'
     r'|\{\s*"(score|gradable)": .{0,400}"(output_format|tests)"',

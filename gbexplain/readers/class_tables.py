@@ -1,16 +1,13 @@
 """Tables with a row for each student: a class's answers, or a roster."""
 
-import os
 import re
 from collections import Counter
 from itertools import takewhile
-from pathlib import Path
 
 from gbexplain.problem import InputError, limits
-from gbexplain.problem.answers import LeftOut, Roster, Submission
+from gbexplain.problem.answers import LeftOut, Submission
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.numbers import typed_number
-from gbexplain.readers import files
 from gbexplain.readers.cells import as_text
 from gbexplain.readers.delimited import read_rows
 
@@ -31,7 +28,7 @@ ID_HEADERS = (
 _FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified time", "score")
 
 
-_NO_STUDENT = re.compile(
+NO_STUDENT = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|maximum|minimum|units?|points possible):?", re.I
 )
 _NAME_OR_SUMMARY = re.compile(r"(max|min):?", re.I)
@@ -59,9 +56,7 @@ def _is_spaced(lines: list[str]) -> bool:
     return any(folded_header(w) in ID_HEADERS or re.match(r'"|base|iteration\d', w) for w in words)
 
 
-def _people(
-    content: bytes, where: str
-) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
+def people(content: bytes, where: str) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
     """A table's header, the column that names its people, and its other rows."""
     rows = [
         (line, list(map(as_text, cells))) for line, cells in read_rows(content, where, _is_spaced)
@@ -89,7 +84,7 @@ def _people(
 def read_class_table(
     content: bytes, where: str, owner: str | None = None
 ) -> list[Submission | LeftOut]:
-    header, column, rows = _people(content, where)
+    header, column, rows = people(content, where)
     if column is None and len(rows) > 1:
         raise InputError(f"{where} needs a column named student, and a column for each key.")
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -123,7 +118,7 @@ def read_class_table(
 
 def _summaries(labels: list[str]) -> set[str]:
     """The labels that name no student. Max or Min is a name, unless it stands among summaries."""
-    found = set(filter(_NO_STUDENT.fullmatch, labels))
+    found = set(filter(NO_STUDENT.fullmatch, labels))
     last = list(takewhile(lambda x: x in found or _NAME_OR_SUMMARY.fullmatch(x), labels[::-1]))
     has_both = len(set(last) - found) > 1
     return found | set(last if has_both else last[:-1])
@@ -142,29 +137,3 @@ def _is_no_paper(cells: list[str], keys: list[int], rows: list[tuple[int, list[s
         if number is not None and (len(others) < 2 or abs(number - sum(others)) > 0.01):
             return False
     return any(number is not None for number in numbers.values())
-
-
-def read_roster(path: str | os.PathLike[str]) -> Roster:
-    """Student ids, from a column named student, id or the like, or from a plain list."""
-    where = os.fspath(path)
-    header, column, rows = _people(
-        files.read_bytes(Path(path), where, limits.ANSWER_BYTES, "a roster"), where
-    )
-    if column is None and sum(map(bool, header)) > 1:
-        raise InputError(f"{where} needs a column named student, or else just one id on each line.")
-    rows = [(1, header), *rows] if column is None else rows
-    seen: set[str] = set()
-    roster: Roster = {}
-    for line, cells in rows:
-        student = cells[column or 0] if (column or 0) < len(cells) else ""
-        if column is not None and _NO_STUDENT.fullmatch(student):
-            continue
-        if not student or student.casefold() in seen:
-            cause = f"{quoted(student)} is listed twice" if student else "the student's id is empty"
-            raise InputError(f"{where}, line {line}: {cause}.")
-        seen.add(student.casefold())
-        named = enumerate(zip(header, cells, strict=False)) if column is not None else ()
-        roster[student] = {name: cell for i, (name, cell) in named if name and i != column}
-    if not seen:
-        raise InputError(f"{where} lists no students.")
-    return roster

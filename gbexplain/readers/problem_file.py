@@ -26,6 +26,7 @@ KEYS = (
     "ask",
     "new_rows",
     "tolerance",
+    "slip_cost",
 )
 QUESTION_KEYS = ("points", "text", "by_hand")
 
@@ -85,11 +86,24 @@ def with_exercise(source: Source, fields: dict[str, Any], where: str) -> Source:
         ask=ask if ask or wording.by_hand else None,
         wording=wording,
         tolerance=_amounts(tolerance, where) or None,
+        slip_cost=_slip_cost(fields.get("slip_cost"), where),
         new_rows={
             str(name): {key: _cell(cell, where) for key, cell in mapping(row, where, name).items()}
             for name, row in mapping(rows, where, "new_rows").items()
         },
     )
+
+
+def _slip_cost(given: Any, where: str) -> dict[str, float] | None:
+    """One share stands for both."""
+    if given in (None, ""):
+        return None
+    names = ("first", "repeats")
+    shares = given if isinstance(given, dict) else dict.fromkeys(names, given)
+    return {
+        str(name): parse_value(parsers.number(0, 1), share, f"{located(where, share)}: slip_cost")
+        for name, share in known_fields(shares, names, where, "slip_cost").items()
+    }
 
 
 def about(fields: dict[str, Any], where: str) -> dict[str, Any]:

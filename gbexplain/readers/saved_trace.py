@@ -75,8 +75,10 @@ def as_stored(source: Source) -> Source:
     """A trace or a worksheet's problem, with the settings that repeat what was written.
 
     Both list every setting that applies. So one that has a `stump` and no `always_split` is from
-    version 0.2.0, whose stumps always split.
+    version 0.2.0, whose stumps always split. Up to that version none had a `slip_cost`, and a
+    slip's repeats were free.
     """
+    source = replace(source, slip_cost=source.slip_cost or {"first": 1.0, "repeats": 0.0})
     if source.options.get("stump") != "error":
         return source
     return replace(source, options={"always_split": True} | source.options)

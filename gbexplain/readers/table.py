@@ -135,6 +135,7 @@ class Source:
     ask: dict[str, float] | None = None
     new_rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
     tolerance: dict[str, float] | None = None
+    slip_cost: dict[str, float] | None = None
     model: Any = None  # a trace's copy of a saved model
     files: list[Path] = field(default_factory=list)  # all that were read
     wording: Wording = field(default_factory=Wording)

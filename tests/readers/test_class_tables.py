@@ -1,6 +1,6 @@
 import pytest
 
-from gbexplain.readers.class_tables import read_roster
+from gbexplain.readers.rosters import read_roster
 from tests.shell import as_json, write
 
 

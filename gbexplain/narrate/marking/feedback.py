@@ -120,7 +120,12 @@ def verdict_sentence(item: Item) -> str:
         text = f"{given} is not right, and none of the usual slips gives it."
     else:
         text = f"{given} is not right."
-    return f"{text} It is charged only once." if item.verdict == "carried" else text
+    if item.verdict != "carried":
+        return text
+    if item.share_lost:
+        share = f"{100 * item.share_lost:.4g}%"
+        return f"{text} Each repeat within this question loses {share} of its points."
+    return f"{text} It is charged only once."
 
 
 def _correction(page: Page, item: Item) -> Text:

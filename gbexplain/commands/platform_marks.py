@@ -1,0 +1,97 @@
+"""A class's totals, as the gradebook of Canvas or of Moodle imports them.
+
+An importer takes every number for a final mark, and an empty cell may wipe one out. So a student
+whose mark is not final has no row.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+
+from gbexplain.assignments.classroom import Classroom
+from gbexplain.assignments.results import Result
+from gbexplain.commands.frames import inert
+from gbexplain.commands.report import notify
+from gbexplain.problem import InputError
+from gbexplain.problem.errors import listing
+from gbexplain.problem.numbers import written
+from gbexplain.readers.class_tables import folded_header
+from gbexplain.readers.rosters import platform_of
+
+Row = list[str]
+Final = list[tuple[Result, Mapping[str, str]]]  # each with the student's row of the roster
+
+_CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID", "Section")
+_CANVAS_IGNORES = re.compile(r"(Current|Final|Override) (Score|Points|Grade)")
+_MOODLE_IDS = ("Email address", "ID number", "Username")
+
+
+def importer_of(room: Classroom) -> str | None:
+    """The platform that the roster came from, if it imports marks from a file."""
+    platform = platform_of(next(iter(room.details.values()), ()))
+    return platform if platform in IMPORTERS else None
+
+
+def marks_for(platform: str, room: Classroom, title: str) -> str:
+    details = {student.casefold(): row for student, row in room.details.items()}
+    final: Final = []
+    held = []
+    for result in room.students:
+        name = result.student.casefold()
+        if name in details and _is_final(result) and len(room.sources_of(name)) == 1:
+            final.append((result, details[name]))
+        else:
+            held.append(result.student)
+    most = max(result.max_score for result in room.students)
+    rows = IMPORTERS[platform](room, final, " ".join(title.split()), _number(most))
+    notices = [f"These are totals for {platform.title()} to import. --format csv has the rest."]
+    if held:
+        notices.append(f"No final mark yet, and so no row: {listing(dict.fromkeys(held), 500)}.")
+    if fewer := [result.student for result, _ in final if result.max_score != most]:
+        notices.append(f"Marked out of fewer than {_number(most)} points: {listing(fewer, 20)}.")
+    notify(notices)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in rows])
+    return text.getvalue()
+
+
+def _is_final(result: Result) -> bool:
+    settled = {*result.awarded, *result.dropped}
+    is_read = all(item.key in settled for item in result.unreadable)
+    return result.is_scored and is_read and not result.waiting and not result.rewritten
+
+
+def _number(points: float) -> str:
+    return written(round(points, 4))
+
+
+def _canvas(room: Classroom, final: Final, title: str, most: str) -> list[Row]:
+    """Canvas wants these columns in this order, and takes any other for an assignment."""
+    if not room.details or not all({"ID", "Section"} <= set(x) for x in room.details.values()):
+        raise InputError("--format canvas needs Canvas's export of the gradebook as the --roster.")
+    title = _CANVAS_IGNORES.sub(lambda found: found[0].lower(), title)
+    title = re.sub(r"\((\d+)\)$", r"\1", title)  # it would be read as an assignment's id
+    rows = [["Student", *_CANVAS_IDS, title], ["Points Possible", "", "", "", "", most]]
+    for result, row in final:
+        in_parts = ", ".join(row[part] for part in ("LastName", "FirstName") if part in row)
+        name = row.get("Student") or in_parts or result.student
+        rows.append([name, *(row.get(x, "") for x in _CANVAS_IDS), _number(result.score)])
+    return rows
+
+
+def _moodle(room: Classroom, final: Final, title: str, most: str) -> list[Row]:
+    """Moodle asks which column is which, and gives up on a file with a student it cannot find."""
+
+    def cell(row: Mapping[str, str], name: str) -> str:
+        return next((row[x] for x in row if folded_header(x) == name.casefold()), "")
+
+    roster = room.details.values()
+    for name in _MOODLE_IDS:
+        if roster and len({cell(row, name).casefold() for row in roster} - {""}) == len(roster):
+            rows = [[cell(row, name), _number(result.score)] for result, row in final]
+            return [[name, f"{title} (out of {most})"], *rows]
+    raise InputError("--format moodle needs Moodle's export of the class as the --roster.")
+
+
+IMPORTERS = {"canvas": _canvas, "moodle": _moodle}
