@@ -17,7 +17,8 @@ from gbexplain.commands.report import notify
 from gbexplain.commands.start import inputs_of, prepare, trace_of
 from gbexplain.commands.worksheet_files import worksheet_files
 from gbexplain.commands.worksheet_folder import INDEX, Entry, Worksheet, folder_name, read_worksheet
-from gbexplain.exercises.variants import Maker, Variant, assess
+from gbexplain.exercises.class_variants import ClassVariants
+from gbexplain.exercises.variants import Maker, Variant, assess, exam_on
 from gbexplain.libraries.class_order import renumbered
 from gbexplain.narrate.marking.sheets import hidden_slips_warning
 from gbexplain.problem import Dataset, InputError, Problem, View, limits
@@ -79,12 +80,12 @@ def write_worksheets(
     warnings = []
     for each in problems:
         try:
-            variants = _variants(each, new.sheets, seed, lambda: progress(next(done), steps))
+            variants, notes = _variants(each, new.sheets, seed, lambda: progress(next(done), steps))
         except InputError as error:
             raise in_problem(each.name, error) from None
         for own, variant in zip(parts, variants, strict=True):
             own.append(Part(each.name, variant.exam, each.wording))
-        warnings += [of_problem(each.name, text) for text in _warnings(new.sheets, variants)]
+        warnings += [of_problem(each.name, note) for note in notes]
     if "moodle" in formats and any(each.wording.by_hand for each in problems):
         warnings.append("moodle.xml leaves out the questions that are marked by hand.")
 
@@ -216,19 +217,25 @@ def _with_defaults_of(old: Problem, problem: Problem, has_seed: bool) -> Problem
 
 def _variants(
     posed: _Posed, entries: list[Entry], seed: int, tick: Callable[[], None]
-) -> list[Variant]:
+) -> tuple[list[Variant], list[str]]:
+    """Each sheet's, and what the teacher should know about them."""
     maker = Maker(trace_of(posed.problem), trace_of, name=posed.name)
     if entries[0].student is None:
-        return [assess(trace_of(maker.problem), maker.asked)]
-    students = [entry.student or "" for entry in entries]
+        variants = [assess(exam_on(trace_of(maker.problem)), maker.asked)]
+        return variants, list(_warnings(entries, variants))
+    students = {(entry.student or "").casefold(): entry.student or "" for entry in entries}
+    drawing = ClassVariants(maker, seed, len(students))
     made = {}
-    for student in students:
-        if student.casefold() in posed.kept:
-            made[student] = _again(maker, student, posed.kept[student.casefold()])
+    # The roster's order does not matter.
+    for name in sorted(students, key=lambda name: (name not in posed.kept, name)):
+        if name in posed.kept:
+            made[name] = drawing.keep(_again(maker, students[name], posed.kept[name]))
         else:
-            made[student] = maker.make(student, seed)
+            made[name] = drawing.make(name)
         tick()
-    return [made[student] for student in students]
+    variants = [made[name] for name in students]
+    shared = drawing.warning(has_kept=bool(students.keys() & posed.kept))
+    return variants, [*_warnings(entries, variants), *filter(None, [shared])]
 
 
 def _again(maker: Maker, student: str, sheet: Problem) -> Variant:

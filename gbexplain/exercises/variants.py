@@ -4,13 +4,14 @@ import hashlib
 import math
 import random
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 
 from gbexplain.exercises.questions import for_a_worksheet
 from gbexplain.grading.marking import Exam
-from gbexplain.grading.number_check import Judge
 from gbexplain.losses.loss import Loss
 from gbexplain.problem import Column, Dataset, InputError, Problem
 from gbexplain.problem.dataset import Array
@@ -21,9 +22,17 @@ from gbexplain.trace.nodes import Node
 NEAR_TIE = 0.02  # gains closer than this share are too close to tell apart by hand
 _TRIES = 400
 _SAME_FEATURES = 250  # of those tries change only the target
-_COMPARED = 4  # usable tables, of which a student gets the one that hides the fewest slips
+COMPARED = 4  # usable tables, of which a student gets the one that hides the fewest slips
 
 Tracer = Callable[[Problem], Trace]
+
+
+class Flaw(IntEnum):
+    """Why a table is only used if there is no better."""
+
+    NONE = 0
+    CLOSE_CALL = 1
+    RESIZED = 2
 
 
 def _is_close_call(node: Node) -> bool:
@@ -45,13 +54,22 @@ class Variant:
     hidden: list[str]  # slips that change none of the asked answers
     lucky: int  # answers on which a slip in that very step lands
 
+    @property
+    def faults(self) -> tuple[int, int]:
+        """The fewer, the better it shows what a student did wrong."""
+        return len(self.hidden), self.lucky
 
-def assess(trace: Trace, asked: list[int]) -> Variant:
-    problem = trace.problem
-    if problem.ask is None:
-        trace.problem = replace(problem, ask=for_a_worksheet(trace))
-    exam = Exam(trace)
-    judge = Judge(exam.paper)
+
+def exam_on(trace: Trace) -> Exam:
+    """With every step, if the problem does not say what to ask."""
+    if trace.problem.ask is None:
+        trace.problem = replace(trace.problem, ask=for_a_worksheet(trace))
+    return Exam(trace)
+
+
+def assess(exam: Exam, asked: list[int]) -> Variant:
+    trace = exam.trace
+    judge = exam.judge
     shown: set[str] = set()
     possible: set[str] = set()
     lucky = 0
@@ -117,51 +135,75 @@ class Maker:
         self.ending = original.ending
         names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
         self.keeps_features = bool(self.problem.settings.force) or names_splits
+        self.good_enough = (0, 0)  # faults, with which no other table needs to be compared
+
+    def _stream(self, student: str, seed: int, purpose: str = "") -> Callable[[], float]:
+        parts = filter(None, [str(seed), self.name.lower(), student.casefold(), purpose])
+        digest = hashlib.sha256(":".join(parts).encode(errors="replace")).digest()
+        # Only `random()` is promised to give the same stream in every version of Python.
+        return random.Random(int.from_bytes(digest)).random
 
     def tables(self, student: str, seed: int, keeps_features: bool) -> Iterator[Dataset]:
         """Those from which a student's is chosen."""
-        parts = filter(None, [str(seed), self.name.lower(), student.casefold()])
-        name = ":".join(parts).encode(errors="replace")
-        # Only `random()` is promised to give the same stream in every version of Python.
-        draw = random.Random(int.from_bytes(hashlib.sha256(name).digest())).random
+        draw = self._stream(student, seed)
         for attempt in range(_TRIES):
             may_move = bool(self.problem.data.classes) or attempt >= _SAME_FEATURES
             yield self._drawn(draw, moves_features=may_move and not keeps_features)
 
+    def bolder_tables(self, student: str, seed: int) -> Iterator[Dataset]:
+        """For when those give the answers of too many others. Features and rows move too."""
+        draw = self._stream(student, seed, "bolder")
+        for _ in range(_TRIES):
+            data = self._drawn(draw, moves_features=not self.keeps_features)
+            order = np.argsort([draw() for _ in range(data.n_rows)])
+            features = [feature.take(order) for feature in data.features]
+            if not self.keeps_features:
+                features = [_shifted(feature, draw) for feature in features]
+            if data.classes:
+                order = _with_other_shares(order, data.y, draw)
+            yield replace(
+                data, features=tuple(features), y=data.y[order], target=data.target.take(order)
+            )
+
     def again(self, table: Dataset) -> Variant:
         """Today's questions on the numbers that a student has already."""
         data = replace(self.problem.data, features=table.features, target=table.target, y=table.y)
-        return assess(self.tracer(replace(self.problem, data=data)).grow(), self.asked)
+        return assess(exam_on(self.tracer(replace(self.problem, data=data)).grow()), self.asked)
+
+    def tried(self, data: Dataset) -> tuple[Flaw, Trace] | None:
+        """The run on a table, unless it cannot stand in for the original at all."""
+        try:
+            trace = self.tracer(replace(self.problem, data=data)).grow()
+        except InputError:  # a forced split does not fit these numbers
+            return None
+        if trace.settings.iterations < self.asked[-1] or trace.ending != self.ending:
+            return None  # AdaBoost stopped where the original does not
+        # Trees of the same size make the same questions, worth the same points.
+        if [len(shape) for shape in _shape(trace, self.asked)] != self.sizes:
+            return Flaw.RESIZED, trace
+        return Flaw.CLOSE_CALL if _has_close_call(trace, self.asked) else Flaw.NONE, trace
 
     def make(self, student: str, seed: int | None = None) -> Variant:
         seed = self.problem.settings.seed if seed is None else seed
         good: list[Variant] = []
-        fallbacks: list[tuple[bool, Trace]] = []
-        for data in self.tables(student, seed, self.keeps_features):
-            try:
-                trace = self.tracer(replace(self.problem, data=data)).grow()
-                if trace.settings.iterations < self.asked[-1] or trace.ending != self.ending:
-                    continue  # AdaBoost stopped where the original does not
-                # Trees of the same size make the same questions, worth the same points.
-                resized = [len(shape) for shape in _shape(trace, self.asked)] != self.sizes
-                if resized or _has_close_call(trace, self.asked):
-                    fallbacks.append((resized, trace))
-                else:
-                    good.append(assess(trace, self.asked))
-            except InputError:  # a forced split or a question does not fit these numbers
+        fallbacks: list[tuple[Flaw, Trace]] = []
+        tables = self.tables(student, seed, self.keeps_features)
+        for flaw, trace in filter(None, map(self.tried, tables)):
+            if flaw:
+                fallbacks.append((flaw, trace))
                 continue
-            if len(good) == _COMPARED:
-                break
+            with suppress(InputError):  # a question does not fit these numbers
+                good.append(assess(exam_on(trace), self.asked))
+                if len(good) == COMPARED or good[-1].faults <= self.good_enough:
+                    break
         for _, trace in sorted(fallbacks, key=lambda entry: entry[0]):
-            try:
-                good = good or [assess(trace, self.asked)]
-            except InputError:
-                continue
+            with suppress(InputError):
+                good = good or [assess(exam_on(trace), self.asked)]
         if not good:
             raise InputError(
                 "No variant of this problem has the nodes that its ask and force name."
             )
-        return min(good, key=lambda variant: (len(variant.hidden), variant.lucky))
+        return min(good, key=lambda variant: variant.faults)
 
     def _drawn(self, draw: Callable[[], float], moves_features: bool) -> Dataset:
         data = self.problem.data
@@ -224,3 +266,19 @@ def _moved(feature: Column, draw: Callable[[], float]) -> Column:
         feature.name,
         _jittered(feature.values, step, max(1, round(float(np.ptp(present)) / step / 6)), draw),
     )
+
+
+def _shifted(feature: Column, draw: Callable[[], float]) -> Column:
+    """All its values up by the same few steps, which moves every threshold."""
+    present = feature.values[~np.isnan(feature.values)]
+    if feature.levels or len(np.unique(present)) <= 2:
+        return feature
+    return Column(feature.name, feature.values + _grid(present, 12) * int(3 * draw()))
+
+
+def _with_other_shares(order: Array, y: Array, draw: Callable[[], float]) -> Array:
+    """A few rows take another row's class, as long as every class is left."""
+    changed = order.copy()
+    for _ in range(int(draw() * (2 + len(y) / 3))):
+        changed[int(draw() * len(y))] = int(draw() * len(y))
+    return changed if len(np.unique(y[changed])) == len(np.unique(y)) else order
