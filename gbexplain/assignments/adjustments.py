@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from gbexplain.assignments.results import Change, HandItem, Result
+from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.marks import Item
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import nearest, quoted
@@ -18,10 +19,14 @@ from gbexplain.readers.adjustments import EVERY_STUDENT, Adjustment
 Items = tuple[Item | HandItem, ...]
 
 
-def stamp(item: HandItem) -> str:
+def as_given(items: Items) -> str:
+    """The student's words, on one line."""
+    return " ".join("; ".join(dict.fromkeys(item.given or "" for item in items)).split())
+
+
+def stamp(items: Items) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number."""
-    words = "".join((item.given or "").split())
-    return "w" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:6]
+    return "w" + hashlib.sha256(as_given(items).encode(errors="replace")).hexdigest()[:6]
 
 
 def items_named(text: str, result: Result) -> Items:
@@ -95,14 +100,15 @@ class Adjustments:
         order = {item.key: position for position, item in enumerate(result.questions)}
         result.changes.sort(key=lambda change: order.get(change.first_key, -1))
 
-    def to_be_marked(self, result: Result) -> Iterator[HandItem]:
-        """The answers that wait for a person, and have no row yet."""
-        own = [row for row in self.rows if row.student.casefold() == result.student.casefold()]
-        for item in result.by_hand:
-            if item in result.waiting or item.key in result.rewritten:
-                stamps = {row.stamp for row in own if row.question.lower() == item.key.lower()}
-                if stamp(item) not in stamps:
-                    yield item
+    def to_be_marked(self, result: Result) -> Iterator[tuple[str, Items]]:
+        """The answers that wait for a person or that the marker cannot read, and have no row."""
+        names = [item.key for item in result.waiting] + result.rewritten
+        names += [x.question if x.given == WRONG_LENGTH else x.key for x in result.unreadable]
+        have = {(x.question.casefold(), x.stamp) for x in self.rows if _is_for(x, result)}
+        for name in dict.fromkeys(names):
+            items = items_named(name, result)
+            if items and (name.casefold(), stamp(items)) not in have:
+                yield name, items
 
 
 def _is_for(row: Adjustment, result: Result) -> bool:
@@ -117,15 +123,14 @@ def _as_it_was(cell: str, students: Iterable[str]) -> str | None:
 
 def _apply(result: Result, items: Items, rows: list[Adjustment]) -> None:
     """All the rows about one question of one paper."""
-    by_hand = items[0] if len(items) == 1 and isinstance(items[0], HandItem) else None
-    if by_hand:
-        # A mark for words that have changed since stands until the new ones have theirs.
-        current = [row for row in rows if row.stamp in ("", stamp(by_hand))]
-        outdated = [row for row in rows if row not in current and row.gives_mark]
-        if outdated and not any(row.gives_mark for row in current if row.student != EVERY_STUDENT):
-            current.append(outdated[-1])
-            result.rewritten += [] if result.error else [by_hand.key]
-        rows = current
+    # A mark for words that have changed since stands until the new ones have theirs.
+    current = [row for row in rows if row.stamp in ("", stamp(items))]
+    outdated = [row for row in rows if row not in current and row.gives_mark]
+    is_marked = any(x.is_dropped or (x.gives_mark and x.student != EVERY_STUDENT) for x in current)
+    if outdated and not is_marked:
+        current.append(outdated[-1])
+        result.rewritten += [] if result.error else [_name(items, outdated[-1])]
+    rows = current
     if not rows:
         return
     most = sum(item.max_points for item in items)
@@ -134,18 +139,18 @@ def _apply(result: Result, items: Items, rows: list[Adjustment]) -> None:
     points = decisive.points if decisive else None
     if is_dropped:
         result.dropped |= {item.key for item in items}
-        result.rewritten = [key for key in result.rewritten if key not in result.dropped]
     elif decisive and points is not None:
         result.awarded |= {item.key: points * item.max_points / (most or 1) for item in items}
         result.has_own_points |= decisive.student != EVERY_STUDENT
     comments = [
         row.comment for row in rows if row is decisive or row.points in (None, points) or is_dropped
     ]
+    is_by_marker = any(isinstance(item, Item) for item in items)
     result.changes.append(
         Change(
             question=_name(items, rows[0]),
             first_key=items[0].key if items else "",
-            before=None if by_hand or not items else round(sum(x.points for x in items), 6),
+            before=round(sum(x.points for x in items), 6) if is_by_marker else None,
             points=points,
             max_points=round(most, 6),
             is_dropped=is_dropped,

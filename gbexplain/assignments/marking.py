@@ -112,9 +112,9 @@ def mark_paper(paper: Submission, owner: str, today: Edition, earlier: list[Edit
 
     # A paper that answers none of the problems that an edition lacks may be all from that one.
     answered = {x.part.name for x in parts if any(item.given for item in x.questions)}
-    for edition, own in editions:
+    for edition, own in editions if result.unread else ():
         theirs = edition.problems[own]
-        if result.unread and (new := {*names} - {*theirs}) and not new & answered:
+        if (new := {*names} - {*theirs}) and not new & answered:
             shares, strays = divided(paper, theirs)
             whole = [edition.mark(shares[name], own, name, is_earlier=True) for name in theirs]
             if whole and _count(joined(whole), *_CREDITED) > _count(result, *_CREDITED):

@@ -80,6 +80,12 @@ class Result(Marked):
         done = {*self.awarded, *self.dropped}
         return [item for item in self.by_hand if item.key not in done and self.is_scored]
 
+    @property
+    def unreadable(self) -> list[Item]:
+        """Those that the teacher has not dealt with."""
+        done = {*self.awarded, *self.dropped}
+        return [item for item in super().unreadable if item.key not in done]
+
     def worth(self, item: Item | HandItem) -> Score:
         if item.key in self.dropped:
             return 0.0, 0.0

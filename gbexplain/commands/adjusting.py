@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from gbexplain.assignments.adjustments import Adjustments, stamp
-from gbexplain.assignments.results import HandItem, Result
+from gbexplain.assignments.adjustments import Adjustments, Items, as_given, stamp
+from gbexplain.assignments.results import Result
 from gbexplain.commands import own_files
 from gbexplain.commands.frames import inert
 from gbexplain.commands.report import notify
@@ -38,9 +38,9 @@ def adjust(
 
     # Two papers of one student with the same words share a row.
     rows = {
-        (result.student, item.key, stamp(item)): _row(result.student, item)
+        (result.student, name, stamp(items)): _row(result.student, name, items)
         for result in results
-        for item in adjustments.to_be_marked(result)
+        for name, items in adjustments.to_be_marked(result)
     }
     if rows:
         record = {path.name: own_files.digest(content)}
@@ -49,7 +49,7 @@ def adjust(
             own_files.replace_files(path.parent, record, wanted)
         except InputError:
             notify([f"Cannot add the rows that wait to {path}. If it is open, close it."])
-    if count := sum(len(result.waiting) + len(result.rewritten) for result in results):
+    if count := sum(len(_open_questions(result)) for result in results):
         notify(
             [
                 f"{counted(count, 'answer waits', 'answers wait')} for your points in {path}. "
@@ -64,11 +64,16 @@ def adjust(
         notify([f"{others[0]} is not read. Save it as CSV, under the name {path.name}."])
 
 
-def _row(student: str, item: HandItem) -> dict[str, str]:
+def _open_questions(result: Result) -> set[str]:
+    unreadable = [item.question for item in result.unreadable]
+    return {*(item.key for item in result.waiting), *unreadable, *result.rewritten}
+
+
+def _row(student: str, question: str, items: Items) -> dict[str, str]:
     return {
         "student": inert(student),
-        "question": item.key,
-        "out_of": written(item.max_points),
-        "answer": inert(" ".join((item.given or "(no answer)").split())),
-        "stamp": stamp(item),
+        "question": question,
+        "out_of": written(round(sum(item.max_points for item in items), 4)),
+        "answer": inert(as_given(items) or "(no answer)"),
+        "stamp": stamp(items),
     }

@@ -2,7 +2,7 @@
 
     students/ID/sheet.md, answers.yaml
     teacher/ID/problem.yaml, solution.md
-    teacher/ID/problem-q1.yaml, solution-q1.md      in their place, for each named problem
+    teacher/ID/problem-q1.yaml      for each named problem; with --detail, solution-q1.md too
     teacher/adjustments.csv     the teacher's own marks, to which `grade` adds the rows that wait
     teacher/all-sheets.md, all-solutions.md     to print, a page or more for each student
     teacher/worksheet.json      the index: whose problem is where, the seed, and what was written

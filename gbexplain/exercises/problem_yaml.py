@@ -63,8 +63,9 @@ def problem_yaml(problem: Problem, ask: Mapping[str, Any] | None = None) -> str:
         "slip_cost": problem.prices,
     }
     parts = (
-        yaml.safe_dump(
+        yaml.dump(
             {key: value},
+            Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper),
             sort_keys=False,
             allow_unicode=True,
             default_flow_style=None if key in ("data", "settings") else False,

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -22,6 +22,7 @@ from gbexplain.trace.nodes import Node
 NEAR_TIE = 0.02  # gains closer than this share are too close to tell apart by hand
 _TRIES = 400
 _SAME_FEATURES = 250  # of those tries change only the target
+_BEFORE_BORROWING = 4
 COMPARED = 4  # usable tables, of which a student gets the one that hides the fewest slips
 
 Tracer = Callable[[Problem], Trace]
@@ -150,16 +151,27 @@ class Maker:
             may_move = bool(self.problem.data.classes) or attempt >= _SAME_FEATURES
             yield self._drawn(draw, moves_features=may_move and not keeps_features)
 
-    def bolder_tables(self, student: str, seed: int) -> Iterator[Dataset]:
-        """For when those give the answers of too many others. Features and rows move too."""
+    def bolder_tables(
+        self, student: str, seed: int, models: Sequence[Dataset]
+    ) -> Iterator[Dataset]:
+        """For when those give the answers of too many others. Features and rows move too.
+
+        Classes can be arranged in few ways, and the rarer ones take long to come up. So after a
+        few tries, every second table has the arrangement of one of the `models`.
+        """
         draw = self._stream(student, seed, "bolder")
-        for _ in range(_TRIES):
-            data = self._drawn(draw, moves_features=not self.keeps_features)
+        for attempt in range(_TRIES):
+            is_borrowed = bool(models) and attempt >= _BEFORE_BORROWING and attempt % 2 == 0
+            if is_borrowed:
+                data = models[int(draw() * len(models))]
+            else:
+                data = self._drawn(draw, moves_features=not self.keeps_features)
             order = np.argsort([draw() for _ in range(data.n_rows)])
             features = [feature.take(order) for feature in data.features]
             if not self.keeps_features:
-                features = [_shifted(feature, draw) for feature in features]
-            if data.classes:
+                pairs = zip(features, self.problem.data.features, strict=True)
+                features = [_shifted(feature, original, draw) for feature, original in pairs]
+            if data.classes and not is_borrowed:
                 order = _with_other_shares(order, data.y, draw)
             yield replace(
                 data, features=tuple(features), y=data.y[order], target=data.target.take(order)
@@ -268,12 +280,14 @@ def _moved(feature: Column, draw: Callable[[], float]) -> Column:
     )
 
 
-def _shifted(feature: Column, draw: Callable[[], float]) -> Column:
-    """All its values up by the same few steps, which moves every threshold."""
-    present = feature.values[~np.isnan(feature.values)]
+def _shifted(feature: Column, original: Column, draw: Callable[[], float]) -> Column:
+    """All its values moved alike, to start a few steps above the original's. Thresholds follow."""
+    present = original.values[~np.isnan(original.values)]
     if feature.levels or len(np.unique(present)) <= 2:
         return feature
-    return Column(feature.name, feature.values + _grid(present, 12) * int(3 * draw()))
+    step = _grid(present, 12)
+    lowest = step * (math.ceil(present.min() / step) + int(4 * draw()))
+    return Column(feature.name, feature.values - np.nanmin(feature.values) + lowest)
 
 
 def _with_other_shares(order: Array, y: Array, draw: Callable[[], float]) -> Array:

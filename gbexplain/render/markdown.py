@@ -1,7 +1,7 @@
 """A document as Markdown that renders on GitHub and in Jupyter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import assert_never
 
 from gbexplain import document as doc
@@ -25,6 +25,7 @@ _SPECIAL = re.compile(r"[&<>\\|\[\]$`*_~#@]|:(?=//|[\w+-]+:)|(?<=www)\.")
 # Inside mathematics no escape works in both GitHub and Jupyter, so only these words may go there.
 _NEEDS_NO_ESCAPE = re.compile(r"(?:[^\W_]|[ ,.()=+−…-])*")
 _MATH = Latex(escape=str)
+_PAGE_BREAK = '<div style="break-before: page"></div>'
 
 
 def render(document: doc.Document) -> Iterator[str]:
@@ -32,6 +33,11 @@ def render(document: doc.Document) -> Iterator[str]:
     for block in document.blocks:
         if text := _block(block):
             yield f"\n{text}\n"
+
+
+def bound(documents: Iterable[str]) -> str:
+    """What `doc.bound_together` would give, from documents that are rendered already."""
+    return f"\n{_PAGE_BREAK}\n\n".join(documents)
 
 
 def _escape(text: str) -> str:
@@ -76,7 +82,7 @@ def _fenced(text: str) -> str:
 def _block(block: doc.Block) -> str:
     match block:
         case doc.NewPage(title):
-            return f'<div style="break-before: page"></div>\n\n# {_escape(title)}'
+            return f"{_PAGE_BREAK}\n\n# {_escape(title)}"
         case doc.Heading(text, level):
             return f"{'#' * (level + 1)} {_escape(text)}"
         case doc.Paragraph(text, tone):

@@ -65,6 +65,13 @@ def test_worksheet_folders_of_0_2_0():
     assert scores(f"grade '{V1}/0.2.0/worksheet-adaboost' v1.yaml")[0] == ("v1", 3, 9)
 
 
+def test_an_assignments_folder_and_its_adjustments():
+    # L has G = 58 and H = 2. The stump errs on 2 rows of 8. The teacher gave 2.5 for the words.
+    folder = V1.parent / "v2" / "assignment"
+    write("ann.yaml", "q1.error: 0.25\nq2.L.weight: -19.33\nq2.discuss: It divides.")
+    assert scores(f"grade '{folder}' ann.yaml") == [("ann", 5.5, 8)]
+
+
 def test_the_json_of_a_saved_model_keeps_its_fields():
     stored = json.loads((V1 / "0.2.0/model.json").read_text())
     write("xgb.json", (V1 / "0.2.0/xgboost.json").read_bytes())
