@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from gbexplain.engine import sweep
 from gbexplain.problem import Column, InputError, Split, limits
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.splits import NEARLY_ZERO, ROOT, Boundary, Direction, child
@@ -141,7 +142,7 @@ class Forest:
         """From the roots down, because pruned nodes may stay in a file."""
         self.parent = np.full(len(self.left), -1)
         self.levels = [self.roots]
-        self._depths = np.zeros(len(self.roots), dtype=int)  # of each tree
+        self.depths = np.zeros(len(self.roots), dtype=int)  # of each tree
         reached = np.zeros(len(self.left), dtype=bool)
         reached[self.roots] = True
         count = len(self.roots)
@@ -154,7 +155,7 @@ class Forest:
                 raise Damaged("a tree leads to one of its nodes twice")
             depth = len(self.levels)
             limits.check_count(depth, limits.MODEL_DEPTH, "levels in a tree", "The model")
-            self._depths[self.tree_of[above]] = depth
+            self.depths[self.tree_of[above]] = depth
             self.levels.append(below)
         self.splits = np.flatnonzero(reached & ~self.is_leaf)
         self.leaves = np.flatnonzero(reached & self.is_leaf)
@@ -233,7 +234,10 @@ class Forest:
 
     def _walk(self, X: Array, roots: Array) -> Iterator[tuple[slice, slice, Array]]:
         """Block by block: some of the trees, some of the rows, and the leaves where they meet."""
-        depths = self._depths[self.tree_of[roots]]
+        if sweep.pays(self, roots, X.shape[1]):
+            yield from sweep.sweep(self, X, roots)
+            return
+        depths = self.depths[self.tree_of[roots]]
         for first_row in range(0, X.shape[1], _BLOCK):
             rows = slice(first_row, first_row + _BLOCK)
             block = self.held(X[:, rows])

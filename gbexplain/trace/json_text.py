@@ -40,6 +40,10 @@ _OPTIONAL = {
 }
 
 
+class Encoded(str):
+    """Text that is JSON already."""
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Candidate | Side):
         written = vars(value).copy()
@@ -61,7 +65,9 @@ def pieces(value: Any) -> Iterator[str]:
     """JSON text. An iterator becomes a list, read as it is written, with an item on each line."""
     if isinstance(value, Shape):
         value = vars(value)
-    if isinstance(value, dict) and len(value) > _MANY_FIELDS:
+    if isinstance(value, Encoded):
+        yield value
+    elif isinstance(value, dict) and len(value) > _MANY_FIELDS:
         yield dumps(value)
     elif isinstance(value, dict):
         for i, (key, item) in enumerate(value.items()):
