@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gbexplain.api import Result, grade, load, run
+    from gbexplain.api import Model, Result, compare, grade, load, run
     from gbexplain.problem import InputError
 
-__all__ = ["InputError", "Result", "grade", "load", "run"]
+__all__ = ["InputError", "Model", "Result", "compare", "grade", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from gbexplain.commands.cutoff import with_cutoff
 from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.model import ModelReport
-from gbexplain.commands.predict import predict
+from gbexplain.commands.predict import Predictions, predict
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import Run
@@ -27,6 +27,7 @@ from gbexplain.trees.rows import by_row
 
 if TYPE_CHECKING:
     from gbexplain.commands.grade import Marksheet
+    from gbexplain.commands.shap import ShapValues
 
 
 class Model(Report):
@@ -70,9 +71,10 @@ class Model(Report):
         id: Any = None,
         cutoff: float | None = None,
         transformed: bool = False,
-    ) -> Report:
-        """Follow rows through the trees to their predictions."""
-        return predict(self._asked(cutoff, transformed), Asked.of(rows, row, id))
+        progress: Progress | None = None,
+    ) -> Predictions:
+        """Follow rows through the trees. The result has `values`, `margins` and `to_frame()`."""
+        return predict(self._asked(cutoff, transformed), Asked.of(rows, row, id), progress)
 
     def shap(
         self,
@@ -83,21 +85,28 @@ class Model(Report):
         feature: str | None = None,
         iteration: int | None = None,
         class_name: str | None = None,
+        background: Any = None,
         cutoff: float | None = None,
         transformed: bool = False,
-    ) -> Report:
-        """Work out what each feature added to the rows' predictions."""
+        progress: Progress | None = None,
+    ) -> "ShapValues":
+        """Work out what each feature added to the rows' raw scores.
+
+        With `background` rows, the values are interventional. The result has `values`,
+        `base_values`, `to_frame()` and `to_shap()`.
+        """
         from gbexplain.commands.shap import shap
 
         return shap(
             self._asked(cutoff, transformed),
-            Asked.of(rows, row, id),
-            iteration,
-            feature,
-            class_name,
+            Asked.of(rows, row, id, background),
+            iteration=iteration,
+            feature=feature,
+            class_name=class_name,
+            progress=progress,
         )
 
-    def importance(self, feature: str | None = None, *, transformed: bool = False) -> Report:
+    def importance(self, feature: str | None = None, *, transformed: bool = False) -> FrameReport:
         """Rank the features under each definition of importance."""
         from gbexplain.commands.importance import importance
 
@@ -158,20 +167,27 @@ class Model(Report):
         key: str | None = None,
         rows: Any = None,
         id: Any = None,
+        background: Any = None,
     ) -> Report:
         """Find the step, convention or slip that gives a number."""
         from gbexplain.commands.why import why
 
-        return why(self._opened, _text(got), key, asked=Asked.of(rows, None, id))
+        return why(self._opened, _text(got), key, asked=Asked.of(rows, None, id, background))
 
     def derive(
-        self, key: str, *, levels: int | None = None, rows: Any = None, id: Any = None
+        self,
+        key: str,
+        *,
+        levels: int | None = None,
+        rows: Any = None,
+        id: Any = None,
+        background: Any = None,
     ) -> Report:
         """Show where a number comes from, input by input."""
         from gbexplain.commands.derive import derive
 
         depth = None if levels is None else parse_value(whole(0), levels, "levels")
-        return derive(self._opened, key, depth, asked=Asked.of(rows, None, id))
+        return derive(self._opened, key, depth, asked=Asked.of(rows, None, id, background))
 
     @property
     def _opened(self) -> Run | Subject:
@@ -278,6 +294,21 @@ def load(model: Any, *, transformed: bool = False, **options: Any) -> Model:
     The options are the command line's flags, such as `iterations`, `categories` or `test`.
     """
     return Model(None, parse_options({**options, "model": model}), transformed)
+
+
+def compare(
+    a: Any, b: Any, rows: Any = None, *, transformed: bool = False, progress: Progress | None = None, **options: Any
+) -> FrameReport:
+    """Find the rows whose predictions move most from `a` to `b`, and each feature's part in that.
+
+    Each is a `Model`, or whatever `load` takes, with these options. `rows` is as for `predict`;
+    without it, two results of `run` are compared on their table. The result has `to_frame()`.
+    """
+    from gbexplain.commands.compare import compare_models
+
+    models = [each if isinstance(each, Model) else load(each, **options) for each in (a, b)]
+    subjects = {label: model._asked(None, transformed) for label, model in zip("ab", models, strict=True)}
+    return compare_models(subjects, Asked.of(rows, None, None), parse_options(options), progress)
 
 
 def grade(

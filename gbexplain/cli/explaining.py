@@ -22,6 +22,10 @@ from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_value, whole
 
 WITH_CSV = "text, json, markdown, latex, html or csv"
+BackgroundFile = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Rows to take SHAP values against, in place of the covers."),
+]
 Cutoff = Annotated[
     str | None,
     typer.Option(metavar="P", help="Where the class changes. Default: the model's own, or 0.5."),
@@ -88,7 +92,7 @@ def split(
 
 
 @with_example("predict house.csv --row Size=1000,Beds=3")
-@command(*TRAINS)
+@command(*TRAINS, formats=WITH_CSV)
 def predict(
     call: Call,
     data: MaybeData = None,
@@ -104,11 +108,11 @@ def predict(
 
     subject = open_subject(data, call.options, call.progress)
     subject = replace(subject, model=with_cutoff(subject.model, cutoff))
-    call.deliver(predict(subject, Asked(row or [], ids or [], rows)))
+    call.deliver(predict(subject, Asked(row or [], ids or [], rows), call.progress))
 
 
 @with_example("shap house --id 3 --depth 2 -n 1 --fractions")
-@command(*TRAINS)
+@command(*TRAINS, formats=WITH_CSV)
 def shap(
     call: Call,
     data: MaybeData = None,
@@ -124,6 +128,7 @@ def shap(
         typer.Option("--class", metavar="NAME", help="Whose raw score. Default: the likeliest's."),
     ] = None,
     cutoff: Cutoff = None,
+    background: BackgroundFile = None,
 ) -> None:
     """Work out what each feature added to a row's prediction."""
     from gbexplain.commands.cutoff import with_cutoff
@@ -131,13 +136,21 @@ def shap(
     from gbexplain.commands.subject import Asked, open_subject
 
     subject = open_subject(data, call.options, call.progress)
-    subject = replace(subject, model=with_cutoff(subject.model, cutoff))
-    asked = Asked(row or [], ids or [], rows)
-    call.deliver(shap(subject, asked, iteration, feature, class_name, call.progress))
+    report = shap(
+        replace(subject, model=with_cutoff(subject.model, cutoff)),
+        Asked(row or [], ids or [], rows, background),
+        iteration=iteration,
+        feature=feature,
+        class_name=class_name,
+        progress=call.progress,
+    )
+    if rows:  # the long work is done now, while the progress bar can be shown
+        _ = report.values
+    call.deliver(report)
 
 
 @with_example("importance house --depth 2")
-@command(*TRAINS)
+@command(*TRAINS, formats=WITH_CSV)
 def importance(call: Call, data: MaybeData = None, feature: Feature = None) -> None:
     """Rank the features under each definition of importance."""
     from gbexplain.commands.importance import importance
@@ -224,10 +237,9 @@ def influence(
 
 
 @with_example("compare iq.yaml --vary lambda=0,1,10")
-@command(*TRAINS)
+@command(*TRAINS, formats=WITH_CSV)
 def compare(
     call: Call,
-    data: Data,
     vary: Annotated[
         str,
         typer.Option(
@@ -236,11 +248,17 @@ def compare(
             show_default=False,
         ),
     ],
+    data: MaybeData = None,
+    row: TypedRows = None,
+    ids: Ids = None,
+    rows: RowsFile = None,
 ) -> None:
     """Set runs side by side, and find where they part."""
     from gbexplain.commands.compare import compare
+    from gbexplain.commands.subject import Asked
 
-    call.deliver(compare(data, call.options, vary, call.progress))
+    asked = Asked(row or [], ids or [], rows)
+    call.deliver(compare(data, call.options, vary, call.progress, asked))
 
 
 @with_example("derive house.csv L.weight")
@@ -258,6 +276,7 @@ def derive(
     row: TypedRows = None,
     ids: Ids = None,
     rows: RowsFile = None,
+    background: BackgroundFile = None,
 ) -> None:
     """Show where a number comes from, input by input."""
     from gbexplain.commands.derive import derive, run_or_model
@@ -269,7 +288,8 @@ def derive(
         raise InputError("Give the KEY to derive, after DATA or with --model: root.gain, say.")
     depth = None if levels is None else parse_value(whole(0), levels, "--levels")
     opened = run_or_model(data, call.options, call.progress)
-    call.deliver(derive(opened, key, depth, call.progress, Asked(row or [], ids or [], rows)))
+    asked = Asked(row or [], ids or [], rows, background)
+    call.deliver(derive(opened, key, depth, call.progress, asked))
 
 
 @with_example("why house.csv --got 981.17")
@@ -290,6 +310,7 @@ def why(
     row: TypedRows = None,
     ids: Ids = None,
     rows: RowsFile = None,
+    background: BackgroundFile = None,
 ) -> None:
     """Find the step, convention or slip that gives your number."""
     from gbexplain.commands.derive import run_or_model
@@ -297,4 +318,5 @@ def why(
     from gbexplain.commands.why import why
 
     opened = run_or_model(data, call.options, call.progress)
-    call.deliver(why(opened, got, key, call.progress, Asked(row or [], ids or [], rows)))
+    asked = Asked(row or [], ids or [], rows, background)
+    call.deliver(why(opened, got, key, call.progress, asked))

@@ -1,16 +1,29 @@
 """`compare`: one run for each value of a setting."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from gbexplain.commands.compare_models import Disagreement, notes_on, side_by_side, table_rows
+from gbexplain.commands.compare_models import (
+    Disagreement,
+    Move,
+    disagreements,
+    frame_of,
+    widest_moves,
+)
+from gbexplain.commands.frames import FrameReport
 from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.start import inputs_of, prepare, read_data
-from gbexplain.commands.subject import Asked, RowsJson, open_subject
+from gbexplain.commands.subject import (
+    Asked,
+    RowsJson,
+    Subject,
+    open_subject,
+    read_rows,
+    table_rows,
+    warnings_of,
+)
 from gbexplain.document import Document
 from gbexplain.libraries.replay import Replay
 from gbexplain.methods.choosing import choose_method, why_not
@@ -27,6 +40,7 @@ from gbexplain.trace.errors import errors_of, measure_of
 from gbexplain.trace.json_shapes import StoredSettings
 from gbexplain.trace.json_text import Predictions, envelope
 from gbexplain.trace.run import Progress
+from gbexplain.trees.comparison import Comparison
 from gbexplain.trees.rows import by_row
 
 _MOST_RUNS = 12
@@ -60,9 +74,17 @@ class CompareJson(RowsJson):
     runs: list[ComparedRun]
     partings: list[PartingJson]
     disagreements: list[Disagreement] | None = None  # between saved models, the widest first
+    moves: list[Move] | None = None  # between two of them, for the first of those rows
 
 
-def compare(data: Any, options: Options, vary: str, progress: Progress | None = None) -> Report:
+def compare(
+    data: Any,
+    options: Options,
+    vary: str,
+    progress: Progress | None = None,
+    asked: Asked | None = None,
+) -> Report:
+    asked = asked or Asked()
     typed, _, listed = vary.partition("=")
     values = list(dict.fromkeys(value.strip() for value in listed.split(",") if value.strip()))
     if not 2 <= len(values) <= _MOST_RUNS:
@@ -75,7 +97,14 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
     if option.group == "View" or name in ("delimiter", "encoding", "header", "sheet"):
         raise InputError(f"--vary: {name} does not change the model.")
     if name == "model":
-        return _compare_models(data, options, values, progress)
+        rest = {key: value for key, value in options.items() if key != name}
+        flags = {x: rest if x.lower() in _UNSET else rest | {"model": x} for x in values}
+        subjects = {file: open_subject(data, own, progress) for file, own in flags.items()}
+        return compare_models(subjects, asked, options, progress)
+    if data is None or asked.has_rows:
+        raise InputError(
+            f"--vary {name} needs DATA, and compares its rows. Only --vary model takes others."
+        )
     source, _ = read_data(data, options)
     rest = {key: value for key, value in options.items() if key != name}
     each = {
@@ -110,58 +139,57 @@ def compare(data: Any, options: Options, vary: str, progress: Progress | None = 
     )
 
 
-def _compare_models(
-    data: Any, options: Options, files: list[str], progress: Progress | None
-) -> Report:
-    """Saved models need not be alike inside, so it is their predictions that are compared."""
-    rest = {name: value for name, value in options.items() if name != "model"}
-    subjects = {
-        file: open_subject(
-            data, rest if file.lower() in _UNSET else rest | {"model": file}, progress
-        )
-        for file in files
-    }
-    notes = [f"{file}: {text}" for file, each in subjects.items() for text in notes_on(each)]
+def compare_models(
+    subjects: dict[str, Subject], asked: Asked, options: Options, progress: Progress | None = None
+) -> FrameReport:
+    """Finished models need not be alike inside, so it is their predictions that are compared."""
+    # The rows need not be those that a model was trained on, so a misfit is no news.
+    subjects = {label: replace(each, fit=None) for label, each in subjects.items()}
+    runs = {}
+    notes = []
+    for label, subject in subjects.items():
+        is_on_table = not asked.has_rows and (subject.run or subject.table)
+        try:
+            rows = table_rows(subject) if is_on_table else read_rows(subject, asked, "compare")
+        except InputError as error:
+            raise InputError(f"{label}: {error}" if asked.has_rows else str(error)) from None
+        runs[label] = rows
+        notes += [f"{label}: {x}" for x in dict.fromkeys([*warnings_of(subject), *rows.notes])]
     notify(notes)
-    runs = {file: table_rows(subject) for file, subject in subjects.items()}
-    ids, predictions = side_by_side(runs)
-    gaps = np.ptp(predictions, axis=0).max(axis=0)
-    order = np.argsort(-gaps, kind="stable").tolist()
+    comparison = Comparison(runs, progress)
 
     def as_json(view: View) -> Iterable[str]:
         traces = [each.run.trace for each in subjects.values() if each.run]
-        whole = (
-            _as_json("model", files, traces)
-            if len(traces) == len(files)
-            else CompareJson(
-                "model",
-                [
-                    ComparedRun(
-                        file,
-                        None,
-                        [],
-                        [],
-                        by_row(rows.predictions).tolist(),
-                    )
-                    for file, rows in runs.items()
-                ],
-                [],
-            )
-        )
-        whole.disagreements = [Disagreement(ids[i], float(gaps[i])) for i in order]
+        if len(traces) == len(runs) and not asked.has_rows:
+            whole = _as_json("model", list(runs), traces)
+        else:
+            plain = [
+                ComparedRun(
+                    value=label,
+                    settings=None,
+                    losses=[],
+                    held_out_mean_losses=[],
+                    predictions=by_row(rows.predictions).tolist(),
+                )
+                for label, rows in runs.items()
+            ]
+            whole = CompareJson("model", plain, [])
+        whole.disagreements = disagreements(comparison)
+        whole.moves = widest_moves(comparison, view)
         whole.notes = notes
         return envelope("compare", whole)
 
     def document(view: View, pictures: bool) -> Document:
+        named = asked if asked.has_rows else None
         pages = {
-            file: model_page(each, Asked(), model_keys(each, None, runs[file]), view)
-            for file, each in subjects.items()
+            label: model_page(each, asked, model_keys(each, named, runs[label]), view)
+            for label, each in subjects.items()
         }
-        return with_notes(explain_disagreement(pages, ids, predictions, order), notes)
+        return with_notes(explain_disagreement(pages, comparison), notes)
 
-    return Report(
-        document, {"json": as_json}, options, [x for each in subjects.values() for x in each.inputs]
-    )
+    inputs = [asked.table, *(x for each in subjects.values() for x in each.inputs)]
+    report = Report(document, {"json": as_json}, options, inputs)
+    return FrameReport(report, lambda: frame_of(comparison))
 
 
 def _as_json(setting: str, values: list[str], traces: list[Trace]) -> CompareJson:

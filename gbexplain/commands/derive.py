@@ -81,7 +81,12 @@ def _of_model(start: Run | Subject, asked: Asked, typed: str, levels: int | None
             "derive", DeriveJson(number.key, own.value, derivation.complete, derivation.steps)
         )
 
-    return Report(document, {"json": as_json}, subject.options, [asked.table, *subject.inputs])
+    return Report(
+        document,
+        {"json": as_json},
+        subject.options,
+        [asked.table, asked.background, *subject.inputs],
+    )
 
 
 def _of_run(run: Run, typed: str, levels: int | None, progress: Progress | None) -> Report:

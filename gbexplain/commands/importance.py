@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.subject import Asked, RowsJson, Subject, warnings_of
@@ -19,7 +22,7 @@ class ImportanceJson(RowsJson):
     features: list[FeatureImportance]
 
 
-def importance(subject: Subject, feature: str | None = None) -> Report:
+def importance(subject: Subject, feature: str | None = None) -> FrameReport:
     keys = model_keys(subject, None)
     model = keys.counted.model
     counted = replace(model, used=None) if keys.counts_every_tree else model
@@ -37,9 +40,13 @@ def importance(subject: Subject, feature: str | None = None) -> Report:
         page = replace(model_page(subject, Asked(), keys, view, pictures), steps=keys.counted)
         return with_notes(explain_importance(page, entries, index), notes)
 
-    return Report(
-        document,
-        {"json": lambda _: envelope("importance", fields)},
-        subject.options,
-        subject.inputs,
-    )
+    def frame() -> Frame:
+        names = [name for name in vars(entries[0]) if name != "feature"]
+        columns = {
+            name: np.array([getattr(x, name) for x in entries], int if name == "weight" else float)
+            for name in names
+        }
+        return Frame(columns, [x.feature for x in entries], "feature")
+
+    report = Report(document, {"json": lambda _: envelope("importance", fields)}, subject.options, subject.inputs)
+    return FrameReport(report, frame)

@@ -2,8 +2,10 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
+from gbexplain.commands.background import background_for
 from gbexplain.commands.start import Run
 from gbexplain.commands.subject import Asked, Subject, of_run, rows_asked
 from gbexplain.narrate.page import ModelPage, Page, command_line
@@ -22,7 +24,7 @@ def model_keys(subject: Subject, asked: Asked | None, rows: Rows | None = None) 
     if subject.run:
         steps = FinishedRun(Steps(subject.run.trace), model)
     labels = rows.names if rows else []
-    if rows and asked:
+    if rows and asked and rows is not subject.table:
         labels = _labels(subject, asked, rows)
     data = subject.run.trace.data if subject.run else None
 
@@ -33,7 +35,13 @@ def model_keys(subject: Subject, asked: Asked | None, rows: Rows | None = None) 
         cell = data.ids.index(label) if data and is_trained_on else None
         return Followed(steps, rows, index, label, cell)
 
-    return ModelKeys(steps, labels, cache(row), "iterations" not in subject.options)
+    return ModelKeys(
+        steps,
+        labels,
+        cache(row),
+        counts_every_tree="iterations" not in subject.options,
+        background=lambda: background_for(subject, asked or Asked(), model),
+    )
 
 
 def _table_ids(subject: Subject) -> list[str]:
@@ -62,17 +70,17 @@ def _labels(subject: Subject, asked: Asked, rows: Rows) -> list[str]:
 def keys_for(start: Run | Subject, asked: Asked, key: str | None) -> tuple[Subject, ModelKeys]:
     """For `derive` and `why`, where a row of the table needs no --id if the key names it."""
     subject = of_run(start) if isinstance(start, Run) else start
-    if not (asked.typed or asked.ids or asked.table is not None):
+    if not asked.has_rows:
         rest = f"{(key or '').strip().partition('.')[2]}."
         is_of_a_row = (key or "").strip().lower().startswith(("predict", "shap"))
         named = [
             name for name in _table_ids(subject) if is_of_a_row and rest.startswith(f"{name}.")
         ]
         if subject.table:
-            return subject, model_keys(subject, None, subject.table)
+            return subject, model_keys(subject, Asked(background=asked.background), subject.table)
         if not named and not (subject.run and subject.run.trace.problem.new_rows):
             return subject, model_keys(subject, asked)
-        asked = Asked(ids=named)
+        asked = replace(asked, ids=named)
     return subject, model_keys(subject, asked, rows_asked(subject, asked))
 
 
@@ -86,6 +94,7 @@ def model_page(
     flags = [word for row in asked.typed for word in ("--row", row)]
     flags += [word for name in asked.ids for word in ("--id", name)]
     flags += ["--rows", asked.table] if isinstance(asked.table, str) else []
+    flags += ["--background", asked.background] if isinstance(asked.background, str) else []
     data = subject.source.origin.name if subject.source else None
     return ModelPage(
         steps,

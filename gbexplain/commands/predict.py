@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+from gbexplain.commands.frames import Frame, FrameReport
+from gbexplain.commands.ledger_json import LedgerTexts
 from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document
 from gbexplain.narrate.models.predict import explain_predictions
 from gbexplain.problem import View
+from gbexplain.problem.dataset import Array
+from gbexplain.trace.run import Progress
 from gbexplain.trees.ledger import Ledger, Ledgers
+from gbexplain.trees.rows import Rows, by_row
 
 
 @dataclass
@@ -18,19 +25,50 @@ class PredictJson(RowsJson):
     rows: Iterable[Ledger]
 
 
-def predict(subject: Subject, asked: Asked) -> Report:
+def _frame(rows: Rows) -> Frame:
+    model = rows.model
+    predicted = model.output_names if model.n_folds == 1 else model.classes or ()
+    columns: dict[str, Any] = {}
+    for word, numbers, names in (
+        ("prediction", rows.predictions, predicted),
+        ("margin", rows.margins, model.output_names),
+    ):
+        headers = [f"{word}_{name}" for name in names] if len(numbers) > 1 else [word]
+        columns |= zip(headers, numbers.astype(float), strict=True)
+    if rows.classes:
+        columns["predicted_class"] = rows.classes
+    return Frame.of_rows(rows, columns)
+
+
+class Predictions(FrameReport):
+    """The frame has each row's prediction, its raw score and any class."""
+
+    def __init__(self, report: Report, rows: Rows):
+        super().__init__(report, lambda: _frame(rows))
+        self._rows = rows
+
+    @cached_property
+    def values(self) -> Array:
+        """For each row: a number, the second class's probability, or a column for each class."""
+        return by_row(self._rows.predictions).astype(float)
+
+    @cached_property
+    def margins(self) -> Array:
+        """The raw scores: (n_rows,), or a column for each."""
+        return by_row(self._rows.margins).astype(float)
+
+
+def predict(subject: Subject, asked: Asked, progress: Progress | None = None) -> Predictions:
     rows = rows_asked(subject, asked)
-    ledgers, _ = Ledgers(rows), rows.predictions  # any error comes before any output
+    _ = rows.predictions  # any error comes before any output
 
     def document(view: View, pictures: bool) -> Document:
         keys = model_keys(subject, asked, rows)
         return explain_predictions(model_page(subject, asked, keys, view, pictures), rows)
 
-    return report_on_rows(
-        "predict",
-        subject,
-        asked,
-        rows,
-        document=document,
-        fields=lambda: PredictJson(rows.model.classes, iter(ledgers)),
-    )
+    def fields() -> PredictJson:
+        texts: Any = LedgerTexts(Ledgers(rows)).each(progress)  # each is a ledger's JSON
+        return PredictJson(rows.model.classes, texts)
+
+    report = report_on_rows("predict", subject, asked, rows, document=document, fields=fields)
+    return Predictions(report, rows)

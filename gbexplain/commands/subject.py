@@ -20,6 +20,7 @@ from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.start import Run, inputs_of, read_data, start_from
 from gbexplain.commands.unseen_rows import reading_options
 from gbexplain.document import Document
+from gbexplain.libraries.alignment import as_rows
 from gbexplain.libraries.recovery import recover
 from gbexplain.libraries.replay import PENALTIES, CannotReplay, Replay
 from gbexplain.narrate.models import saved as told
@@ -131,18 +132,36 @@ class Asked:
     typed: Sequence[str] = ()
     ids: Sequence[str] = ()
     table: Any = None
+    background: Any = None  # the rows that SHAP values are taken against
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self.typed or self.ids) or self.table is not None
 
     @classmethod
-    def of(cls, rows: Any, row: Any, ids: Any) -> "Asked":
+    def of(cls, rows: Any, row: Any, ids: Any, background: Any = None) -> "Asked":
         """From the arguments of a Python method."""
         rows = row if rows is None else rows
         named = [] if ids is None else [str(each) for each in np.ravel(ids).tolist()]
         if isinstance(rows, str) and "=" in rows and not os.path.exists(rows):
-            return cls([rows], named)
-        return cls((), named, rows)
+            return cls([rows], named, None, background)
+        return cls((), named, rows, background)
 
 
 def rows_asked(subject: Subject, asked: Asked, command: str = "predict") -> Rows:
+    rows = read_rows(subject, asked, command)
+    notify(rows.notes)
+    return rows
+
+
+def table_rows(subject: Subject) -> Rows:
+    if subject.run:
+        return Rows(subject.model, as_rows(subject.run.trace.data))
+    assert subject.table is not None
+    return subject.table
+
+
+def read_rows(subject: Subject, asked: Asked, command: str) -> Rows:
     """Every command's rows come through here, however they were given."""
     model, reading, notes = subject.model, reading_options(subject.options), list[str]()
     given: GivenRows | None = None
@@ -170,7 +189,6 @@ def rows_asked(subject: Subject, asked: Asked, command: str = "predict") -> Rows
         notes += _absent_notes(found, len(typed))
     everything = [*warnings_of(subject), *model.notes, *notes, *found.notes]
     found.notes = list(dict.fromkeys(everything))
-    notify(found.notes)
     return found
 
 
@@ -198,7 +216,9 @@ def report_on_rows(
     def as_json(view: View) -> Iterable[str]:
         return envelope(command, replace(fields(), notes=rows.notes))
 
-    return Report(page, {"json": as_json}, subject.options, [asked.table, *subject.inputs])
+    return Report(
+        page, {"json": as_json}, subject.options, [asked.table, asked.background, *subject.inputs]
+    )
 
 
 def _by_id(subject: Subject, name: str) -> tuple[str, NewRow]:

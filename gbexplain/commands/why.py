@@ -81,7 +81,7 @@ def why(
         ),
         {"json": lambda _: envelope("why", WhyJson(numbers[0].value, listed))},
         subject.options,
-        [asked.table, *subject.inputs],
+        [asked.table, asked.background, *subject.inputs],
     )
 
 

@@ -1,6 +1,6 @@
 """Looking for a written number among many, with an eye to what chance would give."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -19,10 +19,15 @@ from gbexplain.grading.matches import (
 )
 from gbexplain.grading.slips import Slip
 from gbexplain.grading.typed_answers import Written
+from gbexplain.steps.background_shap import ExplainedAgainst
+from gbexplain.steps.finished import Followed
 from gbexplain.steps.model_keys import ModelKeys
 from gbexplain.steps.step import Entry, Given, Step
+from gbexplain.trees.fast_shap import shap_values
 
 _FEW_NODES = 50
+_BACKGROUND_CELLS = 500_000_000  # rows × nodes
+_AGAINST_ROWS = 20  # whose values against a background are searched
 
 
 class Finder:
@@ -95,6 +100,22 @@ class Finder:
     def _key_of(self, number: Step | Given) -> str:
         return number.key
 
+    def _against_backgrounds(self, keys: ModelKeys, rows: Sequence[Followed]) -> Iterator[Match]:
+        """Interventional SHAP: its base, and these rows' values unless that would take long."""
+        model = keys.steps.model
+        for background in keys.backgrounds if rows else ():
+            explained = [ExplainedAgainst(row, background) for row in rows]
+            bases = [explained[0].whole(k).shap_base for k in range(len(model.base))]
+            yield from self._hits((Entry(base, 0.9) for base in bases), self._own)
+            if len(background) * len(model.forest.value) > _BACKGROUND_CELLS:
+                continue
+            X = np.column_stack([row.x for row in explained])
+            values = shap_values(model, X, background=background)
+            self._own.add(values.ravel(), 1.5)
+            for k, feature, row in np.argwhere(self._is(values))[:1].tolist():
+                step = explained[row].whole(k, feature).shap
+                yield self._match(step, values[k, feature, row], 1.5)
+
     def _weighed(self, found: list[Match]) -> list[Match]:
         return list(filter(None, map(self._against_chance, found)))
 
@@ -140,12 +161,19 @@ class ModelSearch(Finder):
     def matches(self) -> list[Match]:
         entries = chain(self.keys.of_rows(), self.keys.of_trees())
         if self.number is None:
-            return self._likeliest(list(self._hits(entries, self._own)))
+            found = list(self._hits(entries, self._own))
+            if not is_explained(self._weighed(found)):
+                found += self._against_backgrounds(self.keys, asked_rows(self.keys))
+            return self._likeliest(found)
         found = list(self._hits([Entry(self.number, 0)]))
         if not any(match.slip is None for match in found):
             hits = self._hits(entries, self._guesses, surcharge=2.5)
             found += [replace(hit, slip=ELSEWHERE) for hit in hits if hit.slip is None]
         return self._likeliest(found)
+
+
+def asked_rows(keys: ModelKeys) -> list[Followed]:
+    return list(map(keys.row, range(min(len(keys.labels), _AGAINST_ROWS))))
 
 
 def cell_of(quantity: Step | Given, row: int) -> Step | Given:

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from gbexplain.expression import Operation, evaluate
-from gbexplain.grading.finder import Finder, cell_of, is_explained, is_of_its_size
+from gbexplain.grading.finder import Finder, asked_rows, cell_of, is_explained, is_of_its_size
 from gbexplain.grading.matches import (
     ELSEWHERE,
     SETTINGS,
@@ -129,6 +129,9 @@ class Search(Finder):
             found += self._by_feature()
         if not _has_own(found):
             found += self._hits(self.model.beyond_the_run(), self._own, surcharge=0.6)
+        if not _has_own(found):
+            in_table = [self.steps.explained(row).followed for row in range(self.explained_rows)]
+            found += self._against_backgrounds(self.model, asked_rows(self.model) + in_table)
         return [*found, *self._in_the_table()]
 
     def _by_feature(self) -> Iterator[Match]:

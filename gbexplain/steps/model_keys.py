@@ -12,12 +12,14 @@ import numpy as np
 from gbexplain.expression import Expression
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
+from gbexplain.steps.background_shap import ExplainedAgainst
 from gbexplain.steps.finished import SETTINGS, AllVotes, Finished, Followed, LeavesBelow
 from gbexplain.steps.importance import FeatureTotals, OfSplit
 from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted
 from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
 from gbexplain.steps.step import Entry, Given, Place, Step
 from gbexplain.trees import shap
+from gbexplain.trees.background_shap import Background
 from gbexplain.trees.rows import spelling
 
 Numbers = Iterator[Expression]
@@ -51,6 +53,13 @@ class ModelKeys:
     labels: Sequence[str]  # what the keys call each row
     row: Callable[[int], Followed]
     counts_every_tree: bool  # in `importance`, as the libraries do after early stopping
+    background: Callable[[], Background | None]  # the one given, or else the training table
+
+    @cached_property
+    def backgrounds(self) -> list[Background]:
+        """All of its rows, and then those that the shap package would keep."""
+        whole = self.background()
+        return list(filter(None, [whole, whole and whole.as_shap_samples()]))
 
     @cached_property
     def counted(self) -> Finished:
@@ -108,6 +117,16 @@ class ModelKeys:
             if explained and model.forest.depth <= limits.WRITTEN_DEPTH:
                 yield from _in_tree(InTree(explained, tree, None))
 
+    def _against_backgrounds(self, row: Followed, trees: Sequence[int]) -> Numbers:
+        model = self.steps.model
+        for background in self.backgrounds:
+            explained = ExplainedAgainst(row, background)
+            for k in range(len(model.base)):
+                yield explained.whole(k).shap_base
+                yield from (explained.whole(k, i).shap for i in range(len(model.features)))
+            for tree in trees:
+                yield from _in_tree(explained.in_tree(tree, None))
+
     def find(self, typed: str) -> Step | Given:
         """Raises an error that offers the nearest real keys."""
         text = typed.strip()
@@ -120,7 +139,9 @@ class ModelKeys:
             used = [tree for tree in trees if tree < len(self.steps.model.trees)]
             named = (i for i, label in enumerate(self.labels) if f".{label}." in f".{rest}.")
             numbers = chain.from_iterable(
-                chain(self._predictions(row), self._of_row(row, used))
+                self._against_backgrounds(row, used)
+                if head.lower().startswith("shap_")
+                else chain(self._predictions(row), self._of_row(row, used))
                 for row in map(self.row, named)
             )
         else:
@@ -139,7 +160,7 @@ class ModelKeys:
             keys = list(dict.fromkeys(quoted(known[each].key) for each in close))
             advice = f"Did you mean {listing(keys[:3], last='or')}?"
         elif of_rows:
-            advice = "Give the --row, --id or --rows that the page was made with."
+            advice = "Give the --row, --id, --rows or --background that the page was made with."
         raise InputError(f"There is no key {quoted(typed)}. {advice}")
 
     @property

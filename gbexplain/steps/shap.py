@@ -29,8 +29,12 @@ _SEARCHED_ROWS = 20  # of a table in whose SHAP values `why` looks
 
 
 class Explained:
+    """By cover. `background_shap.py` has the other way."""
+
+    head = "shap"  # of its keys
+    against = ""  # what ends each description
+
     def __init__(self, followed: Followed):
-        shap.check_defined(followed.steps.model)
         self.followed = followed
         self.steps = followed.steps
         self.model = self.steps.model
@@ -40,6 +44,17 @@ class Explained:
         self.row = followed.index
         self.x = self.rows.X[:, self.row]
         self.trees = followed.trees
+        self.check()
+
+    def check(self) -> None:
+        shap.check_defined(self.model)
+
+    @property
+    def mean_of_trees(self) -> Value:
+        return self.model.mean_of_trees
+
+    def in_tree(self, tree: int, feature: int | None, known: Sequence[int] = ()) -> "InTree":
+        return InTree(self, tree, feature, known)
 
     @cached_property
     def by_tree(self) -> Value:
@@ -158,7 +173,7 @@ class InTree(_OfRow):
         if self.feature not in self.features:
             return Constant(0)
         if len(self.features) > MOST_LISTED:
-            return total([part.formula() for part in self.leaf_parts()])
+            return self.by_leaves()
         weighed = (
             (shap.shapley_weight(len(each.known), len(self.features)), each)
             for each in self.marginals()
@@ -173,6 +188,9 @@ class InTree(_OfRow):
     def marginals(self) -> list["InTree"]:
         others = [feature for feature in self.features if feature != self.feature]
         return [self.knowing(known, self.feature) for known in shap.subsets(others)]
+
+    def by_leaves(self) -> Expression:
+        return total([part.formula() for part in self.leaf_parts()])
 
     def leaf_parts(self) -> list["LeafPart"]:
         forest = self.row.forest
@@ -194,7 +212,7 @@ class InTree(_OfRow):
         listed = ",".join(self.row.names[i] for i in self.known)
         last = {"expected": f"expected[{listed}]", "marginal": f"marginal[{own}|{listed}]"}
         tree = self.row.steps.tree_key(self.tree)
-        return dotted(self.head, self.row.followed.label, tree, last.get(name, own))
+        return dotted(self.row.head, self.row.followed.label, tree, last.get(name, own))
 
     def _set(self) -> str:
         return ", ".join(self.row.names[i] for i in self.known) or "nothing"
@@ -211,7 +229,7 @@ class InTree(_OfRow):
         given = "" if definition.name == "tree_shap" else f", with {self._set()} known"
         return (
             f"{definition.words}{of} for {self.row.rows.names[self.row.row]} in the tree of "
-            f"iteration {self.at.iteration}{given}"
+            f"iteration {self.at.iteration}{given}{self.row.against}"
         )
 
 
@@ -273,7 +291,7 @@ class Whole(_OfRow):
 
     @step("φ", "the SHAP base", "fixed")
     def shap_base(self) -> Expression:
-        means = [InTree(self.row, tree, None).expected for tree in self.row.trees(self.at.tree)]
+        means = [self.row.in_tree(tree, None).expected for tree in self.row.trees(self.at.tree)]
         return total([self.row.steps.start(self.row.followed, self.at.tree), *means])
 
     @step("φ", "the SHAP value", "fixed")
@@ -288,7 +306,7 @@ class Whole(_OfRow):
         for player, count in self.shares.items():
             using = set(row.forest.tree_of[splits[row.model.player_at[splits] == player]].tolist())
             trees = [tree for tree in row.trees(self.at.tree) if tree in using]
-            found += [(InTree(row, tree, player), count) for tree in trees]
+            found += [(row.in_tree(tree, player), count) for tree in trees]
         return found
 
     @property
@@ -301,7 +319,7 @@ class Whole(_OfRow):
     def recorded(self, name: str) -> Value | None:
         row, k = self.row, self.at.tree
         if name == "shap_base":
-            return row.rows.starts[k, row.row] + row.model.mean_of_trees[k]
+            return row.rows.starts[k, row.row] + row.mean_of_trees[k]
         if self.in_fractions:
             return None
         return sum(row.by_tree[row.trees(k), i].sum() / count for i, count in self.shares.items())
@@ -309,7 +327,7 @@ class Whole(_OfRow):
     def key(self, name: str) -> str:
         output = self.row.model.output_names[self.at.tree]
         of_class = output and f"class[{output}]"
-        return dotted(self.head, self.row.followed.label, of_class, self.at.name)
+        return dotted(self.row.head, self.row.followed.label, of_class, self.at.name)
 
     def symbol(self, definition: Definition) -> Expression:
         return (
@@ -321,4 +339,4 @@ class Whole(_OfRow):
     def describe(self, definition: Definition) -> str:
         row, output = self.row, self.row.model.output_names[self.at.tree]
         of = "" if self.feature is None else f" of {self.at.name} for {row.rows.names[row.row]}"
-        return definition.words + of + (f", class {output}" if output else "")
+        return definition.words + of + (f", class {output}" if output else "") + row.against

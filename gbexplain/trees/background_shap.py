@@ -10,6 +10,8 @@ and after all of the a: in a! (b − 1)! / (a + b)! of them. The values are the 
 background. This is Independent TreeSHAP, of Lundberg and others (2020).
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 
@@ -17,9 +19,10 @@ import numpy as np
 
 from gbexplain.problem.dataset import Array
 from gbexplain.trees.leaf_paths import NUMBERS, Leaves, Paths, distinct
-from gbexplain.trees.rows import Rows
+from gbexplain.trees.model import Model
 from gbexplain.trees.shap import shapley_weight
 
+SHAP_KEEPS = 100  # background rows, unless it is told otherwise
 _ROWS = 2_000  # of the background, that are taken at once
 
 
@@ -40,12 +43,26 @@ def _weights(width: int) -> tuple[Array, Array]:
     return np.array(inward, dtype=float), np.array(outward, dtype=float)
 
 
+@dataclass(frozen=True, eq=False)
 class Background:
     """Every one of its rows counts, and all count alike."""
 
-    def __init__(self, rows: Rows):
-        self.model = rows.model
-        self.X = rows.X
+    model: Model
+    X: Array  # (n_columns, n_rows)
+    names: Sequence[str]  # of its rows
+    name: str  # such as "the 5 rows of house.csv"
+    notes: Sequence[str] = ()
+    is_sample: bool = False
+
+    def as_shap_samples(self) -> "Background | None":
+        """The rows that the shap package keeps by default, if that is not all of them."""
+        if len(self) <= SHAP_KEEPS:
+            return None
+        kept = np.random.RandomState(0).permutation(len(self))[:SHAP_KEEPS]
+        name = f"the {SHAP_KEEPS} rows that shap samples from {self.name}"
+        return Background(
+            self.model, self.X[:, kept], [self.names[i] for i in kept], name, is_sample=True
+        )
 
     def __len__(self) -> int:
         return int(self.X.shape[1])

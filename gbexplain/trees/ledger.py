@@ -1,8 +1,8 @@
 """How a row gets its prediction: the base, then each tree's comparisons and leaf."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -63,45 +63,53 @@ class Ledgers:
     def __init__(self, rows: Rows):
         self.rows, self.model, self.forest = rows, rows.model, rows.model.forest
         self._splits: dict[int, tuple[Split, Split, str]] = {}
-
-    def __iter__(self) -> Iterator[Ledger]:
-        return map(self.ledger, range(len(self.rows)))
+        self._cells: tuple[int | None, list[float | str | None]] = (None, [])  # of the last row
 
     def leaves(self, row: int) -> Array:
         return self.model.reach(self.rows.X[:, [row]])[:, 0]
 
     def ledger(self, row: int) -> Ledger:
-        model, forest, rows, leaves = self.model, self.forest, self.rows, self.leaves(row)
-        added = forest.added(leaves[:, None], rows.X[:, [row]])
-        running = np.empty(len(leaves), dtype=rows.starts.dtype)
-        for trees, sums in model.running_totals(rows.starts[:, [row]], added):
-            running[trees] = sums[1:, 0]
+        leaves = self.leaves(row)
+        outputs, margins = self.outputs_and_margins(row, leaves)
         steps = []
-        for tree, leaf, output, margin in zip(
-            model.trees, leaves.tolist(), added[:, 0].tolist(), running.tolist(), strict=True
-        ):
-            forks = []
-            path = ROOT
-            for node, below in pairwise(forest.way_to(leaf)):
-                if node in forest.multiway:
-                    forks.append(self._by_value(forest.multiway[node], path, row))
-                elif not forest.continues[node]:
-                    forks.append(self._fork(node, path, forest.left[node] == below, row))
-                side = "L" if forest.left[node] == below else "R"
-                path = forest.path(below) if forest.multiway else child(path, side)
-            name, weight = model.output_names[forest.outputs[tree]], self._weight(leaf, output)
-            steps.append(
-                TreePath(int(forest.iterations[tree]), name, forks, path, weight, output, margin)
-            )
+        for leaf, output, margin in zip(leaves.tolist(), outputs, margins, strict=True):
+            forks = list(self._forks(leaf, row))
+            steps.append(self.path(leaf, forks, output, margin))
+        return replace(self.without_steps(row, leaves), steps=steps)
+
+    def without_steps(self, row: int, leaves: Array) -> Ledger:
+        rows = self.rows
+        has_means = self.forest.has_covers and not self.forest.linear
         return Ledger(
-            rows.names[row],
-            rows.cells[row],
-            plain(rows.starts[:, row]),
-            steps,
-            plain(rows.margins[:, row]),
-            plain(rows.predictions[:, row]),
-            rows.classes[row] if rows.classes else None,
-            None if forest.linear or not forest.has_covers else self._by_feature(leaves, row),
+            name=rows.names[row],
+            values=rows.cells[row],
+            base=plain(rows.starts[:, row]),
+            steps=[],
+            margin=plain(rows.margins[:, row]),
+            prediction=plain(rows.predictions[:, row]),
+            predicted_class=rows.classes[row] if rows.classes else None,
+            by_feature=self._by_feature(leaves, row) if has_means else None,
+        )
+
+    def outputs_and_margins(self, row: int, leaves: Array) -> tuple[list[float], list[float]]:
+        """What each tree adds, and the running total after it."""
+        rows = self.rows
+        added = self.forest.added(leaves[:, None], rows.X[:, [row]])
+        running = np.empty(len(leaves), dtype=rows.starts.dtype)
+        for trees, sums in self.model.running_totals(rows.starts[:, [row]], added):
+            running[trees] = sums[1:, 0]
+        return added[:, 0].tolist(), running.tolist()
+
+    def path(self, leaf: int, forks: list[Fork], output: float, margin: float) -> TreePath:
+        tree = self.forest.tree_of[leaf]
+        return TreePath(
+            iteration=int(self.forest.iterations[tree]),
+            class_name=self.model.output_names[self.forest.outputs[tree]],
+            comparisons=forks,
+            leaf=self.forest.path(leaf),
+            weight=self._weight(leaf, output),
+            output=output,
+            margin=margin,
         )
 
     def _weight(self, leaf: int, output: float) -> float | None:
@@ -121,19 +129,44 @@ class Ledgers:
         went = split.answers(features)[split.branch_of(code)[0]]
         return Fork(path, name, name, cell, went=went, reason=reason, is_multiway=True)
 
-    def _fork(self, node: int, path: str, went_left: bool, row: int) -> Fork:
-        columns = self.model.columns
+    def _forks(self, leaf: int, row: int) -> Iterator[Fork]:
+        forest = self.forest
+        path = ROOT
+        for node, below in pairwise(forest.way_to(leaf)):
+            if node in forest.multiway:
+                yield self._by_value(forest.multiway[node], path, row)
+            elif not forest.continues[node]:
+                yield self.fork(below, path, row)
+            side = "L" if forest.left[node] == below else "R"
+            path = forest.path(below) if forest.multiway else child(path, side)
+
+    def shown(self, node: int) -> Split:
+        return self._split(node)[1]
+
+    def _split(self, node: int) -> tuple[Split, Split, str]:
+        """As it is, as it is printed, and in words."""
         if node not in self._splits:
-            split = self.forest.split(node, columns)
+            split = self.forest.split(node, self.model.columns)
             shown = readable(split, self.rows.X[split.feature])
-            self._splits[node] = split, shown, shown.text(columns)
-        split, shown, text = self._splits[node]
-        column, code = columns[split.feature], float(self.rows.X[split.feature, row])
-        cell = (
-            self.rows.cells[row].get(column.name)
-            if split.feature < len(self.model.features)
-            else code
-        )
+            self._splits[node] = split, shown, shown.text(self.model.columns)
+        return self._splits[node]
+
+    def compared_cells(self, row: int) -> list[float | str | None]:
+        """The row's cell in each column that the trees split on."""
+        if self._cells[0] != row:
+            given = self.rows.cells[row]
+            cells = [given.get(feature.name) for feature in self.model.features]
+            self._cells = row, [*cells, *self.rows.X[len(cells) :, row].tolist()]
+        return self._cells[1]
+
+    def fork(self, below: int, path: str, row: int) -> Fork:
+        """The comparison, at `path`, that sends the row to the node `below`."""
+        node = int(self.forest.parent[below])
+        went_left = self.forest.left[node] == below
+        split, shown, text = self._split(node)
+        column = self.model.columns[split.feature]
+        code = float(self.rows.X[split.feature, row])
+        cell = self.compared_cells(row)[split.feature]
         reason: Reason = "compared"
         if column.levels is not None and cell is not None and (code == UNSEEN or code != code):
             reason = "unseen"
@@ -144,7 +177,14 @@ class Ledgers:
             and shown._replace(float32=None).goes_left(np.array([code]))[0] != went_left
         ):
             reason = "rounded"
-        return Fork(path, text, column.name, cell, "left" if went_left else "right", reason)
+        return Fork(
+            node=path,
+            split=text,
+            feature=column.name,
+            value=cell,
+            went="left" if went_left else "right",
+            reason=reason,
+        )
 
     def _by_feature(self, leaves: Array, row: int) -> ByFeature:
         forest, nodes = self.forest, leaves

@@ -19,13 +19,14 @@ from gbexplain.problem.dataset import Array
 from gbexplain.trees.model import Model
 
 
-def check_defined(model: Model) -> None:
+def check_defined(model: Model, by_cover: bool = True) -> None:
     if model.forest.linear:
         raise InputError(
             "SHAP values are not defined for linear leaves, which have no one value to average. "
             "predict works them out."
         )
-    _ = model.forest.cover  # a file that stores none is refused before any output
+    if by_cover:
+        _ = model.forest.cover  # a file that stores none is refused before any output
 
 
 def own_side(forest: Forest, node: int, x: Array) -> int:

@@ -78,9 +78,7 @@ class ShapPage:
         score = score_name(model)
         is_forest = model.is_mean and model.n_iterations > 1
         yield Paragraph(
-            f"The base is the {score}{of} to expect when no feature is known. It takes the mean "
-            "of each tree's leaves, weighted by their covers, which add up the "
-            f"{model.identity.library.cover} in training. "
+            f"{self._what_the_base_is(score + of)} "
             + (f"Each tree counts for 1/{model.n_iterations} of the forest. " if is_forest else "")
             + "Each feature's SHAP value φ is its part in the gap between the base and this row's "
             f"{score} F."
@@ -113,13 +111,20 @@ class ShapPage:
         else:
             yield from to_prediction(self.page, row.followed)
 
+    def _what_the_base_is(self, score: str) -> str:
+        return (
+            f"The base is the {score} to expect when no feature is known. It takes the mean "
+            "of each tree's leaves, weighted by their covers, which add up the "
+            f"{self.row.model.identity.library.cover} in training."
+        )
+
     def working(self, tree: int, feature: int) -> Blocks:
         row, name = self.row, self.row.names[feature]
         if row.forest.depth > limits.WRITTEN_DEPTH:
             why = f"With trees of {row.forest.depth:,} levels, the working is too long to write."
             yield Paragraph(why, "aside")
             return
-        own = InTree(row, tree, feature)
+        own = row.in_tree(tree, feature)
         yield Heading(f"{name} in {the_tree(row.model, tree)}", 2)
         levels = self.most or (4 if len(own.features) <= MOST_LISTED else 2)
         yield picture(self.page, tree, levels, row.x)
@@ -175,15 +180,19 @@ class ShapPage:
                 break
         return table([(header, "l", [*names, "Sum"]), (whole.symbol, "r", [*cells, result])])
 
-    def _by_subsets(self, own: InTree, name: str) -> Blocks:
-        row, count = self.row, len(own.features)
+    def _what_is_expected(self, own: InTree) -> Blocks:
         yield Paragraph(
             "Suppose that only some of the row's features are known. At a split on a known "
             "feature, follow the row. "
             "At any other, take each side by its share of the cover, which adds up the "
-            f"{row.model.identity.library.cover} in training. "
+            f"{self.row.model.identity.library.cover} in training. "
             "That gives the tree's expected output E."
         )
+
+    def _by_subsets(self, own: InTree, name: str) -> Blocks:
+        row = self.row
+        count = len(own.features)
+        yield from self._what_is_expected(own)
         yield Equations(
             [("", self.line(own.knowing(known).expected)) for known in shap.subsets(own.features)]
         )
@@ -231,7 +240,7 @@ class ShapPage:
         figures, parts = self.figures, own.leaf_parts()
         values = {part: float(evaluate(part.formula(), lambda x: x.value)) for part in parts}
         parts.sort(key=lambda part: -abs(values[part]))
-        first, shown = parts[0], parts[: self.most or _LEAVES]
+        first = parts[0]
         yield Paragraph(
             f"This tree uses {len(own.features)} features, too many to list their subsets, so "
             "take it leaf by leaf. "
@@ -262,26 +271,33 @@ class ShapPage:
         ]
         yield Equations(lines)
         yield Paragraph("Each leaf then gives its output × (o − z) × R.")
-        lines = [
-            (f"Leaf {part.path}", calculated(figures, Symbol("part"), part.formula()))
-            for part in shown
-        ]
-        yield Equations(lines)
+        yield from self._of_each_leaf(own, [(part.path, part.formula()) for part in parts])
+
+    def _of_each_leaf(self, own: InTree, parts: list[tuple[str, Expression]]) -> Blocks:
+        """Each leaf's line, with the largest first, and their sum."""
+        figures = self.figures
+        shown = parts[: self.most or _LEAVES]
+        yield Equations(
+            [(f"Leaf {path}", calculated(figures, Symbol("part"), part)) for path, part in shown]
+        )
         yield from left_out(len(shown), len(parts), "leaf", "--detail full")
+        terms: list[Term] = [
+            (path, Given("", "", float(evaluate(part, lambda x: x.value)), style="fixed"))
+            for path, part in parts
+        ]
         if len(parts) <= _LEAVES:
-            summed = total([Given("", "", values[part], style="fixed") for part in parts])
+            summed = total([term for _, term in terms])
             yield Equations([("", calculated(figures, own.tree_shap.symbol, summed))])
         else:
-            named: list[Term] = [(part.path, Given("", "", values[part])) for part in parts]
-            yield self._added_up("Leaf", named, own.tree_shap)
+            yield self._added_up("Leaf", terms, own.tree_shap)
 
 
-def over_all_rows(row: Explained, values: Array, figures: Figures, view: View) -> Blocks:
-    """`values` is (K, n_features, n_rows)."""
-    sizes = np.abs(values).mean(axis=2).sum(axis=0)
+def over_all_rows(row: Explained, mean_sizes: Array, figures: Figures, view: View) -> Blocks:
+    """`mean_sizes` is (K, n_features)."""
+    sizes = mean_sizes.sum(axis=0)
     shown = np.argsort(-sizes, kind="stable")[: EVERYTHING if view.all else 2 * _FEATURES].tolist()
-    summed = ", added up over the outputs" if len(values) > 1 else ""
-    yield Heading(f"Over all {values.shape[2]:,} rows")
+    summed = ", added up over the outputs" if len(mean_sizes) > 1 else ""
+    yield Heading(f"Over all {len(row.rows):,} rows")
     yield Paragraph(f"The mean size of each feature's SHAP values{summed}.")
     yield table(
         [
