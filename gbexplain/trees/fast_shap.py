@@ -9,6 +9,7 @@ and the unknown features. Summed over subsets with Shapley's weights, that gives
 The integrand is a polynomial, so a few Gauss points give the integral exactly.
 """
 
+from gbexplain.trees import deep_shap
 from functools import cache
 
 import numpy as np
@@ -19,16 +20,13 @@ from gbexplain.trees.leaf_paths import Leaves, Progress, summed
 from gbexplain.trees.model import Model
 
 
-@cache
-def _gauss(n_features: int) -> tuple[Array, Array]:
-    points, weights = np.polynomial.legendre.leggauss(max(1, (n_features + 1) // 2))
-    return (points + 1) / 2, weights / 2
+_DEEP = 24  # levels, beyond which it is quicker for the leaves to share their work
 
 
 def subset_weights(z: Array, o: Array) -> Array:
     """The integral, for each feature. Both arrays have the features on their first axis."""
     integral, rise = np.zeros(np.broadcast_shapes(z.shape, o.shape)), o - z
-    for point, weight in zip(*_gauss(len(z)), strict=True):
+    for point, weight in zip(*deep_shap.gauss(len(z)), strict=True):
         factors = np.maximum(z + point * rise, 1e-100)
         integral += weight * factors.prod(axis=0) / factors
     return integral
@@ -40,12 +38,21 @@ def _by_cover(leaves: Leaves, patterns: Array) -> Array:
     return (o - z) * subset_weights(z, o)
 
 
+def _summed(
+    model: Model, X: Array, group: Array, background: Background | None, progress: Progress | None
+) -> Array:
+    if background:
+        return summed(model, X, group, Against(background), progress)
+    if model.forest.depth > _DEEP:
+        return deep_shap.summed(model, X, group, progress)
+    return summed(model, X, group, _by_cover, progress)
+
+
 def shap_values(
     model: Model, X: Array, progress: Progress | None = None, background: Background | None = None
 ) -> Array:
     """(K, n_features, n_rows). A combination's value is shared equally among its features."""
-    parts = Against(background) if background else _by_cover
-    values = summed(model, X, model.forest.outputs, parts, progress)
+    values = _summed(model, X, model.forest.outputs, background, progress)
     n_features = len(model.features)
     for i, features in enumerate(model.players[n_features:], start=n_features):
         values[:, list(features)] += values[:, [i]] / len(features)
@@ -54,5 +61,5 @@ def shap_values(
 
 def by_tree(model: Model, x: Array, background: Background | None = None) -> Array:
     """(n_trees, n_players), for one row."""
-    parts = Against(background) if background else _by_cover
-    return summed(model, x[:, None], np.arange(len(model.forest.roots)), parts)[:, :, 0]
+    trees = np.arange(len(model.forest.roots))
+    return _summed(model, x[:, None], trees, background, None)[:, :, 0]

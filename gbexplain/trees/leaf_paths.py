@@ -110,8 +110,9 @@ def distinct(failed: Array) -> tuple[Array, Array]:
 def _batches(paths: Paths, failed: Array) -> Iterator[tuple[Leaves, Array, Array]]:
     """Some leaves, the patterns to work out for each, and where among those each row's is."""
     n_rows = failed.shape[1]
-    for width in np.unique(paths.widths[paths.widths > 0]).tolist():
-        alike = np.flatnonzero(paths.widths == width)
+    matters = (paths.widths > 0) & (paths.forest.value[paths.leaves] != 0)
+    for width in np.unique(paths.widths[matters]).tolist():
+        alike = np.flatnonzero(matters & (paths.widths == width))
         takes_all = 8 * 2**width <= n_rows  # which is quicker than finding those that occur
         size = max(1, NUMBERS // (width * 2**width if takes_all else n_rows))
         for start in range(0, len(alike), size):

@@ -20,6 +20,12 @@ from gbexplain.trees.model import Model
 
 
 def check_defined(model: Model, by_cover: bool = True) -> None:
+    if model.n_folds > 1:
+        raise InputError(
+            f"This CalibratedClassifierCV averages {model.n_folds} models after calibrating each, "
+            "so it has no one raw score for SHAP values to add up to. Pass one of "
+            "calibrated_classifiers_[i].estimator, or calibrate with ensemble=False."
+        )
     if model.forest.linear:
         raise InputError(
             "SHAP values are not defined for linear leaves, which have no one value to average. "
