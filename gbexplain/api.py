@@ -297,7 +297,13 @@ def load(model: Any, *, transformed: bool = False, **options: Any) -> Model:
 
 
 def compare(
-    a: Any, b: Any, rows: Any = None, *, transformed: bool = False, progress: Progress | None = None, **options: Any
+    a: Any,
+    b: Any,
+    rows: Any = None,
+    *,
+    transformed: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> FrameReport:
     """Find the rows whose predictions move most from `a` to `b`, and each feature's part in that.
 
@@ -307,7 +313,9 @@ def compare(
     from gbexplain.commands.compare import compare_models
 
     models = [each if isinstance(each, Model) else load(each, **options) for each in (a, b)]
-    subjects = {label: model._asked(None, transformed) for label, model in zip("ab", models, strict=True)}
+    subjects = {
+        label: model._asked(None, transformed) for label, model in zip("ab", models, strict=True)
+    }
     return compare_models(subjects, Asked.of(rows, None, None), parse_options(options), progress)
 
 

@@ -48,5 +48,10 @@ def importance(subject: Subject, feature: str | None = None) -> FrameReport:
         }
         return Frame(columns, [x.feature for x in entries], "feature")
 
-    report = Report(document, {"json": lambda _: envelope("importance", fields)}, subject.options, subject.inputs)
+    report = Report(
+        document,
+        {"json": lambda _: envelope("importance", fields)},
+        subject.options,
+        subject.inputs,
+    )
     return FrameReport(report, frame)

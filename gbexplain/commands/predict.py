@@ -1,9 +1,12 @@
 """`predict`: rows, followed through the trees."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from gbexplain.commands.frames import Frame, FrameReport
 from gbexplain.commands.ledger_json import LedgerTexts
@@ -25,6 +28,15 @@ class PredictJson(RowsJson):
     rows: Iterable[Ledger]
 
 
+def _as_labels(classes: Sequence[str]) -> Array:
+    """Whole numbers and truth values as such, so that they equal the user's own labels."""
+    if set(classes) == {"False", "True"}:
+        return np.array([name == "True" for name in classes])
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes):
+        return np.array(list(map(int, classes)), dtype=np.int64)
+    return np.array(classes, dtype=object)
+
+
 def _frame(rows: Rows) -> Frame:
     model = rows.model
     predicted = model.output_names if model.n_folds == 1 else model.classes or ()
@@ -35,8 +47,9 @@ def _frame(rows: Rows) -> Frame:
     ):
         headers = [f"{word}_{name}" for name in names] if len(numbers) > 1 else [word]
         columns |= zip(headers, numbers.astype(float), strict=True)
-    if rows.classes:
-        columns["predicted_class"] = rows.classes
+    if model.classes:
+        classes = _as_labels(model.classes)
+        columns["predicted_class"] = classes.take(model.class_of(rows.predictions))
     return Frame.of_rows(rows, columns)
 
 

@@ -1,9 +1,9 @@
 """`shap`: each feature's part in a prediction."""
 
-from importlib import import_module
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np

@@ -54,7 +54,9 @@ class Mixed(InTree):
         leaves = sorted(counts, key=self.row.forest.path)
         if len(leaves) == 1:
             return self.row.steps.output(leaves[0])
-        terms: list[Expression] = [Constant(counts[leaf]) * self.row.steps.output(leaf) for leaf in leaves]
+        terms: list[Expression] = [
+            Constant(counts[leaf]) * self.row.steps.output(leaf) for leaf in leaves
+        ]
         return total(terms) / len(self.reached)
 
     def knowing(self, known: Sequence[int], feature: int | None = None) -> "Mixed":

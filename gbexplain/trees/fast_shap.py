@@ -9,16 +9,13 @@ and the unknown features. Summed over subsets with Shapley's weights, that gives
 The integrand is a polynomial, so a few Gauss points give the integral exactly.
 """
 
-from gbexplain.trees import deep_shap
-from functools import cache
-
 import numpy as np
 
 from gbexplain.problem.dataset import Array
+from gbexplain.trees import deep_shap
 from gbexplain.trees.background_shap import Against, Background
 from gbexplain.trees.leaf_paths import Leaves, Progress, summed
 from gbexplain.trees.model import Model
-
 
 _DEEP = 24  # levels, beyond which it is quicker for the leaves to share their work
 

@@ -20,7 +20,7 @@ from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_options
 from tests.shell import write
-from tests.steps import by_hand, by_library, influence_by_hand, tree_by_hand
+from tests.steps import background_by_hand, by_hand, by_library, influence_by_hand, tree_by_hand
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 
@@ -55,7 +55,7 @@ def kind_of(key):
     parts = re.sub(r"\[.*?\]", "", key).split(".")
     if parts[0].startswith("predict"):
         return parts[0]
-    if parts[0] == "shap":
+    if parts[0].startswith("shap"):
         if parts[-1] in ("expected", "marginal"):
             return parts[-1]
         if parts[2].startswith("iteration"):
@@ -140,6 +140,7 @@ def every_kind():
         *map(problem, EVERY_KIND),
         *map(tree_problem, EVERY_TREE),
         *map(saved, by_library.SAVED),
+        background_by_hand.saved(),
     ]
 
 

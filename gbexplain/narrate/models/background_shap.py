@@ -18,12 +18,13 @@ _NAMED_ROWS = 8  # of a background whose rows are followed one by one
 class BackgroundPage(ShapPage):
     row: ExplainedAgainst
 
-    def _what_the_base_is(self, of: str) -> str:
+    def _what_the_base_is(self, score: str) -> str:
         name = self.row.background.name
         if offset := self.row.model.offset:
-            return (f"The base{of} is this row's {offset}, plus the mean of what the trees add to "
- f"{name}.")
-        return f"The base is the mean raw score{of} of {name}."
+            return (
+                f"The base is this row's {offset}, plus the mean of what the trees add to {name}."
+            )
+        return f"The base is the mean {score} of {name}."
 
     def _what_is_expected(self, own: InTree) -> Blocks:
         row = self.row
@@ -32,9 +33,8 @@ class BackgroundPage(ShapPage):
         yield Paragraph(
             "Suppose that only some of the row's features are known. Give their values to every "
             "background row, which keeps its own for the rest, and send these mixed rows down the "
-            f"tree. The table has {'the leaf that each' if is_short else 'how many'} "
-            f"{'reaches' if is_short else 'reach each leaf'}. Their mean output is the tree's "
-            "expected output E."
+            "tree. Their mean output is the tree's expected output E. The table has "
+            + ("the leaf that each reaches." if is_short else "how many reach each leaf.")
         )
         subsets = list(shap.subsets(own.features))
         reached = [row.in_tree(own.tree, None, known).reached for known in subsets]
