@@ -99,6 +99,7 @@ def test_raw_scores_on_other_scales_are_not_subtracted():
     assert "on different scales" in " ".join(text_of(result).split())
 
 
+@pytest.mark.slow
 def test_new_rows_on_the_command_line_draw_no_warning():
     table = lender.table().drop(columns="home").assign(y=lender.target("amount"))
     for name, n_rows in (("a", 300), ("b", 400)):

@@ -29,7 +29,7 @@ def values(predict, row, background):
 
 
 def saved():
-    """A way to derive keys, and what they should come to. One tree has too many features to list."""
+    """How to derive keys, and what they come to. One tree has too many features to list."""
     pandas = pytest.importorskip("pandas")
     ensemble = pytest.importorskip("sklearn.ensemble")
     random = np.random.RandomState(0)
