@@ -15,7 +15,15 @@ HOUSE = {"Size": [800, 900, 1000, 1100, 1200], "Price": [120, 130, 150, 170, 200
 
 
 def test_the_public_names():
-    assert sorted(gbexplain.__all__) == ["InputError", "Result", "grade", "load", "run"]
+    assert sorted(gbexplain.__all__) == [
+        "InputError",
+        "Model",
+        "Result",
+        "compare",
+        "grade",
+        "load",
+        "run",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,9 @@ def test_a_pipelines_columns_are_mixed_whole():
     expected, values = background_by_hand.values(
         lambda mixed: fitted.predict(mixed.assign(**unused), output_margin=True), row, background
     )
-    result = gbexplain.load(fitted).shap(row.assign(**unused), background=background.assign(**unused))
+    result = gbexplain.load(fitted).shap(
+        row.assign(**unused), background=background.assign(**unused)
+    )
     assert result.to_frame().iloc[0][list(values)].to_dict() == pytest.approx(values, abs=1e-5)
     assert result.base_values[0] == pytest.approx(expected(frozenset()), abs=1e-5)
 
