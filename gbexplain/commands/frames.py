@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -36,10 +37,13 @@ class Frame:
         return frame.rename_axis(self.index_name) if self.index_name else frame
 
     def to_csv(self) -> Iterator[str]:
-        name = getattr(self.index, "name", None) or self.index_name or "row"
-        yield _lines([[name, *self.columns]])
+        levels = [self.index]
+        if getattr(self.index, "nlevels", 1) > 1:  # pandas' MultiIndex has a column for each level
+            levels = list(map(self.index.get_level_values, range(self.index.nlevels)))
+        names = [getattr(level, "name", None) or self.index_name or "row" for level in levels]
+        yield _lines([[*names, *self.columns]])
         for start in range(0, len(self.index), _BATCH):
-            parts = (each[start : start + _BATCH] for each in (self.index, *self.columns.values()))
+            parts = (each[start : start + _BATCH] for each in (*levels, *self.columns.values()))
             cells = (part.tolist() if hasattr(part, "tolist") else part for part in parts)
             yield _lines(list(zip(*cells, strict=True)))
 
@@ -52,7 +56,7 @@ def _lines(rows: Sequence[Sequence[Any]]) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else written(float(value))
+        return "" if math.isnan(value) else written(float(value))
     text = "" if value is None else str(value)
     return text if typed_number(text) is not None else inert(text)
 

@@ -100,6 +100,15 @@ def test_a_csv_file_has_the_frame(command, tmp_path):
     pandas.testing.assert_frame_equal(saved, frame, check_dtype=False)
 
 
+def test_an_index_of_two_levels_is_two_columns_of_a_csv_file():
+    rows = lender.table()[:3]
+    rows = rows.set_index(rows.age.rename("band"), append=True)
+    result = opened("amount").predict(rows)
+    result.save("out.csv")
+    saved = pandas.read_csv("out.csv", index_col=["case", "band"])
+    pandas.testing.assert_frame_equal(saved, result.to_frame())
+
+
 def test_fractions_come_out_as_floats():
     result = gbexplain.run("house", fractions=True, iterations=1, depth=2)
     assert result.predict(id=3).values.tolist() == [152.0]
