@@ -1,8 +1,8 @@
 """How a row gets its prediction: the base, then each tree's comparisons and leaf."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
