@@ -68,8 +68,14 @@ def _drawing(root: Branch) -> tuple[str, float]:
         longest = max(cell_len(as_plain(line)) for line in label + detail)
         return longest * _CHARACTER + 16, len(label + detail) * _LINE + 10
 
+    def aside(branch: Branch) -> float:
+        """How far from its line the middle of an edge's label stands."""
+        return (
+            0 if branch is root else max(16, cell_len(as_plain(branch.edge)) * _CHARACTER / 2 + 5)
+        )
+
     def strip(branch: Branch) -> float:
-        return max(size(branch)[0] + _GAP, sum(map(strip, branch.children)))
+        return max(size(branch)[0] + _GAP, 4 * aside(branch), sum(map(strip, branch.children)))
 
     def draw(branch: Branch, left: float, top: float) -> float:
         (width, height), middle = size(branch), left + strip(branch) / 2
@@ -98,7 +104,7 @@ def _drawing(root: Branch) -> tuple[str, float]:
             shapes.append(
                 f'<g class="{"muted" if below.muted else "edge"}">'
                 f'<path d="M{middle:.0f} {bottom:.0f}v12H{x:.0f}v{_RISE - 12}"/>'
-                f'<text x="{x + (16 if x > middle else -16):.0f}" y="{bottom + 28:.0f}">'
+                f'<text x="{x + aside(below) * (1 if x > middle else -1):.0f}" y="{bottom + 28:.0f}">'
                 f"{_svg_text(below.edge)}</text></g>"
             )
             lowest = max(lowest, draw(below, left, bottom + _RISE))

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pandas
 import xgboost
-from sklearn import ensemble
+from sklearn import ensemble, tree
 
 import gbexplain
 from gbexplain.commands.start import start
@@ -93,6 +93,20 @@ class Benchmark:
             mine = partial(ours, X, y, depth, iterations, jobs=jobs, algo=algo, **settings)
             theirs = partial(PEERS[peer], X, y, loss, depth, iterations, jobs)
             ratios.append(side_by_side(mine, theirs, repeats)[2])
+        return ratios
+
+    def one_tree(self):
+        """Of depth 6: for a number, and then for two classes by Gini and by entropy."""
+        ratios = []
+        for criterion in (None, "gini", "entropy"):
+            X, y = self.table(100_000, 10, "logistic" if criterion else "squared")
+            peer = tree.DecisionTreeRegressor(max_depth=6)
+            if criterion:
+                peer = tree.DecisionTreeClassifier(max_depth=6, criterion=criterion)
+            mine = partial(
+                gbexplain.run, as_columns(X, y), algo="tree", depth=6, criterion=criterion
+            )
+            ratios.append(side_by_side(mine, partial(peer.fit, X, y), 3)[2])
         return ratios
 
     def memory(self, n_rows, library, loss="squared", depth=6):
@@ -298,6 +312,7 @@ class Benchmark:
             train(large, hist, ", --max-bin 256", max_bin=256, repeats=9),
             train(small, sklearn, repeats=3),
             train(large, sklearn, repeats=3),
+            ("One tree, 100,000 × 10: SSE, Gini, entropy", sklearn, self.one_tree),
             ("Peak memory, 1,000,000 × 10", exact, self.memory_ratios),
             ("Reading a CSV of 1,000,000 × 10: plain, gaps, text", "pandas.read_csv", self.reading),
             ("Reading the same with 17 digits, with IDs", "pandas.read_csv", self.harder_reading),

@@ -55,7 +55,7 @@ def _trees(page: Page) -> Blocks:
         yield Heading(f"Tree {number} of {page.settings.iterations}", in_sequence=True)
         yield from narrator_of(page).draw(tree)
         if everything or not position:
-            yield from one_tree.growing(page, tree, level=2)
+            yield from one_tree.growing(page, tree)
         if not tree.root.was_searched:
             yield Paragraph(trees.why_no_split(page, tree.root), "verdict")
         yield from narrator_of(page).introduce_weights()

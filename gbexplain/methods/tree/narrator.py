@@ -76,7 +76,7 @@ class TreeNarrator(Narrator):
             limits.append(f"at least {counted(settings.min_leaf, 'row')} of the table in a leaf")
         if limits:
             return f"This tree may have {listing(limits)}."
-        return "The tree grows until each leaf is pure, or has nothing left to split on."
+        return "A node is split until it is pure, or no feature divides it."
 
     def for_a_sheet(self) -> str:
         page = self.page
@@ -112,7 +112,8 @@ class TreeNarrator(Narrator):
             )
         yield Paragraph(
             f"{_MEANINGS[self.measure]}{shares} A split's {gain} is the {word} that it takes away: "
-            f"the node's, less the mean of its branches', weighted by their sizes. {winner}"
+            "the node's own, less what is left after it. That is the mean of its branches', "
+            f"weighted by their sizes. {winner}"
         )
         yield Equations([("", line) for line in self._definitions()])
         if self.brief_header == "counts":
@@ -225,15 +226,15 @@ class TreeNarrator(Narrator):
 
         answers = [x for split in splits for x in split.split.answers(page.data.features)]
         scores = page.numbers(self.score_header, [split.score for split in splits], fixed=True)
-        verdicts = spread(("", "l", marks))
+        of_branches = [mark for mark, own in zip(marks, parts, strict=True) for _ in own]
         columns = [
             spread(("Split", "l", list(map(page.split_text, splits)))),
             ("Branch", "l", answers),
             *self._contents([group for own in parts for group in own]),
             *map(spread, [*self._scores(splits), scores]),
-            verdicts,
+            spread(("", "l", marks)),
         ]
-        return table(columns, marked=self.stressed(verdicts[2]), keys=2, answers=2)
+        return table(columns, marked=self.stressed(of_branches), keys=2, answers=2)
 
     # One split, worked out.
 

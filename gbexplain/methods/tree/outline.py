@@ -33,9 +33,10 @@ def _narrator(page: Page) -> TreeNarrator:
 
 
 def what_is_predicted(page: Page) -> str:
-    return (
-        f"A decision tree predicts {page.data.target.name} by asking about one feature at a time."
-    )
+    target = page.data.target.name
+    if classes := page.data.classes:
+        target = f"a row's class, {listing(classes, 4, 'or')},"
+    return f"A decision tree predicts {target} by asking about one feature at a time."
 
 
 def method(page: Page) -> Blocks:
@@ -46,16 +47,16 @@ def method(page: Page) -> Blocks:
         page.first("text")
         by_value = "a branch for each value of a"
         branches = (
-            f"{by_value} text feature, or into {branches}"
+            f"{by_value} text feature, or else {branches}"
             if True in kinds
             else f"{by_value} feature"
         )
+    answer = "class" if page.data.classes else page.data.target.name
     yield Paragraph(
         (
-            f"{what_is_predicted(page)} A node is a group of rows, and the root is the node that "
-            f"has them all. A split divides a node into {branches}, and each branch leads to a new "
-            "node. A leaf is a node that is not split. It is pure if its rows all have the same "
-            f"{page.data.target.name}. ",
+            f"{what_is_predicted(page)} A node is a group of rows, and the root has them all. "
+            f"A split divides a node into new ones, with {branches}. A leaf is a node that is not "
+            f"split. A node is pure if its rows all have the same {answer}. ",
             _narrator(page).about_settings(),
         )
     )
@@ -100,19 +101,17 @@ def _what_comes_next(node: Node) -> Blocks:
         are = "are pure, so they are leaves" if len(pure) > 1 else "is pure, so it is a leaf"
         said.append(f"{listing(pure)} {are}.")
     if further:
-        are = "are split in turn, each on its" if len(further) > 1 else "is split in turn, on its"
-        said.append(f"{listing(further)} {are} own rows.")
+        said.append(f"{listing(further)} {'are' if len(further) > 1 else 'is'} split in turn.")
     if said:
         yield Paragraph(" ".join(said))
 
 
-def growing(page: Page, tree: Tree, level: int = 1) -> Blocks:
+def growing(page: Page, tree: Tree) -> Blocks:
     """A section for each of the first nodes, and then for the order of the splits and pruning."""
     numbers = count(1)
 
     def step(title: str) -> Heading:
-        text = f"Step {next(numbers)}. {title}"
-        return Heading(text, in_sequence=True) if level == 1 else Heading(text, 2)
+        return Heading(f"Step {next(numbers)}. {title}", 2)
 
     searched = [node for node in tree.nodes if node.was_searched]
     usual = 0 if page.detail == "brief" else _NODES_OF_A_LESSON if page.is_small else 1
@@ -205,7 +204,11 @@ def _rules(page: Page, tree: Tree) -> Blocks:
     narrator = _narrator(page)
     leaves = tree.leaves[: EVERYTHING if page.detail == "full" else _RULES]
     groups = [page.steps.group(leaf) for leaf in leaves]
-    yield Paragraph(f"{narrator.about_leaves()} The way to each leaf is a rule:")
+    are_pure = all(leaf.stop == "pure" for leaf in tree.leaves)
+    about = "" if are_pure else f"{narrator.about_leaves()} "
+    yield Paragraph(
+        f"{about}The way to each leaf is a rule, and the leaf is named by its branches:"
+    )
     yield table(
         [
             ("Leaf", "l", [leaf.path for leaf in leaves]),

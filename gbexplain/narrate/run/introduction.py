@@ -73,7 +73,7 @@ def the_data(page: Page) -> Blocks:
     # How a column was read matters in the user's own table. A lesson's shows it at a glance.
     is_all_text = all(c.levels and not c.n_missing for c in data.columns)
     if is_all_text and origin.is_example and page.is_small and not data.left_out:
-        yield Paragraph((*opening, f" The features are {listing(data.feature_names)}."))
+        yield Paragraph((*opening, " The other columns are the features."))
     elif data.left_out or any(
         _read_as(c) != "numbers" or role in ("row weight", "base margin") for c, role in roles if c
     ):
