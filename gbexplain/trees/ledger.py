@@ -56,7 +56,7 @@ class Ledger:
     margin: Numbers
     prediction: Numbers
     predicted_class: str | None
-    by_feature: ByFeature | None  # None for linear leaves, or a file with no covers
+    by_feature: ByFeature | None  # None for linear leaves, several folds, or no covers
 
 
 class Ledgers:
@@ -79,7 +79,7 @@ class Ledgers:
 
     def without_steps(self, row: int, leaves: Array) -> Ledger:
         rows = self.rows
-        has_means = self.forest.has_covers and not self.forest.linear
+        has_means = self.forest.has_covers and not self.forest.linear and self.model.n_folds == 1
         return Ledger(
             name=rows.names[row],
             values=rows.cells[row],
