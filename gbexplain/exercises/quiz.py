@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.number_check import Judge
+from gbexplain.grading.prices import worth
 from gbexplain.grading.slips import Slip
 from gbexplain.steps.step import Key
 
@@ -55,5 +56,6 @@ def _numbers(exam: Exam, key: Key) -> list[Accepted]:
     for value, slip in slips.items():
         if not slip.is_convention:
             tolerance = min(tolerance, max(abs(value - right) / 2, judge.carried_digit))
-    others = [Accepted(f"{x + 0.0:.10g}", tolerance, s.is_convention, s) for x, s in slips.items()]
+    prices = exam.trace.problem.prices
+    others = [Accepted(f"{x + 0.0:.10g}", tolerance, worth(s, prices), s) for x, s in slips.items()]
     return [Accepted(f"{right + 0.0:.10g}", tolerance, 1), *others]

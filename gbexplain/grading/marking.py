@@ -14,6 +14,7 @@ from itertools import groupby, product
 from gbexplain.grading.answer_sheet import WRONG_LENGTH, AnswerSheet
 from gbexplain.grading.marks import TOO_FEW_DIGITS, Item, Marked
 from gbexplain.grading.number_check import Closeness, Judge, Target
+from gbexplain.grading.prices import price
 from gbexplain.grading.slips import EARLY, WEAKER, Slip
 from gbexplain.grading.split_answers import Choices, other_side
 from gbexplain.grading.student_run import Paper
@@ -134,6 +135,8 @@ class _Marker:
                 item.remark = "is as good as any candidate, but gains nothing, so no split is made"
         self._credit_other_nodes(items, points)
         submission, asked = self.sheet.submission, [item for item in items if item.at in points]
+        if self.carries:
+            price(asked, self.exam.trace.problem.prices)
         self.result = Marked(
             submission.student, submission.source, asked, self._remarks(), submission.error
         )

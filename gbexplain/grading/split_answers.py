@@ -1,6 +1,5 @@
 """Marking the answers that are not numbers: which split, and whether it is pruned."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,11 +9,11 @@ from gbexplain.grading import rounding
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import WEAKER
 from gbexplain.grading.student_run import Paper
+from gbexplain.grading.typed_splits import read_split, says_leaf
 from gbexplain.grading.working import Working
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.numbers import typed_number
-from gbexplain.problem.splits import NO_SPLIT, ROOT, branches_of, depth_of, parse_split, path_of
+from gbexplain.problem.splits import NO_SPLIT, ROOT, branches_of, depth_of, path_of
 from gbexplain.steps.step import Key, NoSuchNumber, Stage
 from gbexplain.trace.nodes import Node
 
@@ -76,7 +75,7 @@ class Choices:
 
     def _is_leaf(self, at: Key, text: str) -> bool:
         """Where "no split" is a candidate, "none" names it, and is marked as any other is."""
-        if text.lower() not in LEAF_WORDS or self._names_feature(text):
+        if not says_leaf(text) or self._names_feature(text):
             return False
         root = _node(self.key, Key("", 1, 0, ROOT))
         return not (at.path == ROOT and root and root.inputs.offers_no_split)
@@ -87,24 +86,9 @@ class Choices:
         return self.key.key.settings.splits_by_value and text.lower() in names
 
     def _read(self, text: str) -> Split:
-        """A unit after the threshold is dropped, and a bare one goes to the feature it fits."""
-        if text.lower() in LEAF_WORDS and not self._names_feature(text):
+        if says_leaf(text) and not self._names_feature(text):
             return NO_SPLIT
-        by_value = self.key.key.settings.splits_by_value
-        try:
-            return parse_split(text, self.features, "", by_value)
-        except InputError:
-            number = typed_number(text)
-            fitting = [
-                f"{feature.name} < {text}"
-                for feature in self.features
-                if number is not None
-                and not feature.levels
-                and (feature.values < number).any()
-                and (feature.values >= number).any()
-            ]
-            text = fitting[0] if len(fitting) == 1 else re.sub(r"(?<=\d) +[^\W\d][\w ]*$", "", text)
-            return parse_split(text, self.features, "", by_value)
+        return read_split(text, self.features, self.key.key.settings.splits_by_value)
 
     def open_directions(self) -> list[Key]:
         """The splits that do not say where their feature's missing values go."""

@@ -116,6 +116,7 @@ class TraceJson:
             ask=problem.ask,
             new_rows=problem.new_rows,
             tolerance=problem.tolerance,
+            slip_cost=problem.prices,
             base=trace.base,
             iterations=map(self._iteration, self.shown),
             predictions=lambda: trace.predictions,

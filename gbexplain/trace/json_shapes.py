@@ -132,6 +132,7 @@ class WholeTrace(Shape):
     ask: dict[str, float] | None
     new_rows: dict[str, NewRow]
     tolerance: dict[str, float] | None
+    slip_cost: dict[str, float]
     base: list[float]
     iterations: Iterable[IterationJson]
     predictions: Later[Predictions]
