@@ -101,10 +101,11 @@ def _drawing(root: Branch) -> tuple[str, float]:
         left = middle - sum(map(strip, branch.children)) / 2
         for below in branch.children:
             x = left + strip(below) / 2
+            beside = x + aside(below) * (1 if x > middle else -1)
             shapes.append(
                 f'<g class="{"muted" if below.muted else "edge"}">'
                 f'<path d="M{middle:.0f} {bottom:.0f}v12H{x:.0f}v{_RISE - 12}"/>'
-                f'<text x="{x + aside(below) * (1 if x > middle else -1):.0f}" y="{bottom + 28:.0f}">'
+                f'<text x="{beside:.0f}" y="{bottom + 28:.0f}">'
                 f"{_svg_text(below.edge)}</text></g>"
             )
             lowest = max(lowest, draw(below, left, bottom + _RISE))

@@ -18,7 +18,9 @@ from gbexplain.narrate.run.introduction import cell_text, row_text
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
+from gbexplain.problem.splits import GAPS
 from gbexplain.steps.finished import AllVotes, Followed
+from gbexplain.steps.givens import node_name
 from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted
 from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
@@ -61,9 +63,8 @@ def _blocks(page: ModelPage, rows: Rows) -> Blocks:
 
 
 def _comparison(step: Fork) -> str:
-    answer = {"missing": "missing", "unseen": "unseen"}.get(
-        step.reason, "yes" if step.went == "left" else "no"
-    )
+    answer = step.went if step.is_multiway else "yes" if step.went == "left" else "no"
+    answer = {"missing": "missing", "unseen": "unseen"}.get(step.reason, answer)
     return f"{step.split}? {answer}"
 
 
@@ -320,7 +321,13 @@ def _detours(model: Model, ledger: Ledger, most: int) -> Blocks:
     forks = [(step, fork) for step in ledger.steps for fork in step.comparisons]
     for step, comparison in forks:
         name, went = comparison.feature, comparison.went
-        if comparison.reason == "unseen":
+        if comparison.is_multiway:
+            if comparison.reason == "unseen" or (comparison.reason == "missing" and went != GAPS):
+                said[name, comparison.node] = (
+                    f"At {node_name(comparison.node)} no training row has {name} = "
+                    f"{cell_text(comparison.value)}, so it takes the largest branch, {went}."
+                )
+        elif comparison.reason == "unseen":
             like = (
                 "as a missing value does"
                 if model.identity.library.unseen == "missing"

@@ -49,6 +49,7 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
     steps = page.steps
     figures = page.figures
     flag = " (--detail full)" if levels < limits.WRITTEN_DEPTH else ""
+    gain_word = "n × gain" if model.is_mean else "gain"  # a decision tree's own gain is per row
     marked = []
     if x is not None:
         marked = forest.way_to(int(forest.reach(x[:, None], forest.roots[[tree]])[0, 0]))[1:]
@@ -77,12 +78,12 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
             return Branch(
                 figure("adds", figures.fixed(forest.value[node]), steps.output, node), details, edge
             )
-        split = forest.split(node, model.columns)
+        split = forest.multiway.get(node) or forest.split(node, model.columns)
         split = readable(split, None if x is None else x[[split.feature]])
         gain = (
             []
             if forest.gain is None
-            else [figure("gain", figures.fixed(forest.gain[node]), steps.gain, node)]
+            else [figure(gain_word, figures.fixed(forest.gain[node]), steps.gain, node)]
         )
         gaps = (
             [f"missing {split.missing}"]
@@ -92,7 +93,7 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
         if not left:
             details = [*gain, *details, f"more below{flag}"]
             return Branch(split.text(model.columns), details, edge, is_cut_off=True)
-        sides = (forest.left[node], "yes"), (forest.right[node], "no")
+        sides = zip(forest.branches(node), split.answers(model.columns), strict=True)
         return Branch(
             split.text(model.columns),
             [*gain, *details, *gaps],
