@@ -24,9 +24,19 @@ def as_given(items: Items) -> str:
     return " ".join("; ".join(dict.fromkeys(item.given or "" for item in items)).split())
 
 
-def stamp(items: Items) -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number."""
-    return "w" + hashlib.sha256(as_given(items).encode(errors="replace")).hexdigest()[:6]
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+
+
+def stamp(student: str, items: Items) -> str:
+    """Whose answer to what, and then its words. No spreadsheet takes it for a number."""
+    whose = " ".join([student.casefold(), *(item.key for item in items)])
+    return f"w{_digest(whose)}-{_digest(as_given(items))}"
+
+
+def _is_outdated(row: Adjustment, today: str) -> bool:
+    """Whether it was written for other words. A stamp copied from another row says nothing."""
+    return row.stamp != today and row.stamp.partition("-")[0] == today.partition("-")[0]
 
 
 def items_named(text: str, result: Result) -> Items:
@@ -107,7 +117,7 @@ class Adjustments:
         have = {(x.question.casefold(), x.stamp) for x in self.rows if _is_for(x, result)}
         for name in dict.fromkeys(names):
             items = items_named(name, result)
-            if items and (name.casefold(), stamp(items)) not in have:
+            if items and (name.casefold(), stamp(result.student, items)) not in have:
                 yield name, items
 
 
@@ -124,7 +134,7 @@ def _as_it_was(cell: str, students: Iterable[str]) -> str | None:
 def _apply(result: Result, items: Items, rows: list[Adjustment]) -> None:
     """All the rows about one question of one paper."""
     # A mark for words that have changed since stands until the new ones have theirs.
-    current = [row for row in rows if row.stamp in ("", stamp(items))]
+    current = [row for row in rows if not _is_outdated(row, stamp(result.student, items))]
     outdated = [row for row in rows if row not in current and row.gives_mark]
     is_marked = any(x.is_dropped or (x.gives_mark and x.student != EVERY_STUDENT) for x in current)
     if outdated and not is_marked:

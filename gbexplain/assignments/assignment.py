@@ -57,7 +57,9 @@ class Part:
 
     @property
     def origin(self) -> Origin:
-        return self.exam.trace.problem.origin
+        """An example's description is not the teacher's, and tells how its own numbers come out."""
+        origin = self.exam.trace.problem.origin
+        return replace(origin, description=None) if origin.is_example else origin
 
     @property
     def heading(self) -> str:
@@ -79,7 +81,7 @@ class Part:
 
     def as_yaml(self) -> str:
         """A problem file from which this is read again."""
-        problem = self.exam.trace.problem
+        problem = replace(self.exam.trace.problem, origin=self.origin)
         ask: dict[str, Any] = dict(problem.ask or {})
         for key, points in self.wording.by_hand.items():
             ask[key] = {"points": points, "by_hand": True}
@@ -92,7 +94,7 @@ class Part:
 def read_assignment(data: Any, options: Options) -> Assignment:
     """Whatever can be given as DATA, or a file of named problems."""
     try:
-        return Assignment({UNNAMED: _as_set(read_source(data, options))})
+        return Assignment({UNNAMED: read_source(data, options)})
     except SeveralProblems as file:
         several = file
     where = several.where
@@ -106,18 +108,11 @@ def read_assignment(data: Any, options: Options) -> Assignment:
             )
         if name.lower() in map(str.lower, problems):
             raise InputError(f"{located(where, name)}: two problems are named {quoted(name)}.")
-        source = _as_set(_problem(name, value, several, options))
+        source = _problem(name, value, several, options)
         problems[str(name)] = replace(source, files=[*source.files, Path(data)])
     if not problems:
         raise InputError(f"{where} has no problems. Give each a line, as in 'q1: house.yaml'.")
     return Assignment(problems, Cover(**about(fields, where)))
-
-
-def _as_set(source: Source) -> Source:
-    """An example's description is ours, and tells how its own numbers come out."""
-    if not source.origin.is_example:
-        return source
-    return replace(source, origin=replace(source.origin, description=None))
 
 
 def _problem(name: str, value: Any, file: SeveralProblems, options: Options) -> Source:

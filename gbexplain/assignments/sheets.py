@@ -44,7 +44,11 @@ def handout(
         blocks = list(_problem(parts[0], sheets[0], (f"{total}.", *how)))
     else:
         title = cover.title or "Assignment"
-        blocks = [*paragraphs(cover.description), Paragraph((f"{total} in all.", *how))]
+        blocks = [
+            *paragraphs(cover.description),
+            *paragraphs(cover.source),
+            Paragraph((f"{total} in all.", *how)),
+        ]
         for part, sheet in zip(parts, sheets, strict=True):
             blocks.append(Heading(f"{part.name}: {sheet.title}"))
             blocks += [

@@ -38,7 +38,7 @@ def adjust(
 
     # Two papers of one student with the same words share a row.
     rows = {
-        (result.student, name, stamp(items)): _row(result.student, name, items)
+        (result.student, name, as_given(items)): _row(result.student, name, items)
         for result in results
         for name, items in adjustments.to_be_marked(result)
     }
@@ -75,5 +75,5 @@ def _row(student: str, question: str, items: Items) -> dict[str, str]:
         "question": question,
         "out_of": written(round(sum(item.max_points for item in items), 4)),
         "answer": inert(as_given(items) or "(no answer)"),
-        "stamp": stamp(items),
+        "stamp": stamp(student, items),
     }

@@ -113,6 +113,13 @@ def test_words_that_change_after_marking_wait_again():
     assert marks()["ann"] == (3, 11, "")
 
 
+def test_a_row_may_be_copied_to_make_another():
+    marks()
+    copied = f"ann,q2.L.weight,0,,3,,{rows()[0]['stamp']}\n"
+    write(FILE, FILE.read_text(encoding="utf-8") + copied)
+    assert marks()["ann"] == (2, 11, "waits for q2.discuss")
+
+
 def test_an_answer_that_cannot_be_read_gets_a_row():
     write("in/ann.yaml", "q2.L.weight: see my photo")
     assert "cannot read" in marks()["ann"][2]
