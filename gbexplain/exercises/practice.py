@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from gbexplain.exercises.questions import every_step, main_steps
-from gbexplain.expression import Each, Expression, decided, leaves
+from gbexplain.expression import Constant, Each, Expression, decided, leaves
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Item, Marked
 from gbexplain.grading.typed_answers import readings
@@ -169,6 +169,14 @@ class Exercise:
         inputs = self._inputs([self.steps.step(key)], key)
         return [step for step, is_given in inputs if isinstance(step, Step) and not is_given]
 
+    def _is_told(self, count: Step, key: Key) -> bool:
+        """Rows are left to be counted only where the question can list them."""
+        if count.at.path is None:
+            return False
+        if key.path is None or self.steps.node(key.iteration, key.tree, key.path).n > LONGEST_SUM:
+            return True
+        return count.name == "n" and self.steps.kind(key).scope == "split" and key.field != "split"
+
     def _inputs(self, wanted: Sequence[Step], key: Key) -> list[tuple[Step | Given, bool]]:
         known = self.known_before(key)
         # A short exercise gives the rest of any kind of step that has been practised.
@@ -189,6 +197,7 @@ class Exercise:
                         or leaf.name in practised
                         or leaf.at.iteration < step.at.iteration
                         or _has_long_sum(leaf)
+                        or (isinstance(leaf.expression, Constant) and self._is_told(leaf, key))
                     )
                     if isinstance(leaf, Step) and not is_given:
                         visit(leaf.expression, leaf)

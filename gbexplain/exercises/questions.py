@@ -9,13 +9,14 @@ from gbexplain.trace.nodes import Node
 
 _ASKED_CANDIDATES = 10
 _PRACTISED_LEAVES = 2
+_PRACTISED_SIDES = 2
 _ENOUGH_QUESTIONS = 8  # with fewer, practice goes on to another node
 
 
 def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, float]:
     """The steps of the worked example, and the points for each."""
     algorithm, points = steps.algorithm, dict[Key, float]()
-    score, of_rows = algorithm.division.score_name, list(algorithm.of_rows)
+    of_rows = list(algorithm.of_rows)
     if steps.data.classes and steps.row(number, 0, None).has("hessians"):
         of_rows.append("hessians")
     if not steps.loss.has_target():  # the table has them already
@@ -27,6 +28,7 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
         points |= {at._replace(field=name): 1 for name in of_rows}
         if with_candidates and k == 0 and 1 < len(tree.root.candidates) <= _ASKED_CANDIDATES:
             rules = [candidate.rule for candidate in tree.root.candidates]
+            score = steps.division(Key("", number, k, ROOT, rules[0])).score.name
             points |= {Key(score, number, k, ROOT, rule): 3 / len(rules) for rule in rules}
         for node in tree.nodes:
             may_be_none = node is tree.root and node.inputs.offers_no_split
@@ -97,23 +99,30 @@ def main_steps(steps: Steps, number: int) -> list[Key]:
     split_nodes = [node for node in nodes if node.children] or nodes[:1]
     split_nodes.sort(key=lambda node: node.grown.by == "force")  # where there is a choice to make
     for node in split_nodes:
-        keys += _choosing_a_split(steps, node, of_a_split)
+        keys += _choosing_a_split(steps, node, of_a_split, with_sides=node is split_nodes[0])
         if len(keys) >= _ENOUGH_QUESTIONS:
             break
     return keys
 
 
-def _choosing_a_split(steps: Steps, node: Node, names: list[str]) -> list[Key]:
+def _choosing_a_split(steps: Steps, node: Node, names: list[str], with_sides: bool) -> list[Key]:
     """The working of one candidate. It is one that loses, so that the winner is still to find."""
     at = Key("", node.tree.iteration, node.tree.index, node.path)
-    best = node.table.records(node.table.top(_ASKED_CANDIDATES)) if node.was_searched else []
+    keys = [at._replace(field="split")]
+    if "pruned" in names and node.children:
+        keys.append(at._replace(field="pruned"))
+    if not node.was_searched or not len(node.table):
+        return keys
+    rivals = [steps.division(node, x) for x in node.table.records(node.table.top(_ASKED_CANDIDATES))]
     # A side of one row leaves too little to do.
-    best.sort(key=lambda x: (x.rank == 1, min(x.left.n, x.right.n) < 2))
-    keys = []
+    rival = min(rivals, key=lambda x: (x.record.rank == 1, min(map(len, x.sides)) < 2))
+    of_rival = at._replace(candidate=rival.split)
     for name in names:
-        if name == "split" or (name == "pruned" and node.children):
-            keys.append(at._replace(field=name))
-        elif best and name != "pruned":
-            sides = ["L", "R"] if steps.kinds[name].scope == "node" else [None]
-            keys += [at._replace(field=name, candidate=best[0].rule, side=side) for side in sides]
+        if steps.kinds[name].scope == "node":
+            if name in steps.algorithm.of_splits(steps.settings):
+                keys.append(at._replace(field=name))
+            sides = rival.split.branches[:_PRACTISED_SIDES] if with_sides else ()
+            keys += [of_rival._replace(field=name, side=side) for side in sides]
+        elif name not in ("split", "pruned"):
+            keys.append(of_rival._replace(field=name))
     return keys

@@ -76,7 +76,7 @@ def test_every_link_between_topics_leads_to_one():
 
 @pytest.mark.parametrize(
     "word",
-    ["base", "base score", "F0", "G", "h", "threshold", "depth", "tree", "prediction", "mse"],
+    ["base", "base score", "F0", "G", "h", "threshold", "depth", "root", "prediction", "mse"],
 )
 def test_the_words_on_a_page_lead_to_a_lesson(word):
     assert output(f"learn '{word}'").lower().startswith(f"{word.lower().replace(' ', '-')}: ")

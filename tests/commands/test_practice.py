@@ -26,7 +26,8 @@ Size<1050
 1210.31"""
 EVERY_STEP = """154 -34 -24 -4 16 46 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33 1481.2 1962.33
 1481.2 Size<1050 62 3 961 -62 2 1281.33 -15.5 20.67 138.5 138.5 138.5 174.67 174.67 1210.31"""
-METHODS = ["house", "house --algo gb", "ten-points", "dosage-class", "iris", "dosage --gamma 130"]
+BOOSTED = ["house", "house --algo gb", "dosage-class", "iris", "dosage --gamma 130"]
+OTHER_METHODS = ["ten-points", "weather", "house --algo tree", "iris --algo tree"]
 
 
 def dialogue(line, *typed):
@@ -58,11 +59,11 @@ def questions(problem):
     return re.findall(r"(?:What is|Which split|Is) [^?]*\?", dialogue(problem, *["skip"] * 99))
 
 
-@pytest.mark.parametrize("problem", METHODS)
+@pytest.mark.parametrize("problem", [*BOOSTED, *OTHER_METHODS])
 def test_about_ten_questions_and_none_twice(problem):
     asked = questions(problem)
     assert 8 <= len(asked) == len(set(asked)) <= 12
-    assert "residual" in asked[0] or problem == "ten-points"
+    assert "residual" in asked[0] or problem in OTHER_METHODS
 
 
 @pytest.mark.parametrize("problem", ["house", "house --algo gb", "dosage-class"])
@@ -203,6 +204,9 @@ def test_fresh_numbers():
         "ten-points --fractions --iteration 2",
         "ten-points --stump gini --all",
         "picnic --all",
+        "weather --criterion gain-ratio --all",
+        "weather --criterion gini --fractions",
+        "house --algo tree --ccp-alpha 85",
     ],
 )
 def test_every_algorithm_and_loss_takes_the_answers_that_it_shows(problem):
@@ -212,7 +216,7 @@ def test_every_algorithm_and_loss_takes_the_answers_that_it_shows(problem):
         {True: "yes", False: "no"}[x] if isinstance(x, bool) else str(x)
         for x in (item["expected"] for item in items)
     ]
-    assert len(typed) > 8
+    assert len(typed) >= 8
     assert re.search(r"Score: (\d+) of \1 right at the first try.$", dialogue(problem, *typed))
 
 
@@ -339,6 +343,9 @@ def test_the_formula_hint(question, formulas):
         ("dosage-class --ask predictions --ask loss", "ID y p"),
         ("picnic --ask loss", "Temp ≥ 20 (or missing)"),
         ("iris --ask base", "p₀ = 0.333333 (setosa), p₀ = 0.333333 (versicolor)"),
+        ("weather --ask Sunny.impurity", "Outlook = Sunny: IDs 1, 2, 8, 9, 11. ID Outlook"),
+        ("weather --ask root.gain --ask Sunny.gain", "1 High No 2 High No 8 High No 9 Normal Yes"),
+        ("iris --algo tree --ask root.impurity", "n(root, setosa) = 50, n(root) = 150"),
         ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
     ],
 )

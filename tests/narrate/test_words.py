@@ -26,7 +26,8 @@ TERMS = {
     "parent": "same rows undivided",
     "prun(e|ed|ing)": "To prune a split is",
     "say": "say is how much its vote counts",
-    "Gini": "how far from pure",
+    "Gini": "how far from pure|how mixed",
+    "entropy": "how mixed",
     "impurity": "how far from pure|how mixed",
 }
 PAGES = [
@@ -82,6 +83,7 @@ def test_the_house_page_stays_short(flags, lines):
     [
         ("root", "top of a tree"),
         ("nodes", "place in a tree"),
+        ("ID3", "information gain"),
         ("loss", "what a row's error costs"),
         ("amount of say", "how much a tree's vote counts"),
         ("'Amount of Say'", "how much a tree's vote counts"),

@@ -168,7 +168,7 @@ def numbers_to_try(exercise, key, dice):
 
 
 def splits_to_try(exercise, key, dice):
-    yield from ("none", "yes", "No", "banana", "950", "21")
+    yield from ("none", "yes", "No", "banana", "950", "21", "outlook", "Wind")
     for column in exercise.steps.data.features * 6:
         cell = dice.choice([cell for cell in column.cells() if cell is not None])
         sign = dice.choice(["=", " != "] if column.levels else ["<", " <= ", " > ", ">="])
@@ -185,6 +185,7 @@ def splits_to_try(exercise, key, dice):
         ("picnic", {"depth": 2}, 1),
         ("dosage", {"gamma": 130}, 1),
         ("strict.yaml", {}, 1),
+        ("weather", {}, 1),
     ],
 )
 def test_the_page_and_the_terminal_give_the_same_verdict(browser, problem, options, iteration):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
-from gbexplain.narrate.lessons import classification, explaining, methods, second_order, trees
+from gbexplain.narrate.lessons import classification, decision_trees, explaining, methods, second_order, trees
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.page import Blocks, capitalised, table
@@ -22,6 +22,19 @@ class Topic(NamedTuple):
 
 # fmt: off
 TOPICS = {
+    "trees": Topic("Decision trees", decision_trees.trees, "run weather", "weather",
+                   "impurity pruning", "decision-trees"),
+    "impurity": Topic("Impurity: Gini and entropy", decision_trees.impurity,
+                      "run weather | run weather --criterion gini", "weather --ask root.impurity",
+                      "information-gain trees", "gini entropy gini-impurity"),
+    "information-gain": Topic("Information gain", decision_trees.information_gain,
+                              "run weather | run weather --criterion gain-ratio",
+                              "weather --ask root.gain", "impurity gain", "gain-ratio"),
+    "pruning": Topic("Pruning", decision_trees.pruning,
+                     "run house --algo tree --features Size --ccp-alpha 85",
+                     "house --algo tree --features Size --ccp-alpha 85 --ask L.effective_alpha",
+                     "overfitting gamma",
+                     "prune pruned ccp-alpha cost-complexity cost-complexity-pruning weakest-link"),
     "boosting": Topic("Boosting against bagging", trees.boosting, "run house --algo gb --eta 0.5",
                       "house --algo gb", "stumps residuals", "bagging"),
     "stumps": Topic("Weak learners and stumps", trees.stumps,
@@ -33,7 +46,7 @@ TOPICS = {
     "splits": Topic("Candidate splits and SSE", trees.splits,
                     "run house --algo gb --features Size -n 1",
                     "house --algo gb --ask root.split_sse",
-                    "gain missing-values", "split sse candidates candidate-splits gini entropy"),
+                    "gain missing-values", "split sse candidates candidate-splits"),
     "gradients": Topic("Gradient and hessian", trees.gradients, "run dosage-class -n 2",
                        "dosage-class --ask gradients --ask hessians", "second-order residuals",
                        "gradient hessian hessians"),
@@ -48,7 +61,7 @@ TOPICS = {
                     "house --lambda 10", "alpha outliers", "λ l2"),
     "gamma": Topic("γ and pruning", trees.gamma, "run dosage --gamma 130",
                    "dosage --gamma 130 --ask root.pruned --ask R.pruned", "gain overfitting",
-                   "γ pruning"),
+                   "γ"),
     "alpha": Topic("α, the L1 penalty", trees.alpha,
                    "split iq | split iq --alpha 5 | split iq --alpha 10",
                    "house --alpha 10 --ask L.weight", "lambda leaf-weight", "α l1"),
@@ -116,15 +129,17 @@ _WORDS = {
     "F0": ("residuals", "F₀ is the base, the prediction after no trees."),
     "G": ("similarity", "G is the sum of the gradients g of a node's rows."),
     "H": ("similarity", "H is the sum of the hessians h of a node's rows."),
-    "root": ("stumps", MEANINGS["root"]),
-    "node": ("stumps", MEANINGS["node"]),
+    "root": ("trees", MEANINGS["root"]),
+    "node": ("trees", MEANINGS["node"]),
+    "branch": ("trees", "A branch leads from a split to one of the nodes below it."),
+    "pure": ("impurity", "A node is pure if its rows all have the same target."),
+    "ID3": ("information-gain", "ID3 gives each value a branch, and splits by information gain."),
     "parent": ("gain", "The parent of a split's two sides is the same rows, undivided."),
     "loss": ("residuals", "A loss says what a row's error costs. Training lowers its total."),
     "amount-of-say": ("adaboost", "The amount of say is α: how much a tree's vote counts."),
     "say": ("adaboost", MEANINGS["say"]),
     "threshold": ("splits", "A threshold is the value at which a split divides the rows."),
     "depth": ("overfitting", "A tree's depth is the most splits between its root and a leaf."),
-    "tree": ("stumps", "A tree sends each row through its splits to a leaf, which has a weight."),
     "prediction": ("eta", "A prediction starts from the base, and each tree adds η × the weight "
                    "of the row's leaf."),
     "MSE": ("splits", "The MSE, or mean squared error, is the SSE divided by the number of rows."),
@@ -215,7 +230,7 @@ def list_topics(run: Examples, with_links: bool) -> Document:
     titles = [topic.title for topic in TOPICS.values()]
     names = list(map(_link, TOPICS)) if with_links else list(TOPICS)
     listed = table([("Topic", "l", names), ("About", "l", titles)])
-    rest = _every_lesson(None, run) if with_links else [Listing("gbexplain learn boosting")]
+    rest = _every_lesson(None, run) if with_links else [Listing("gbexplain learn trees")]
     return Document("Topics, in reading order", [listed, *rest])
 
 

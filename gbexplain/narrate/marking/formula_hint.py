@@ -33,7 +33,8 @@ def formula_hint(premises: Premises, inline: Sequence[str]) -> Blocks:
     inline = [x for x in (*inline, "distances") if x != "losses" or not premises.page.data.classes]
     kinds: dict[Hashable, Step] = {}
     for step in before:
-        if step.name not in (*inline, "n"):
+        is_a_count = step.at.label is not None and isinstance(step.expression, Constant)
+        if step.name not in (*inline, "n") and not is_a_count:
             kind = step.name, step.at.iteration
             kinds.pop(kind, None)  # it comes after all that any step of its kind needs
             kinds[kind] = step

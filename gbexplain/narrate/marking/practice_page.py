@@ -163,4 +163,7 @@ def _choices(teacher: Tutor, key: Key) -> Data:
                 "present": judged(f"{column.name} is present"),
             }
         )
-    return {"words": dict.fromkeys(LEAF_WORDS, judged("none")), "features": features}
+    words = dict.fromkeys(LEAF_WORDS, judged("none"))
+    if teacher.page.settings.splits_by_value:
+        words |= {x.name.lower(): judged(x.name) for x in teacher.page.data.features if x.levels}
+    return {"words": words, "features": features}

@@ -7,12 +7,11 @@ from functools import cached_property
 from gbexplain.document import Paragraph, Table, Text, joined
 from gbexplain.exercises.practice import LONGEST_SUM
 from gbexplain.expression import Expression, Symbol
-from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run import introduction
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.errors import listing
-from gbexplain.problem.splits import ROOT
+from gbexplain.problem.splits import ROOT, branches_of, path_of
 from gbexplain.steps.givens import OfEachClass
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Base, Row
@@ -21,7 +20,6 @@ from gbexplain.steps.totals import NewRow
 
 Number = Step | Given
 
-_OPPOSITES = {"<": "≥", "<=": ">", "=": "≠", "in": "not in"}
 _OF_A_CLASS = (*Base.definitions(), "margins", "predictions")
 
 
@@ -59,10 +57,17 @@ class Premises:
                 cells.setdefault((number.letter, self._class_of(number)), {})[row] = number
         if len({row for column in cells.values() for row in column}) == 1 and not self.key.path:
             single[:0] = [number for column in cells.values() for number in column.values()]
-        elif cells:
+        elif cells or self._counts_classes:
             yield self._table(list(cells.values()), with_features)
         if single:
             yield Paragraph(("Given ", joined(map(self._stated, single)), "."))
+
+    @property
+    def _counts_classes(self) -> bool:
+        """Whether the learner has to see which class each of the node's rows is in."""
+        if not self.key.path or not self.steps.group(Key("", *self.key[1:4])).by_class:
+            return False
+        return self.key.field == "split" or any(x.at.label is not None for x in self.working)
 
     def symbol(self, number: Number) -> Expression:
         """A probability says which iteration it is from, where there is more than one."""
@@ -96,21 +101,12 @@ class Premises:
         name, rows = capitalised(node.where()), self.page.which_rows(node.rows)
         if node.path == ROOT:
             return f"{name} has {rows}."
-        conditions = [
-            self._condition(node.at._replace(path=node.path[:depth] or ROOT), side)
-            for depth, side in enumerate(node.path)
-        ]
+        branches = branches_of(node.path)
+        conditions = []
+        for depth, branch in enumerate(branches):
+            above = self.steps.division(node.at._replace(path=path_of(branches[:depth])))
+            conditions.append(above.split.condition(self.page.data.features, branch))
         return f"{name} has the rows with {listing(conditions, len(conditions))}: {rows}."
-
-    def _condition(self, parent: Key, side: str) -> str:
-        split, features = self.steps.division(parent).split, self.page.data.features
-        feature = features[split.feature]
-        if split.operator == "present":
-            return f"{feature.name} {'present' if side == 'L' else 'missing'}"
-        sign, _, value = split.text(features).removeprefix(f"{feature.name} ").partition(" ")
-        takes_missing = feature.n_missing and split.missing == ("left" if side == "L" else "right")
-        text = f"{feature.name} {sign if side == 'L' else _OPPOSITES[sign]} {value}"
-        return f"{text} (or missing)" if takes_missing else text
 
     def _class_of(self, number: Number) -> str | None:
         classes = self.steps.classes
@@ -151,27 +147,24 @@ class Premises:
         rows = sorted({row for column in columns for row in column})
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
         features = data.features if key.field == "split" else ()
-        if key.path and self.steps.group(Key("", *key[1:4])).by_class:  # the learner needs each y
+        if key.path and self._counts_classes:
             rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
             shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
-            shown.append(
-                (
-                    Symbol("y"),
-                    "r",
-                    [class_label(self.page.data.classes, int(data.y[x]), False) for x in rows],
-                )
-            )
+            names = data.classes or ()
+            classes = [introduction.cell_text(names[int(data.y[row])]) for row in rows]
+            shown.append((data.target.name, "l", classes))
             weights = {row: self.steps.row(key.iteration - 1, 0, row).next_weight for row in rows}
-            columns = [{row: w for row, w in weights.items() if w}] if any(weights.values()) else []
-        scores = "gain", "split_sse", self.steps.algorithm.division.score_name
-        if key.path and (key.candidate or key.field in scores):
+            if any(weights.values()):
+                columns = [{row: weight for row, weight in weights.items() if weight}]
+        is_of_a_split = self.steps.kind(key).scope == "split" and key.field != "split"
+        if key.candidate or is_of_a_split:
             place = key._replace(field="", side=None, cell=None)
             features = (data.features[self.steps.division(place).split.feature],)
         if with_features:
             features = data.features
-        for feature in features:
+        for position, feature in enumerate(features, start=1):
             texts = [introduction.cell_text(feature.cell(row)) for row in rows]
-            shown.append((feature.name, "l" if feature.levels else "r", texts))
+            shown.insert(position, (feature.name, "l" if feature.levels else "r", texts))
         for column in columns:
             first, numerals = next(iter(column.values())), self.figures.column(column.values())
             by_row = dict(zip(column, numerals, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gbexplain.document import Block, Equations, Listing, Paragraph, Text
 from gbexplain.exercises.practice import Exercise
-from gbexplain.expression import Expression, Operation, equal
+from gbexplain.expression import Expression, Operation, equal, leaves
 from gbexplain.grading.marks import Item
 from gbexplain.grading.slips import EARLY, Slip
 from gbexplain.narrate.marking.feedback import as_good, side_by_side, verdict_sentence
@@ -127,7 +127,9 @@ class Tutor:
     def asked(self, key: Key) -> str:
         if key.field == "split":
             where = self.steps.group(self._node(key)).where()
-            return f"Which split is made at {where}? Write NAME < NUMBER, NAME = VALUE or none."
+            of_text = "a feature's NAME" if self.page.settings.splits_by_value else "NAME = VALUE"
+            forms = [of_text if x.levels else "NAME < NUMBER" for x in self.page.data.features]
+            return f"Which split is made at {where}? Write {', '.join(sorted(set(forms)))} or none."
         step = self.steps.step(key)
         if isinstance(step.place, Division) and key.field == "pruned":
             return f"Is {step.place.where()} pruned? Answer yes or no."
@@ -146,12 +148,16 @@ class Tutor:
         if key.field == "split":
             yield from self._candidates(key)
         elif key.field == "pruned":
-            gain = self.steps.division(key._replace(field="")).gain
-            has_gamma = self.page.settings.has("gamma")
-            yield from self._given([gain, self.steps.setting("gamma")] if has_gamma else [], key)
+            yield from self._given(self._weighed(key), key)
         else:
             answers = list(map(self.steps.step, self.exercise.cells[key]))
             yield from self._given(self.exercise.needed(answers, key), key)
+
+    def _weighed(self, key: Key) -> list[Step | Given]:
+        """What decides whether a split is pruned: its own figure, and the setting."""
+        if self.page.settings.has("gamma"):
+            return [self.steps.division(key._replace(field="")).gain, self.steps.setting("gamma")]
+        return [x for x in leaves(self.steps.step(key).expression) if isinstance(x, Step | Given)]
 
     def _candidates(self, key: Key) -> Blocks:
         """Whoever has worked out one candidate's score is given those of the rest."""
@@ -194,6 +200,9 @@ class Tutor:
                 list(narrator.introduce_scores()),
                 [listed if rivals else Paragraph("There is no candidate.")],
             ]
+        if key.field == "pruned" and not page.settings.has("gamma"):
+            worked_out = [("", page.line(x)) for x in self._weighed(key) if isinstance(x, Step)]
+            return [idea, [Equations(worked_out)]] if worked_out else [idea]
         if key.field == "pruned":
             half = "half its gain" if page.settings.gain == "paper" else "its gain"
             rule = Paragraph(
@@ -252,7 +261,8 @@ class Tutor:
         elif key.field == "pruned" and self.page.settings.gamma:
             yield Paragraph(trees.gamma_verdict(self.page, self._node(key)))
         elif key.field == "pruned":
-            yield Paragraph("Nothing is pruned in this run.")
+            is_pruned = self.steps.step(key).value
+            yield Paragraph("It is pruned." if is_pruned else "It is kept.")
         else:
             before: dict[str, Expression] = {}  # rows may share a step on the way
             answers = []
@@ -313,9 +323,10 @@ class Tutor:
 
     def cannot_read(self, key: Key) -> str:
         feature = self.page.data.features[0]
-        example = (
-            f"{feature.name} = {feature.levels[0]}" if feature.levels else f"{feature.name} < 10"
-        )
+        example = f"{feature.name} < 10"
+        if feature.levels:
+            by_value = self.page.settings.splits_by_value
+            example = feature.name if by_value else f"{feature.name} = {feature.levels[0]}"
         wanted = {"split": f"a split such as {example}, or none", "pruned": "yes or no"}
         form = wanted.get(key.field, "a number such as -1.25, or arithmetic such as 7/(2+1)")
         return f"That could not be read, so it {NO_TRY}. This asks for {form}."
