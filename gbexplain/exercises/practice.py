@@ -103,6 +103,8 @@ class Exercise:
             if key.field == "split":
                 found |= {} if self.forced_at(key) else {key: key}
                 continue
+            if key.candidate:  # as the marker will read it, without what the node has settled
+                key = self.exam.keys.parse(self.steps.text(key))
             cells = self.exam.keys.cells(key)
             for cell in cells[:_ROWS_OF_A_LONG_TABLE] if is_long and key.iteration else cells:
                 try:

@@ -113,7 +113,9 @@ def _choosing_a_split(steps: Steps, node: Node, names: list[str], with_sides: bo
         keys.append(at._replace(field="pruned"))
     if not node.was_searched or not len(node.table):
         return keys
-    rivals = [steps.division(node, x) for x in node.table.records(node.table.top(_ASKED_CANDIDATES))]
+    rivals = [
+        steps.division(node, x) for x in node.table.records(node.table.top(_ASKED_CANDIDATES))
+    ]
     # A side of one row leaves too little to do.
     rival = min(rivals, key=lambda x: (x.record.rank == 1, min(map(len, x.sides)) < 2))
     of_rival = at._replace(candidate=rival.split)

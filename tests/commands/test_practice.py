@@ -344,7 +344,10 @@ def test_the_formula_hint(question, formulas):
         ("picnic --ask loss", "Temp ≥ 20 (or missing)"),
         ("iris --ask base", "p₀ = 0.333333 (setosa), p₀ = 0.333333 (versicolor)"),
         ("weather --ask Sunny.impurity", "Outlook = Sunny: IDs 1, 2, 8, 9, 11. ID Outlook"),
-        ("weather --ask root.gain --ask Sunny.gain", "1 High No 2 High No 8 High No 9 Normal Yes"),
+        (
+            "weather --ask root.impurity --ask Sunny.gain",
+            "1 High No 2 High No 8 High No 9 Normal Yes",
+        ),
         ("iris --algo tree --ask root.impurity", "n(root, setosa) = 50, n(root) = 150"),
         ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
     ],

@@ -4,7 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbexplain.document import Block, Code, Document, Heading, Link, Listing, Paragraph, joined
-from gbexplain.narrate.lessons import classification, decision_trees, explaining, methods, second_order, trees
+from gbexplain.narrate.lessons import (
+    classification,
+    decision_trees,
+    explaining,
+    methods,
+    second_order,
+    trees,
+)
 from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.page import Blocks, capitalised, table
