@@ -35,4 +35,7 @@ def answers_in(text: str, counts: Container[int], can_read: Callable[[str], bool
             if len(pieces) in counts:
                 return pieces
             lists.append(pieces)
-    return max(lists, key=len) if lists and not _ONE_NUMBER.fullmatch(inner) else [text]
+    if lists and not _ONE_NUMBER.fullmatch(inner):
+        return max(lists, key=len)
+    # By itself, (5) would be read as a spreadsheet's −5. Here it is a list of one.
+    return [inner if text.startswith(("(", "[", "{")) else text]

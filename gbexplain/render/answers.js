@@ -237,7 +237,7 @@ const answers = (() => {
       .filter((pieces) => pieces.length > 1 && pieces.every((piece) => readings(piece).length));
     const isOneNumber = /^(?:[^\s,;]*,\d+|[-−]?\d+ +\d+\/\d+)$/.test(inner);
     return lists.find((pieces) => counts.includes(pieces.length))
-      ?? (isOneNumber ? null : lists.sort((a, b) => b.length - a.length)[0]) ?? [text];
+      ?? (isOneNumber ? null : lists.sort((a, b) => b.length - a.length)[0]) ?? [/^[([{]/.test(text) ? inner : text];
   }
 
   // One line typed to a question. `open` numbers its cells that have no right answer yet.

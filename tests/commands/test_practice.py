@@ -107,7 +107,7 @@ def test_a_column_of_another_length_costs_no_try():
     assert said.endswith("1 of 1 right at the first try.")
 
 
-@pytest.mark.parametrize("mended", [["-24, 16"], ["-24", "16"], [COLUMNS[0]]])
+@pytest.mark.parametrize("mended", [["-24, 16"], ["-24", "[16]"], [COLUMNS[0]]])
 def test_the_wrong_rows_of_a_column_stay_open(mended):
     said = dialogue("house --ask residuals", "-34 24 -4 -16 46", *mended)
     assert "Row 2: 24 is F − y" in said
@@ -349,6 +349,7 @@ def test_the_formula_hint(question, formulas):
             "1 High No 2 High No 8 High No 9 Normal Yes",
         ),
         ("iris --algo tree --ask root.impurity", "n(root, setosa) = 50, n(root) = 150"),
+        ("ten-points", "ID x y w₀ ─────────────── 1 0 1 0.1 2 1 1 0.1 3 2 1 0.1 4 3 -1 0.1"),
         ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
     ],
 )

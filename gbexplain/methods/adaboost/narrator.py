@@ -58,14 +58,18 @@ class Voting(Narrator):
             yield wrong_rows(self.page, key.iteration)
         elif key.field in ("split_impurity", "impurity"):
             yield from self.introduce_scores()
+        elif key.field == "vote":
+            yield Paragraph(f"{self._how_sides_vote} A vote is +1 or −1.")
+
+    @property
+    def _how_sides_vote(self) -> str:
+        if self.is_two_way:
+            return "The two sides of a stump vote opposite ways, whichever way round is better."
+        return "Each side votes for its heaviest class."
 
     def introduce_scores(self) -> Blocks:
         if self.by_error:
-            rule = (
-                "The two sides of a stump vote opposite ways, whichever way round is better."
-                if self.is_two_way
-                else "Each side votes for its heaviest class."
-            )
+            rule = self._how_sides_vote
             if self.root.node.inputs.offers_no_split:
                 rule += " One candidate makes no split, and gives every row the same vote."
             yield Paragraph(

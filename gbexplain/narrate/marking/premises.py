@@ -63,11 +63,14 @@ class Premises:
             yield Paragraph(("Given ", joined(map(self._stated, single)), "."))
 
     @property
+    def _has_classes(self) -> bool:
+        """Whether the node is scored by the classes of its rows."""
+        return bool(self.key.path and self.steps.group(Key("", *self.key[1:4])).by_class)
+
+    @property
     def _counts_classes(self) -> bool:
-        """Whether the learner has to see which class each of the node's rows is in."""
-        if not self.key.path or not self.steps.group(Key("", *self.key[1:4])).by_class:
-            return False
-        return self.key.field == "split" or any(x.at.label is not None for x in self.working)
+        is_counted = any(step.at.label is not None for step in self.working)
+        return self._has_classes and (is_counted or self.key.field == "split")
 
     def symbol(self, number: Number) -> Expression:
         """A probability says which iteration it is from, where there is more than one."""
@@ -147,7 +150,7 @@ class Premises:
         rows = sorted({row for column in columns for row in column})
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
         features = data.features if key.field == "split" else ()
-        if key.path and self._counts_classes:
+        if key.path and self._has_classes:
             rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
             shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
             names = data.classes or ()
