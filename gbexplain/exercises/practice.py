@@ -31,6 +31,11 @@ def _has_long_sum(step: Step) -> bool:
     return any(isinstance(x, Each) and len(x.rows) > LONGEST_SUM for x in leaves(step.expression))
 
 
+def is_a_count(step: Step) -> bool:
+    """It has no formula, so it is either counted or given."""
+    return not step.definition.is_rounded and isinstance(step.expression, Constant)
+
+
 def _name(step: Step) -> Hashable:
     return step.identity, step.place.row_number
 
@@ -172,10 +177,12 @@ class Exercise:
         return [step for step, is_given in inputs if isinstance(step, Step) and not is_given]
 
     def _is_told(self, count: Step, key: Key) -> bool:
-        """Rows are left to be counted only where the question can list them."""
-        if count.at.path is None:
+        """A count is left to the learner only where the question lists the rows to count."""
+        if not is_a_count(count):
             return False
-        if key.path is None or self.steps.node(key.iteration, key.tree, key.path).n > LONGEST_SUM:
+        if count.at.path is None or key.path is None:
+            return True
+        if self.steps.node(key.iteration, key.tree, key.path).n > LONGEST_SUM:
             return True
         return count.name == "n" and self.steps.kind(key).scope == "split" and key.field != "split"
 
@@ -199,7 +206,7 @@ class Exercise:
                         or leaf.name in practised
                         or leaf.at.iteration < step.at.iteration
                         or _has_long_sum(leaf)
-                        or (isinstance(leaf.expression, Constant) and self._is_told(leaf, key))
+                        or self._is_told(leaf, key)
                     )
                     if isinstance(leaf, Step) and not is_given:
                         visit(leaf.expression, leaf)

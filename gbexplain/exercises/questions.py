@@ -97,7 +97,8 @@ def main_steps(steps: Steps, number: int) -> list[Key]:
         else:
             of_a_split.append(name)
     split_nodes = [node for node in nodes if node.children] or nodes[:1]
-    split_nodes.sort(key=lambda node: node.grown.by == "force")  # where there is a choice to make
+    # First those where there is a choice to make.
+    split_nodes.sort(key=lambda node: (node.grown.by == "force", node.n < 3))
     for node in split_nodes:
         keys += _choosing_a_split(steps, node, of_a_split, with_sides=node is split_nodes[0])
         if len(keys) >= _ENOUGH_QUESTIONS:

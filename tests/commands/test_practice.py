@@ -28,6 +28,7 @@ EVERY_STEP = """154 -34 -24 -4 16 46 34 24 4 -16 -46 0 5 0 809.2 1962.33 2242.33
 1481.2 Size<1050 62 3 961 -62 2 1281.33 -15.5 20.67 138.5 138.5 138.5 174.67 174.67 1210.31"""
 BOOSTED = ["house", "house --algo gb", "dosage-class", "iris", "dosage --gamma 130"]
 OTHER_METHODS = ["ten-points", "weather", "house --algo tree", "iris --algo tree"]
+OTHER_METHODS += ["house --algo forest", "weather --algo forest --max-features 2"]
 
 
 def dialogue(line, *typed):
@@ -204,6 +205,8 @@ def test_fresh_numbers():
         "ten-points --fractions --iteration 2",
         "ten-points --stump gini --all",
         "picnic --all",
+        "house --algo forest --iteration 2",
+        "weather --algo forest --max-features 2",
         "weather --criterion gain-ratio --all",
         "weather --criterion gini --fractions",
         "house --algo tree --ccp-alpha 85",
@@ -350,6 +353,8 @@ def test_the_formula_hint(question, formulas):
         ),
         ("iris --algo tree --ask root.impurity", "n(root, setosa) = 50, n(root) = 150"),
         ("ten-points", "ID x y w₀ ─────────────── 1 0 1 0.1 2 1 1 0.1 3 2 1 0.1 4 3 -1 0.1"),
+        ("house --algo forest --ask iteration3.predictions.1", "not drawn, and goes to node L."),
+        ("house --algo forest", "c is the number of draws."),
         ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
     ],
 )

@@ -5,6 +5,7 @@ from gbexplain.narrate.lessons.trees import Examples
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run.trees import picture
 from gbexplain.problem.splits import ROOT
+from gbexplain.steps.givens import ALL_TREES
 from gbexplain.steps.step import Key, Step
 
 
@@ -93,3 +94,65 @@ def pruning(run: Examples) -> Blocks:
         "This is cost-complexity pruning. Choose the limit on rows that were kept out of training, "
         "since pruning never helps on the training rows. XGBoost prunes by γ instead."
     )
+
+
+def _of_row(page: Page, name: str, tree: int, row: int) -> Step:
+    return page.steps.step(Key(name, tree, cell=row))
+
+
+def _sample(page: Page, tree: int) -> str:
+    rows = page.shown_rows
+    ids = [[page.data.row_id(row)] * _of_row(page, "draws", tree, row).value for row in rows]
+    return ", ".join(name for copies in ids for name in copies)
+
+
+def bagging(run: Examples) -> Blocks:
+    page = run("house", algo="forest", n=3)
+    numbers = range(1, page.settings.iterations + 1)
+    yield Paragraph(
+        "A deep tree changes a lot when its rows change a little. Bagging grows many, and takes "
+        "the mean of their answers, which changes less. Each gets a bootstrap sample: as many "
+        "rows as the table has, drawn at random, so that some come twice and some never."
+    )
+    answers = [_of_row(page, "answers", tree, 0) for tree in numbers]
+    yield table(
+        [
+            ("Tree", "l", list(map(str, numbers))),
+            ("Houses drawn", "l", [_sample(page, tree) for tree in numbers]),
+            page.numbers("Its price for house 1", answers),
+        ]
+    )
+    yield Equations([("House 1", page.line(_of_row(page, "predictions", numbers[-1], 0)))])
+    error = page.steps.step(Key("out_of_bag_error", numbers[-1], ALL_TREES))
+    yield Paragraph(
+        (
+            "A row that a tree did not draw is out-of-bag, and can test it. Predicting each such "
+            "house by only the trees that left it out gives a mean squared error of ",
+            page.figures.of(error),
+            ".",
+        )
+    )
+
+
+def forests(run: Examples) -> Blocks:
+    page = run("weather", algo="forest", n=5, max_features=2)
+    numbers = range(1, page.settings.iterations + 1)
+    yield Paragraph(
+        "Bagged trees tend to pick the same strong feature, and so make the same mistakes. In a "
+        "random forest each node may choose only among a few features, drawn at random. The trees "
+        "differ more, and their mean evens out more of their noise. On 14 days of tennis:"
+    )
+    roots = [page.steps.tree(tree).root for tree in numbers]
+    drawn = [", ".join(candidate.text for candidate in root.candidates) for root in roots]
+    day = 2  # the third
+    answers = [_of_row(page, "answers", tree, day) for tree in numbers]
+    yield table(
+        [
+            ("Tree", "l", list(map(str, numbers))),
+            ("The root draws", "l", drawn),
+            ("and splits on", "l", [root.split.text if root.split else "" for root in roots]),
+            page.numbers("Share of Yes for day 3", answers),
+        ]
+    )
+    yield Equations([("Day 3", page.line(_of_row(page, "predictions", numbers[-1], day)))])
+    yield Paragraph("The forest predicts the class with the highest mean share.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 
 from gbexplain.document import Equations, Paragraph, Text
+from gbexplain.exercises.practice import is_a_count
 from gbexplain.expression import (
     Constant,
     Each,
@@ -33,8 +34,7 @@ def formula_hint(premises: Premises, inline: Sequence[str]) -> Blocks:
     inline = [x for x in (*inline, "distances") if x != "losses" or not premises.page.data.classes]
     kinds: dict[Hashable, Step] = {}
     for step in before:
-        is_a_count = step.at.label is not None and isinstance(step.expression, Constant)
-        if step.name not in (*inline, "n") and not is_a_count:
+        if step.name not in inline and not is_a_count(step):
             kind = step.name, step.at.iteration
             kinds.pop(kind, None)  # it comes after all that any step of its kind needs
             kinds[kind] = step

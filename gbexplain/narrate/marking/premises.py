@@ -1,18 +1,18 @@
 """What a practice question states before it asks: where the rows go, and the numbers to use."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from gbexplain.document import Paragraph, Table, Text, joined
-from gbexplain.exercises.practice import LONGEST_SUM
-from gbexplain.expression import Expression, Symbol
+from gbexplain.exercises.practice import LONGEST_SUM, is_a_count
+from gbexplain.expression import Expression, Symbol, decided, leaves
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run import introduction
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import ROOT, branches_of, path_of
-from gbexplain.steps.givens import OfEachClass
+from gbexplain.steps.givens import OfEachClass, node_name
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Base, Row
 from gbexplain.steps.step import Given, Key, Step
@@ -59,6 +59,10 @@ class Premises:
             single[:0] = [number for column in cells.values() for number in column.values()]
         elif cells or self._counts_classes:
             yield self._table(list(cells.values()), with_features)
+            firsts = (next(iter(column.values())) for column in cells.values())
+            for step in firsts:  # a count that no question has introduced
+                if isinstance(step, Step) and is_a_count(step):
+                    yield Paragraph((step.symbol, f" is {step.definition.words}."))
         if single:
             yield Paragraph(("Given ", joined(map(self._stated, single)), "."))
 
@@ -99,6 +103,19 @@ class Premises:
             nodes = list({step.place.at for step in outputs if isinstance(step.place, Group)})
         if nodes:
             yield Paragraph(" ".join(self._whose(self.steps.group(at)) for at in sorted(nodes)))
+        if not key.path and (strays := list(self._not_drawn())):
+            yield Paragraph(" ".join(strays))
+
+    def _not_drawn(self) -> Iterator[str]:
+        """Where the rows go that are in no node, because the tree was grown without them."""
+        for step in dict.fromkeys(self.working):
+            if (row := step.place.row_number) is None:
+                continue
+            for leaf in leaves(decided(step.expression, step.value_of)):
+                node = leaf.place if isinstance(leaf, Step) and leaf.name == "output" else None
+                if isinstance(node, Group) and row not in node.rows:
+                    name = self.page.data.row_id(row)
+                    yield f"Row {name} was not drawn, and goes to {node_name(node.path)}."
 
     def _whose(self, node: Group) -> str:
         name, rows = capitalised(node.where()), self.page.which_rows(node.rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from gbexplain.document import Block, Equations, Listing, Paragraph, Text
 from gbexplain.exercises.practice import Exercise
@@ -100,9 +101,8 @@ class Tutor:
 
     def question(self, key: Key) -> list[Block]:
         """What it states, and last what it asks. A new word is explained before it is used."""
-        drawn = rows.draw(self.page, self._node(key).tree) if key.path else ()
         stated: list[Block] = []
-        for block in (*drawn, *self._stated(key)):
+        for block in self._stated(key):
             if isinstance(block, Paragraph) and (new := self._meanings(block.text, key, stated)):
                 block = replace(block, text=(new, " ", block.text))
             stated.append(block)
@@ -145,6 +145,10 @@ class Tutor:
         return ", ".join(self.page.data.row_id(cell.cell or 0) for cell in cells)
 
     def _stated(self, key: Key) -> Blocks:
+        of_its_tree = (x for x in self.exercise.questions if x.path and x[1:3] == key[1:3])
+        if key.field != "split" and key == next(of_its_tree, None):
+            # Only the rows, since the features that later nodes draw would give the tree away.
+            yield from islice(rows.draw(self.page, self._node(key).tree), 1)
         if key.field == "split":
             yield from self._candidates(key)
         elif key.field == "pruned":
@@ -170,6 +174,7 @@ class Tutor:
             columns = [("Candidate", "l", [x.record.text for x in rivals]), scores]
             yield table([*columns, ("", "l", marks)] if any(marks) else columns)
         else:
+            yield from rows.draw(page, self._node(key).tree)
             yield from self._given(self.exercise.needed([x.score for x in rivals], key), key)
         if forced := self.exercise.forced_at(key):
             yield Paragraph(f"This problem forces {forced.text(page.data.features)} here.")
