@@ -40,13 +40,17 @@ def of_iteration(steps: Steps, number: int, with_candidates: bool) -> dict[Key, 
     return points
 
 
+def _at_the_end(steps: Steps, number: int) -> list[str]:
+    return list(filter(steps.totals(number).has, steps.algorithm.of_the_end))
+
+
 def for_a_worksheet(trace: Trace) -> dict[str, float]:
     """Every iteration. The candidates are asked at the first root only."""
     steps, last = Steps(trace), trace.settings.iterations
     points = {Key("base"): 1.0} if trace.setup.has_base else {}
     for number in range(1, trace.settings.iterations + 1):
         points |= of_iteration(steps, number, with_candidates=number == 1)
-    points |= {Key(field, last, ALL_TREES): 1 for field in steps.algorithm.of_the_end}
+    points |= {Key(field, last, ALL_TREES): 1 for field in _at_the_end(steps, last)}
     for field in steps.algorithm.of_new_rows:
         points |= {Key(field, name=name): 1 for name in trace.problem.new_rows}
     return {steps.text(key): points[key] for key in sorted(points, key=steps.order)}
@@ -57,7 +61,7 @@ def every_step(steps: Steps, number: int) -> list[Key]:
     keys = [Key("base")] if number == 1 and steps.setup.has_base else []
     algorithm = steps.algorithm
     keys += of_iteration(steps, number, algorithm.practises_candidates)
-    keys += [Key(field, number, ALL_TREES) for field in algorithm.of_the_end or ["loss"]]
+    keys += [Key(field, number, ALL_TREES) for field in _at_the_end(steps, number) or ["loss"]]
     of_rows = [name for name in _practised(steps) if steps.kinds[name].scope == "tree"]
     for k in range(steps.n_trees):
         keys += [Key(name, number, k) for name in of_rows if steps.row(number, k, None).has(name)]
