@@ -7,7 +7,7 @@ _IN_FULL = {"SSE": "sum of squared errors", "MSE": "mean squared error"}
 # By a pattern for the word. Each comes after the words that it uses.
 MEANINGS = {
     "root": "The root is the top of a tree, where all its rows start.",
-    "node": "A node is a place in a tree, named by the branches to it, as in L (left) or R (right).",
+    "node": "A node is a place in a tree, named by the branches to it: L is left, and R right.",
     "residual": "A residual is what a prediction still misses.",
     "gradient": "A row's gradient g is the slope of its loss.",
     "hessian": "A row's hessian h is the curvature of its loss.",

@@ -185,7 +185,7 @@ const answers = (() => {
   }
 
   function threshold(text) {
-    const clean = text.replace(/[−–]/g, "-").replace(/(?<=\d) +[^\W\d][\w ]*$/, "");
+    const clean = text.replace(/[−–]/g, "-").replace(/(?<=\d)(?: +[^\W\d]\w*)+$/, "");
     const [point, comma] = [oneNumber(clean, "."), oneNumber(clean, ",")];
     return clean.includes("%") || (point && comma && clean.includes(",")) ? undefined : (point ?? comma)?.value;
   }
@@ -261,5 +261,5 @@ const answers = (() => {
     return { verdict: lead.verdict, topics: lead.topics, open: left, reply: lines.join("\n") };
   }
 
-  return { answersIn, reply };
+  return { answersIn, readings, reply };
 })();

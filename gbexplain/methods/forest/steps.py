@@ -204,6 +204,7 @@ STEPS = replace(
     division=ForestDivision,
     of_rows=("predictions",),
     of_the_end=("out_of_bag_error",),
+    practised=("impurity", "split_impurity", "output", "predictions"),
     row=ForestRow,
     totals=ForestTotals,
 )
