@@ -87,15 +87,19 @@ class Classroom:
         return [question for question in asked if question not in answered and len(papers) > 1]
 
     def questions(self) -> list[Question]:
+        """An answer that waits for a person is not counted."""
         scores: dict[str, list[tuple[float, float]]] = {}
+        worth: dict[str, float] = {}
         for marked in self.students:
+            waiting = {item.question for item in marked.waiting}
             for key, score in marked.by_question().items() if marked.is_scored else ():
-                scores.setdefault(key, []).append(score)
+                worth[key] = max(worth.get(key, 0), score[1])
+                scores.setdefault(key, []).extend([] if key in waiting else [score])
         return [
             Question(
                 key,
-                sum(got for got, _ in each) / len(each),
-                max(most for _, most in each),
+                sum(got for got, _ in each) / (len(each) or 1),
+                worth[key],
                 sum(got == most for got, most in each),
                 len(each),
             )

@@ -149,6 +149,8 @@ class Grades:
                         "r",
                         [
                             f"{Figures().fixed(q.mean_points)} / {points(q.max_points)}"
+                            if q.students
+                            else "not marked yet"
                             for q in questions
                         ],
                     ),

@@ -95,6 +95,12 @@ def test_points_comments_everyone_and_drop():
     assert FILE.read_text() == HEADER + typed
 
 
+def test_a_mean_leaves_out_the_answers_that_wait():
+    assert "q2.discuss not marked yet" in prose("grade hw in")
+    write(FILE, HEADER + "ann,q2.discuss,3,")
+    assert "q2.discuss 3.00 / 3 1 of 1" in prose("grade hw in")
+
+
 def test_a_file_of_four_columns_gains_the_others():
     write(FILE, HEADER + "ann,q2.discuss,1,Short")
     marks()
