@@ -103,7 +103,32 @@ def lightgbm_problem(seed):
     }
 
 
+def tree_problem(seed, algo="tree"):
+    """A third of the forests draw features, and so have no text."""
+    random = np.random.RandomState(seed)
+    draws = algo == "forest" and random.rand() < 1 / 3
+    losses = ("squared", "logistic", "softmax")
+    columns, drawn = random_problem(seed, losses, 40, text=not draws)
+    options = {name: drawn[name] for name in ("features", "target", "min_leaf")} | {"algo": algo}
+    options["weight"] = drawn.get("weight")
+    is_number = drawn["loss"] == "squared"
+    if is_number:
+        options["loss"] = "squared"
+    else:
+        options["criterion"] = str(random.choice(["gini", "entropy"]))
+    ccp_alpha = random.choice([0.003, 0.02, 0.05]) * (np.var(columns["y"]) if is_number else 1)
+    limits = {"depth": drawn["depth"], "max_leaves": random.randint(2, 9), "ccp_alpha": ccp_alpha}
+    options |= {name: value for name, value in limits.items() if random.rand() < 0.3}
+    if algo == "forest":
+        options |= {"iterations": random.randint(1, 5), "seed": seed}
+    if draws:
+        options["max_features"] = random.randint(len(options["features"])) or 1
+    return columns, options
+
+
 MORE_RUNS = {
+    "--algo tree": tree_problem,
+    "--algo forest": partial(tree_problem, algo="forest"),
     "--algo adaboost": adaboost_problem,
     "--algo adaboost --like sklearn": lambda seed: _like_sklearn(*adaboost_problem(seed)),
     "--like sklearn --subsample": partial(sampled_problem, like="sklearn"),

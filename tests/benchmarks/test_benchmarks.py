@@ -24,4 +24,4 @@ def test_advice(capsys):
 
 def test_agreement(capsys):
     agreement.main(tables=2)
-    assert capsys.readouterr().out.count("| 2 | 0 |") == 12
+    assert capsys.readouterr().out.count("| 2 | 0 |") == 14

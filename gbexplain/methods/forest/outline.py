@@ -40,7 +40,7 @@ def method(page: Page) -> Blocks:
     yield Paragraph(
         f"{what_is_predicted(page)} This one has {settings.iterations:,}. Each is grown on a "
         f"bootstrap sample of its own: rows drawn at random, with replacement. {drawn} A row that "
-        "is drawn c times counts as c rows, and W is the size of a node counted in that way. A row "
+        "is drawn c times counts as c rows in every count, share and mean. A row "
         f"that is not drawn is out of the bag for that tree. {features}"
     )
     yield from one_tree.method(page)
@@ -67,7 +67,7 @@ def _trees(page: Page) -> Blocks:
                 Code("--show 2"),
                 " works out the second, and ",
                 Code("--detail full"),
-                f" all {len(wanted):,}.",
+                " all of them.",
             ),
             "aside",
             ends_sequence=True,

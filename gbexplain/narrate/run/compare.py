@@ -1,5 +1,7 @@
 """`compare`: runs side by side, and where they part."""
 
+from itertools import pairwise
+
 from gbexplain.document import Chart, Document, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import Numeral
@@ -12,11 +14,11 @@ from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.narrate.run.side_by_side import by_one_measure
 from gbexplain.problem.errors import listing
-from gbexplain.steps.step import Step
 from gbexplain.trace.differences import Parting, are_comparable, partings
 from gbexplain.trace.nodes import Node
 
 Runs = dict[str, Page]  # by label, such as "lambda = 1"
+_OTHER_ANSWER = "the same leaf predicts something else"
 _FATES = {None: "kept", "pruned": "pruned", "gamma": "below γ"}  # of a root's split, by its stop
 
 
@@ -31,18 +33,26 @@ def explain_comparison(name: str, runs: Runs) -> Document:
 
 
 def _blocks(runs: Runs) -> Blocks:
-    (_, first), *others = runs.items()
+    first = next(iter(runs.values()))
     yield Paragraph(f"The first run is {first.subject()}.", "aside")
-    is_series = [page.trace.algorithm.corrects_earlier_trees for page in runs.values()]
-    if not all(is_series) or len({page.settings.loss for page in runs.values()}) > 1:
+    if not all(page.trace.algorithm.corrects_earlier_trees for page in runs.values()):
+        # Such trees have no base or leaf weights, and no loss to follow down.
         yield from by_one_measure(runs)
-    if not all(is_series):  # such trees have no base or leaf weights, and no loss to follow down
+        if len({page.settings.method for page in runs.values()}) == 1:
+            yield from _where_they_part(runs)
         yield from _predictions(runs, first)
         return
     yield Heading("The first tree")
     yield from _first_trees(runs)
+    yield from _where_they_part(runs)
+    yield Heading("The result")
+    yield from _losses(runs)
+    yield from _predictions(runs, first)
+
+
+def _where_they_part(runs: Runs) -> Blocks:
     yield Heading("Where they part")
-    for (before_label, before), (label, page) in zip(runs.items(), others, strict=False):
+    for (before_label, before), (label, page) in pairwise(runs.items()):
         yield Heading(f"{before_label} and {label}", 2)
         if not are_comparable(before.trace, page.trace):
             has_same_rows = before.data.ids == page.data.ids
@@ -62,9 +72,6 @@ def _blocks(runs: Runs) -> Blocks:
             is_as_long = before.settings.iterations == page.settings.iterations
             shared = "" if is_as_long else ", in the iterations that they share"
             yield Paragraph(f"Every split divides the rows in the same way in both{shared}.")
-    yield Heading("The result")
-    yield from _losses(runs)
-    yield from _predictions(runs, first)
 
 
 def _first_trees(runs: Runs) -> Blocks:
@@ -77,8 +84,10 @@ def _first_trees(runs: Runs) -> Blocks:
     splits = [own.division(root) for own, root in zip(steps, roots, strict=True) if root.split]
     gains = iter(first.figures.column([split.gain for split in splits], True))
 
-    def sizes(numbers: list[Step]) -> list[Numeral]:
-        return first.keyed(first.figures.column([abs(x.value) for x in numbers], True), numbers)
+    def sizes(name: str) -> list[Numeral]:
+        """A vote has no step for its weight, and so no key."""
+        cells = first.figures.column([abs(getattr(leaf, name)) for leaf in largest], True)
+        return first.keyed(cells, (getattr(x, name) if x.has(name) else None for x in leaves))
 
     figures = [narrator_of(page).tree_figures(1) for page in runs.values()]
     if all(figures):
@@ -99,8 +108,8 @@ def _first_trees(runs: Runs) -> Blocks:
             ("Its gain", "r", [next(gains) if root.split else "" for root in roots]),
             ("Verdict", "l", [_FATES.get(root.stop, "no split") for root in roots]),
             ("Leaves", "r", [str(len(root.tree.leaves)) for root in roots]),
-            ("Largest |w|", "r", sizes([leaf.weight for leaf in leaves])),
-            ("Largest |η × w|", "r", sizes([leaf.output for leaf in leaves])),
+            ("Largest |w|", "r", sizes("weight")),
+            ("Largest |η × w|", "r", sizes("output")),
         ]
     )
 
@@ -116,6 +125,7 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
         )
         return
     node = parting.nodes[0]
+    is_series = all(page.trace.algorithm.corrects_earlier_trees for page in pair.values())
     scales = [narrator_of(page).tree_scale(node.tree.iteration) for page in pair.values()]
     if parting.what in ("weight", "output") and any(scales):
         is_other_vote = parting.what == "weight" and all(scales)
@@ -129,8 +139,10 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
             "they divide the rows alike but write the split differently, so a new row may go "
             "either way"
         ),
-        "weight": "the same leaf has another weight",
-        "output": "the weight is the same, but η takes another share of it",
+        "weight": "the same leaf has another weight" if is_series else _OTHER_ANSWER,
+        "output": "the weight is the same, but η takes another share of it"
+        if is_series
+        else _OTHER_ANSWER,
     }[parting.what]
     yield Paragraph(
         f"{'They first part' if is_first else 'Their trees first differ in shape'} at {place}: "
@@ -143,7 +155,8 @@ def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
     ):
         if parting.what in ("weight", "output"):
             yield from _own_draw(label, page, own)
-            lines.append((label, page.line(getattr(page.steps.group(own), parting.what))))
+            name = parting.what if is_series else "output"
+            lines.append((label, page.line(getattr(page.steps.group(own), name))))
         else:
             yield from _decision(label, page, own, rival, parting.what)
     if lines:

@@ -16,7 +16,8 @@ _MEANINGS = {
 def by_one_measure(runs: dict[str, Page]) -> Blocks:
     first = next(iter(runs.values()))
     measure = measure_of(first.trace)
-    if measure is None or any(measure_of(page.trace) != measure for page in runs.values()):
+    tasks = {(measure_of(page.trace), page.data.target.name) for page in runs.values()}
+    if measure is None or len(tasks) > 1:
         return
     models = [page.trace.model for page in runs.values()]
     errors = {label: errors_of(page.trace) for label, page in runs.items()}
@@ -28,12 +29,18 @@ def by_one_measure(runs: dict[str, Page]) -> Blocks:
         ("Leaves", "r", [f"{each.sum():,}" for each in is_own]),
         first.numbers(f"Training {measure}", [x.training for x in errors.values()], True),
     ]
-    if held:
+    tables = [page.problem.held_out for page in runs.values()]
+    has_one_test = all(each and tables[0] and each.ids == tables[0].ids for each in tables)
+    if len(held) == len(runs):
         columns.append(first.numbers(f"Held-out {measure}", held.values(), True))
+    if has_one_test:
+        start, *others = held.values()
+        changes = first.figures.column([error - start for error in others], True)
+        columns.append(("Against the first", "r", ["", *changes]))
     yield Heading("By one measure")
     yield Paragraph(_MEANINGS[measure].format("weighted " if first.data.weights else ""))
     yield table(columns)
-    if first.problem.held_out is None:
+    if not held:
         yield Paragraph(
             (
                 f"A low training {measure} may be memory and no more. ",
@@ -42,9 +49,11 @@ def by_one_measure(runs: dict[str, Page]) -> Blocks:
             )
         )
         return
+    if not has_one_test or not tables[0]:
+        return
     least = min(held.values())
     best = [label for label, error in held.items() if math.isclose(error, least, abs_tol=1e-12)]
-    where = f"on the {first.problem.held_out.n_rows:,} held-out rows"
+    where = f"on the {tables[0].n_rows:,} held-out rows"
     if len(best) == len(runs):
         yield Paragraph(f"{capitalised(where)}, every run has the same {measure}.", "verdict")
     else:
