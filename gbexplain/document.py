@@ -20,6 +20,9 @@ class Blank(str):
 
     key: str  # as an answer file has it
     is_prose: bool = False  # it wants sentences, which a person marks
+    is_split: bool = False
+    in_list: str = ""  # the key of the list of which it is a cell
+    words: Sequence[str] = ()  # that can be read in it, right or wrong, besides numbers
     points: float
     is_choice: bool
     answers: Sequence[tuple[str, float, float, str]]  # text, tolerance, share of credit, feedback
@@ -197,6 +200,8 @@ Block = (
 class Document:
     title: str
     blocks: Iterable[Block] = field(default=())  # may be made as they are read, and so only once
+    # Whose answers its blanks take, where a format can be filled in. "" asks for the student's id.
+    filled_in_by: str | None = None
 
 
 def _texts(block: Block) -> Iterator[Text]:

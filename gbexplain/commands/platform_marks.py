@@ -29,8 +29,10 @@ _MOODLE_IDS = ("Email address", "ID number", "Username")
 
 def importer_of(room: Classroom) -> str | None:
     """The platform that the roster came from, if it imports marks from a file."""
-    platform = platform_of(next(iter(room.details.values()), ()))
-    return platform if platform in IMPORTERS else None
+    student, row = next(iter(room.details.items()), ("", {}))
+    platform = platform_of(row)
+    is_export = student in row.values()  # a teacher's own list has its ids in a column apart
+    return platform if platform in IMPORTERS and is_export else None
 
 
 def marks_for(platform: str, room: Classroom, title: str) -> str:
@@ -57,9 +59,7 @@ def marks_for(platform: str, room: Classroom, title: str) -> str:
 
 
 def _is_final(result: Result) -> bool:
-    settled = {*result.awarded, *result.dropped}
-    is_read = all(item.key in settled for item in result.unreadable)
-    return result.is_scored and is_read and not result.waiting and not result.rewritten
+    return result.is_scored and not (result.unreadable or result.waiting or result.rewritten)
 
 
 def _number(points: float) -> str:

@@ -9,7 +9,7 @@ from gbexplain.assignments.sheets import handout, template
 from gbexplain.assignments.solutions import solution
 from gbexplain.commands.report import EXTENSIONS, render
 from gbexplain.commands.worksheet_folder import Entry
-from gbexplain.document import Document, bound_together
+from gbexplain.document import Code, Document, Paragraph, bound_together, spans
 from gbexplain.narrate.page import Page
 from gbexplain.narrate.run.worked_example import explain_run
 from gbexplain.problem import View, limits
@@ -31,9 +31,11 @@ def worksheet_files(
     quiz = []
     for entry, parts in sheets:
         yield entry.handout("answers.yaml"), template(cover, parts, entry.student)
-        yield from handouts.add(
-            entry.handout("sheet"), handout(cover, parts, entry.student, view), pages
-        )
+        sheet = handout(cover, parts, entry.student, view)
+        to_print = [name for name in pages if name != "html" or view.fragment]
+        yield from handouts.add(entry.handout("sheet"), sheet, to_print)
+        if to_print != pages:
+            yield _page(entry.handout("sheet"), _to_fill_in(sheet, entry.student), "html", view)
         for part in parts:
             yield entry.problem_file(part.name), part.as_yaml()
         stem = entry.kept_back("solution")
@@ -81,6 +83,16 @@ class _Stack:
         if format == "markdown":
             return stem + EXTENSIONS[format], markdown.bound(self.as_markdown)
         return _page(stem, bound_together(self.documents), format, self.view)
+
+
+def _to_fill_in(sheet: Document, student: str | None) -> Document:
+    """The same sheet, for a page that writes the answer file by itself."""
+    by_copying = (" Copy your answers into ", Code("answers.yaml"), ".")
+    blocks = list(sheet.blocks)
+    for position, block in enumerate(blocks):
+        if isinstance(block, Paragraph) and (text := tuple(spans(block.text)))[-3:] == by_copying:
+            blocks[position] = Paragraph((*text[:-3], " Hand in the file that this page saves."))
+    return Document(sheet.title, blocks, filled_in_by=student or "")
 
 
 def _whole_run(part: Part, entry: Entry, view: View, pictures: bool) -> Document:

@@ -1,5 +1,6 @@
 """A document as one HTML file that needs no network, and no JavaScript to be read."""
 
+import hashlib
 import html
 import json
 from collections.abc import Iterator, Sequence
@@ -10,11 +11,12 @@ from gbexplain import document as doc
 from gbexplain.render.charts import chart_svgs
 from gbexplain.render.formula import MATHML, break_formula
 from gbexplain.render.html_tables import table_html
-from gbexplain.render.html_text import escape, inline, math
+from gbexplain.render.html_text import data_attributes, escape, inline, math
 from gbexplain.render.safe_text import visible
 from gbexplain.render.tree_drawing import tree_html
 
 _QUIZ_SCRIPTS = ["answers.js", "practice.js"]
+_SHEET_SCRIPTS = ["answers.js", "sheet.js"]
 _REPORT_SCRIPTS = ["stepper.js", "derive.js", "slides.js"]
 
 
@@ -27,6 +29,8 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
     title, blocks = escape(document.title), list(document.blocks)
     sections = [block for block in blocks if isinstance(block, doc.Heading) and block.level == 1]
     sheets = ["report.css"] if fragment else ["report.css", "controls.css"]
+    if document.filled_in_by is not None and not fragment:
+        sheets.append("sheet.css")
     style = f"<style>\n{''.join(map(_asset, sheets))}</style>\n"
     if fragment:
         # A notebook would otherwise look for mathematics between the dollar signs of two names.
@@ -46,6 +50,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
             yield f'<nav aria-label="Contents"><ul>{"".join(links)}</ul></nav>\n'
     yield "<section>\n"
     number = 0
+    content = hashlib.sha256(title.encode(errors="replace"))
     for block in blocks:
         if isinstance(block, doc.Heading) and block.level == 1:
             number += 1
@@ -53,13 +58,23 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
             kind = ' class="step"' if block.in_sequence else ""
             kind = ' class="folded"' if block.is_folded else kind
             yield f"</section>\n<section{anchor}{kind}>\n"
-        yield _block(block) + "\n"
+        piece = _block(block) + "\n"
+        content.update(piece.encode(errors="replace"))
+        yield piece
     yield "</section>\n"
     if fragment:
         yield "</div>\n"
     else:
         is_quiz = any(isinstance(block, doc.Quiz) for block in blocks)
         names = _QUIZ_SCRIPTS if is_quiz else _REPORT_SCRIPTS
+        if document.filled_in_by is not None:
+            # A draft is kept under a digest of the page, so that no other sheet opens it.
+            facts = {"student": document.filled_in_by, "sheet": content.hexdigest()[:16]}
+            yield (
+                '<noscript><p class="warning">Without JavaScript, copy your answers into '
+                f'answers.yaml.</p></noscript>\n<div id="hand-in"{data_attributes(facts)}></div>\n'
+            )
+            names = _SHEET_SCRIPTS
         scripts = "".join(map(_asset, ["elements.js", *names]))
         yield f"</main>\n<script>\n{scripts}</script>\n</body>\n</html>\n"
 

@@ -14,7 +14,7 @@ from gbexplain.render.text import as_plain, glued
 # Widths are counted in digits of a wide font, so that a table fits whichever font the reader has.
 _DIGIT = 0.66  # ems
 _PAGE, _PHONE = 90, 45  # a page is A4, or the column of text on a large screen
-_TO_WRITE_IN = 8
+_TO_WRITE_IN = {_PAGE: 8, _PHONE: 14}  # a phone's fields have larger type than its tables
 _LONG_WORD = re.compile(r"(?![\d.,/e−-]+(?!\S))\S{25,}")  # not a number, so it may break anywhere
 
 
@@ -38,7 +38,7 @@ def _words(cell: Text) -> list[str]:
 
 def _widths(table: Table, columns: list[Column], limit: int, gap: int) -> list[int]:
     """Each with its gap."""
-    least = _TO_WRITE_IN if table.for_writing else 0
+    least = _TO_WRITE_IN[limit] if table.for_writing else 0
     return [max(width, least) + gap for width in column_widths(columns, limit - gap * len(columns))]
 
 

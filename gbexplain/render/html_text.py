@@ -1,6 +1,7 @@
 """Text and formulas as HTML, and the choice of a layout for each medium."""
 
 import html
+import json
 import re
 
 from gbexplain import document as doc
@@ -26,6 +27,8 @@ def inline(text: doc.Text, in_prose: bool = False) -> str:
             return f"<span{key_attribute(part)}>{number}</span>" if part.source else number
         if isinstance(part, Expression):
             return math(MATHML.write(part), in_prose)
+        if isinstance(part, doc.Blank):
+            return _blank(part)
         if isinstance(part, doc.Link):
             return f'<a href="#{part.anchor}">{escape(part)}</a>'
         if isinstance(part, doc.Code):  # a flag must not break after its dashes
@@ -34,6 +37,25 @@ def inline(text: doc.Text, in_prose: bool = False) -> str:
         return re.sub("█+", r'<span class="bar">\g<0></span>', escape(part))
 
     return "".join(map(span, doc.spans(text)))
+
+
+def _blank(blank: doc.Blank) -> str:
+    """Room to write in, where `sheet.js` puts a field. It is told nothing of the answer."""
+    kind = "number"
+    if blank.is_choice:
+        kind = "split" if blank.is_split else "yes-no"
+    facts = {
+        "blank": blank.key,
+        "kind": "prose" if blank.is_prose else kind,
+        "list": blank.in_list,
+        "words": json.dumps(blank.words) if blank.words else "",
+    }
+    return f"<span{data_attributes(facts)}></span>"
+
+
+def data_attributes(facts: dict[str, str]) -> str:
+    """For a script, which must get each text exactly as it is."""
+    return "".join(f' data-{name}="{html.escape(text)}"' for name, text in facts.items() if text)
 
 
 def layouts(screen: str, paper: str, phone: str) -> str:

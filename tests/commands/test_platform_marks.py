@@ -88,6 +88,11 @@ def test_moodle_gets_no_row_for_an_absent_or_doubled_student():
     assert "no row: b@example.edu" in notices
 
 
+def test_a_list_with_its_own_ids_gets_the_whole_table():
+    roster = "student,First name,Last name,Email address\ns1,A,B,a@x.edu\n"
+    assert marked(roster, {"s1": "base: 154"})[0].startswith("student,score,")
+
+
 def test_a_worksheet_remembers_its_platform_and_waits_for_points_by_hand():
     write("p.yaml", PROBLEM.replace("root.split: 2", "why: {points: 2, by_hand: true}"))
     output(f"worksheet p.yaml --students {write('r.csv', CANVAS)} -o hw")

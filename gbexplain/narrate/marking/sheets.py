@@ -8,6 +8,7 @@ from itertools import groupby
 from gbexplain.document import Blank, Code, Heading, Paragraph, Text
 from gbexplain.exercises.quiz import accepted
 from gbexplain.grading.marking import Exam
+from gbexplain.grading.split_answers import LEAF_WORDS, YES_NO
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Page, capitalised, table
 from gbexplain.narrate.run import candidates, histograms, introduction, rows
@@ -182,6 +183,9 @@ class Sheet:
         blank = Blank()
         blank.key = self._name(key)
         blank.points, blank.is_choice = self.points[key], key.field in ("split", "pruned")
+        blank.is_split = key.field == "split"
+        blank.in_list = "" if key.cell is None else self._name(key._replace(cell=None))
+        blank.words = self._words(key)
         blank.answers = [
             (
                 text,
@@ -192,6 +196,19 @@ class Sheet:
             for text, tolerance, credit, slip in (accepted(self.exam, key) if self.as_quiz else ())
         ]
         return blank
+
+    def _words(self, key: Key) -> list[str]:
+        """They are the same whatever the answer is."""
+        data = self.page.data
+        if key.field == "pruned":
+            return list(YES_NO)
+        if key.field == "split":
+            by_value = self.page.settings.splits_by_value
+            return [*LEAF_WORDS, *(x.name for x in data.features if x.levels and by_value)]
+        if not data.classes:
+            return []
+        step = self.page.steps.step(key)
+        return [name for name in data.classes if step.place.as_number(step.name, name) != name]
 
     def template(self) -> Iterator[str]:
         """The lines of the answer file."""
