@@ -19,6 +19,15 @@ _NAMED_BY = {
     "moodle": ("id number", "username", "email address"),
     "gradescope": ("email",),  # all that its autograder is told
 }
+_CANVAS_COLUMNS = (
+    "Student",
+    "LastName",
+    "FirstName",
+    "ID",
+    "SIS User ID",
+    "SIS Login ID",
+    "Section",
+)
 _CANVAS_TEST_STUDENT = ("Student, Test", "Test Student")
 
 
@@ -51,6 +60,9 @@ def read_roster(path: str | os.PathLike[str], known: Collection[str] = ()) -> Ro
             )
         return _by_id([(1, header), *rows], [], 0, where)
     rows = [(line, cells + [""] * (len(header) - len(cells))) for line, cells in rows]
+    if "sis login id" in map(folded_header, header):  # Canvas's importer minds the case
+        spelt = {folded_header(name): name for name in _CANVAS_COLUMNS}
+        header = [spelt.get(folded_header(name), name) for name in header]
     platform = platform_of(header)
     if platform is None:
         rows = [row for row in rows if not NO_STUDENT.fullmatch(row[1][column])]
@@ -79,10 +91,11 @@ def _is_student(platform: str, row: dict[str, str]) -> bool:
 
 def _without_marks(platform: str, header: list[str]) -> list[str]:
     """An export of grades goes on to other assignments' marks, which are none of ours."""
-    last = {"canvas": "Section", "moodle": "Email address"}.get(platform)
-    if last not in header or (platform == "moodle" and "downloaded" not in header[-1]):
-        return header
-    return header[: header.index(last) + 1]
+    if platform == "canvas":
+        return [name if name in _CANVAS_COLUMNS else "" for name in header]
+    if header[-1] == "Last downloaded from this course" and "Email address" in header:
+        return header[: header.index("Email address") + 1]
+    return header
 
 
 def _tells_apart(ids: list[str]) -> bool:

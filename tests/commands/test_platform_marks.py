@@ -31,6 +31,7 @@ ask: {base: 1.5, root.split: 2}
     ("content", "ids"),
     [
         (CANVAS, ["a1", "a2", "c3"]),
+        (CANVAS.replace(CANVAS[:44], CANVAS[:44].lower()), ["a1", "a2", "c3"]),
         (CANVAS.replace(",a2,", ",,"), ["s1", "s2", "s3"]),
         ('Student,ID,Section\nPoints Possible\n"A, B",4,X\n"A, B",5,X\n', ["4", "5"]),
         ("LastName,FirstName,ID,SIS Login ID,Section\nPoints Possible,,,,\nA,B,4,ab,X\n", ["ab"]),
