@@ -58,6 +58,7 @@ def saved(page):
     return paper
 
 
+@pytest.mark.slow
 def test_one_problem_by_keyboard_alone(visit):
     ask = "ask: [base, iteration1.gradients, root.split, L.weight, iteration1.predictions]"
     page = visit(sheet(HOUSE + ask))
