@@ -81,7 +81,12 @@ def _first_trees(runs: Runs) -> Blocks:
     largest = [max(root.tree.leaves, key=lambda leaf: abs(leaf.weight)) for root in roots]
     steps = [page.steps for page in runs.values()]
     leaves = [own.group(leaf) for own, leaf in zip(steps, largest, strict=True)]
-    splits = [own.division(root) for own, root in zip(steps, roots, strict=True) if root.split]
+    # AdaBoost's "no split" is a candidate, and never the node's own split.
+    splits = [
+        own.division(root, None if root.grown.split else root.split)
+        for own, root in zip(steps, roots, strict=True)
+        if root.split
+    ]
     gains = iter(first.figures.column([split.gain for split in splits], True))
 
     def sizes(name: str) -> list[Numeral]:
