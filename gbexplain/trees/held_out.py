@@ -59,9 +59,11 @@ def losses_on(rows: Rows, y: Array) -> Losses:
     is_classifier = model.classes and link.gives_probabilities
     n_classes = 2 if n_outputs == 1 else max(n_outputs, 3)  # with a margin for each, as for many
     loss = own or loss_named(usual_loss(n_classes if is_classifier else 0))()
+    if link.is_share:  # a share may be 0, whose log loss is infinite
+        loss = next(kind for kind in every_loss().values() if kind.link.is_share)()
     name = loss.measure_name()
     shape = targets.shape
-    if n_outputs > 1 and loss.for_classes() and not loss.has_tree_per_class():
+    if n_outputs > 1 and loss.for_classes() and not (loss.has_tree_per_class() or link.is_share):
         name = name.replace("mean ", "mean one-against-the-rest ")
         shape = (n_outputs, 1, len(y))  # a problem of its own for each class; their losses add up
     weights = np.ones(len(y))

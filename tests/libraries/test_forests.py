@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn import calibration, compose, ensemble, impute, pipeline, preprocessing, tree
+from sklearn import calibration, compose, ensemble, impute, metrics, pipeline, preprocessing, tree
 
 import gbexplain
 from gbexplain.trees import deep_shap, shap
@@ -74,6 +74,16 @@ def test_the_first_trees_alone_are_averaged():
     np.testing.assert_allclose(
         [row["base"] + sum(row["values"].values()) for row in found], expected
     )
+
+
+@pytest.mark.parametrize("kind", ["two", "three"])
+def test_test_rows_are_measured_by_the_brier_score(kind):
+    y = trained_models.target(kind, SIGNAL)
+    forest = ensemble.RandomForestClassifier(3, random_state=0).fit(NUMBERS[:100], y[:100])
+    model = gbexplain.load(forest, test=NUMBERS.assign(y=y)[100:])
+    expected = metrics.brier_score_loss(y[100:], forest.predict_proba(NUMBERS[100:]))
+    assert json.loads(model.to_json())["held_out_mean_losses"][-1] == pytest.approx(expected)
+    assert "Trees Brier score" in page(model)
 
 
 @pytest.mark.parametrize("last", [tree.DecisionTreeClassifier, ensemble.ExtraTreesClassifier])
