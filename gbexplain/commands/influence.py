@@ -10,7 +10,7 @@ from gbexplain.commands.report import notify
 from gbexplain.commands.start import Run
 from gbexplain.commands.subject import Asked, RowsJson, Subject, report_on_rows, rows_asked
 from gbexplain.document import Document, Paragraph
-from gbexplain.narrate.models.influence import InfluencePage
+from gbexplain.narrate.models.influence import InfluencePage, OwnNames
 from gbexplain.narrate.page import Blocks, Page
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem import InputError, View
@@ -88,7 +88,7 @@ def influence(
     def blocks(page: Page) -> Blocks:
         yield Paragraph(f"From {subject.name}.", "aside")
         whole = Influence(page.steps, Key("", tree=k, name=own_id), weights)
-        yield from InfluencePage(page, rows, whole).blocks(chosen)
+        yield from InfluencePage(page, rows, whole, _own_names(run)).blocks(chosen)
 
     def document(view: View, pictures: bool) -> Document:
         page, title = Page(trace, view), f"The training rows behind {rows.names[0]}"
@@ -132,10 +132,29 @@ def _frame(run: Run, credits: Array, target_weights: Array | None) -> Frame:
     columns["target_weight"] = (
         np.full(data.n_rows, np.nan) if target_weights is None else target_weights
     )
+    index = _index(run)
+    if index is None:
+        return Frame(columns, data.ids, "id")
+    return Frame({"id": data.ids} | columns, index)
+
+
+def _index(run: Run) -> Any:
+    """The DataFrame's index, for the rows that were trained on."""
+    data = run.trace.data
     index = getattr(run.source.table, "index", None)
     # Rows may have been held out, or left out for want of a target.
     if index is not None and data.label_name is None and data.labels.dtype.kind == "i":
         index = index.take(data.labels - 1) if hasattr(index, "take") else None
-    if index is None or len(index) != data.n_rows:
-        return Frame(columns, data.ids, "id")
-    return Frame({"id": data.ids} | columns, index)
+    return index if index is not None and len(index) == data.n_rows else None
+
+
+def _own_names(run: Run) -> OwnNames | None:
+    """Where ids only count the rows, the user knows them by the index."""
+    data = run.trace.data
+    index = _index(run)
+    if index is None or data.label_name is not None:
+        return None
+    names = list(map(str, index))
+    if names == list(data.ids):
+        return None
+    return OwnNames(str(getattr(index, "name", None) or "index"), names)

@@ -140,8 +140,8 @@ def test_a_saved_model_with_its_table(name):
         np.testing.assert_allclose(powers / powers.sum(), model.predict_proba(X[5:6])[0], atol=1e-5)
         assert frame.target_weight.isna().all()
     credits = frame.filter(like="credit").iloc[:, np.argmax(margin)]
-    first = table_under(text_of(report), ".*Leaves")[0][0]
-    assert credits[frame.id == first].item() == credits.max()
+    first, name, *_ = table_under(text_of(report), ".*Leaves")[0]
+    assert credits[frame.id == first].item() == credits[name] == credits.max()
 
 
 def test_a_pipeline_is_followed_from_the_users_own_row():
@@ -173,3 +173,11 @@ def test_what_gives_no_credit():
     assert "vote" in refusal("influence ten-points --id 1")
     assert "one row, not 2" in refusal("influence house --id 1 --id 2")
     assert "no training row '9'" in refusal("influence house --id 1 --credit 9")
+
+
+def test_the_page_names_training_rows_by_the_index_too():
+    index = pd.Index([3, 1, 4, 2], name="Loan")  # easily taken for the ids, which only count
+    data = pd.DataFrame({"x": [1, 2, 3, 4], "y": [1, None, 5, 9]}, index=index)
+    page = text_of(gbexplain.run(data, iterations=1).influence({"x": 4}))
+    assert "ID 4 (Loan 2) pushes it up hardest" in " ".join(page.split())
+    assert ["4", "2", "4", "9"] in [line.split()[:4] for line in page.splitlines()]

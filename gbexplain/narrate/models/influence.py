@@ -54,10 +54,19 @@ def credit_lines(page: Page, own: Influence, most: int) -> Equations:
 
 
 @dataclass
+class OwnNames:
+    """What the user's DataFrame calls the training rows."""
+
+    title: str
+    names: Sequence[str]
+
+
+@dataclass
 class InfluencePage:
     page: Page
     asked: Rows
     whole: Influence  # for one margin, and no training row in particular
+    own_names: OwnNames | None = None
 
     @property
     def _k(self) -> int:
@@ -77,7 +86,9 @@ class InfluencePage:
         return 0 if weights.base_is_mean or abs(weights.of_start) < 1e-12 else weights.of_start
 
     def _name(self, row: int) -> str:
-        return f"{self.page.data.label_name or 'ID'} {self.page.data.row_id(row)}"
+        name = f"{self.page.data.label_name or 'ID'} {self.page.data.row_id(row)}"
+        own = self.own_names
+        return f"{name} ({own.title} {own.names[row]})" if own else name
 
     def blocks(self, chosen: int | None) -> Blocks:
         """`chosen` is the training row whose credit is worked out."""
@@ -134,13 +145,16 @@ class InfluencePage:
         others = [counted(int(is_other.sum()), "other")] if is_other.any() else []
         labels = [*map(data.row_id, rows), *others]
         n_leaves = self.whole.credits.totals.n_leaves[self._k]
-        shows_features = len(data.features) <= _FEW_FEATURES and not self.asked.model.transform
+        room = _FEW_FEATURES - bool(self.own_names)
+        shows_features = len(data.features) <= room and not self.asked.model.transform
         shown = (*(data.features if shows_features else ()), data.target)
         columns: list[Column] = [
             (data.label_name or "ID", "l", [*labels, "Base", "Total"]),
             *(_cells(column, rows) for column in shown),
             ("Leaves shared", "r", [f"{n_leaves[row]:,}" for row in rows]),
         ]
+        if own := self.own_names:
+            columns.insert(1, (own.title, "l", [own.names[row] for row in rows]))
         rest = [credits[is_other].sum()] if others else []
         ends = self.asked.starts[self._k, 0], self.asked.margins[self._k, 0]
         columns.append(page.numbers("Credit", [*(x.credit for x in places), *rest, *ends], True))
