@@ -113,3 +113,20 @@ def test_new_rows_on_the_command_line_draw_no_warning():
         assert json.loads(output(f"{command} --json"))["notes"] == []
         assert "Why they moved" in prose(command)
         assert len(output(f"{command} --format csv").splitlines()) == 101
+
+
+def test_the_same_trees_under_a_calibration_or_another_cutoff():
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.model_selection import FixedThresholdClassifier
+
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    y = (X[:, 0] > 0).astype(int)
+    plain = xgboost.XGBClassifier(n_estimators=3).fit(X, y)
+    calibrated = CalibratedClassifierCV(plain, ensemble=False, cv=2).fit(X, y)
+    page = " ".join(text_of(gbexplain.compare(plain, calibrated, X)).split())
+    assert "neither the base nor any SHAP value changed" in page
+    assert "0.00000" not in page
+    assert "cutoffs" not in page
+    strict = FixedThresholdClassifier(plain, threshold=0.9).fit(X, y)
+    page = " ".join(text_of(gbexplain.compare(plain, strict, X)).split())
+    assert "Their cutoffs differ: 0.5 for a and 0.9 for b." in page

@@ -4,9 +4,10 @@ from itertools import chain
 
 from gbexplain.document import Document, Heading, Paragraph
 from gbexplain.narrate.models.moves import explain_moves
+from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
 from gbexplain.narrate.run.keyed import with_keys_of_each
-from gbexplain.problem.errors import counted
+from gbexplain.problem.errors import counted, listing
 from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.step import Step
 from gbexplain.trees.comparison import Comparison, class_order
@@ -53,6 +54,9 @@ def _blocks(pages: dict[str, ModelPage], comparison: Comparison) -> Blocks:
     if first.classes:
         differ = counted(comparison.n_other_classes(), "row")
         text += f" They predict different classes for {differ}."
+        if len({model.cutoff for model in each}) > 1:
+            cutoffs = (f"{in_full(model.cutoff)} for {label}" for label, model in models.items())
+            text += f" Their cutoffs differ: {listing(cutoffs, len(each))}."
     yield Paragraph(text, "verdict")
     yield Heading("The widest gaps", 2)
     columns: list[Column] = [("ID", "l", [ids[row] for row in shown])]

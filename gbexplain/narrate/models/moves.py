@@ -38,6 +38,9 @@ def explain_moves(pages: dict[str, ModelPage], comparison: Comparison) -> Blocks
     for label, places in zip(pages, comparison.places, strict=True):
         yield from _remarks(label, pages[label], comparison, places)
     parts = comparison.parts(shown)
+    if all(np.array_equal(a, b) for a, b in zip(*(vars(x).values() for x in parts), strict=True)):
+        yield Paragraph("For the widest gaps, neither the base nor any SHAP value changed.")
+        return
     for i, row in enumerate(shown.tolist()):
         output = comparison.output_names[comparison.widest[row]]
         yield Heading(f"Row {comparison.ids[row]}" + (f", for {output}" if output else ""), 2)
@@ -92,7 +95,8 @@ def _one_row(
     shown = ranked if page.is_full or len(ranked) <= _FEATURES + 1 else ranked[:_FEATURES]
     lines = [0, *shown, last]
     # Enough decimals for the largest change to have three digits.
-    decimals = max(page.figures.digits, 2 - math.floor(math.log10(max(sizes.max(), 1e-9))))
+    largest = max(sizes.max(), 1e-9) if sizes.any() else 100
+    decimals = max(page.figures.digits, 2 - math.floor(math.log10(largest)))
     printed = [[read_back(rounded(own[i], decimals)) for i in lines] for own in numbers]
     cells: dict[int, float | str | None] = {}
     for rows, positions, places in zip(
