@@ -15,6 +15,11 @@ from gbexplain.problem.errors import require
 from gbexplain.trace.json_text import envelope
 from gbexplain.trees.importance import FeatureImportance, importances
 
+_IN_OWN_COLUMNS = (
+    "Each of your columns counts the splits on all the columns that the Pipeline makes from it. "
+    "The estimator's own importances are for those made columns: transformed=True gives them."
+)
+
 
 @dataclass
 class ImportanceJson(RowsJson):
@@ -27,6 +32,8 @@ def importance(subject: Subject, feature: str | None = None) -> FrameReport:
     model = keys.counted.model
     counted = replace(model, used=None) if keys.counts_every_tree else model
     notes = warnings_of(replace(subject, model=counted))
+    if model.transform and model.transform.own:
+        notes = [*notes, _IN_OWN_COLUMNS]
     notify(notes)
     entries = importances(model)
     index = (

@@ -54,7 +54,10 @@ class Subject:
     def name(self) -> str:
         if self.run:
             return Page(self.run.trace, View()).subject()
-        return f"the saved model {self.model.identity.file or ''}".strip()
+        identity = self.model.identity
+        if identity.file:
+            return f"the saved model {identity.file}"
+        return f"the fitted {identity.library.name} model"
 
     def figures(self, view: View) -> Figures:
         if self.run:
@@ -187,7 +190,8 @@ def read_rows(subject: Subject, asked: Asked, command: str) -> Rows:
     found = checked_rows(model, rows)
     if not isinstance(rows, GivenRows):
         notes += _absent_notes(found, len(typed))
-    everything = [*warnings_of(subject), *model.notes, *notes, *found.notes]
+    # The rows may have settled what the model alone left in doubt.
+    everything = [*warnings_of(replace(subject, model=model)), *notes, *found.notes]
     found.notes = list(dict.fromkeys(everything))
     return found
 

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.shell import as_json
+import gbexplain
+from tests.shell import as_json, text_of
 
 
 def test_an_ordered_category_beside_a_plain_one():
@@ -16,6 +17,9 @@ def test_an_ordered_category_beside_a_plain_one():
     model.fit(X, 3 * grade.codes + 5 * (X.kind == 1), categorical_feature=["kind"])
     model.booster_.save_model("m.txt")
     row = X[(X.grade == 2) & (X.kind == 1)][:1]
+
+    # A DataFrame's types leave nothing to assume.
+    assert "taken to be" not in " ".join(text_of(gbexplain.load(model).predict(row)).split())
 
     line = "predict --model m.txt --row grade=2,kind=1"
     assert "taken to be those of kind" in " ".join(as_json(line)["notes"])
