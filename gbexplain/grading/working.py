@@ -13,7 +13,15 @@ from itertools import takewhile
 import numpy as np
 
 from gbexplain.engine.formulas import FLAT
-from gbexplain.expression import OPERATIONS, Constant, Expression, Quantity, Value, evaluate
+from gbexplain.expression import (
+    OPERATIONS,
+    Constant,
+    Expression,
+    Operations,
+    Quantity,
+    Value,
+    evaluate,
+)
 from gbexplain.grading.rounding import Pencils
 from gbexplain.grading.slips import Slip, expression_under
 from gbexplain.problem.dataset import Array
@@ -158,10 +166,20 @@ class Working:
         row = leaf.place.row_number
         return values if row is None else values[row]
 
+    def _operations_in(self, step: Step) -> Operations:
+        if not step.definition.rounds_terms:
+            return self._operations
+
+        def term(*factors: Value) -> Value:
+            product = OPERATIONS["Multiply"](*factors)
+            return self.pencils.write(product, "a term", step.place.identity, is_product=False)
+
+        return {**self._operations, "Multiply": term}
+
     def _work_out(self, step: Step) -> Array:
         shape = (self.steps.data.n_rows, self.width) if step.place.is_column else (self.width,)
         values = np.empty(shape)
-        values[...] = evaluate(step.expression, self._of, self._operations)
+        values[...] = evaluate(step.expression, self._of, self._operations_in(step))
         if made := self._slips_in(step):
             values = self._slipped(step, step.expression, values, made)
         if step.definition.is_rounded:
@@ -180,7 +198,9 @@ class Working:
         values = values.copy()
         for slips, students in made.items():
             theirs = np.empty_like(values)
-            theirs[...] = evaluate(expression_under(slips, step, right), self._of, self._operations)
+            theirs[...] = evaluate(
+                expression_under(slips, step, right), self._of, self._operations_in(step)
+            )
             if len(self.slips) == 1:
                 return theirs
             values[..., students] = theirs[..., students]

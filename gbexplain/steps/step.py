@@ -122,6 +122,7 @@ class Definition:
     style: Style = "short"
     is_rounded: bool = True  # by someone who works by hand; a count or a plain fraction is not
     is_product: bool = False  # which even a hasty student writes out, as in 0.7 × 0.3 = 0.21
+    rounds_terms: bool = False  # a student writes down each of its products, and adds those up
 
     stage: Stage | None = None  # where it is not its place's
     after: str = ""  # the step of another place that it follows

@@ -20,7 +20,14 @@ from gbexplain.commands.derive import derive
 from gbexplain.commands.start import start
 from gbexplain.problem.options import parse_options
 from tests.shell import write
-from tests.steps import background_by_hand, by_hand, by_library, influence_by_hand, tree_by_hand
+from tests.steps import (
+    background_by_hand,
+    by_hand,
+    by_library,
+    forest_by_hand,
+    influence_by_hand,
+    tree_by_hand,
+)
 from tests.steps.math_json import calculate
 from tests.tables import any_problem
 
@@ -139,6 +146,7 @@ def every_kind():
     return [
         *map(problem, EVERY_KIND),
         *map(tree_problem, EVERY_TREE),
+        *map(forest_by_hand.problem, forest_by_hand.EVERY_KIND),
         *map(saved, by_library.SAVED),
         background_by_hand.saved(),
     ]

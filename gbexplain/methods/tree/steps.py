@@ -161,6 +161,7 @@ class TreeGroup(Group):
         label=lambda run: measure(run.settings),
         hint=("Impurity is 0 where the rows all agree, and grows as they differ.", "impurity"),
         called="impurity|gini|entropy|mse",
+        rounds_terms=True,
         is_often_asked=True,
     )
     def impurity(self) -> Expression:
@@ -275,6 +276,7 @@ class TreeDivision(Division):
         label=lambda run: f"Weighted {measure_word(run.settings)}",
         hint=("Each branch counts by its share of the node's rows.", "information-gain"),
         called="after|weighted (impurity|gini|entropy|error|mse)",
+        rounds_terms=True,
         is_often_asked=True,
     )
     def split_impurity(self) -> Expression:
@@ -296,6 +298,7 @@ class TreeDivision(Division):
             "information-gain",
         ),
         called="split ?info(rmation)?",
+        rounds_terms=True,
     )
     def split_information(self) -> Expression:
         return self.information_formula()

@@ -56,6 +56,8 @@ def _rows_in(tree: Tree, leaf: str) -> Array:
 
 def terms_of(tree: Tree, path: str) -> Terms:
     inputs, setup = tree.inputs, tree.inputs.setup
+    if inputs.draw.rows is not None and not setup.settings.method.kernel.corrects_earlier_trees:
+        raise NoCredit("it is worked out for boosting and for one tree, and not for a forest")
     if inputs.why_no_sum:
         raise NoCredit(inputs.why_no_sum)
     where = f"leaf {path} of iteration {tree.iteration}"
