@@ -69,7 +69,7 @@ TOPICS = {
     "gain": Topic("Gain", trees.gain, "run iq", "house --ask root.gain", "similarity gamma"),
     "leaf-weight": Topic("Leaf weight", trees.leaf_weight, "predict house --row Size=1000,Beds=3",
                          "house --ask L.weight --ask R.weight", "lambda second-order",
-                         "leaf weight weights"),
+                         "leaf leaves weight weights"),
     "lambda": Topic("λ, the L2 penalty", trees.lambda_,
                     "split iq | split iq --lambda 1 | split iq --lambda 10",
                     "house --lambda 10", "alpha outliers", "λ l2"),
@@ -151,7 +151,8 @@ _WORDS = {
     "OOB": ("bagging", "OOB is short for out of bag: left out of a tree's sample."),
     "max-features": ("forests", "Max-features is how many features each node draws."),
     "parent": ("gain", "The parent of a split's two sides is the same rows, undivided."),
-    "loss": ("residuals", "A loss says what a row's error costs. Training lowers its total."),
+    "loss": ("residuals", "A loss says what a row's error costs: under squared loss, half the "
+             "square of its residual. Training lowers the total."),
     "amount-of-say": ("adaboost", "The amount of say is α: how much a tree's vote counts."),
     "say": ("adaboost", MEANINGS["say"]),
     "threshold": ("splits", "A threshold is the value at which a split divides the rows."),

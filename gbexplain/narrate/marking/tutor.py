@@ -263,11 +263,8 @@ class Tutor:
                 if node.split
                 else Paragraph(trees.why_no_split(self.page, node))
             )
-        elif key.field == "pruned" and self.page.settings.gamma:
-            yield Paragraph(trees.gamma_verdict(self.page, self._node(key)))
         elif key.field == "pruned":
-            is_pruned = self.steps.step(key).value
-            yield Paragraph("It is pruned." if is_pruned else "It is kept.")
+            yield Paragraph(trees.pruning_verdict(self.page, self._node(key)))
         else:
             before: dict[str, Expression] = {}  # rows may share a step on the way
             answers = []
