@@ -355,6 +355,7 @@ def test_the_formula_hint(question, formulas):
         ("ten-points", "─ 1 0 1 0.1 2 1 1 0.1 3 2 1 0.1 4 3 -1 0.1"),
         ("house --algo forest --ask iteration3.predictions.1", "not drawn, and goes to node L."),
         ("house --algo forest", "c is the number of draws."),
+        ("ten-points --ask L.vote", "10 9 -1 0.1"),
         ("house.yaml --ask predict.new", "The row new has Size = 1000, Beds = 3."),
     ],
 )

@@ -76,12 +76,12 @@ def test_practice():
     scaled = "0.0655 " * 6 + "0.1528 " * 3 + "0.0655"
     weights = "1/14 " * 6 + "1/6 " * 3 + "1/14"
     votes = "0.4236 " * 3 + "-0.4236 " * 7
-    typed = ["0.4", "x < 2.5", "0.3", "?", "?", "0.184", "0.4236"]
+    typed = ["0.4", "x < 2.5", "+1", "-1", "0.3", "?", "?", "0.184", "0.4236"]
     typed += [scaled, "0.9165", weights, votes]
     page = " ".join(attempt("practice ten-points", "\n".join(typed).encode()).out.split())
     assert "α = ½ × ln((1 − ε) / ε)" in page
     assert "(log-base-ten)" in page
-    assert "Score: 7 of 8 right at the first try." in page
+    assert "Score: 9 of 10 right at the first try." in page
 
 
 def test_the_lesson_on_splits_does_not_deny_gini():

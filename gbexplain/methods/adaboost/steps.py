@@ -464,7 +464,7 @@ class VoteKinds(StepKinds):
     def to_practise(self, settings: Settings) -> list[str]:
         of_sides = [] if settings.stump == "error" else ["impurity"]
         of_rows = ["scaled", "weights", "margins"]
-        return [*of_sides, "split_impurity", "split", *self.of_rounds, *of_rows]
+        return [*of_sides, "split_impurity", "split", "vote", *self.of_rounds, *of_rows]
 
     def decimals(self, trace: Trace) -> tuple[int, int]:
         """A row's weight is about 1/n."""

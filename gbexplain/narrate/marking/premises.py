@@ -168,7 +168,8 @@ class Premises:
         shown: list[Column] = [(self.page.id_column()[0], "l", list(map(data.row_id, rows)))]
         features = data.features if key.field == "split" else ()
         if key.path and self._has_classes:
-            rows = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
+            own = self.steps.node(key.iteration, key.tree, key.path).rows[:LONGEST_SUM].tolist()
+            rows = sorted({*rows, *own})  # a stump's vote depends on its other side too
             shown[0] = shown[0][0], "l", list(map(data.row_id, rows))
             names = data.classes or ()
             classes = [introduction.cell_text(names[int(data.y[row])]) for row in rows]
