@@ -11,13 +11,14 @@ import yaml
 
 import gbexplain
 from gbexplain.exercises.practice import Exercise
-from tests import adaboost_students, students
+from tests import adaboost_students, students, tree_students
 from tests.benchmarks.harness import machine, python, seconds, side_by_side
 
 COURSES = {
     "Regression": (partial(students.exercise, loss="squared"), students.Student),
     "Classifiers": (partial(students.exercise, loss="logistic"), students.Student),
     "AdaBoost": (adaboost_students.exercise, adaboost_students.Student),
+    "Decision trees": (tree_students.exercise, tree_students.Student),
 }
 
 
@@ -162,10 +163,11 @@ def slowest_verdict():
 
 def main(problems=500, class_size=300):
     seeds = range(1000, 1000 + problems)
-    print(machine(), "\n\n| What | gb and xgb | AdaBoost |\n| --- | --- | --- |")
-    of_adaboost = rates(seeds, adaboost_students.exercise, adaboost_students.Student)
-    for (name, one), (_, other) in zip(rates(seeds), of_adaboost, strict=True):
-        print(f"| {name} | {one} | {other} |", flush=True)
+    print(machine(), "\n\n| What | gb and xgb | AdaBoost | Decision trees |")
+    print("| --- " * 4 + "|")
+    others = [rates(seeds, *COURSES[name]) for name in ("AdaBoost", "Decision trees")]
+    for row in zip(rates(seeds), *others, strict=True):
+        print(f"| {row[0][0]} |", " | ".join(rate for _, rate in row), "|", flush=True)
     diagnosis_table(seeds[: problems // 3])
     print("\n| What | Measured |\n| --- | --- |")
     for name, rate in copiers(class_size):
