@@ -168,7 +168,7 @@ def main(problems=500, class_size=300):
     others = [rates(seeds, *COURSES[name]) for name in ("AdaBoost", "Decision trees")]
     for row in zip(rates(seeds), *others, strict=True):
         print(f"| {row[0][0]} |", " | ".join(rate for _, rate in row), "|", flush=True)
-    diagnosis_table(seeds[: problems // 3])
+    diagnosis_table(seeds[: max(problems // 3, 1)])
     print("\n| What | Measured |\n| --- | --- |")
     for name, rate in copiers(class_size):
         print(f"| {name} | {rate} |", flush=True)
