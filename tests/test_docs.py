@@ -84,8 +84,9 @@ def test_commands_in_sentences_and_tables(line):
     assert output(line) or any(Path().iterdir())
 
 
-def test_the_python_session():
-    failed, tried = doctest.testfile(str(PAGES["json-and-python.md"]), False, encoding="utf-8")
+@pytest.mark.parametrize("name", [name for name in PAGES if "```pycon" in text_of(name)])
+def test_the_python_sessions(name):
+    failed, tried = doctest.testfile(str(PAGES[name]), False, encoding="utf-8")
     assert (failed, tried > 5) == (0, True)
 
 

@@ -20,7 +20,7 @@ from tests.shell import output, refusal, write
         ("run house --eta nan", "--eta must be a finite number"),
         ("run house --eta 0", "--eta must be more than 0"),
         ("run house --depth 1.5", "--depth must be a whole number"),
-        ("run house --algo forest", "--algo must be adaboost, gb or xgb"),
+        ("run house --algo jungle", "--algo must be adaboost, forest, gb, tree or xgb"),
         ("run house --loss huber --algo xgb", "gb"),
         ("run house --loss logistic", "Price"),
         ("run house --force Size<5000", "800"),

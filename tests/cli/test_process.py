@@ -71,7 +71,7 @@ def test_help_fits_a_screen_and_help_all_has_the_rest(name, monkeypatch):
 
 
 def test_help_all_needs_no_arguments_and_runs_nothing():
-    assert output("compare --help-all").startswith("Usage: gbexplain compare [OPTIONS] DATA\n")
+    assert output("compare --help-all").startswith("Usage: gbexplain compare [OPTIONS] [DATA]\n")
     assert output("run house --eta 0.5 --help-all") == output("run --help-all")
 
 

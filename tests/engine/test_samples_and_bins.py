@@ -47,7 +47,7 @@ def test_a_draw_is_fixed_for_good():
 def test_a_split_on_a_feature_that_was_not_drawn():
     (drawn,) = as_json("run house --colsample 0.5")["iterations"][0]["trees"][0]["drawn_features"]
     other = {"Size": "Beds<2.5", "Beds": "Size<950"}[drawn]
-    assert "was not drawn for this tree" in prose(
+    assert "its feature was not drawn" in prose(
         f"split house --colsample 0.5 --threshold '{other}'"
     )
     marked = gbexplain.grade("house", {"iteration1.root.split": other}, colsample=0.5)

@@ -1,6 +1,7 @@
 """AdaBoost, sampling, histograms and LightGBM's training, against the real libraries."""
 
 import json
+import re
 from dataclasses import replace
 
 import lightgbm
@@ -142,11 +143,7 @@ def test_like_lightgbm_with_its_defaults_and_its_names():
 @pytest.mark.parametrize("example", ["house", "dosage", "picnic", "picnic --features Sky", "iq"])
 def test_on_a_small_table_it_says_which_setting_to_lower(example):
     page = prose(f"run {example} --like lightgbm -n 1")
-    flags = (
-        page.partition("This tree makes no split")[2]
-        .partition(" With ")[2]
-        .partition(" it would")[0]
-    )
+    flags = re.search("This tree makes no split.*? With (.*?) it (would|may) split", page)[1]
     assert "--min-" in flags
     root = as_json(f"run {example} --like lightgbm -n 1 {flags}")["iterations"][0]["trees"][0][
         "nodes"

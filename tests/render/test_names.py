@@ -188,7 +188,7 @@ def our_symbols():
     """Every character beyond ASCII in a string of the code that writes pages, or in an example."""
     package = REPOSITORY / "gbexplain"
     # These list what a user may type, or what a format can take.
-    others = ["readers/", "render/", "typed_answers.py", "headings.py", "problem/numbers.py"]
+    others = ["readers/", "render/", "grading/typed_", "headings.py", "problem/numbers.py"]
     text = "".join(path.read_text(encoding="utf-8") for path in package.glob("datasets/*"))
     for path in package.rglob("*.py"):
         if not any(name in path.as_posix() for name in others):

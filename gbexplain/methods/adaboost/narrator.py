@@ -2,7 +2,8 @@
 
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Numeral, Operation, Symbol, apply, equal, in_symbols
-from gbexplain.methods.adaboost.steps import Term, VoteDivision, VoteGroup, measure, round_at
+from gbexplain.methods.adaboost.rounds import round_at
+from gbexplain.methods.adaboost.steps import Term, VoteDivision, VoteGroup, measure
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised
 from gbexplain.narrate.run.narrator import Lines, Narrator

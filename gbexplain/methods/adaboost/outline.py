@@ -18,7 +18,8 @@ from gbexplain.expression import (
 )
 from gbexplain.methods.adaboost.kernel import class_of
 from gbexplain.methods.adaboost.narrator import wrong_rows
-from gbexplain.methods.adaboost.steps import VoteRow, VoteTotals, round_at, vote_row
+from gbexplain.methods.adaboost.rounds import VoteRow, round_at, vote_row
+from gbexplain.methods.adaboost.steps import VoteTotals
 from gbexplain.narrate.classes import SIGNS, class_label
 from gbexplain.narrate.meanings import MEANINGS
 from gbexplain.narrate.number_format import Figures, in_full

@@ -11,6 +11,7 @@ from gbexplain.expression import Constant, Expression, Symbol, Value, apply, tot
 from gbexplain.methods.forest import out_of_bag
 from gbexplain.methods.forest.drawing import times_drawn
 from gbexplain.methods.tree import steps as tree
+from gbexplain.methods.tree.node_steps import TreeGroup
 from gbexplain.methods.tree.totals import TreeRow, TreeTotals
 from gbexplain.problem.dataset import Array
 from gbexplain.steps.rows import RowSteps
@@ -144,7 +145,7 @@ class ForestRow(TreeRow):
         return super().describe(definition)
 
 
-class ForestGroup(tree.TreeGroup):
+class ForestGroup(TreeGroup):
     @property
     def is_weighted(self) -> bool:
         return True

@@ -6,7 +6,8 @@ from dataclasses import replace
 from gbexplain.document import Equations, Paragraph, Table, Text, joined
 from gbexplain.expression import Expression, Name, Symbol, apply, equal, log2
 from gbexplain.methods.tree.kernel import DEEPEST
-from gbexplain.methods.tree.steps import TreeDivision, TreeGroup, measure, measure_word, of_tree
+from gbexplain.methods.tree.node_steps import TreeGroup, measure, measure_word, of_tree
+from gbexplain.methods.tree.steps import TreeDivision
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import Blocks, Column, Page, capitalised, table
 from gbexplain.narrate.run.narrator import Lines, Narrator

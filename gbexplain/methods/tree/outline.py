@@ -7,8 +7,8 @@ from itertools import count
 from gbexplain.document import Code, Equations, Heading, Paragraph, Text, joined
 from gbexplain.expression import Symbol
 from gbexplain.methods.tree.narrator import TreeNarrator, of_split
+from gbexplain.methods.tree.node_steps import links_of, measure_word, of_tree
 from gbexplain.methods.tree.pruning import is_cut
-from gbexplain.methods.tree.steps import links_of, measure_word, of_tree
 from gbexplain.methods.tree.totals import TreeTotals
 from gbexplain.narrate.number_format import in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, capitalised, left_out, table

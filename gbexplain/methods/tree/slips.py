@@ -4,7 +4,7 @@ from typing import Any
 
 from gbexplain.expression import Expression, ln, total
 from gbexplain.grading.slips import Slip
-from gbexplain.methods.tree.steps import Log, measure
+from gbexplain.methods.tree.node_steps import Log, measure
 from gbexplain.problem import Settings
 
 
