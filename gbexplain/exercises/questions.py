@@ -1,6 +1,6 @@
 """What to ask of a run, where its problem does not say."""
 
-from gbexplain.problem.splits import ROOT
+from gbexplain.problem.splits import ROOT, branches_of
 from gbexplain.steps.givens import ALL_TREES
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Key, Stage
@@ -53,7 +53,13 @@ def for_a_worksheet(trace: Trace) -> dict[str, float]:
     points |= {Key(field, last, ALL_TREES): 1 for field in _at_the_end(steps, last)}
     for field in steps.algorithm.of_new_rows:
         points |= {Key(field, name=name): 1 for name in trace.problem.new_rows}
-    return {steps.text(key): points[key] for key in sorted(points, key=steps.order)}
+    asked = [key for key in points if not _name_tells_a_split(key)]
+    return {steps.text(key): points[key] for key in sorted(asked, key=steps.order)}
+
+
+def _name_tells_a_split(key: Key) -> bool:
+    """A node that is named by its values, such as Sunny, shows which feature was split on."""
+    return any(branch not in ("L", "R") for branch in branches_of(key.path or ROOT))
 
 
 def every_step(steps: Steps, number: int) -> list[Key]:

@@ -236,7 +236,8 @@ class Page(AnyPage):
         name = f"example {origin.label}" if origin.is_example else origin.label
         method = settings.method.name + (f" like {settings.like}" if settings.like else "")
         if self.steps.has_saved_model:
-            method = f"a saved {self.trace.model.identity.library.name} model"
+            identity = self.trace.model.identity
+            method = f"a {'saved' if identity.file else 'trained'} {identity.library.name} model"
         parts = name, f"target {self.data.target.name}", method, self.penalties()
         return ", ".join(filter(None, parts))
 

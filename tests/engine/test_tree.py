@@ -3,6 +3,7 @@
 import json
 from itertools import combinations
 from math import comb
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -223,3 +224,11 @@ def test_a_worksheet_states_the_conventions_of_its_tree():
 )
 def test_a_refusal_names_the_flag(table, flags, wanted):
     assert wanted in refusal(f"run {write('t.csv', table)} --algo tree {flags}")
+
+
+def test_a_worksheet_names_no_node_that_would_give_a_split_away():
+    output("worksheet weather -o hw")
+    (answers,) = Path("hw/students").rglob("answers.yaml")
+    asked = answers.read_text()
+    assert "root.candidate[Outlook].gain" in asked
+    assert not any(value in asked for value in ("Sunny", "Rain", "Overcast"))
