@@ -172,6 +172,10 @@ class Benchmark:
         mine = partial(python, "-m", "gbexplain", "run", "house.csv")
         return side_by_side(mine, partial(python, "-c", STUMPS), 9)[2:]
 
+    def lesson_as_html(self):
+        as_text = partial(python, "-m", "gbexplain", "run", "house.csv")
+        return side_by_side(partial(as_text, "--format", "html"), as_text, 9)[2:]
+
     def explaining(self):
         path = self.csv(100_000)
         silent = partial(python, "-c", UNEXPLAINED, "run", path)
@@ -318,6 +322,7 @@ class Benchmark:
             ("Reading the same with 17 digits, with IDs", "pandas.read_csv", self.harder_reading),
             ("Default install: all, NumPy, pydantic, gbexplain", "(megabytes)", self.install),
             ("Whole process, run house.csv", "a scikit-learn script", self.lesson),
+            ("Whole process, run house.csv as HTML", "as text", self.lesson_as_html),
             ("Whole process, text for 100,000 × 10", "nothing explained", self.explaining),
             ("derive on 100,000 × 10, as text and JSON", "run", self.deriving),
             ("Memory for why there, found and not", "run", self.why_memory),

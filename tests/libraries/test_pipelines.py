@@ -142,6 +142,7 @@ QUICK = {("usual", "xgboost"), ("sparse", "xgboost"), ("bins", "lightgbm")}
     ],
 )
 def test_restated_trees_predict_as_the_pipeline(steps, library):
+    np.random.seed(2)  # for TargetEncoder's folds, which here put a split beyond every category
     fitted = make_pipeline(*STEPS[steps](), trees(library)).fit(X, RISK)
     loaded = gbexplain.load(fitted)
     model = loaded._subject.model

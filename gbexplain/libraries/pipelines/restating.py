@@ -75,12 +75,21 @@ class Restatement:
                 found[made] = list(self._on_categories(made, j, values))
         if self.usual:  # in float32, a step's result may fall short of a threshold for every row
             found = {made: tests for made, tests in found.items() if made in self.usual.tests}
-        # The trees did split on it, so a test that tells nothing shows that the probes missed.
         return {
             made: tests
             for made, tests in found.items()
-            if all((test.is_telling or self.usual) and len(test.boundaries) <= 3 for test in tests)
+            if self._are_believable(tests, is_of_categories=sources[made] in probes.known)
         }
+
+    def _are_believable(self, tests: list[Test], is_of_categories: bool) -> bool:
+        """The trees did split on the column, so a test that tells nothing shows a missed probe.
+
+        Of categories, one telling test is enough: a TargetEncoder trains on other numbers than it
+        gives afterwards, so a split may lie beyond them all.
+        """
+        enough = any if is_of_categories else all
+        is_traced = bool(self.usual) or enough(test.is_telling for test in tests)
+        return is_traced and all(len(test.boundaries) <= 3 for test in tests)
 
     def _sides(self, made: int, values: Array) -> Iterator[Array]:
         """For each group of splits, whether each value goes left."""
