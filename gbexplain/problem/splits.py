@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ def branch_names(features: Sequence[Column]) -> list[str]:
     return list(dict.fromkeys([*map(branch_name, values), GAPS]))
 
 
+@lru_cache(maxsize=4096)  # every tree asks for the same few paths
 def child(path: str, branch: str) -> str:
     if path == ROOT:
         return branch
