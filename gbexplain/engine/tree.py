@@ -152,11 +152,16 @@ def _chain(
         at = rest
 
 
-def rows_by_leaf(tree: GrownTree, X: Array) -> Reached:
-    """For rows that the grower did not divide itself. X is (n_features, n_rows)."""
+def as_forest(tree: GrownTree) -> Forest:
+    """One tree by itself, which compares values as its splits do."""
     roundings = (node.split.float32 for node in tree.values() if node.split)
     comparing = Comparing(float32=next(filter(None, roundings), None))
-    forest = Forest([finished(tree, TreePlace(1))], comparing)
+    return Forest([finished(tree, TreePlace(1))], comparing)
+
+
+def rows_by_leaf(tree: GrownTree, X: Array) -> Reached:
+    """For rows that the grower did not divide itself. X is (n_features, n_rows)."""
+    forest = as_forest(tree)
     leaves = forest.reach(X, forest.roots)[0]
     rows = leaves.astype(np.min_scalar_type(len(tree))).argsort(kind="stable")  # small sorts fast
     ends = [0, *accumulate(np.bincount(leaves, minlength=len(tree)).tolist())]
