@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gbexplain.losses import every_parameter
 from gbexplain.methods.choosing import merge_options
 from gbexplain.problem import InputError, Problem
 from gbexplain.problem.errors import find
@@ -56,11 +57,8 @@ def _still_fitting(source: Source, flags: Options) -> Options:
     theirs, ours = source.options.get("target"), flags.get("target")
     if theirs is None or ours is None or find(ours, [theirs]) is not None:
         return source.options
-    return {
-        name: value
-        for name, value in source.options.items()
-        if name not in ("loss", "positive", "base", "quantile")
-    }
+    of_the_target = {"loss", "positive", "base", *every_parameter()}
+    return {name: value for name, value in source.options.items() if name not in of_the_target}
 
 
 def with_test_rows(problem: Problem, flags: Options, model: Model | None = None) -> Problem:

@@ -43,6 +43,16 @@ def objectives_of(library: str) -> dict[str, str]:
     }
 
 
+def settings_of(library: str, objective: str) -> dict[str, str]:
+    """Our name for each of a library's settings that shapes this objective.
+
+    >>> settings_of("catboost", "Tweedie")
+    {'variance_power': 'tweedie_variance_power'}
+    """
+    aims = (loss for loss in every_loss().values() if loss.is_aim_of(objective))
+    return next(aims, Loss).library_settings.get(library, {})
+
+
 def usual_loss(n_classes: int) -> str:
     """For a target that names no loss. A target of numbers has no classes."""
     if n_classes == 0:

@@ -21,6 +21,11 @@ class Huber(Robust):
     other_objectives = ("Huber",)
     long_name = "Huber loss"
     takes = Q
+    library_settings: ClassVar = {
+        "lightgbm": {"alpha": "delta"},
+        "catboost": {"delta": "delta"},
+        "sklearn": {"alpha": Q.name},
+    }
     clips_errors = True
 
     delta: float = 0.0

@@ -51,6 +51,8 @@ class Loss:
     # Other objectives that minimise it, but whose trees are not grown as ours are.
     other_objectives: ClassVar[tuple[str, ...]] = ()
     takes: ClassVar[Parameter | None] = None
+    # For each library: its names for the numbers that shape this loss, and ours.
+    library_settings: ClassVar[dict[str, dict[str, str]]] = {}
     target: ClassVar[Target] = "numbers"
     link: ClassVar[links.Link] = links.Link(links.identity)
 

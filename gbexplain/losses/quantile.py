@@ -14,6 +14,13 @@ class Quantile(Robust):
     objectives: ClassVar = {"sklearn": ("quantile",)}
     other_objectives = ("reg:quantileerror", "Quantile")
     takes = Q
+    library_settings: ClassVar = {
+        "xgboost": {"quantile_alpha": Q.name},
+        "lightgbm": {"alpha": Q.name},
+        "catboost": {"alpha": Q.name},
+        "sklearn": {"alpha": Q.name},
+        "sklearn-hist": {"quantile": Q.name},
+    }
 
     @property
     def centre_share(self) -> float:

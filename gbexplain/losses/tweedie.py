@@ -36,6 +36,11 @@ class Tweedie(LogLinked):
     other_objectives = ("Tweedie",)
     long_name = "Tweedie loss"
     takes = POWER
+    library_settings: ClassVar = {
+        "xgboost": {"tweedie_variance_power": POWER.name},
+        "lightgbm": {"tweedie_variance_power": POWER.name},
+        "catboost": {"variance_power": POWER.name},
+    }
 
     @property
     def title(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from gbexplain.engine.forest import LEAF, Comparing, Damaged, Forest, NodeLists
 from gbexplain.libraries.catboost.statistics import Categories, read_statistics, signed
 from gbexplain.libraries.labels import label
-from gbexplain.losses import links
+from gbexplain.losses import links, settings_of
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import ANY_TEXT
 from gbexplain.problem.errors import quoted
@@ -36,12 +36,6 @@ _LINKS: dict[str, links.Formula] = {
     **dict.fromkeys(_PLAIN.split(), links.identity),
     **dict.fromkeys(["Poisson", "Tweedie"], links.exponential),
     **dict.fromkeys(["MultiLogloss", "MultiCrossEntropy"], links.sigmoid),
-}
-# By objective: CatBoost's name for its own setting, and ours.
-_OF_THE_LOSS = {
-    "Quantile": ("alpha", "quantile"),
-    "Huber": ("delta", "delta"),
-    "Tweedie": ("variance_power", "tweedie_variance_power"),
 }
 
 
@@ -117,8 +111,7 @@ def read_model(document: dict[str, Any], where: str) -> Model:
         raise InputError(f"{where} has a probability threshold of its own, which is not explained.")
     rate = parameters.get("boosting_options", {}).get("learning_rate")
     known = {"eta": float(f"{rate:.7g}")} if rate and scale == 1 else {}
-    if objective in _OF_THE_LOSS:
-        theirs, ours = _OF_THE_LOSS[objective]
+    for theirs, ours in settings_of("catboost", objective).items():
         # Only Quantile may leave its setting out, and it is then the median.
         known[ours] = float(loss.get("params", {}).get(theirs, 0.5))
     is_ranker = objective.startswith(

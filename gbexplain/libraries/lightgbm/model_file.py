@@ -10,7 +10,7 @@ from gbexplain.libraries.labels import label
 from gbexplain.libraries.lightgbm.categories import Lists
 from gbexplain.libraries.lightgbm.conventions import hessian_scale
 from gbexplain.libraries.lightgbm.text_format import Contents, read_text
-from gbexplain.losses import links, objectives_of
+from gbexplain.losses import link_of, links, objectives_of, settings_of
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
@@ -28,13 +28,10 @@ COMPARING = Comparing(inclusive=True)
 
 LOSSES = objectives_of("lightgbm")
 _LINKS: dict[str, links.Formula] = {
-    **dict.fromkeys(
-        ["regression", "regression_l1", "huber", "fair", "quantile", "mape"], links.identity
-    ),
+    **{name: link_of(loss) for name, loss in LOSSES.items()},
+    **dict.fromkeys(["regression_l1", "huber", "fair", "quantile", "mape"], links.identity),
     **dict.fromkeys(["lambdarank", "rank_xendcg", "custom"], links.identity),
-    **dict.fromkeys(["binary", "multiclassova", "cross_entropy", "xentropy"], links.sigmoid),
-    **dict.fromkeys(["poisson", "gamma", "tweedie"], links.exponential),
-    "multiclass": links.softmax,
+    **dict.fromkeys(["multiclassova", "cross_entropy", "xentropy"], links.sigmoid),
     **dict.fromkeys(["cross_entropy_lambda", "xentlambda"], links.softplus),
 }
 _SETTINGS = {
@@ -43,12 +40,6 @@ _SETTINGS = {
     "lambda_l1": "alpha",
     "min_sum_hessian_in_leaf": "min_child_weight",
     "min_gain_to_split": "gamma",
-}
-# By objective: LightGBM's name for its own setting, and ours.
-_OF_THE_LOSS = {
-    "quantile": {"alpha": "quantile"},
-    "huber": {"alpha": "delta"},
-    "tweedie": {"tweedie_variance_power": "tweedie_variance_power"},
 }
 _CATEGORY_PENALTY = (
     "At a split among many categories, LightGBM adds cat_l2 to λ, so those gains and leaves are "
@@ -116,7 +107,7 @@ def _take_out_start(file: Contents) -> Any:
 def _training(file: Contents, link: links.Link) -> Training:
     given = file.parameters
     loss = LOSSES.get(file.objective[0])
-    names = _SETTINGS | _OF_THE_LOSS.get(file.objective[0], {})
+    names = _SETTINGS | settings_of("lightgbm", file.objective[0])
     if any(tree.categories for tree in file.trees):
         names["cat_l2"] = "cat_l2"
     known: Options = {

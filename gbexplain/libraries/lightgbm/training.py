@@ -42,8 +42,8 @@ def _parameters(trace: Trace) -> dict[str, Any]:
         parameters |= {name: getattr(settings, name) for name in names}
     if settings.loss == "softmax":
         parameters["num_class"] = len(trace.tree_classes)
-    if takes := settings.loss_kind.takes:
-        parameters[takes.name] = settings.parameter
+    for name in settings.loss_kind.library_settings.get("lightgbm", ()):
+        parameters[name] = settings.parameter
     if settings.max_delta_step:
         parameters["max_delta_step"] = settings.max_delta_step
     if data.n_rows > 200_000:  # or it would make its bins from a sample

@@ -8,7 +8,7 @@ import numpy as np
 
 from gbexplain.engine.forest import FAR, LEAF, Comparing, Forest, NodeLists, codes_in
 from gbexplain.libraries.labels import label
-from gbexplain.losses import link_of, links, loss_named, objectives_of
+from gbexplain.losses import link_of, links, loss_named, objectives_of, settings_of
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import import_extra
 from gbexplain.problem.options import Options
@@ -33,6 +33,11 @@ def _our_loss(name: str, n_outputs: int) -> str | None:
     if name == "log_loss":
         return "softmax" if n_outputs > 1 else "logistic"
     return objectives_of("sklearn").get(name)
+
+
+def _of_the_loss(estimator: Any, library: Library) -> dict[str, float]:
+    names = settings_of(library.key, estimator.loss)
+    return {ours: float(getattr(estimator, theirs)) for theirs, ours in names.items()}
 
 
 def _model(
@@ -79,8 +84,7 @@ def read_estimator(estimator: Any, where: str) -> Model:
             f"{where} starts from another model's predictions, which is not explained."
         )
     known: Options = {"eta": eta}
-    if loss in ("huber", "quantile"):
-        known["quantile"] = float(estimator.alpha)
+    known |= _of_the_loss(estimator, LIBRARY)
     if isinstance(estimator.min_samples_leaf, int):
         known["min_leaf"] = estimator.min_samples_leaf
     if estimator.subsample < 1 and isinstance(estimator.random_state, int):
@@ -193,7 +197,6 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
         for k, tree in enumerate(each)
     ]
     loss = _our_loss(name, len(estimator._predictors[0]))
-    link = links.exponential if name == "gamma" else link_of(loss)
     known = {
         "eta": float(estimator.learning_rate),
         "lambda": float(estimator.l2_regularization),
@@ -202,8 +205,7 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
         "min_leaf": int(estimator.min_samples_leaf),
         "min_child_weight": 1e-3,
     }
-    if name == "quantile":
-        known["quantile"] = float(estimator.quantile)
+    known |= _of_the_loss(estimator, HISTOGRAM_LIBRARY)
     remarks = [
         "scikit-learn leaves the parent's similarity out of a root's gain, so that is not checked."
     ]
@@ -220,7 +222,7 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
         HISTOGRAM_LIBRARY,
         estimator._baseline_prediction,
         forest,
-        links.Link(link),
+        links.Link(link_of(loss)),
         training,
         levels,
     )

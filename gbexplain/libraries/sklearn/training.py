@@ -28,8 +28,8 @@ def _parameters(settings: Settings) -> dict[str, Any]:
     }
     if settings.is_sampled:
         parameters["subsample"] = settings.subsample
-    if settings.loss_kind.takes:
-        parameters["alpha"] = settings.parameter
+    for name in settings.loss_kind.library_settings.get("sklearn", ()):
+        parameters[name] = settings.parameter
     if settings.max_leaves:
         parameters["max_leaf_nodes"] = settings.max_leaves
     return parameters

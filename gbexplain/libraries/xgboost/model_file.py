@@ -12,7 +12,7 @@ import numpy as np
 from gbexplain.engine.forest import LEAF, Comparing, Damaged, Forest, NodeLists
 from gbexplain.libraries.float32 import f32, single
 from gbexplain.libraries.xgboost.conventions import XGBoost
-from gbexplain.losses import link_of, links, loss_named, objectives_of
+from gbexplain.losses import link_of, links, loss_named, objectives_of, settings_of
 from gbexplain.losses.logistic import Logistic
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
@@ -32,9 +32,7 @@ COMPARING = Comparing(inclusive=False, float32="both", listed_go="right")
 LOSSES = objectives_of("xgboost")
 _LINKS: dict[str, links.Formula] = {
     **{name: link_of(loss) for name, loss in LOSSES.items()},
-    **dict.fromkeys(
-        ["reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], links.exponential
-    ),
+    **dict.fromkeys(["survival:cox", "survival:aft"], links.exponential),
     **dict.fromkeys(
         ["reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror", "reg:quantileerror"],
         links.identity,
@@ -43,11 +41,6 @@ _LINKS: dict[str, links.Formula] = {
     "reg:expectileerror": links.stacked,
     "reg:logistic": links.sigmoid,
     "binary:hinge": links.above_zero,
-}
-_OF_THE_LOSS = {
-    "max_delta_step": "max_delta_step",
-    "quantile_alpha": "quantile",
-    "tweedie_variance_power": "tweedie_variance_power",
 }
 
 
@@ -181,9 +174,10 @@ def _training(
     given: dict[str, str] = {}
     for group in objective.values():
         given.update(group if isinstance(group, dict) else {})
+    names = {"max_delta_step": "max_delta_step"} | settings_of("xgboost", objective["name"])
     known = {
         ours: float(str(f32(given[theirs].strip("[]"))))
-        for theirs, ours in _OF_THE_LOSS.items()
+        for theirs, ours in names.items()
         if theirs in given and "," not in given[theirs]
     }
     scale = float(given.get("scale_pos_weight", 1))

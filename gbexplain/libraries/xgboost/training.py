@@ -31,8 +31,8 @@ def _parameters(trace: Trace) -> dict[str, Any]:
     }
     if settings.loss == "softmax":
         parameters["num_class"] = len(trace.tree_classes)
-    if takes := settings.loss_kind.takes:
-        parameters[takes.name] = settings.parameter
+    for name in settings.loss_kind.library_settings.get("xgboost", ()):
+        parameters[name] = settings.parameter
     if settings.max_delta_step or settings.loss == "poisson":
         parameters["max_delta_step"] = settings.max_delta_step or 0
     if settings.scale_pos_weight:
