@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from gbexplain.expression import Expression, total
 from gbexplain.losses import links
-from gbexplain.losses.loss import Array, ByClass, Loss, Named, Number, Target
+from gbexplain.losses.loss import Array, ByClass, Loss, Named, Target
 
 
 class Brier(Loss):
@@ -20,9 +20,6 @@ class Brier(Loss):
     letter = "p"
     total_name = "summed Brier score"
     mean_name = "Brier score"
-
-    def best_constant(self, y: Array, weights: Array) -> list[Number]:
-        return [0.0] * len(y)
 
     def values(self, y: Array, margins: Array) -> Array:
         return ((y - margins) ** 2).sum(axis=-2)

@@ -11,7 +11,7 @@ import numpy as np
 
 from gbexplain.expression import Expression, apply, exp, total
 from gbexplain.losses import links
-from gbexplain.losses.loss import Array, ByClass, Loss, Named, Number, Target
+from gbexplain.losses.loss import Array, ByClass, Loss, Named, Target
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,6 @@ class Exponential(Loss):
     mean_name = "mean exponential loss"
 
     has_half: bool = True  # an α without its ½ makes every margin twice as large
-
-    def best_constant(self, y: Array, weights: Array) -> list[Number]:
-        return [0.0] * len(y)
 
     def predict(self, margins: Array) -> Array:
         return np.sign(margins.astype(float)) if self.n_classes == 2 else margins

@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from gbexplain.expression import Expression, ln
-from gbexplain.losses.log_link import MU, LogLinked
-from gbexplain.losses.loss import Array, ByClass, Named, Y
+from gbexplain.losses.log_link import LogLinked
+from gbexplain.losses.loss import Array, ByClass, Named
 
 
 class Gamma(LogLinked):
@@ -36,9 +36,6 @@ class Gamma(LogLinked):
 
     def gradient_size(self, y: Array) -> float:
         return float(y.max() / y.mean())
-
-    def definition(self, named: Named) -> Expression:
-        return self.of_row([Y], [], [MU], named)
 
     def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
         return y[0] / p[0] - 1 - ln(y[0] / p[0])

@@ -25,9 +25,6 @@ class GivenGradients(Loss):
         h = 1 if hessians is None else hessians
         return replace(self, h=h, start=0 if starts is None else starts)
 
-    def best_constant(self, y: Array, weights: Array) -> list[Number]:
-        return [0.0]
-
     def residuals(self, y: Array, predictions: Array) -> Array:
         return 0 - y
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gbexplain.expression import Expression, Symbol, ln
 from gbexplain.losses import links
-from gbexplain.losses.loss import Array, Loss, Number
+from gbexplain.losses.loss import Array, Loss, Named, Number, Y
 
 MU = Symbol("μ")
 
@@ -38,6 +38,9 @@ class LogLinked(Loss):
 
     def predict(self, margins: Array) -> Array:
         return np.exp(margins.astype(float)).astype(margins.dtype)
+
+    def definition(self, named: Named) -> Expression:
+        return self.of_row([Y], [], [MU], named)
 
     def margin_formula(self, prediction: Expression) -> Expression:
         return ln(prediction)

@@ -110,6 +110,8 @@ class Loss:
 
     def best_constant(self, y: Array, weights: Array) -> list[Number]:
         """The prediction that is best for all rows at once: the mean, or each class's share."""
+        if not self.has_base:
+            return [0.0] * len(y)
         return list((y * weights).sum(axis=-1) / weights.sum())
 
     def margins_for(self, predictions: Sequence[Number]) -> list[Number]:

@@ -6,8 +6,8 @@ It is half the deviance, and lies between Poisson loss, at ρ = 1, and gamma los
 from typing import ClassVar
 
 from gbexplain.expression import Expression
-from gbexplain.losses.log_link import MU, LogLinked
-from gbexplain.losses.loss import Array, ByClass, Named, Number, Parameter, Y
+from gbexplain.losses.log_link import LogLinked
+from gbexplain.losses.loss import Array, ByClass, Named, Number, Parameter
 
 POWER = Parameter(
     "tweedie_variance_power", "ρ", 1.5, (1, 2), "The power of tweedie loss, between 1 and 2."
@@ -57,9 +57,6 @@ class Tweedie(LogLinked):
 
     def gradient_size(self, y: Array) -> float:
         return float(y.max() * y.mean() ** (1 - self.parameter))
-
-    def definition(self, named: Named) -> Expression:
-        return _loss(Y, MU, named(POWER.name))
 
     def of_row(self, y: ByClass, F: ByClass, p: ByClass, named: Named) -> Expression:
         return _loss(y[0], p[0], named(POWER.name))

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from gbexplain.engine.algorithm import Algorithm, Model, State
-from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import Pruning
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Search
@@ -30,9 +29,6 @@ class SquaredFromZero(Squared):
 
     has_base = False
     letter = "ŷ"
-
-    def best_constant(self, y: Array, weights: Array) -> list[Number]:
-        return [0.0]
 
 
 def tree_inputs(
