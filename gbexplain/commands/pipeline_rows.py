@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gbexplain.libraries.asking import as_matrix
+from gbexplain.libraries.pipelines.probes import categorical
 from gbexplain.libraries.pipelines.user_columns import with_types
 from gbexplain.problem import Column, InputError
 from gbexplain.problem.errors import find, import_extra, listing
@@ -119,11 +120,8 @@ def _frame_of(
             column = pandas.Series(_typed_values(table.exact[i], pandas))
         else:
             column = pandas.Series(_text_values(reader, i, known, has_seen))
-        if name in passed and column.dtype != "category":  # in the order that the model knows
-            categories = dict.fromkeys([*(known or ()), *column.dropna().unique()])
-            codes = {category: code for code, category in enumerate(categories)}  # True is 1 here
-            found = [codes.get(value, -1) for value in column.tolist()]
-            column = pandas.Series(pandas.Categorical.from_codes(found, list(categories)))
+        if name in passed and column.dtype != "category":
+            column = pandas.Series(categorical(column.tolist(), known or ()))
         is_text = any(isinstance(value, str) for value in known or ())
         frame[name] = column if is_text else column.infer_objects()
     notes += reader.notes

@@ -375,3 +375,14 @@ def test_a_transformed_target(how):
 def test_an_unfitted_wrapper_is_named():
     with pytest.raises(InputError, match="CalibratedClassifierCV has not been fitted"):
         load_model(CalibratedClassifierCV(trees("sklearn", "Classifier")))
+
+
+def test_rows_of_text_for_an_encoder_that_saw_a_gap():
+    X, y = loans()
+    encoder = ColumnTransformer([("c", pre.OrdinalEncoder(), ["home"])], remainder="passthrough")
+    trees = ensemble.HistGradientBoostingRegressor(categorical_features=[0], max_iter=3)
+    pipeline = make_pipeline(encoder, trees).fit(X, y)
+    X[:12].to_csv("rows.csv", index=False)
+    assert gbexplain.load(pipeline).predict("rows.csv").values == pytest.approx(
+        pipeline.predict(X[:12])
+    )

@@ -36,6 +36,14 @@ def objects(values: Sequence[Any]) -> Array:
     return np.array([*values, None], dtype=object)[:-1]
 
 
+def categorical(cells: Sequence[Any] | Array, known: Sequence[Any]) -> Any:
+    """As pandas' own categories: the known ones in their order, and then any others."""
+    pandas = import_extra("pandas", "verify", "A Pipeline")
+    listed = dict.fromkeys(x for x in [*known, *cells] if not is_gap(x))
+    codes = {value: code for code, value in enumerate(listed)}
+    return pandas.Categorical.from_codes([codes.get(cell, -1) for cell in cells], list(listed))
+
+
 @dataclass
 class Probes:
     steps: Steps
@@ -98,10 +106,7 @@ class Probes:
         for j, (key, column) in enumerate(zip(self.steps.keys, columns, strict=True)):
             frame[key] = pandas.Series(column, dtype=column.dtype)
             if j in self.declared:
-                listed = dict.fromkeys(x for x in [*self.known[j], *column] if not is_gap(x))
-                codes = {value: code for code, value in enumerate(listed)}
-                found = [codes.get(value, -1) for value in column]
-                frame[key] = pandas.Categorical.from_codes(found, list(listed))
+                frame[key] = categorical(column, self.known[j])
             elif not isinstance(self.base(j), str):
                 frame[key] = frame[key].infer_objects()
         return pandas.DataFrame(frame)
