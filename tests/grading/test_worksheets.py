@@ -117,6 +117,15 @@ def test_a_sheet_states_the_rules_it_needs(problem, rules):
     assert all(rule in contents("hw")["students/sheet.md"] for rule in rules)
 
 
+@pytest.mark.parametrize(("force", "whose"), [("1.b:x<3.5", "b"), ("x<3.5", "every class")])
+def test_a_sheet_says_whose_tree_has_a_forced_split(force, whose):
+    write("three.csv", "x,y\n1,a\n2,a\n3,b\n4,b\n5,c\n6,c\n")
+    output(f"worksheet three.csv -o hw -n 1 --force '{force}'")
+    sheet = html.unescape(contents("hw")["students/sheet.md"])
+    tasks = re.findall(r"In iteration 1, split (.*?)\.\s", sheet)
+    assert tasks == [f"the root at x < 3.5 in the tree for {whose}"]
+
+
 def test_settings_that_hide_a_slip_get_a_warning():
     assert "forgot-eta" in attempt("worksheet house -o a").err
     assert "forgot-eta" not in attempt(f"worksheet house -o b {SETTINGS}").err

@@ -15,7 +15,7 @@ from gbexplain.narrate.run import candidates, histograms, introduction, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.outlines import outline_of
 from gbexplain.problem.errors import listing
-from gbexplain.problem.splits import NO_SPLIT
+from gbexplain.problem.splits import NO_SPLIT, Forced
 from gbexplain.steps.givens import node_name
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Key, Stage
@@ -121,12 +121,17 @@ class Sheet:
                 " Grow the tree, then prune from the bottom up where "
                 f"{'half ' if settings.gain == 'paper' else ''}the gain is below γ."
             )
-        for (iteration, _, path), forced in page.trace.forced.forced.items():
-            task = f"split {node_name(path)} at {forced.split.text(page.data.features)}"
-            if forced.split == NO_SPLIT:
-                task = "make no split"
-            text += f" In iteration {iteration}, {task}."
+        text += "".join(map(self._task, dict.fromkeys(page.trace.forced.forced.values())))
         return text.replace(".  ", ". ")
+
+    def _task(self, forced: Forced) -> str:
+        task = f"split {node_name(forced.path)} at {forced.split.text(self.page.data.features)}"
+        if forced.split == NO_SPLIT:
+            task = "make no split"
+        if classes := self.page.trace.tree_classes:
+            whose = "every class" if forced.tree is None else classes[forced.tree]
+            task += f" in the tree for {whose}"
+        return f" In iteration {forced.iteration}, {task}."
 
     def _table(self, kind: str, keys: list[Key]) -> Blocks:
         page = self.page
