@@ -1,4 +1,4 @@
-"""The SHAP values of `shap.py`, leaf by leaf, without listing subsets.
+"""The SHAP values that `shap.py` defines, leaf by leaf, without listing subsets.
 
 For each feature on the way to a leaf, let z be the share of cover that its splits pass, and o be 1
 if the row passes them all, or else 0. The leaf is reached with chance Π o × Π z, over the known

@@ -1,11 +1,11 @@
-"""SHAP by its definition, for one row and one tree. `fast_shap.py` gives the same numbers.
+"""The parts of SHAP's definition. `steps/shap.py` follows it, and `fast_shap.py` is a short cut.
 
 With only some features known, a tree is expected to add what the row's own way gives at splits on
 those features, and the cover-weighted mean of both sides at the others. A feature's SHAP value is
 how much knowing it moves that expectation, averaged over every order of learning the features.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 from math import factorial
@@ -13,7 +13,6 @@ from math import factorial
 import numpy as np
 
 from gbexplain.engine.forest import Forest
-from gbexplain.engine.formulas import Number
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.trees.model import Model
@@ -47,16 +46,6 @@ def features_of(model: Model, tree: int) -> list[int]:
     return sorted({int(model.player_at[i]) for _, i in forest.nodes(tree) if not forest.is_leaf[i]})
 
 
-def expected(model: Model, node: int, x: Array, known: Collection[int]) -> Number:
-    forest = model.forest
-    if forest.is_leaf[node]:
-        return forest.value[node]
-    if model.player_at[node] in known:
-        return expected(model, own_side(forest, node, x), x, known)
-    sides = forest.left[node], forest.right[node]
-    return sum(forest.share[side] * expected(model, side, x, known) for side in sides)
-
-
 def subsets(features: Sequence[int]) -> Iterator[tuple[int, ...]]:
     for size in range(len(features) + 1):
         yield from combinations(features, size)
@@ -69,12 +58,3 @@ def shapley_weight(n_known: int, n_features: int) -> Fraction:
     ['1/3', '1/6', '1/3']
     """
     return Fraction(factorial(n_known) * factorial(n_features - n_known - 1), factorial(n_features))
-
-
-def shap_value(model: Model, tree: int, x: Array, feature: int) -> Number:
-    root, others = model.forest.roots[tree], [f for f in features_of(model, tree) if f != feature]
-    return sum(
-        shapley_weight(len(known), len(others) + 1)
-        * (expected(model, root, x, {*known, feature}) - expected(model, root, x, known))
-        for known in subsets(others)
-    )

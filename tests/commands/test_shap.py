@@ -10,6 +10,7 @@ import pytest
 import gbexplain
 from gbexplain.trees import fast_shap, shap
 from tests import trained_models
+from tests.shap_by_subsets import shap_value
 from tests.shell import as_json, attempt, output, prose, refusal, write
 from tests.tables import LOSSES, random_problem
 
@@ -50,9 +51,7 @@ def test_the_fast_way_is_the_definition(seed):
     plain = np.zeros((len(model.base), len(X)))
     for tree in model.trees:
         for feature in shap.features_of(model, tree):
-            plain[model.forest.outputs[tree], feature] += shap.shap_value(
-                model, tree, X[:, 1], feature
-            )
+            plain[model.forest.outputs[tree], feature] += shap_value(model, tree, X[:, 1], feature)
     for rows in (X, X[:, :2]):
         np.testing.assert_allclose(fast_shap.shap_values(model, rows)[:, :, 1], plain, atol=1e-9)
 

@@ -12,6 +12,7 @@ from sklearn import calibration, compose, ensemble, impute, metrics, pipeline, p
 import gbexplain
 from gbexplain.trees import deep_shap, shap
 from tests import calculator, trained_models
+from tests.shap_by_subsets import shap_value
 
 X, SIGNAL = trained_models.table(np.random.RandomState(0), gaps=True, texts=True)
 NUMBERS = X.select_dtypes("number")
@@ -118,7 +119,7 @@ def test_the_kernel_for_deep_trees_follows_the_definition(seed):
     ours = deep_shap.summed(model, x[:, None], trees)[:, :, 0]
     for number in trees[-2:]:
         for feature in shap.features_of(model, number):
-            expected = shap.shap_value(model, number, x, feature)
+            expected = shap_value(model, number, x, feature)
             assert ours[number, feature] == pytest.approx(expected, abs=1e-12)
 
 
