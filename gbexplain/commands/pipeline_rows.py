@@ -9,6 +9,7 @@ import numpy as np
 
 from gbexplain.libraries.asking import as_matrix
 from gbexplain.libraries.pipelines.probes import categorical
+from gbexplain.libraries.pipelines.steps import columns_named
 from gbexplain.libraries.pipelines.user_columns import with_types
 from gbexplain.problem import Column, InputError
 from gbexplain.problem.errors import find, import_extra, listing
@@ -20,7 +21,6 @@ from gbexplain.readers.new_rows import FeatureReader, HasSeen, category_text, ce
 from gbexplain.readers.table import Table
 from gbexplain.trees.model import Model
 from gbexplain.trees.preparation import Preparation
-from gbexplain.trees.rows import spelling
 
 
 def through_steps(model: Model, source: Any, options: Options) -> TypedTable:
@@ -73,8 +73,7 @@ def _users_columns(taken: Any, keys: Sequence[str | int]) -> list[Any]:
     if not hasattr(taken, "columns"):
         matrix = taken.toarray() if hasattr(taken, "tocoo") else taken
         return [matrix[:, key] for key in keys]
-    names = {spelling(str(name)): name for name in taken.columns}
-    found = [key if key in taken.columns else names.get(spelling(str(key))) for key in keys]
+    found = columns_named(keys, taken)
     if absent := [str(key) for key, name in zip(keys, found, strict=True) if name is None]:
         raise InputError(f"The Pipeline needs the columns {listing(absent)}.")
     return [taken[name] for name in found]
@@ -174,9 +173,7 @@ def _text_values(reader: FeatureReader, index: int, known: Any, has_seen: HasSee
     texts = column.levels or ()
     is_numeric = bool(by_text) and not any(isinstance(x, str | bool) for x in by_text.values())
     values = [by_text.get(text, _number_or(text) if is_numeric else text) for text in texts]
-    return np.array([*values, np.nan], dtype=object)[
-        np.nan_to_num(column.values, nan=-1).astype(int)
-    ]
+    return column.recoded(values, object)
 
 
 def _number_or(text: str) -> float | str:

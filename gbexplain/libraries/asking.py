@@ -45,6 +45,11 @@ def as_matrix(data: Any, model: Model) -> Array:
     return np.atleast_2d(matrix if matrix.dtype.kind in "iuf" else matrix.astype(object))
 
 
+def with_infinities(values: Array) -> Array:
+    """Rows hold an infinite value as FAR. A library is given it back."""
+    return np.where(np.abs(values) == FAR, np.copysign(np.inf, values), values)
+
+
 def reason(error: Exception) -> str:
     """The first line of a library's error, without the place in its own source."""
     line = next(filter(None, map(str.strip, str(error).splitlines())), "")
@@ -142,7 +147,7 @@ class _Witness:
         model = self.model
         if model.hashes:
             return np.array(rows.in_order, dtype=object)
-        codes = np.where(np.abs(rows.X) == FAR, np.copysign(np.inf, rows.X), rows.X).T
+        codes = with_infinities(rows.X).T
         is_adaboost = hasattr(self.estimator, "estimator_weights_")
         encoding = self.estimator.estimators_[0] if is_adaboost else self.estimator
         if getattr(encoding, "is_categorical_", None) is None:

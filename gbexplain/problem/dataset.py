@@ -45,9 +45,10 @@ class Column:
         values = np.array([position.get(text, np.nan) for text in texts], dtype=float)
         return Column(name, values[codes], tuple(levels))
 
-    def recoded(self, numbers: Sequence[float]) -> Array:
-        """Each row's number, given one for each level. A gap stays NaN."""
-        return np.array([*numbers, np.nan])[np.nan_to_num(self.values, nan=-1).astype(int)]
+    def recoded(self, by_level: Sequence[Any], kind: type = float) -> Array:
+        """Each row's value, given one for each level. A gap stays NaN."""
+        codes = np.nan_to_num(self.values, nan=-1).astype(int)
+        return np.array([*by_level, np.nan], dtype=kind)[codes]
 
     @cached_property
     def n_missing(self) -> int:

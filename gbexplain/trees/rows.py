@@ -26,7 +26,7 @@ def name_them(feature: str) -> str:
     )
 
 
-def _as_column(feature: Column, cells: Sequence[Cell]) -> Column:
+def as_column(feature: Column, cells: Sequence[Cell]) -> Column:
     if feature.levels is None:
         return Column(feature.name, np.array(cells, dtype=float))
     texts = [written(cell) if isinstance(cell, float) else cell for cell in cells]
@@ -38,7 +38,7 @@ def encode(feature: Column, cells: Sequence[Cell] | Column, nearly: bool = False
 
     `nearly` is for classes, which are found however they are written: 3, 3.0 or 03.
     """
-    column = cells if isinstance(cells, Column) else _as_column(feature, cells)
+    column = cells if isinstance(cells, Column) else as_column(feature, cells)
     if feature.levels is None:
         return column.values
     codes: dict[str | None, int] = {level: i for i, level in enumerate(feature.levels)}
@@ -142,7 +142,7 @@ class Rows:
             raise InputError(model.doubt)
         self.cells: Sequence[NewRow] = rows if isinstance(rows, GivenRows) else list(rows.values())
         if not isinstance(rows, GivenRows):
-            columns = [_as_column(c, [row.get(c.name) for row in self.cells]) for c in model.inputs]
+            columns = [as_column(c, [row.get(c.name) for row in self.cells]) for c in model.inputs]
             rows = GivenRows(list(rows), {column.name: column for column in columns})
         self.names = rows.names
         self.by_name = rows.columns

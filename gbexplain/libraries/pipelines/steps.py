@@ -23,6 +23,12 @@ def step_title(name: str, step: Any) -> str:
     return f"{name} ({type(step).__name__})"
 
 
+def columns_named(keys: Sequence[Any], frame: Any) -> list[Any]:
+    """The frame's own name for each key, or None where it has no such column."""
+    own = {spelling(str(name)): name for name in frame.columns}
+    return [key if key in frame.columns else own.get(spelling(str(key))) for key in keys]
+
+
 class Steps:
     def __init__(self, named: Named, model: Model):
         self.named = named
@@ -110,8 +116,7 @@ class Steps:
         elif self.width is not None:  # it was fitted on an array
             choices = [table[list(table.columns[: self.width])].to_numpy()]
         else:
-            own = {spelling(str(name)): name for name in table.columns}
-            names = [x if x in table.columns else own.get(spelling(x)) for x in self.likely or ()]
+            names = columns_named(self.likely or (), table)
             choices = [table[names], table] if names and None not in names else [table]
         if hasattr(choices[0], "to_pandas"):  # polars, for steps that may know only pandas
             choices.append(choices[0].to_pandas)

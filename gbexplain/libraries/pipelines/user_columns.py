@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gbexplain.engine.forest import FAR, Forest
-from gbexplain.libraries.asking import reason
+from gbexplain.engine.forest import Forest
+from gbexplain.libraries.asking import reason, with_infinities
 from gbexplain.libraries.labels import label
-from gbexplain.libraries.pipelines.probes import Probes, objects
+from gbexplain.libraries.pipelines.probes import Probes
 from gbexplain.libraries.pipelines.restating import Restatement, trees_of
-from gbexplain.libraries.pipelines.steps import Steps
+from gbexplain.libraries.pipelines.steps import Steps, columns_named
 from gbexplain.problem import Column, InputError
 from gbexplain.problem.errors import find, listing
 from gbexplain.problem.numbers import typed_number
@@ -169,8 +169,7 @@ class UserColumns:
         """A step computes in the type of its rows, and may tidy categories that no encoder saw."""
         is_sparse = hasattr(taken, "tocoo")
         if hasattr(taken, "columns"):
-            names = {spelling(str(name)): name for name in taken.columns}
-            keys = [x if x in taken.columns else names.get(spelling(x)) for x in self.steps.keys]
+            keys = columns_named(self.steps.keys, taken)
             columns = [np.zeros(0) if key is None else taken[key].to_numpy() for key in keys]
         else:
             columns = list((taken.toarray() if is_sparse else taken).T)
@@ -211,13 +210,9 @@ class UserColumns:
             j = keys.index(key)
             if j in self.known:
                 values = [_value(text, self.known[j]) for text in column.levels or ()]
-                cells[j] = objects([*values, np.nan])[
-                    np.nan_to_num(column.values, nan=-1).astype(int)
-                ]
+                cells[j] = column.recoded(values, object)
             else:
-                cells[j] = np.where(
-                    np.abs(column.values) == FAR, np.copysign(np.inf, column.values), column.values
-                )
+                cells[j] = with_infinities(column.values)
         folds = self._latest[0] if self._latest else self.usual
         return folds[0].probes.table(cells)
 

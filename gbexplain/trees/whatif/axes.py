@@ -14,7 +14,7 @@ from gbexplain.problem import Column
 from gbexplain.problem.dataset import ANY_TEXT, Array, distinct
 from gbexplain.problem.splits import NEARLY_ZERO, Boundary
 from gbexplain.trees.model import Model, is_unnamed
-from gbexplain.trees.rows import Cell, GivenRows, Rows, column_for
+from gbexplain.trees.rows import Cell, GivenRows, Rows, as_column, column_for
 
 Changes = Mapping[int, Cell]  # by feature, its new value
 _LARGEST = 1e38  # a threshold beyond this only parts the missing values from the rest
@@ -35,18 +35,11 @@ def varied(rows: Rows, trials: Sequence[tuple[int, Changes]]) -> Rows:
                 cells[feature] = columns[feature].cells()
             cells[feature][i] = value
     for feature, own in cells.items():
-        columns[feature] = _column(model.features[feature], own)
+        columns[feature] = as_column(model.features[feature], own)
     by_name = {feature.name: x for feature, x in zip(model.features, columns, strict=True)}
     if model.offset and model.offset not in by_name:
         by_name[model.offset] = Column(model.offset, rows.starts[0, positions].astype(float))
     return Rows(model, GivenRows([f"{rows.names[i]}, changed" for i in positions], by_name))
-
-
-def _column(feature: Column, cells: Sequence[Cell]) -> Column:
-    if feature.levels is None:
-        return Column(feature.name, np.array(cells, dtype=float))
-    texts = [None if cell is None else str(cell) for cell in cells]
-    return Column.of_texts(feature.name, texts, np.arange(len(texts)))
 
 
 @dataclass(frozen=True)
@@ -100,7 +93,7 @@ class Categories:
 
     @cached_property
     def _all(self) -> Moves:
-        column = _column(self.model.features[self.feature], self.names)
+        column = as_column(self.model.features[self.feature], self.names)
         held = column_for(self.model, self.feature, column) if self.names else np.zeros(0)
         return Moves(np.array(self.names, dtype=object), held, np.ones(len(held)))
 
