@@ -9,7 +9,7 @@ import numpy as np
 from gbexplain.engine.forest import FAR, LEAF, Comparing, Forest, NodeLists, codes_in
 from gbexplain.libraries.labels import label
 from gbexplain.losses import link_of, links, loss_named, objectives_of, settings_of
-from gbexplain.problem import InputError
+from gbexplain.problem import Column, InputError
 from gbexplain.problem.errors import import_extra
 from gbexplain.problem.options import Options
 from gbexplain.trees.model import Identity, Library, Model, Training, features_named
@@ -40,28 +40,17 @@ def _of_the_loss(estimator: Any, library: Library) -> dict[str, float]:
     return {ours: float(getattr(estimator, theirs)) for theirs, ours in names.items()}
 
 
-def _model(
-    estimator: Any,
-    library: Library,
-    base: Any,
-    forest: Forest,
-    link: links.Link,
-    training: Training,
-    levels: dict[int, list[str]],
-) -> Model:
+def identity_of(library: Library, objective: str) -> Identity:
+    return Identity(library, import_extra("sklearn", "verify", "This model").__version__, objective)
+
+
+def features_of(estimator: Any, levels: dict[int, list[str]]) -> list[Column]:
     names = list(getattr(estimator, "feature_names_in_", ()))
-    return Model(
-        Identity(
-            library, import_extra("sklearn", "verify", "This model").__version__, estimator.loss
-        ),
-        features_named(names, int(estimator.n_features_in_), levels),
-        np.array(base, dtype=float).ravel(),
-        forest,
-        link,
-        tuple(map(label, getattr(estimator, "classes_", ()))) or None,
-        training,
-        has_names=bool(names),
-    )
+    return features_named(names, int(estimator.n_features_in_), levels)
+
+
+def classes_of(estimator: Any) -> tuple[str, ...]:
+    return tuple(map(label, getattr(estimator, "classes_", ())))
 
 
 def read_estimator(estimator: Any, where: str) -> Model:
@@ -96,7 +85,16 @@ def read_estimator(estimator: Any, where: str) -> Model:
         _tree(tree.tree_, m + 1, k, eta) for (m, k), tree in np.ndenumerate(estimator.estimators_)
     ]
     training = Training(loss, known, hessians=np.ones_like, remarks=tuple(remarks))
-    return _model(estimator, LIBRARY, base, Forest(trees, COMPARING), link, training, {})
+    return Model(
+        identity=identity_of(LIBRARY, estimator.loss),
+        features=features_of(estimator, {}),
+        base=np.array(base, dtype=float),
+        forest=Forest(trees, COMPARING),
+        link=link,
+        classes=classes_of(estimator) or None,
+        training=training,
+        has_names=hasattr(estimator, "feature_names_in_"),
+    )
 
 
 def _tree(saved: Any, iteration: int, output: int, eta: float) -> NodeLists:
@@ -153,7 +151,8 @@ def read_tree(saved: Any, iteration: int, levels: dict[int, list[str]]) -> NodeL
 def read_adaboost(estimator: Any, where: str) -> Model:
     if not hasattr(estimator, "classes_"):
         raise InputError(f"{where} predicts numbers. {REGRESSION}.")
-    first, classes = estimator.estimators_[0], tuple(map(label, estimator.classes_))
+    first = estimator.estimators_[0]
+    classes = classes_of(estimator)
     if not hasattr(first, "tree_"):
         raise InputError(f"{where} boosts a {type(first).__name__}, and only trees are explained.")
     if getattr(estimator, "algorithm", None) == "SAMME.R" or len(classes) < 2:
@@ -165,10 +164,8 @@ def read_adaboost(estimator: Any, where: str) -> Model:
         votes = 2 * voted - 1 if len(classes) == 2 else voted
         tree = read_tree(each.tree_, m + 1, levels)
         voters.append(Voter(tree, votes, estimator.estimator_weights_[m]))
-    names = list(getattr(estimator, "feature_names_in_", ()))
-    version = import_extra("sklearn", "verify", "This model").__version__
-    features = features_named(names, int(estimator.n_features_in_), levels)
-    identity = Identity(ADABOOST_LIBRARY, version, "AdaBoost (SAMME)")
+    features = features_of(estimator, levels)
+    identity = identity_of(ADABOOST_LIBRARY, "AdaBoost (SAMME)")
     known: Options = {"algo": "adaboost", "eta": float(estimator.learning_rate)}
     known["stump"] = "gini" if first.criterion == "gini" else "entropy"
     if isinstance(first.min_samples_leaf, int):
@@ -177,7 +174,7 @@ def read_adaboost(estimator: Any, where: str) -> Model:
     return replace(
         voting_model(identity, features, classes, voters, COMPARING, gives_probabilities=True),
         training=Training("exponential", known, obstacle, is_newton=False),
-        has_names=bool(names),
+        has_names=hasattr(estimator, "feature_names_in_"),
     )
 
 
@@ -216,15 +213,15 @@ def read_histogram_estimator(estimator: Any, where: str) -> Model:
     training = Training(
         None if loss in ("absolute", "quantile") else loss, known, remarks=tuple(remarks)
     )
-    forest = Forest(trees, HISTOGRAM_COMPARING)
-    return _model(
-        estimator,
-        HISTOGRAM_LIBRARY,
-        estimator._baseline_prediction,
-        forest,
-        links.Link(link_of(loss)),
-        training,
-        levels,
+    return Model(
+        identity=identity_of(HISTOGRAM_LIBRARY, name),
+        features=features_of(estimator, levels),
+        base=np.array(estimator._baseline_prediction, dtype=float).ravel(),
+        forest=Forest(trees, HISTOGRAM_COMPARING),
+        link=links.Link(link_of(loss)),
+        classes=classes_of(estimator) or None,
+        training=training,
+        has_names=hasattr(estimator, "feature_names_in_"),
     )
 
 

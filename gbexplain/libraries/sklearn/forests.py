@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine.forest import FAR, NodeLists
-from gbexplain.libraries.labels import label
-from gbexplain.libraries.sklearn.estimators import COMPARING, LIBRARY, levels_of, read_tree
+from gbexplain.libraries.sklearn.estimators import (
+    COMPARING,
+    LIBRARY,
+    classes_of,
+    features_of,
+    identity_of,
+    levels_of,
+    read_tree,
+)
 from gbexplain.problem import InputError
-from gbexplain.problem.errors import import_extra
 from gbexplain.trees.averaging import mean_model
-from gbexplain.trees.model import Identity, Model, Training, features_named
+from gbexplain.trees.model import Model, Training
 
 
 def read_forest(estimator: Any, where: str) -> Model:
@@ -32,15 +38,13 @@ def read_forest(estimator: Any, where: str) -> Model:
     library = replace(
         LIBRARY,
         importance="tree_gain" if len(members) == 1 else "mean_share",
-        takes_missing=_takes_missing(estimator),
+        takes_missing=_takes_missing(members[0]),
         unseen="missing",
     )
-    version = import_extra("sklearn", "verify", "This model").__version__
-    names = list(getattr(estimator, "feature_names_in_", ()))
     model = mean_model(
-        identity=Identity(library, version, f"{type(estimator).__name__} ({estimator.criterion})"),
-        features=features_named(names, int(estimator.n_features_in_), levels),
-        classes=tuple(map(label, estimator.classes_)) if is_classifier else None,
+        identity=identity_of(library, f"{type(estimator).__name__} ({estimator.criterion})"),
+        features=features_of(estimator, levels),
+        classes=classes_of(estimator) or None,
         trees=trees,
         comparing=COMPARING,
     )
@@ -51,7 +55,7 @@ def read_forest(estimator: Any, where: str) -> Model:
         hessians=np.ones_like if has_plain_covers else None,
         is_newton=False,
     )
-    return replace(model, training=training, has_names=bool(names))
+    return replace(model, training=training, has_names=hasattr(estimator, "feature_names_in_"))
 
 
 def read_answers(
@@ -72,8 +76,7 @@ def read_answers(
     )
 
 
-def _takes_missing(estimator: Any) -> bool:
+def _takes_missing(first: Any) -> bool:
     """That depends on its settings and its version, so its first tree is asked."""
-    first = getattr(estimator, "estimators_", [estimator])[0]
     is_supported = getattr(first, "_support_missing_values", None)
     return bool(is_supported and is_supported(np.zeros((1, 1))))

@@ -11,7 +11,7 @@ from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.libraries.agreement import NodeChecker
 from gbexplain.libraries.sklearn.conventions import Sklearn
-from gbexplain.libraries.sklearn.estimators import COMPARING, LIBRARY
+from gbexplain.libraries.sklearn.estimators import COMPARING, LIBRARY, identity_of
 from gbexplain.libraries.sklearn.forests import read_answers
 from gbexplain.libraries.trainer import Trainer
 from gbexplain.methods.tree.agreement import TreeChecker
@@ -20,7 +20,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
 from gbexplain.trace import Trace
 from gbexplain.trees.averaging import mean_model
-from gbexplain.trees.model import Identity, Model
+from gbexplain.trees.model import Model
 
 
 class _Textbook(Conventions):
@@ -94,7 +94,7 @@ class TreeTrainer(Trainer):
             self.grow(trace.algorithm.inputs(trace.setup, Overrides(), number, start)[0], X)
             for number in range(1, trace.settings.iterations + 1)
         ]
-        identity = Identity(LIBRARY, import_extra("sklearn", "verify", "verify").__version__)
+        identity = identity_of(LIBRARY, "")
         trees = [tree for tree, _ in grown]
         model = mean_model(identity, data.features, data.classes, trees, COMPARING)
         if any(own is None for _, own in grown):
