@@ -31,14 +31,11 @@ class SklearnSampler(OneStream):
                 yield np.array(is_drawn), None
 
 
-class Sklearn(Conventions):
-    operator = "<="
-    float32 = "value"
-    tidy = fast = False
-    rounds_features = True
-    splits_without_gain = True
+class SklearnArithmetic(Conventions):
+    """How it takes medians and tells values apart. `verify` adds only this to the textbook."""
+
+    tidy = False
     same_value = 1e-7
-    sampler = SklearnSampler
 
     def loss(self, textbook: Loss) -> Loss:
         return replace(textbook, like_sklearn=True)
@@ -47,6 +44,15 @@ class Sklearn(Conventions):
         if isinstance(loss, Robust) and not weighted:  # only then does it interpolate
             return [float(np.percentile(y[0], 100 * loss.centre_share))]
         return super().start(loss, y, weights, weighted)
+
+
+class Sklearn(SklearnArithmetic):
+    operator = "<="
+    float32 = "value"
+    fast = False
+    rounds_features = True
+    splits_without_gain = True
+    sampler = SklearnSampler
 
     def thresholds(
         self, feature: SortedFeature, low: Array, high: Array, missing: Direction | None

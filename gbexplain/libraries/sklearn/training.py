@@ -4,12 +4,10 @@ import warnings
 from typing import Any
 
 from gbexplain.engine.conventions import Conventions
-from gbexplain.engine.formulas import Number
 from gbexplain.libraries import loading
-from gbexplain.libraries.sklearn.conventions import Sklearn
+from gbexplain.libraries.sklearn.conventions import SklearnArithmetic
 from gbexplain.libraries.trainer import Trainer, call
 from gbexplain.losses import loss_named
-from gbexplain.losses.loss import Loss
 from gbexplain.problem import Dataset, Problem, Settings
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import import_extra
@@ -35,14 +33,12 @@ def _parameters(settings: Settings) -> dict[str, Any]:
     return parameters
 
 
-class _Textbook(Conventions):
-    tidy, same_value = Sklearn.tidy, Sklearn.same_value
-
-    def loss(self, textbook: Loss) -> Loss:
-        return Sklearn().loss(textbook)
-
-    def start(self, loss: Loss, y: Array, weights: Array, weighted: bool) -> list[Number]:
-        return Sklearn().start(loss, y, weights, weighted)
+def predictions_of(estimator: Any, X: Array) -> Array:
+    """A number, the second of two classes' probabilities, or a column for each class."""
+    if not hasattr(estimator, "classes_"):
+        return estimator.predict(X)
+    shares = estimator.predict_proba(X)
+    return shares if shares.shape[1] > 2 else shares[:, 1]
 
 
 def _estimator(data: Dataset) -> str:
@@ -67,7 +63,7 @@ class SklearnTrainer(Trainer):
         return "scikit-learn needs two rows or more." if problem.data.n_rows < 2 else None
 
     def textbook(self, settings: Settings) -> Conventions:
-        return _Textbook()
+        return SklearnArithmetic()
 
     def departures(self, loss: str) -> list[str]:
         return ["medians"] if loss_named(loss).by_line_search else []
@@ -82,9 +78,7 @@ class SklearnTrainer(Trainer):
         X, weights = data.matrix(), data.weights.values if data.weights else None
         with warnings.catch_warnings(action="ignore"):
             estimator = getattr(ensemble, _estimator(data))(**parameters).fit(X, data.y, weights)
-            predictions = estimator.predict_proba(X) if data.classes else estimator.predict(X)
-        if settings.loss == "logistic":
-            predictions = predictions[:, 1]
+            predictions = predictions_of(estimator, X)
         return loading.load_model(estimator), predictions
 
     def script(self, trace: Trace, table: list[str]) -> list[str] | None:

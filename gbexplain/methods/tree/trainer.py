@@ -10,9 +10,10 @@ from gbexplain.engine.forest import Forest, NodeLists
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.libraries.agreement import NodeChecker
-from gbexplain.libraries.sklearn.conventions import Sklearn
+from gbexplain.libraries.sklearn.conventions import SklearnArithmetic
 from gbexplain.libraries.sklearn.estimators import COMPARING, LIBRARY, identity_of
 from gbexplain.libraries.sklearn.forests import read_answers
+from gbexplain.libraries.sklearn.training import predictions_of
 from gbexplain.libraries.trainer import Trainer
 from gbexplain.methods.tree.agreement import TreeChecker
 from gbexplain.problem import Problem, Settings
@@ -23,9 +24,7 @@ from gbexplain.trees.averaging import mean_model
 from gbexplain.trees.model import Model
 
 
-class _Textbook(Conventions):
-    tidy = Sklearn.tidy
-    same_value = Sklearn.same_value
+class _Textbook(SklearnArithmetic):
     splits_without_gain = True
 
 
@@ -81,10 +80,7 @@ class TreeTrainer(Trainer):
             estimator = fitted(inputs, X, inputs.cover, ccp_alpha=ccp_alpha)
             kept = Forest([read_answers(estimator, iteration)], COMPARING)
             self.pruned[iteration] = {path for path, _ in kept.nodes(0)}
-        if not inputs.setup.data.classes:
-            return whole, estimator.predict(X)
-        shares = estimator.predict_proba(X)
-        return whole, shares if shares.shape[1] > 2 else shares[:, 1]
+        return whole, predictions_of(estimator, X)
 
     def train(self, trace: Trace) -> tuple[Model, Array]:
         data = trace.data
