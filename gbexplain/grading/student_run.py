@@ -54,10 +54,7 @@ class Paper(Overrides):
         return other
 
     def _start(self, pencils: Pencils, slips: Sequence[Slip | None], since: int) -> Working:
-        working = Working(self.steps, self.adopted, pencils, slips, since)
-        for step, values in self._supplied:
-            working.supply(step, values)
-        return working
+        return Working(self.steps, self.adopted, pencils, slips, since, self._supplied)
 
     def working(self, slip: Slip | None = None, since: int = 0) -> Working:
         """Under each way of rounding. Nobody rounds a long table's numbers by hand."""

@@ -60,8 +60,9 @@ class Working:
         steps: Steps,
         adopted: Adopted,
         pencils: Pencils,
-        slips: Sequence[Slip | None] = (None,),
-        since: int = 0,
+        slips: Sequence[Slip | None],
+        since: int,
+        supplied: Sequence[tuple[Step, Array]],
     ):
         """One slip for all the pencils, or one pencil for each slip, from iteration `since` on."""
         self.steps, self.adopted, self.pencils, self.since = steps, adopted, pencils, since
@@ -69,7 +70,10 @@ class Working:
         self._spreading, self._final = _lanes(self.slips, True), _lanes(self.slips, False)
         self._is_long = steps.data.n_rows > BY_HAND_ROWS
         self._known: dict[Hashable, Array] = {}
-        self._supplied: list[tuple[Step, Array]] = []
+        self.supplied = supplied  # everyone starts from these values, so no slip reaches them
+        for step, by_pencil in supplied:
+            values = by_pencil[..., : pencils.count]
+            self._known[step.identity] = np.broadcast_to(values, (*values.shape[:-1], self.width))
         self._operations = {
             **OPERATIONS,
             "Divide": _divide,
@@ -97,12 +101,6 @@ class Working:
         """The first student's value, who never rounds. For `evaluate`."""
         return self.answers(leaf)[..., 0] if isinstance(leaf, Step) else leaf.value
 
-    def supply(self, step: Step, pencils: Array) -> None:
-        """Everyone starts from these values of a step, so no slip reaches it."""
-        self._supplied.append((step, pencils))
-        values = pencils[..., : self.pencils.count]
-        self._known[step.identity] = np.broadcast_to(values, (*values.shape[:-1], self.width))
-
     def forget_from(self, identity: Hashable) -> None:
         """A step has a new value. Only what was worked out after it can depend on it."""
         if identity in self._known:
@@ -120,17 +118,11 @@ class Working:
         kept = {key: cells for key, cells in self.adopted.items() if key[1] not in slip.steps}
         if len(kept) == len(self.adopted):
             return self
-        mended = Working(self.steps, kept, self.pencils, self.slips, self.since)
-        for step, pencils in self._supplied:
-            mended.supply(step, pencils)
-        return mended
+        return Working(self.steps, kept, self.pencils, self.slips, self.since, self.supplied)
 
     def under(self, slip: Slip, since: int) -> "Working":
         """The same numbers to start from, with a slip made."""
-        slipped = Working(self.steps, self.adopted, self.pencils, [slip], since)
-        for step, pencils in self._supplied:
-            slipped.supply(step, pencils)
-        return slipped
+        return Working(self.steps, self.adopted, self.pencils, [slip], since, self.supplied)
 
     def operand(self, leaf: Constant | Quantity, pencil: int) -> Value:
         """The number that one student goes on from. For `evaluate`."""
