@@ -103,7 +103,7 @@ def mark_paper(paper: Submission, owner: str, today: Edition, earlier: list[Edit
     for name, answers in shares.items():
         best = today.mark(answers, owner, name, is_earlier=False)
         for edition, own in editions:
-            is_doubtful = _count(best.marked, "wrong") or best.marked.unread
+            is_doubtful = best.marked.count("wrong") or best.marked.unread
             if is_doubtful and name in edition.problems[own]:
                 other = edition.mark(answers, own, name, is_earlier=True)
                 best = other if _fits_better(other.marked, best.marked) else best
@@ -117,7 +117,7 @@ def mark_paper(paper: Submission, owner: str, today: Edition, earlier: list[Edit
         if (new := {*names} - {*theirs}) and not new & answered:
             shares, strays = divided(paper, theirs)
             whole = [edition.mark(shares[name], own, name, is_earlier=True) for name in theirs]
-            if whole and _count(joined(whole), *_CREDITED) > _count(result, *_CREDITED):
+            if whole and joined(whole).count(*_CREDITED) > result.count(*_CREDITED):
                 result = _with_strays(joined(whole), strays, theirs)
     return result
 
@@ -132,15 +132,10 @@ def _with_strays(result: Result, strays: list[str], names: list[str]) -> Result:
     return result
 
 
-def _count(marked: Marked, *verdicts: Verdict) -> int:
-    """Unasked answers count too, so that dropping a question favours neither sheet."""
-    return sum(item.verdict in verdicts for item in (*marked.items, *marked.unasked))
-
-
 def _fits_better(one: Marked, other: Marked) -> bool:
     """More answers earn credit, and not just because this sheet has more steps."""
     return (
-        _count(one, *_CREDITED) > _count(other, *_CREDITED)
-        and _count(one, "correct") >= _count(other, "correct")
-        and (_count(one, "wrong") < _count(other, "wrong") or not _count(other, *_CREDITED))
+        one.count(*_CREDITED) > other.count(*_CREDITED)
+        and one.count("correct") >= other.count("correct")
+        and (one.count("wrong") < other.count("wrong") or not other.count(*_CREDITED))
     )

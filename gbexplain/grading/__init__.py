@@ -11,7 +11,6 @@ number_check.py   whether that is a given value
 split_answers.py  the answers that are not numbers
 marking.py        one student's answers, in the order in which they depend on each other
 other_sheets.py   whether they were worked from another student's numbers
-classroom.py      a class's results
 why.py            the search for what gives a number
 matches.py        which of its finds are likeliest, and which may be chance
 """

@@ -80,6 +80,14 @@ class Marked:
     unfounded: list[str] = field(default_factory=list)
 
     @property
+    def every_item(self) -> list[Item]:
+        return [*self.items, *self.unasked]
+
+    def count(self, *verdicts: Verdict) -> int:
+        """Unasked answers count too, so that dropping a question favours no sheet."""
+        return sum(item.verdict in verdicts for item in self.every_item)
+
+    @property
     def unreadable(self) -> list[Item]:
         return [item for item in self.items if item.is_unreadable and item.verdict == "wrong"]
 
@@ -90,19 +98,6 @@ class Marked:
     @property
     def slip_codes(self) -> list[str]:
         return list(dict.fromkeys(slip.code for item in self.items for slip in item.slips))
-
-    def by_question(self) -> dict[str, tuple[float, float]]:
-        """Points, and the most there were. The candidates of a node count as one question."""
-        groups: dict[str, list[Item]] = {}
-        for item in self.items:
-            groups.setdefault(item.question, []).append(item)
-        return {
-            key: (
-                round(sum(i.points for i in items), 6),
-                round(sum(i.max_points for i in items), 6),
-            )
-            for key, items in groups.items()
-        }
 
     @property
     def max_score(self) -> float:

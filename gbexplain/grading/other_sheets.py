@@ -5,6 +5,7 @@ Nothing here says how that came about. A sheet may have been copied, or just mix
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Marked
 from gbexplain.grading.typed_answers import Written
 from gbexplain.problem.answers import Submission
-from gbexplain.problem.dataset import Array
 from gbexplain.steps.step import Key, NoSuchNumber
 
 _FEWER_ERRORS = 2  # that the other sheet must leave unexplained
@@ -21,20 +21,12 @@ _COMPARED_ANSWERS, _COMPARED_SHEETS = 12, 3
 
 
 def _unexplained(marked: Marked) -> int:
-    return sum(
-        item.verdict == "wrong" and item.slip is None
-        for item in (*marked.items, *marked.unasked)
-        if item.written
-    )
-
-
-def _wrong(marked: Marked) -> int:
-    return sum(item.verdict == "wrong" for item in (*marked.items, *marked.unasked))
+    return sum(x.verdict == "wrong" and x.slip is None for x in marked.every_item if x.written)
 
 
 def _from_sheet(name: str, marked: Marked) -> Marked:
     """A slip or a convention that gives another sheet's number does so by chance."""
-    for item in (*marked.items, *marked.unasked):
+    for item in marked.every_item:
         if item.verdict in ("wrong", "convention") and not item.is_unreadable:
             item.verdict, item.slip, item.remark = "wrong", None, "is not right for this sheet"
     return replace(marked, fits_sheet=name)
@@ -43,25 +35,20 @@ def _from_sheet(name: str, marked: Marked) -> Marked:
 class Sheets:
     def __init__(self, names: Sequence[str], exam_of: Callable[[str], Exam]):
         self.names, self.exam_of = names, exam_of
-        self._keys: dict[Key, Array] = {}
+        self._on_every_sheet = cache(lambda key: np.array([self._value(x, key) for x in names]))
 
     def mark(self, submission: Submission, own: str) -> Marked:
         marked = self.exam_of(own).mark(submission)
         # A slip on another sheet's numbers may look like a slip on one's own, so both count.
-        if len(self.names) < 2 or _wrong(marked) < _FEWER_ERRORS or not _unexplained(marked):
+        n_wrong = marked.count("wrong")
+        if len(self.names) < 2 or n_wrong < _FEWER_ERRORS or not _unexplained(marked):
             return marked
         for name in self._likeliest(marked, own):
             theirs = self.exam_of(name).mark(submission)
-            if _wrong(theirs) + _FEWER_ERRORS <= _wrong(marked) and _unexplained(
-                theirs
-            ) < _unexplained(marked):
+            has_fewer = theirs.count("wrong") + _FEWER_ERRORS <= n_wrong
+            if has_fewer and _unexplained(theirs) < _unexplained(marked):
                 return _from_sheet(name, self.exam_of(own).mark(submission, carries=False))
         return marked
-
-    def _on_every_sheet(self, key: Key) -> Array:
-        if key not in self._keys:
-            self._keys[key] = np.array([self._value(name, key) for name in self.names])
-        return self._keys[key]
 
     def _value(self, name: str, key: Key) -> float:
         exam = self.exam_of(name)
@@ -75,7 +62,7 @@ class Sheets:
         answers: dict[tuple[str, float], tuple[Key, Written]] = {}
         # The first steps come straight from the table, so a slip further on leaves them alone.
         order = self.exam_of(own).paper.steps.order
-        for item in sorted((*marked.items, *marked.unasked), key=lambda item: order(item.at)):
+        for item in sorted(marked.every_item, key=lambda item: order(item.at)):
             if item.written and item.at.candidate is None:
                 answers.setdefault(
                     (item.at.field, abs(item.written.value)), (item.at, item.written)
