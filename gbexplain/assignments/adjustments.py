@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from gbexplain.assignments.results import Change, HandItem, Result
+from gbexplain.assignments.results import Change, HandItem, Result, points_text
 from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.marks import Item
 from gbexplain.problem import InputError
@@ -183,7 +183,7 @@ def _decisive(rows: list[Adjustment], items: Items, most: float) -> Adjustment |
             )
         if (row.points or 0) > most + 1e-4:
             raise InputError(
-                f"{row.where}: {row.question} is out of {written(round(most, 4))}, so it cannot "
+                f"{row.where}: {row.question} is out of {points_text(most)}, so it cannot "
                 f"have {written(row.points or 0)} points."
             )
     return marks[0] if marks else None

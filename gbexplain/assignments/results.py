@@ -5,8 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from gbexplain.assignments.assignment import Part, of_problem
 from gbexplain.grading.marks import Item, Marked
+from gbexplain.problem.numbers import written
 
 Score = tuple[float, float]  # points, and the most there were
+
+
+def points_text(points: float) -> str:
+    """
+    >>> points_text(100 + 1 / 3), points_text(2.0)
+    ('100.3333', '2')
+    """
+    return written(round(points, 4))
 
 
 @dataclass(eq=False)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gbexplain.assignments.assignment import Cover, Part
+from gbexplain.assignments.results import points_text
 from gbexplain.document import Blank, Code, Document, Heading, Paragraph, Text
 from gbexplain.narrate.marking.sheets import Sheet, comments, paragraphs
 from gbexplain.narrate.page import Blocks, Page
 from gbexplain.problem import View
-from gbexplain.problem.numbers import written
 
 _HOW_TO_ANSWER = (
     "# Write each answer after its colon, with a space between. Fractions such as -58/3 are fine."
@@ -22,7 +22,7 @@ def _sheet(part: Part, view: View, as_quiz: bool = False) -> Sheet:
 
 
 def _points(amount: float) -> str:
-    return f"{written(round(amount, 4))} {'point' if amount == 1 else 'points'}"
+    return f"{points_text(amount)} {'point' if amount == 1 else 'points'}"
 
 
 def _there_are(parts: Sequence[Part], as_quiz: bool) -> str:

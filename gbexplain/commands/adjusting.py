@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from gbexplain.assignments.adjustments import Adjustments, Items, as_given, stamp
-from gbexplain.assignments.results import Result
+from gbexplain.assignments.results import Result, points_text
 from gbexplain.commands import own_files
 from gbexplain.commands.frames import inert
 from gbexplain.commands.report import notify
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import counted, listing
-from gbexplain.problem.numbers import written
 from gbexplain.readers import files
 from gbexplain.readers.adjustments import EVERY_STUDENT, read_adjustments, with_rows
 
@@ -73,7 +72,7 @@ def _row(student: str, question: str, items: Items) -> dict[str, str]:
     return {
         "student": inert(student),
         "question": question,
-        "out_of": written(round(sum(item.max_points for item in items), 4)),
+        "out_of": points_text(sum(item.max_points for item in items)),
         "answer": inert(as_given(items) or "(no answer)"),
         "stamp": stamp(student, items),
     }

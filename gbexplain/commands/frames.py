@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,16 +41,16 @@ class Frame:
         if getattr(self.index, "nlevels", 1) > 1:  # pandas' MultiIndex has a column for each level
             levels = list(map(self.index.get_level_values, range(self.index.nlevels)))
         names = [getattr(level, "name", None) or self.index_name or "row" for level in levels]
-        yield _lines([[*names, *self.columns]])
+        yield as_csv([[*names, *self.columns]], _cell)
         for start in range(0, len(self.index), _BATCH):
             parts = (each[start : start + _BATCH] for each in (*levels, *self.columns.values()))
             cells = (part.tolist() if hasattr(part, "tolist") else part for part in parts)
-            yield _lines(list(zip(*cells, strict=True)))
+            yield as_csv(zip(*cells, strict=True), _cell)
 
 
-def _lines(rows: Sequence[Sequence[Any]]) -> str:
+def as_csv(rows: Iterable[Iterable[Any]], cell_text: Callable[[Any], str]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(cell_text, row) for row in rows)
     return text.getvalue()
 
 

@@ -1,7 +1,5 @@
 """A class's marks for other programs: JSON, a CSV gradebook, Gradescope and PrairieLearn."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,8 +7,8 @@ from dataclasses import dataclass
 from gbexplain.assignments.assignment import UNNAMED, Part
 from gbexplain.assignments.classroom import Classroom, Question
 from gbexplain.assignments.marksheet import change_sentence, for_the_student, points
-from gbexplain.assignments.results import MarkedPart, Result, joined
-from gbexplain.commands.frames import inert
+from gbexplain.assignments.results import MarkedPart, Result, joined, points_text
+from gbexplain.commands.frames import as_csv, inert
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Marked, Verdict
 from gbexplain.narrate.marking.feedback import feedback
@@ -174,7 +172,7 @@ class Gradebooks:
 
     def gradebook(self) -> str:
         self.need_questions("csv")
-        room, text = self.classroom, io.StringIO()
+        room = self.classroom
         questions = [question.key for question in room.questions()]
         problems = list(dict.fromkeys(name for x in room.students for name in x.by_problem()))
         questions = [*problems, *questions]
@@ -186,23 +184,16 @@ class Gradebooks:
             scores = marked.by_problem() | marked.by_question() if marked.is_scored else {}
             for item in marked.waiting:
                 del scores[item.question]
-            cells = [f"{round(scores[key][0], 4):g}" if key in scores else "" for key in questions]
-            rows.append(
-                [
-                    marked.student,
-                    f"{round(marked.score, 4):g}" if marked.is_scored else "",
-                    f"{round(marked.max_score, 4):g}",
-                    room.status(marked),
-                    " ".join(marked.slip_codes),
-                    *cells,
-                ]
-            )
+            cells = [points_text(scores[key][0]) if key in scores else "" for key in questions]
+            score = points_text(marked.score) if marked.is_scored else ""
+            most = points_text(marked.max_score)
+            slips = " ".join(marked.slip_codes)
+            rows.append([marked.student, score, most, room.status(marked), slips, *cells])
         rows += [[student, "", "", "absent", "", *[""] * len(questions)] for student in room.absent]
         for row in rows:
             row += [details.get(row[0].casefold(), {}).get(name, "") for name in others]
         rows.insert(0, header + [f"roster {x}" if x.casefold() in header else x for x in others])
-        csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in rows])
-        return text.getvalue()
+        return as_csv(rows, inert)
 
     def _tests(self, name: str) -> tuple[Result, list[tuple[str, float, float, str]]]:
         self.need_questions(name)

@@ -4,18 +4,15 @@ An importer takes every number for a final mark, and an empty cell may wipe one 
 whose mark is not final has no row.
 """
 
-import csv
-import io
 import re
 from collections.abc import Mapping
 
 from gbexplain.assignments.classroom import Classroom
-from gbexplain.assignments.results import Result
-from gbexplain.commands.frames import inert
+from gbexplain.assignments.results import Result, points_text
+from gbexplain.commands.frames import as_csv, inert
 from gbexplain.commands.report import notify
 from gbexplain.problem import InputError
 from gbexplain.problem.errors import listing
-from gbexplain.problem.numbers import written
 from gbexplain.readers.class_tables import folded_header
 from gbexplain.readers.rosters import platform_of
 
@@ -46,24 +43,20 @@ def marks_for(platform: str, room: Classroom, title: str) -> str:
         else:
             held.append(result.student)
     most = max(result.max_score for result in room.students)
-    rows = IMPORTERS[platform](room, final, " ".join(title.split()), _number(most))
+    rows = IMPORTERS[platform](room, final, " ".join(title.split()), points_text(most))
     notices = [f"These are totals for {platform.title()} to import. --format csv has the rest."]
     if held:
         notices.append(f"No final mark yet, and so no row: {listing(dict.fromkeys(held), 500)}.")
     if fewer := [result.student for result, _ in final if result.max_score != most]:
-        notices.append(f"Marked out of fewer than {_number(most)} points: {listing(fewer, 20)}.")
+        notices.append(
+            f"Marked out of fewer than {points_text(most)} points: {listing(fewer, 20)}."
+        )
     notify(notices)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in rows])
-    return text.getvalue()
+    return as_csv(rows, inert)
 
 
 def _is_final(result: Result) -> bool:
     return result.is_scored and not (result.unreadable or result.waiting or result.rewritten)
-
-
-def _number(points: float) -> str:
-    return written(round(points, 4))
 
 
 def _canvas(room: Classroom, final: Final, title: str, most: str) -> list[Row]:
@@ -76,7 +69,7 @@ def _canvas(room: Classroom, final: Final, title: str, most: str) -> list[Row]:
     for result, row in final:
         in_parts = ", ".join(row[part] for part in ("LastName", "FirstName") if part in row)
         name = row.get("Student") or in_parts or result.student
-        rows.append([name, *(row.get(x, "") for x in _CANVAS_IDS), _number(result.score)])
+        rows.append([name, *(row.get(x, "") for x in _CANVAS_IDS), points_text(result.score)])
     return rows
 
 
@@ -89,7 +82,7 @@ def _moodle(room: Classroom, final: Final, title: str, most: str) -> list[Row]:
     roster = room.details.values()
     for name in _MOODLE_IDS:
         if roster and len({cell(row, name).casefold() for row in roster} - {""}) == len(roster):
-            rows = [[cell(row, name), _number(result.score)] for result, row in final]
+            rows = [[cell(row, name), points_text(result.score)] for result, row in final]
             return [[name, f"{title} (out of {most})"], *rows]
     raise InputError("--format moodle needs Moodle's export of the class as the --roster.")
 
