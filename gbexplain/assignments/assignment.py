@@ -1,6 +1,8 @@
 """An assignment as its file gives it, and as one student gets it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -117,7 +119,7 @@ def read_assignment(data: Any, options: Options) -> Assignment:
 
 def _problem(name: str, value: Any, file: SeveralProblems, options: Options) -> Source:
     """Its fields, or the name of a file beside the assignment or of an example."""
-    try:
+    with in_problem(name):
         if not isinstance(value, str):
             return read_problem(value, Origin(file.where), file.where, file.folder, options)
         if not value:
@@ -125,12 +127,15 @@ def _problem(name: str, value: Any, file: SeveralProblems, options: Options) -> 
         path = (file.folder / value).absolute() if value == "-" else file.folder / value
         example = None if path.is_file() or Path(value).is_file() else files.find_example(value)
         return read_source(value if example else path, options)
+
+
+@contextmanager
+def in_problem(name: str) -> Iterator[None]:
+    """An error within says which problem it is about."""
+    try:
+        yield
     except InputError as error:
-        raise in_problem(name, error) from None
-
-
-def in_problem(name: str, error: InputError) -> InputError:
-    return InputError(of_problem(name, str(error)))
+        raise InputError(of_problem(name, str(error))) from None
 
 
 def of_problem(name: str, sentence: str) -> str:

@@ -1,6 +1,7 @@
 """`grade`: one student's marks, and a class's summary."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 from gbexplain.assignments.assignment import Cover
@@ -10,7 +11,7 @@ from gbexplain.document import Code, Document, Heading, Paragraph, Text
 from gbexplain.grading.answer_sheet import WRONG_LENGTH
 from gbexplain.grading.marking import Exam
 from gbexplain.grading.marks import Item
-from gbexplain.narrate.marking.feedback import expected_text, feedback_blocks
+from gbexplain.narrate.marking.feedback import answer_text, feedback_blocks
 from gbexplain.narrate.marking.sheets import paragraphs
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import Blocks, Column, Page, table
@@ -20,18 +21,12 @@ points = Figures().short
 _ROOM = 49  # characters for a key and its two values, on a line of 80
 
 
+@dataclass
 class Grades:
-    def __init__(
-        self,
-        classroom: Classroom,
-        page_of: Callable[[Exam], Page],
-        hide_answers: bool | None,
-        cover: Cover,
-    ):
-        self.classroom = classroom
-        self.page_of = page_of
-        self.hide_answers = hide_answers
-        self.cover = cover
+    classroom: Classroom
+    page_of: Callable[[Exam], Page]
+    hide_answers: bool | None
+    cover: Cover
 
     def document(self, subject: str, in_full: bool) -> Document:
         students = self.classroom.students
@@ -99,7 +94,7 @@ class Grades:
                     [
                         i.key,
                         (i.given or "")[:40],
-                        expected_text(page, i),
+                        answer_text(page, i.expected),
                         i.verdict,
                         _score(result, [i]),
                     ]

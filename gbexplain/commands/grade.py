@@ -75,13 +75,11 @@ class _Keys:
         )
 
     def _part(self, name: str, source: Source) -> Part:
-        try:
+        with in_problem(name):
             trace = prepare(source, self.options | {"fractions": False})
             if name and trace.problem.ask is None:  # so that everyone has the same total
                 trace.problem = replace(trace.problem, ask=for_a_worksheet(trace.grow()))
             exam = Exam(trace)
-        except InputError as error:
-            raise in_problem(name, error) from None
         self.files += source.files
         self.notices += [of_problem(name, notice) for notice in trace.problem.notices]
         return Part(name, exam, source.wording)

@@ -79,10 +79,8 @@ def write_worksheets(
     parts: list[list[Part]] = [[] for _ in new.sheets]
     warnings = []
     for each in problems:
-        try:
+        with in_problem(each.name):
             variants, notes = _variants(each, new.sheets, seed, lambda: progress(next(done), steps))
-        except InputError as error:
-            raise in_problem(each.name, error) from None
         for own, variant in zip(parts, variants, strict=True):
             own.append(Part(each.name, variant.exam, each.wording))
         warnings += [of_problem(each.name, note) for note in notes]
@@ -113,7 +111,7 @@ def write_worksheets(
 
 
 def _posed(name: str, source: Source, options: Options) -> _Posed:
-    try:
+    with in_problem(name):
         has_model = source.model is not None or "model" in source.options | options
         problem = None if has_model else prepare(source, options).problem
         if problem is None or problem.held_out:
@@ -124,8 +122,6 @@ def _posed(name: str, source: Source, options: Options) -> _Posed:
         limits.check_count(
             problem.data.n_rows, limits.WORKSHEET_ROWS, "rows", "A worksheet is done by hand"
         )
-    except InputError as error:
-        raise in_problem(name, error) from None
     notify(of_problem(name, notice) for notice in problem.notices)
     has_seed = "seed" in (options if source.table.curated else problem.chosen)
     return _Posed(name, problem, source.wording, has_seed)

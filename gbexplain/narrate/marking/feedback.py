@@ -54,14 +54,10 @@ def slip_sentence(number: str, slip: Slip, step: Step | None, cause: Cause | Non
     return f"{number} {'is' if is_direct else 'follows from'} {slip.formula}: {slip.message}."
 
 
-def _shown(page: Page, value: float | str | bool | None) -> str:
+def answer_text(page: Page, value: float | str | bool | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value or "" if value is None or isinstance(value, str) else page.figures.short(value)
-
-
-def expected_text(page: Page, item: Item) -> str:
-    return _shown(page, item.expected)
 
 
 def _comparison(page: Page, item: Item) -> Comparison | None:
@@ -140,7 +136,7 @@ def _correction(page: Page, item: Item) -> Text:
         )
     if item.step is None or item.own is None:
         return ""
-    follows_theirs = _shown(page, item.own) != _shown(page, item.expected)
+    follows_theirs = answer_text(page, item.own) != answer_text(page, item.expected)
     line = right_arithmetic(page.figures, item.step, item.working.exact if item.working else None)
     if isinstance(line, Operation) and len(line.operands) == 1:
         opening = "From your earlier answers, it" if follows_theirs else "It"
