@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbexplain.document import Paragraph, Text
+from gbexplain.document import Paragraph
 from gbexplain.expression import Expression, Words
 from gbexplain.methods.forest.drawing import bootstrap
 from gbexplain.methods.forest.steps import counts_of
@@ -45,14 +45,10 @@ def sample(page: Page, tree: Tree) -> Blocks:
 class ForestNarrator(TreeNarrator):
     title = "Random forest"
     name = "a random forest"
+    which_tree = "Each tree"
 
     def tree(self, iteration: int | str) -> Expression:
         return Words(f"tree {iteration}")
-
-    def about_settings(self) -> Text:
-        said = super().about_settings()
-        assert isinstance(said, str)
-        return said.replace("This tree", "Each tree").replace("The tree", "Each tree")
 
     def draw(self, tree: Tree) -> Blocks:
         """All that it takes to grow this tree by hand."""

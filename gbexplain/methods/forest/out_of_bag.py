@@ -1,6 +1,5 @@
 """Testing a forest on its own training rows: each is predicted by the trees that left it out."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -61,32 +60,23 @@ def _with_next_tree(trace: Trace, tally: Tally) -> Tally:
     return Tally(tree, votes, n_out=tally.n_out + is_out, out_sums=tally.out_sums + own * is_out)
 
 
-@dataclass
-class _Kept:
-    """Each tally is worked out from the one before, and a large table keeps only the latest."""
-
-    first: Tally
-    latest: Tally
-
-
-_KEPT: WeakKeyDictionary[Trace, _Kept] = WeakKeyDictionary()
+# Each tally is worked out from the one before, and a large table keeps only the latest.
+_LATEST: WeakKeyDictionary[Trace, Tally] = WeakKeyDictionary()
 
 
 def tally_after(trace: Trace, n_trees: int) -> Tally:
-    if trace not in _KEPT:
-        data = trace.data
-        empty = Tally(
+    data = trace.data
+    tally = _LATEST.get(trace)
+    if tally is None or tally.n_trees > n_trees:
+        tally = Tally(
             n_trees=0,
             votes=np.zeros((len(data.classes or ()), data.n_rows), dtype=int),
             n_out=np.zeros(data.n_rows, dtype=int),
             out_sums=trace.setup.starts(data),
         )
-        _KEPT[trace] = _Kept(empty, empty)
-    kept = _KEPT[trace]
-    tally = kept.latest if kept.latest.n_trees <= n_trees else kept.first
     while tally.n_trees < n_trees:
         tally = _with_next_tree(trace, tally)
-    kept.latest = tally
+    _LATEST[trace] = tally
     return tally
 
 

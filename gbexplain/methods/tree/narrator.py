@@ -47,6 +47,7 @@ def _of(name: str, whose: str) -> Expression:
 class TreeNarrator(Narrator):
     title = "Decision tree"
     name = "a decision tree"
+    which_tree = "This tree"
     tree_letter = "h"
     first_step = "The rows"
     row_weights = "a row of weight 2 counts as two rows in every count, share and mean"
@@ -76,7 +77,7 @@ class TreeNarrator(Narrator):
         if settings.min_leaf > 1:
             limits.append(f"at least {counted(settings.min_leaf, 'row')} of the table in a leaf")
         if limits:
-            return f"This tree may have {listing(limits)}."
+            return f"{self.which_tree} may have {listing(limits)}."
         return "A node is split until it is pure, or no feature divides it."
 
     def for_a_sheet(self) -> str:
