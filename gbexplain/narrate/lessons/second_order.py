@@ -2,7 +2,7 @@
 
 from gbexplain.document import Equations, Paragraph
 from gbexplain.expression import HALF, Symbol, equal
-from gbexplain.narrate.lessons.trees import Examples
+from gbexplain.narrate.lessons.trees import Examples, held_out_table, root_splits
 from gbexplain.narrate.page import Blocks, table
 from gbexplain.narrate.run.candidates import missing_direction
 from gbexplain.narrate.worked_line import symbols_of
@@ -60,7 +60,8 @@ def min_child_weight(run: Examples) -> Blocks:
     pages = [
         run("dosage-class", no_force=True, min_child_weight=limit, reg_lambda=0) for limit in limits
     ]
-    roots = [page.trace.tree().root for page in pages]
+    tried = [page.trace.tree().root.candidates for page in pages]
+    allowed = [f"{sum(not each.blocked for each in own)} of {len(own)}" for own in tried]
     yield Paragraph(
         (
             "Each side of a split needs an H of at least the minimum child weight. Under squared "
@@ -73,15 +74,8 @@ def min_child_weight(run: Examples) -> Blocks:
     yield table(
         [
             pages[0].numbers("Minimum", limits),
-            (
-                "Allowed",
-                "r",
-                [
-                    f"{sum(not c.blocked for c in x.candidates)} of {len(x.candidates)}"
-                    for x in roots
-                ],
-            ),
-            ("Root's split", "l", [root.split.text if root.split else "none" for root in roots]),
+            ("Allowed", "r", allowed),
+            ("Root's split", "l", root_splits(pages)),
         ]
     )
     yield Paragraph("If a small example gives trees with no split, lower it to 0.")
@@ -90,19 +84,10 @@ def min_child_weight(run: Examples) -> Blocks:
 def early_stopping(run: Examples) -> Blocks:
     page = run("noisy")
     best, last = page.trace.best_iteration or 0, page.settings.iterations
-    shown = sorted({max(best - 1, 0), best, min(best + 1, last), last})
-    totals = list(map(page.steps.totals, shown))
     yield Paragraph(
         "Keep some rows out of training, and measure the loss on them after each tree. When it has "
         "not improved for some rounds, stop, and keep the trees up to the best one. "
         "On a noisy wave:"
     )
-    yield table(
-        [
-            ("Trees", "r", list(map(str, shown))),
-            page.numbers("Training MSE", [each.mean_loss for each in totals]),
-            page.numbers("Held-out MSE", [each.held_out_mean_loss for each in totals]),
-            ("", "l", ["best" if i == best else "" for i in shown]),
-        ]
-    )
+    yield held_out_table(page, {max(best - 1, 0), best, min(best + 1, last), last})
     yield Paragraph("Those rows have now helped to choose the model, so judge it on yet others.")

@@ -1,8 +1,9 @@
 """The lessons of `learn`: one idea on one screen, with numbers computed from a bundled example."""
 
+from collections.abc import Iterable
 from typing import Protocol
 
-from gbexplain.document import Equations, Paragraph
+from gbexplain.document import Equations, Paragraph, Table
 from gbexplain.expression import HALF, Symbol, apply, equal
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run.introduction import formulas_of_rows
@@ -31,7 +32,7 @@ def boosting(run: Examples) -> Blocks:
     yield table(
         [
             ("Trees", "r", [str(i) for i in range(len(scores))]),
-            ("SSE", "r", page.figures.column(s.total for s in scores)),
+            page.numbers("SSE", [score.total for score in scores]),
         ]
     )
 
@@ -92,7 +93,7 @@ def splits(run: Examples) -> Blocks:
     yield table(
         [
             ("Split", "l", [c.text for c in found]),
-            ("SSE", "r", page.figures.column(c.sse for c in found)),
+            page.numbers("SSE", [c.sse for c in found]),
             ("Rank", "r", [str(c.rank) for c in found]),
         ]
     )
@@ -195,24 +196,22 @@ def leaf_weight(run: Examples) -> Blocks:
     )
 
 
-def _settings_table(
-    run: Examples, example: str, name: str, symbol: str, values: list[float], **settings: object
-) -> Blocks:
-    pages = [run(example, **{name: value}, **settings) for value in values]
-    roots, figures = [page.trace.tree().root for page in pages], pages[0].figures
-    yield table(
+def root_splits(pages: Iterable[Page]) -> list[str]:
+    return [page.trace.tree().root.split_text or "none" for page in pages]
+
+
+def _on_iq(run: Examples, name: str, symbol: str, values: list[float]) -> Table:
+    """The first tree under each value of one setting."""
+    pages = [run("iq", gamma=0, **{name: value}) for value in values]
+    fixed = pages[0].figures.fixed
+    roots = [page.trace.tree().root for page in pages]
+    weights = [", ".join(fixed(leaf.weight) for leaf in root.tree.leaves) for root in roots]
+    return table(
         [
-            (symbol, "r", figures.column(values)),
-            ("Split", "l", [root.split.text if root.split else "none" for root in roots]),
-            ("Gain", "r", [figures.fixed(root.split.gain) if root.split else "" for root in roots]),
-            (
-                "Leaf weights",
-                "r",
-                [
-                    ", ".join(figures.fixed(leaf.weight) for leaf in root.tree.leaves)
-                    for root in roots
-                ],
-            ),
+            pages[0].numbers(symbol, values),
+            ("Split", "l", root_splits(pages)),
+            ("Gain", "r", [fixed(root.split.gain) if root.split else "" for root in roots]),
+            ("Leaf weights", "r", weights),
         ]
     )
 
@@ -223,7 +222,7 @@ def lambda_(run: Examples) -> Blocks:
         "like λ extra rows whose residual is 0. Weights and gains shrink, most of all in small "
         "leaves. On the IQ example:"
     )
-    yield from _settings_table(run, "iq", "lambda", "λ", [0, 1, 10], gamma=0)
+    yield _on_iq(run, "lambda", "λ", [0, 1, 10])
 
 
 def gamma(run: Examples) -> Blocks:
@@ -253,7 +252,7 @@ def alpha(run: Examples) -> Blocks:
         "is done, so a leaf whose G is within α of zero gets a weight of exactly 0. "
         "λ never does that. On the IQ example:"
     )
-    yield from _settings_table(run, "iq", "alpha", "α", [0, 5, 10], gamma=0)
+    yield _on_iq(run, "alpha", "α", [0, 5, 10])
 
 
 def eta(run: Examples) -> Blocks:
@@ -292,45 +291,37 @@ def outliers(run: Examples) -> Blocks:
         "λ damps such a small leaf. Absolute loss looks only at each residual's sign, so the "
         "size does not matter. After one tree:"
     )
+    predictions = [page.trace.predictions[first.data.y.argmax()] for page in pages.values()]
     yield table(
         [
             ("Loss", "l", list(pages)),
-            (
-                "Split",
-                "l",
-                [
-                    split.text if (split := p.trace.tree().root.split) else ""
-                    for p in pages.values()
-                ],
-            ),
-            (
-                "Prediction for that row",
-                "r",
-                first.figures.column(
-                    p.trace.predictions[first.data.y.argmax()] for p in pages.values()
-                ),
-            ),
+            ("Split", "l", root_splits(pages.values())),
+            first.numbers("Prediction for that row", predictions),
+        ]
+    )
+
+
+def held_out_table(page: Page, iterations: set[int]) -> Table:
+    shown = sorted(iterations)
+    totals = list(map(page.steps.totals, shown))
+    return table(
+        [
+            ("Trees", "r", list(map(str, shown))),
+            page.numbers("Training MSE", [each.mean_loss for each in totals]),
+            page.numbers("Held-out MSE", [each.held_out_mean_loss for each in totals]),
+            ("", "l", ["best" if i == page.trace.best_iteration else "" for i in shown]),
         ]
     )
 
 
 def overfitting(run: Examples) -> Blocks:
     page = run("noisy")
-    scores, best = page.trace.scores, page.trace.best_iteration or 0
-    shown = sorted({0, 1, best, len(scores) - 1})
     yield Paragraph(
         "Given enough trees, boosting fits its training rows exactly, noise and all. "
         "Only rows that it never saw show when it has stopped learning and started memorising. "
         "On a noisy wave:"
     )
-    yield table(
-        [
-            ("Trees", "r", list(map(str, shown))),
-            ("Training MSE", "r", page.figures.column(scores[i].mean for i in shown)),
-            ("Held-out MSE", "r", page.figures.column(scores[i].held_out_mean for i in shown)),
-            ("", "l", ["best" if i == best else "" for i in shown]),
-        ]
-    )
+    yield held_out_table(page, {0, 1, page.trace.best_iteration or 0, page.settings.iterations})
     yield Paragraph(
         "To hold it back: stop at the best iteration, grow shallower trees, lower η, or raise λ "
         "or γ."
