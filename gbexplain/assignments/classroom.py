@@ -39,13 +39,8 @@ class Classroom:
 
     @property
     def doubled(self) -> list[str]:
-        return list(
-            {
-                m.student.casefold(): m.student
-                for m in self.students
-                if self._counts[m.student.casefold()] > 1
-            }.values()
-        )
+        spelled = {marked.student.casefold(): marked.student for marked in self.students}
+        return [spelled[name] for name, count in self._counts.items() if count > 1]
 
     def sources_of(self, student: str) -> list[str]:
         return [m.source for m in self.students if m.student.casefold() == student.casefold()]

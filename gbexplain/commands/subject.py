@@ -100,11 +100,10 @@ def without_run(refusal: CannotReplay, source: Source, options: Options) -> Subj
     if model.unnamed:
         model = fit.with_categories_named(model, given.by_name(), weights)
     rows = checked_rows(model, given)
-    checked = (
-        told.fit_of_rows(rows, fit.first_misfit(rows, weights), weights)
-        if fit.can_check(model)
-        else told.UNCHECKED
-    )
+    checked = told.UNCHECKED
+    if fit.can_check(model):
+        misfit = fit.first_misfit(rows.model, rows.X, rows.starts, weights)
+        checked = told.fit_of_rows(rows, misfit, weights)
     return _with_settings(
         Subject(rows.model, options, source, None, rows, refusal.reason, fit=checked)
     )

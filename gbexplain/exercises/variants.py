@@ -114,12 +114,9 @@ def _has_close_call(trace: Trace, asked: list[int]) -> bool:
     )
 
 
-def _shape(trace: Trace, asked: list[int]) -> list[dict[str, bool]]:
-    return [
-        {path: node.stop is None for path, node in tree.items()}
-        for number in asked
-        for tree in trace.grown(number)
-    ]
+def _sizes(trace: Trace, asked: list[int]) -> list[int]:
+    """How many nodes each tree has."""
+    return [len(tree) for number in asked for tree in trace.grown(number)]
 
 
 class Maker:
@@ -132,7 +129,7 @@ class Maker:
         self.asked = asked_iterations(original)
         if not keeps_force:
             self.problem = replace(self.problem, settings=replace(self.problem.settings, force=()))
-        self.sizes = [len(shape) for shape in _shape(original, self.asked)]
+        self.sizes = _sizes(original, self.asked)
         self.ending = original.ending
         names_splits = any("candidate[" in key.lower() for key in self.problem.ask or ())
         self.keeps_features = bool(self.problem.settings.force) or names_splits
@@ -191,7 +188,7 @@ class Maker:
         if trace.settings.iterations < self.asked[-1] or trace.ending != self.ending:
             return None  # AdaBoost stopped where the original does not
         # Trees of the same size make the same questions, worth the same points.
-        if [len(shape) for shape in _shape(trace, self.asked)] != self.sizes:
+        if _sizes(trace, self.asked) != self.sizes:
             return Flaw.RESIZED, trace
         return Flaw.CLOSE_CALL if _has_close_call(trace, self.asked) else Flaw.NONE, trace
 

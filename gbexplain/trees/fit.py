@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -39,19 +39,9 @@ def can_check(model: Model) -> bool:
 
 
 def first_misfit(
-    rows: Rows, weights: Array | float = 1, iterations: int = _ITERATIONS
+    model: Model, X: Array, starts: Array, weights: Array | float, iterations: int = _ITERATIONS
 ) -> Mismatch | None:
     """The first cover that these rows do not give."""
-    return _misfit(rows.model, rows.X, rows.starts, weights, iterations)
-
-
-def _misfit(
-    model: Model,
-    X: Array,
-    starts: Array,
-    weights: Array | float = 1,
-    iterations: int = _ITERATIONS,
-) -> Mismatch | None:
     forest = model.forest
     hessians = model.training.hessians
     before = model.by_iteration(X, starts)
@@ -80,12 +70,12 @@ def sentinel_that_fits(
     """A number such as −999 that gives the covers once it is read as missing, and not before."""
     if not model.identity.library.takes_missing or not can_check(model):
         return None
-    if not _misfit(model, X, starts, weights):
+    if not first_misfit(model, X, starts, weights):
         return None
     is_number = np.array([[column.levels is None] for column in model.columns])
     for sentinel in _SENTINELS:
         is_gap = is_number & (sentinel == X)
-        if is_gap.any() and not _misfit(model, np.where(is_gap, np.nan, X), starts, weights):
+        if is_gap.any() and not first_misfit(model, np.where(is_gap, np.nan, X), starts, weights):
             return sentinel
     return None
 
@@ -118,14 +108,15 @@ def with_categories_named(
             model.with_levels({i: names for i, names in zip(lacking, guess, strict=True) if names}),
             unnamed=frozenset(),
         )
-        for _, guess in zip(range(_GUESSES), product(*choices), strict=False)
+        for guess in islice(product(*choices), _GUESSES)
     ]
     in_doubt = [i for i in lacking if i in asked]
     if not in_doubt:
         return guesses[0]
     first_use = _first_iteration(model, in_doubt)
     for guess in guesses if can_check(model) else ():
-        if first_misfit(Rows(guess, table), weights, max(first_use, _ITERATIONS)) is None:
+        read = Rows(guess, table)
+        if not first_misfit(read.model, read.X, read.starts, weights, max(first_use, _ITERATIONS)):
             return guess
     are_codes = all(each[0] == tuple(map(str, range(len(each[0] or "")))) for each in choices)
     if are_codes or not insist:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -91,21 +92,15 @@ def _table(saved: dict[str, Any]) -> dict[int, list[float]]:
     }
 
 
+@dataclass(frozen=True)
 class _Counts:
     """What the training rows with one value, or one combination of values, added up to."""
 
-    def __init__(
-        self,
-        ctr: dict[str, Any],
-        table: Mapping[int, list[float]],
-        denominator: float,
-        parts: Sequence[Callable[[Cells], int]],
-    ):
-        self.kind = ctr["ctr_type"]
-        self.border = ctr["target_border_idx"]
-        self.table = table
-        self.denominator = denominator
-        self.parts = parts
+    kind: str
+    border: int
+    table: Mapping[int, list[float]]
+    denominator: float
+    parts: Sequence[Callable[[Cells], int]]
 
     def __call__(self, row: Cells) -> tuple[float, float]:
         key = 0
@@ -190,7 +185,7 @@ def read_statistics(
                 f"s{number}({', '.join(words)})",
                 names,
                 meanings[kind],
-                _Counts(ctr, categories.table(ctr), denominator, parts),
+                _Counts(kind, border, categories.table(ctr), denominator, parts),
                 prior,
                 prior_rows,
                 shift,

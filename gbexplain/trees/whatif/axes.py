@@ -4,9 +4,9 @@ A model's thresholds cut a number's line into *cells*, inside which no tree sees
 change need only try one value in each: the nearest that the feature really takes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -191,8 +191,8 @@ class Numbers:
         return next(fitting, _MOST_DECIMALS)
 
     @cached_property
-    def _by_decimals(self) -> dict[int, Array]:
-        return {}
+    def _by_decimals(self) -> Callable[[int], Array]:
+        return cache(self._round_numbers)
 
     @cached_property
     def _in_table(self) -> Array:
@@ -201,12 +201,7 @@ class Numbers:
 
     def _real_values(self, own: float) -> Array:
         """In order. Without a table, the round numbers next to each threshold stand in."""
-        if self.taken:
-            return self._in_table
-        decimals = self.decimals(own)
-        if decimals not in self._by_decimals:
-            self._by_decimals[decimals] = self._round_numbers(decimals)
-        return self._by_decimals[decimals]
+        return self._in_table if self.taken else self._by_decimals(self.decimals(own))
 
     def _round_numbers(self, decimals: int) -> Array:
         edges = self._inner_edges
