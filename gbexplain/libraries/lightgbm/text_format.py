@@ -27,35 +27,24 @@ class Contents:
     parameters: dict[str, str]
 
 
-def _tree(number: int, n_outputs: int, nodes: dict[str, Any]) -> NodeLists:
-    """`nodes` has LightGBM's arrays, for the splits and then the leaves."""
-    threshold, kind = np.array(nodes["threshold"], dtype=float), np.array(nodes["missing"])
+def _in_our_terms(tree: NodeLists, missing: Any) -> NodeLists:
+    """From a tree as either file has it. `missing` is what each split takes for a gap."""
+    threshold = np.array(tree.threshold, dtype=float)
+    missing = np.array(missing)
     # Where nothing is taken for missing, a gap counts as 0. In a list of categories it goes right.
-    missing_left = np.where(kind == _NONE, threshold >= 0, nodes["default_left"])
-    missing_left[list(nodes["categories"])] = False
+    tree.missing_left = np.where(missing == _NONE, threshold >= 0, tree.missing_left)
+    tree.missing_left[list(tree.categories)] = False
     # So does a value within NEARLY_ZERO of 0, which is then above the threshold just below 0.
     threshold[threshold == -NEARLY_ZERO] = np.nextafter(-NEARLY_ZERO, -1)
-    H = nodes["H"]
-    if H is not None and nodes["left"][0] != LEAF and not H[0]:  # older versions leave it out
-        H[0] = H[nodes["left"][0]] + H[nodes["right"][0]]
-    if any(len(line.features) != len(line.slopes) for line in nodes["linear"].values()):
+    tree.threshold = threshold.clip(-FAR, FAR)
+    zeros = np.flatnonzero(missing == _ZERO).tolist()
+    tree.zero_missing = [node for node in zeros if node not in tree.categories]
+    H = tree.H
+    if H is not None and tree.left[0] != LEAF and not H[0]:  # older versions leave it out
+        H[0] = H[tree.left[0]] + H[tree.right[0]]
+    if any(len(line.features) != len(line.slopes) for line in tree.linear.values()):
         raise Damaged("a linear leaf miscounts its terms")
-    return NodeLists(
-        number // n_outputs + 1,
-        number % n_outputs,
-        nodes["left"],
-        nodes["right"],
-        nodes["feature"],
-        threshold.clip(-FAR, FAR),
-        missing_left,
-        np.array(nodes["value"], dtype=float),
-        H,
-        nodes["count"],
-        nodes["gain"],
-        nodes["categories"],
-        nodes["linear"],
-        [i for i in np.flatnonzero(kind == _ZERO).tolist() if i not in nodes["categories"]],
-    )
+    return tree
 
 
 def _fields(block: str) -> dict[str, str]:
@@ -89,9 +78,7 @@ def read_text(text: str) -> Contents:
         n_outputs=n_outputs,
         names=head["feature_names"].split(" "),
         ranges=list(map(_range, head["feature_infos"].split())),
-        trees=[
-            _tree(i, n_outputs, _text_nodes(each, has_weights)) for i, each in enumerate(blocks)
-        ],
+        trees=[_text_tree(each, i, n_outputs, has_weights) for i, each in enumerate(blocks)],
         shrinkages=[float(block["shrinkage"]) for block in blocks],
         is_average="average_output" in head,
         category_names=(json.loads(names[0]) if names else None) or [],
@@ -106,7 +93,7 @@ def _range(info: str) -> tuple[float, float] | list[int] | None:
     return None if info == "none" else list(map(int, info.split(":")))
 
 
-def _text_nodes(block: dict[str, str], has_weights: bool) -> dict[str, Any]:
+def _text_tree(block: dict[str, str], number: int, n_outputs: int, has_weights: bool) -> NodeLists:
     n_leaves = int(block["num_leaves"])
     n_splits = n_leaves - 1
 
@@ -149,20 +136,22 @@ def _text_nodes(block: dict[str, str], has_weights: bool) -> dict[str, Any]:
         for i, constant in zip(range(n_leaves), numbers("leaf_const").tolist(), strict=True):
             terms = dict(zip(features[i].tolist(), slopes[i].tolist(), strict=True))
             linear[n_splits + i] = Linear(constant, list(terms), list(terms.values()))
-    return {
-        "left": children("left_child"),
-        "right": children("right_child"),
-        "feature": both("split_feature", None, np.int64),
-        "threshold": threshold,
-        "missing": kinds >> 2 & 3,
-        "default_left": kinds & 2 > 0,
-        "value": both("internal_value", "leaf_value"),
-        "H": both("internal_weight", "leaf_weight") if has_weights else None,
-        "count": both("internal_count", "leaf_count"),
-        "gain": both("split_gain", None),
-        "categories": categories,
-        "linear": linear,
-    }
+    read = NodeLists(
+        iteration=number // n_outputs + 1,
+        output=number % n_outputs,
+        left=children("left_child"),
+        right=children("right_child"),
+        feature=both("split_feature", None, np.int64),
+        threshold=threshold,
+        missing_left=kinds & 2 > 0,
+        value=both("internal_value", "leaf_value"),
+        H=both("internal_weight", "leaf_weight") if has_weights else None,
+        count=both("internal_count", "leaf_count"),
+        gain=both("split_gain", None),
+        categories=categories,
+        linear=linear,
+    )
+    return _in_our_terms(read, kinds >> 2 & 3)
 
 
 def read_json(document: dict[str, Any]) -> Contents:
@@ -183,7 +172,7 @@ def read_json(document: dict[str, Any]) -> Contents:
         ranges=[
             info and (info["values"] or (info["min_value"], info["max_value"])) for info in infos
         ],
-        trees=[_tree(i, n_outputs, _json_nodes(tree, not is_old)) for i, tree in enumerate(saved)],
+        trees=[_json_tree(tree, i, n_outputs, not is_old) for i, tree in enumerate(saved)],
         shrinkages=[float(tree["shrinkage"]) for tree in saved],
         is_average=document.get("average_output", False) if is_old else document["average_output"],
         category_names=document.get("pandas_categorical") or [],
@@ -191,7 +180,7 @@ def read_json(document: dict[str, Any]) -> Contents:
     )
 
 
-def _json_nodes(tree: dict[str, Any], has_weights: bool) -> dict[str, Any]:
+def _json_tree(tree: dict[str, Any], number: int, n_outputs: int, has_weights: bool) -> NodeLists:
     nodes, left = [tree["tree_structure"]], []
     for node in nodes:
         left.append(len(nodes) if "left_child" in node else LEAF)
@@ -215,21 +204,24 @@ def _json_nodes(tree: dict[str, Any], has_weights: bool) -> dict[str, Any]:
         for i, kind in enumerate(of_splits("decision_type", "<="))
         if kind == "=="
     }
-    return {
-        "left": left,
-        "right": [i + 1 for i in left],
-        "feature": of_splits("split_feature", 0),
-        "threshold": [0 if i in listed else each for i, each in enumerate(thresholds)],
-        "missing": list(map(("None", "Zero", "NaN").index, of_splits("missing_type", "NaN"))),
-        "default_left": of_splits("default_left", False),
-        "value": of_all("value"),
-        "H": of_all("weight") if has_weights else None,
-        "count": of_all("count"),
-        "gain": list(map(float, of_splits("split_gain", 0))),
-        "categories": listed,
-        "linear": {
+    read = NodeLists(
+        iteration=number // n_outputs + 1,
+        output=number % n_outputs,
+        left=left,
+        right=[i + 1 for i in left],
+        feature=of_splits("split_feature", 0),
+        threshold=[0 if i in listed else each for i, each in enumerate(thresholds)],
+        missing_left=of_splits("default_left", False),
+        value=np.array(of_all("value")),
+        H=of_all("weight") if has_weights else None,
+        count=of_all("count"),
+        gain=list(map(float, of_splits("split_gain", 0))),
+        categories=listed,
+        linear={
             i: Linear(node["leaf_const"], node["leaf_features"], node["leaf_coeff"])
             for i, node in enumerate(nodes)
             if "leaf_const" in node or "leaf_coeff" in node
         },
-    }
+    )
+    missing = map(("None", "Zero", "NaN").index, of_splits("missing_type", "NaN"))
+    return _in_our_terms(read, list(missing))
