@@ -6,11 +6,11 @@ from gbexplain.libraries import replay, stored
 from gbexplain.libraries.loading import load_model
 from gbexplain.methods.choosing import choose_method
 from gbexplain.problem import InputError
-from gbexplain.problem.errors import listing, quoted, require
+from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import OPTIONS, Options, flag
 from gbexplain.readers.table import Source
 from gbexplain.trees.model import Model
-from gbexplain.trees.rows import as_named_in
+from gbexplain.trees.rows import position_of
 
 # What a saved model leaves open. All else about its trees is settled by the model.
 _BESIDE_A_MODEL = (
@@ -64,9 +64,7 @@ def _with_categories(model: Model, lists: tuple[str, ...]) -> Model:
             raise InputError(
                 f"--categories {quoted(text)}: write it as NAME=A,B,C, each category once."
             )
-        index = require(
-            name, [f.name for f in as_named_in(model, [name]).features], "feature", "--categories"
-        )
+        index = position_of(model, name, "--categories")
         if index in model.hashes:
             raise InputError(f"--categories: the model knows {name}'s categories by their text.")
         if len(names) < len(model.features[index].levels or ()):

@@ -39,10 +39,9 @@ def _as_labels(classes: Sequence[str]) -> Array:
 
 def _frame(rows: Rows) -> Frame:
     model = rows.model
-    predicted = model.output_names if model.n_folds == 1 else model.classes or ()
     columns: dict[str, Any] = {}
     for word, numbers, names in (
-        ("prediction", rows.predictions, predicted),
+        ("prediction", rows.predictions, rows.prediction_names),
         ("margin", rows.margins, model.output_names),
     ):
         headers = [f"{word}_{name}" for name in names] if len(numbers) > 1 else [word]

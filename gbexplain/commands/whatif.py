@@ -16,13 +16,13 @@ from gbexplain.document import Document
 from gbexplain.narrate.models.whatif import WhatIfPage
 from gbexplain.narrate.number_format import in_full
 from gbexplain.problem import Column, InputError, View
-from gbexplain.problem.errors import find, quoted, require
+from gbexplain.problem.errors import find, quoted
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.options import OPTIONS, parse_value, texts, whole
 from gbexplain.trace.run import Progress
 from gbexplain.trees.ledger import Numbers
 from gbexplain.trees.model import Model
-from gbexplain.trees.rows import Cell, Rows, as_named_in, plain
+from gbexplain.trees.rows import Cell, Rows, plain, position_of
 from gbexplain.trees.whatif.axes import Categories, axis_of
 from gbexplain.trees.whatif.pieces import Piece, Pieces, pieces_of
 from gbexplain.trees.whatif.search import Answer, Goal, Question, answers
@@ -98,16 +98,11 @@ def _goal(rows: Rows, row: int, typed: str | None) -> Goal | None:
     return Goal(f"reaches {in_full(number)} or less", k, lambda p: p[k].astype(float) <= number)
 
 
-def _position(model: Model, name: str, flag: str) -> int:
-    names = [feature.name for feature in as_named_in(model, [name]).features]
-    return require(name, names, "feature", flag)
-
-
 def _fixed(model: Model, given: Any) -> frozenset[int]:
     names = [feature.name for feature in model.features]
     words = () if given is None else texts(given)
     parts = [part for word in words for part in ([word] if word in names else word.split(","))]
-    return frozenset(_position(model, part.strip(), "--fixed") for part in parts if part.strip())
+    return frozenset(position_of(model, part.strip(), "--fixed") for part in parts if part.strip())
 
 
 def _directions(model: Model, given: Any) -> dict[int, int]:
@@ -116,7 +111,7 @@ def _directions(model: Model, given: Any) -> dict[int, int]:
         name, _, way = text.rpartition("=")
         if not name:
             raise InputError("--direction names each feature, as in Size=+1,Age=-1.")
-        feature = _position(model, name, "--direction")
+        feature = position_of(model, name, "--direction")
         if model.features[feature].levels is not None:
             raise InputError(f"--direction: {name} has categories, which neither rise nor fall.")
         if directions.setdefault(feature, int(way)) != int(way):
@@ -156,7 +151,7 @@ def whatif(
     kept = _fixed(model, fixed)
     wanted = range(len(model.features))
     if feature is not None:
-        wanted = range(at := _position(model, feature, "--feature"), at + 1)
+        wanted = range(at := position_of(model, feature, "--feature"), at + 1)
     tied = model.transform.tied if model.transform else frozenset()
     question = Question(
         axes={i: axis_of(model, i, taken[i]) for i in wanted if i not in kept | tied},
@@ -281,7 +276,7 @@ def _frame(rows: Rows, found: list[Answer], most: int, types: OwnTypes) -> Frame
         raise InputError(_NEEDS_GOAL)
     model, lines = rows.model, [_as_json(rows, answer, types) for answer in found]
     count = len(rows.predictions)
-    ends = [f"_{name}" for name in model.classes or model.output_names] if count > 1 else [""]
+    ends = ["" if name is None else f"_{name}" for name in rows.prediction_names]
 
     def outcomes(start: str, each: Sequence[WhatIfRow | Best | None]) -> dict[str, Any]:
         numbers = [np.ravel(x.prediction) if x else np.full(count, np.nan) for x in each]

@@ -78,11 +78,7 @@ class Comparison:
                 raise InputError(
                     f"{label} and {next(iter(labelled))} do not predict the same kind of thing."
                 )
-        self.output_names = list(first.model.output_names)
-        if first.model.n_folds > 1:
-            self.output_names = (
-                [*(first.model.classes or ())] if len(first.predictions) > 1 else [None]
-            )
+        self.output_names = list(first.prediction_names)
         self._match_rows()
         self._match_features()
         pairs = zip(self.rows, self.positions, strict=True)

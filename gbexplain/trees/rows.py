@@ -12,7 +12,7 @@ import numpy as np
 from gbexplain.problem import Column, InputError, NewRow
 from gbexplain.problem.categories import NearMatches, shown
 from gbexplain.problem.dataset import Array
-from gbexplain.problem.errors import find, listing, quoted
+from gbexplain.problem.errors import find, listing, quoted, require
 from gbexplain.problem.numbers import typed_number, written
 from gbexplain.problem.splits import UNSEEN
 from gbexplain.trees.model import Cells, Model, Statistic
@@ -195,6 +195,13 @@ class Rows:
             raise InputError("A prediction is too large for a number to hold.")
         return predictions
 
+    @property
+    def prediction_names(self) -> Sequence[str | None]:
+        """Folds have raw scores of their own, but share their predictions."""
+        if len(self.predictions) == 1:
+            return [None]
+        return self.model.classes or self.model.output_names
+
     @cached_property
     def classes(self) -> list[str] | None:
         return self.model.predicted_classes(self.predictions)
@@ -218,6 +225,12 @@ def as_named_in(model: Model, names: Sequence[str]) -> Model:
             at = find(spelling(feature.name), spellings) if at is None else at
         spelled.append(feature.name if at is None else free[at])
     return model.with_names(spelled) if len(set(spelled)) == len(spelled) else model
+
+
+def position_of(model: Model, name: str, flag: str) -> int:
+    """Of the feature that a flag names, in any of its spellings."""
+    names = [feature.name for feature in as_named_in(model, [name]).features]
+    return require(name, names, "feature", flag)
 
 
 def plain(values: Array) -> float | list[float]:
