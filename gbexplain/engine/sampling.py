@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,15 @@ class Sampler:
         self.colsample = settings.colsample or 1
         self.n_trees = n_trees  # in an iteration
 
+    @cached_property
+    def _random(self) -> "np.random.RandomState":
+        """NumPy promises never to change its stream, so a stored seed keeps its rows."""
+        return np.random.RandomState()
+
     def draw(self, place: TreePlace) -> Draw:
         def some(count: int, share: float, stream: int) -> Array:
-            # NumPy promises never to change RandomState's stream, so a stored seed keeps its rows.
-            random = np.random.RandomState([self.seed, *place, stream])
+            random = self._random
+            random.seed([self.seed, *place, stream])  # far quicker than making a new one
             return np.sort(random.permutation(count)[: max(1, math.floor(share * count + 1e-9))])
 
         rows = some(self.n_rows, self.subsample, 0) if self.subsample < 1 else None
