@@ -3,18 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Overrides
 from gbexplain.engine.search import Found, Search
-from gbexplain.engine.tree import (
-    GrownNode,
-    GrownTree,
-    Inherited,
-    Reached,
-    Stop,
-    kept_paths,
-    rows_by_leaf,
-)
+from gbexplain.engine.tree import GrownNode, GrownTree, Inherited, Reached, Stop, kept_paths
 from gbexplain.engine.tree_inputs import Leaf, Sums, TreeInputs
 from gbexplain.problem import Split
 from gbexplain.problem.dataset import Array
@@ -27,7 +21,9 @@ class Plan(NamedTuple):
     """A split that is waiting to be made."""
 
     path: str
-    found: Found
+    split: Split
+    gain: Number
+    tolerance: Number  # another gain as near as this is tied with it
     by: str | None = None  # the override that chose it, if the search did not
 
 
@@ -57,6 +53,9 @@ class _Grower:
         self.sums: dict[str, Sums] = {}
         self.plans: dict[str, Plan] = {}
         self.stops: dict[str, Stop] = {}
+        # A row that was not drawn has no say in the tree, but goes down it to get its update.
+        self.is_sampled = inputs.draw.rows is not None
+        self.all_rows = {ROOT: np.arange(self.setup.data.n_rows)} if self.is_sampled else {}
 
     def grow(self) -> None:
         """Level by level, or best first where the leaves are limited."""
@@ -67,9 +66,9 @@ class _Grower:
                 waiting = self.divide(waiting)
             return
         room = max_leaves - 1
-        while fitting := [plan for plan in waiting if len(plan.found.split.branches) - 1 <= room]:
+        while fitting := [plan for plan in waiting if len(plan.split.branches) - 1 <= room]:
             plan = fitting[_most_urgent(fitting)]
-            room -= len(plan.found.split.branches) - 1
+            room -= len(plan.split.branches) - 1
             waiting.remove(plan)
             waiting += self.divide([plan])
         for plan in waiting:
@@ -83,9 +82,13 @@ class _Grower:
         for plan in plans:
             self.plans[plan.path] = plan
             node = self.sums[plan.path]
-            paths += [child(plan.path, branch) for branch in plan.found.split.branches]
-            groups += self.setup.divide(node.rows, plan.found.split)
-            inherited += self.inputs.passed_down(node, plan.found.split)
+            children = [child(plan.path, branch) for branch in plan.split.branches]
+            paths += children
+            groups += self.setup.divide(node.rows, plan.split)
+            inherited += self.inputs.passed_down(node, plan.split)
+            if self.is_sampled:
+                parts = self.setup.divide(self.all_rows[plan.path], plan.split)
+                self.all_rows.update(zip(children, parts, strict=True))
         return self.add_nodes(paths, groups, inherited)
 
     def add_nodes(
@@ -103,7 +106,7 @@ class _Grower:
         for i, (path, node) in enumerate(zip(paths, sums, strict=True)):
             choice = self.overrides.split(self.inputs, path, node.rows)
             if choice and choice.split:
-                plans.append(Plan(path, self.scored(node, choice.split), choice.by))
+                plans.append(self.scored(path, choice.split, choice.by))
             elif choice:
                 self.stops[path] = "model" if choice.by == "model" else "forced"
             elif self.inputs.is_pure(node.rows):
@@ -118,16 +121,17 @@ class _Grower:
                 if found is None:
                     self.stops[path] = "no_gain"
                 elif self.is_stopped_by_gamma(found):
-                    self.plans[path] = Plan(path, found)
+                    self.plans[path] = Plan(path, *found)
                     self.stops[path] = "gamma"
                 else:
                     worth = self.inputs.worth(node.rows, *found)
-                    plans.append(Plan(path, found._replace(gain=worth)))
+                    plans.append(Plan(path, found.split, worth, found.tolerance))
         return plans
 
-    def scored(self, node: Sums, split: Split) -> Found:
+    def scored(self, path: str, split: Split, by: str) -> Plan:
+        node = self.sums[path]
         gain = self.inputs.within(node.inherited).gain_of(node.rows, split)
-        return Found(split, gain, tolerance=self.setup.conventions.tie * abs(gain))
+        return Plan(path, split, gain, tolerance=self.setup.conventions.tie * abs(gain), by=by)
 
     def is_stopped_by_gamma(self, found: Found) -> bool:
         """The textbook lets a weak split be made, and leaves it to `prune`."""
@@ -141,15 +145,15 @@ class _Grower:
         for path, plan in reversed(self.plans.items()):
             may_go = path not in self.stops and plan.by in (None, "answer")
             is_above_leaves = child(path, "L") in self.stops and child(path, "R") in self.stops
-            is_weak = falls_short(plan.found.gain, self.setup.needed_gain, plan.found.tolerance)
+            is_weak = falls_short(plan.gain, self.setup.needed_gain, plan.tolerance)
             if may_go and is_above_leaves and is_weak:
                 self.stops[path] = "pruned"
 
     def weigh(self) -> tuple[GrownTree, Reached]:
         tree = self.record(self.inputs.leaves({path: self.sums[path] for path in self.stops}))
-        if self.inputs.draw.rows is not None:  # a row that was left out still gets its update
-            return tree, rows_by_leaf(tree, self.setup.X)
-        return tree, {path: self.sums[path].rows for path in kept_paths(tree) if path in self.stops}
+        is_pruned = "pruned" in self.stops.values()  # then some stops lie below others
+        leaves = filter(self.stops.get, kept_paths(tree)) if is_pruned else self.stops
+        return tree, {path: self.all_rows.get(path, self.sums[path].rows) for path in leaves}
 
     def record(self, leaves: dict[str, Leaf]) -> GrownTree:
         tree: GrownTree = {}
@@ -158,13 +162,13 @@ class _Grower:
             leaf = leaves.get(path)
             leaf = leaf and self.overrides.leaf(self.inputs.place, path, leaf)
             tree[path] = GrownNode(
-                n_rows=len(sums.rows),
-                cover=sums.cover,
-                G=sums.G,
+                len(sums.rows),
+                sums.cover,
+                sums.G,
                 inherited=sums.inherited,
                 stop=self.stops.get(path),
-                split=plan.found.split if plan else None,
-                gain=plan.found.gain if plan else None,
+                split=plan.split if plan else None,
+                gain=plan.gain if plan else None,
                 by=plan.by if plan else None,
                 weight=leaf.weight if leaf else None,
                 output=leaf.output if leaf else None,
@@ -179,5 +183,5 @@ def _most_urgent(plans: list[Plan]) -> int:
     for i, plan in enumerate(plans):
         if plan.by == "force":
             return i
-    top = max((plan.found for plan in plans), key=lambda found: found.gain)
-    return next(i for i, plan in enumerate(plans) if plan.found.gain >= top.gain - top.tolerance)
+    top = max(plans, key=lambda plan: plan.gain)
+    return next(i for i, plan in enumerate(plans) if plan.gain >= top.gain - top.tolerance)

@@ -7,6 +7,7 @@ import pytest
 
 import gbexplain
 from gbexplain.engine import forest
+from gbexplain.engine.tree import rows_by_leaf
 from gbexplain.libraries.loading import load_model
 from gbexplain.trace import run as trace_run
 
@@ -40,10 +41,21 @@ def test_blocks_of_any_size_give_the_librarys_margins(block, monkeypatch):
     assert (booster.predict(table, pred_leaf=True) == leaves.T).all()
 
 
-@pytest.mark.parametrize("options", [KINDS[0], KINDS[2]])
-def test_training_on_every_row_needs_no_walk(options, monkeypatch):
+@pytest.mark.parametrize("options", KINDS)
+def test_training_needs_no_walk(options, monkeypatch):
     monkeypatch.delattr(forest.Forest, "_walk")
     assert len(trained(**options).trace.scores) == 5
+
+
+@pytest.mark.parametrize(
+    "options", [*KINDS, {"subsample": 0.5, "max_leaves": 3}, {"algo": "forest", "y": CLASS}]
+)
+def test_the_grower_leaves_every_row_where_the_walker_would(options):
+    trace = trained(**options).trace
+    for tree in map(trace.tree, (1, 2, 3, 4)):
+        walked = rows_by_leaf(tree.grown, trace.setup.X)
+        assert tree.reached.keys() == walked.keys()
+        assert all(tree.reached[path].tolist() == walked[path].tolist() for path in walked)
 
 
 @pytest.mark.parametrize("options", KINDS)
