@@ -18,8 +18,9 @@ from gbexplain.problem import Settings, Split
 from gbexplain.problem.dataset import Array, distinct
 from gbexplain.problem.splits import Direction, Operator
 
-_POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # the ones that a float holds exactly
 _SIZES = 10.0 ** np.arange(-7, 15)
+# What gives a number below each size 15 digits before the point. A float holds these exactly.
+_SCALES = np.array([float(10**k) for k in range(22, -1, -1)])
 
 
 def midpoints(low: Array, high: Array) -> Array:
@@ -28,15 +29,13 @@ def midpoints(low: Array, high: Array) -> Array:
     >>> midpoints(np.array([0.1]), np.array([0.2])).item(), (0.1 + 0.2) / 2
     (0.15, 0.15000000000000002)
     """
-    middle = low / 2 + high / 2
-    half_gap = high / 2 - low / 2
-    decimals = 22 - _SIZES.searchsorted(np.abs(middle) + half_gap, side="right")  # 15 digits in all
-    scale = _POWERS_OF_TEN.take(decimals, mode="clip")
-    middle = np.where(
-        np.abs((tidied := np.rint(middle * scale) / scale) - middle) < half_gap / 1000,
-        tidied,
-        middle,
-    )
+    half_low = low / 2
+    half_high = high / 2
+    middle = half_low + half_high
+    half_gap = half_high - half_low
+    scale = _SCALES[_SIZES.searchsorted(np.abs(middle) + half_gap, side="right")]
+    tidied = np.rint(middle * scale) / scale
+    middle = np.where(np.abs(tidied - middle) < half_gap / 1000, tidied, middle)
     return np.where(middle <= low, high, middle)  # neighbouring floats have nothing between them
 
 
@@ -148,9 +147,7 @@ class Conventions:
         if threshold != threshold:
             return Split(feature.index, "present", missing="right")
         missing = missing or self.usual_direction(feature)
-        return Split(
-            feature.index, self.operator, threshold=threshold, missing=missing, float32=self.float32
-        )
+        return Split(feature.index, self.operator, threshold, missing=missing, float32=self.float32)
 
     def typed(self, split: Split) -> Split:
         """A split that the user typed, comparing values the way these rules do."""

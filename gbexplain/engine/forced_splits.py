@@ -62,7 +62,7 @@ class ForcedSplits(Overrides):
                 self.forced[forced.iteration, tree, forced.path] = forced
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
-        forced = self.forced.get((*inputs.place, path))
+        forced = self.forced.get((*inputs.place, path)) if self.forced else None
         if forced is None:
             return None
         return Choice(settle(inputs, rows, forced.split, f"--force {quoted(forced.text)}"), "force")

@@ -1,5 +1,7 @@
 """Floating point leaves a little over where a pencil gets 0 or a tie. This says how little."""
 
+from collections.abc import Callable
+
 from gbexplain.engine.formulas import FLAT, Number
 from gbexplain.engine.setup import Setup
 
@@ -16,15 +18,20 @@ def tidy_squares(setup: Setup, sse: Number, n_rows: Number) -> Number:
 
 
 def gain_tolerance(
-    setup: Setup, score: Number, squares: Number, n_rows: Number, H: Number
-) -> Number:
-    """How far apart rounding alone can put two gains of a node.
+    setup: Setup, squares: Number, n_rows: Number, H: Number
+) -> Callable[[Number], Number]:
+    """How far apart rounding alone can put two gains of a node. `squares` is Σg².
 
-    `score` is the children's similarity under the best split, and `squares` is Σg².
+    It is a function of the children's similarity under the best split.
     """
     if not setup.conventions.tie:
-        return 0
+        return lambda score: 0
     spread = n_rows * squares / (H + setup.lam + FLAT)
-    of_the_sums = setup.conventions.tie * (spread + abs(score))
-    of_the_predictions = 2 * setup.noise * (H * abs(score)) ** 0.5
-    return of_the_sums + of_the_predictions
+
+    def at(score: Number) -> Number:
+        size = abs(score)
+        of_the_sums = setup.conventions.tie * (spread + size)
+        of_the_predictions = 2 * setup.noise * (H * size) ** 0.5
+        return of_the_sums + of_the_predictions
+
+    return at

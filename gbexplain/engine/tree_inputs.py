@@ -55,30 +55,25 @@ class Leaf(NamedTuple):
     shares: tuple[Number, ...] | None = None  # of each class, where a leaf predicts those
 
 
-@dataclass(frozen=True)
 class Level:
     """Nodes that are searched together. Their rows stand in one array, node after node."""
 
-    paths: list[str]
-    rows: Array
-    bounds: list[int]  # node i has rows[bounds[i] : bounds[i + 1]]
-    inherited: list[Inherited]
-
-    @classmethod
-    def of(cls, paths: list[str], groups: list[Array], inherited: list[Inherited]) -> "Level":
-        return cls(paths, np.concatenate(groups), [0, *accumulate(map(len, groups))], inherited)
-
-    @property
-    def groups(self) -> list[Array]:
-        return [self.rows[start:end] for start, end in pairwise(self.bounds)]
+    def __init__(self, paths: list[str], groups: list[Array], inherited: list[Inherited]):
+        self.paths = paths
+        self.groups = groups
+        self.inherited = inherited
+        self.rows = np.concatenate(groups)
+        # Node i has rows[bounds[i] : bounds[i + 1]].
+        self.bounds = np.array([0, *accumulate(map(len, groups))])
+        self.starts = self.bounds[:-1]
+        self.sizes = self.bounds[1:] - self.starts
 
     def totals(self, values: Array) -> Array:
         """Each node's sum, of values that are in the order of `rows`."""
-        spans = list(pairwise(self.bounds))
-        if all(start < end for start, end in spans):
-            return np.add.reduceat(values, self.bounds[:-1])
+        if all(map(len, self.groups)):
+            return np.add.reduceat(values, self.starts)
         # A saved model may have a node that no row reaches, which `reduceat` gets wrong.
-        return np.array([values[start:end].sum() for start, end in spans])
+        return np.array([values[start:end].sum() for start, end in pairwise(self.bounds)])
 
 
 class SideColumns(NamedTuple):
@@ -137,9 +132,9 @@ class TreeInputs(ABC):
         self, paths: list[str], groups: list[Array], inherited: list[Inherited]
     ) -> tuple[Level, list[Sums]]:
         """Some new nodes, ready for the search, and the sums of each."""
-        level = Level.of(paths, groups, inherited)
+        level = Level(paths, groups, inherited)
         covers = level.totals(self.cover.take(level.rows)).tolist()
-        return level, list(map(Sums, level.groups, inherited, covers))
+        return level, list(map(Sums, groups, inherited, covers))
 
     # The search asks these.
 

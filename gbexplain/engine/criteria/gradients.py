@@ -6,6 +6,7 @@ Plain gradient boosting is the same with h = 1 and no penalties: see `LeastSquar
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from gbexplain.problem.dataset import Array
 Pair = tuple[Number, Number]  # for the left side of a split, and for the right
 
 
-@dataclass(frozen=True)
 class GradientLevel(Level):
     g: Array  # in the order of `rows`
     h: Array | None  # None where it is 1 for every row
@@ -88,18 +88,17 @@ class SecondOrder(TreeInputs):
     def level(
         self, paths: list[str], groups: list[Array], inherited: list[Inherited]
     ) -> tuple[Level, list[Sums]]:
-        plain = Level.of(paths, groups, inherited)
-        sizes = np.array([len(rows) for rows in groups])
-        g = self.g.take(plain.rows)
-        h = None if self.counts_rows else self.cover.take(plain.rows)
-        G = noise.tidy_sum(self.setup, plain.totals(g), sizes)
-        H = sizes * 1.0 if h is None else plain.totals(h)
-        level = GradientLevel(paths, plain.rows, plain.bounds, inherited, g=g, h=h, G=G, H=H)
-        return level, list(map(Sums, level.groups, inherited, H.tolist(), G.tolist()))
+        level = GradientLevel(paths, groups, inherited)
+        level.g = self.g.take(level.rows)
+        level.h = None if self.counts_rows else self.cover.take(level.rows)
+        level.G = noise.tidy_sum(self.setup, level.totals(level.g), level.sizes)
+        level.H = level.sizes.astype(float) if level.h is None else level.totals(level.h)
+        return level, list(map(Sums, groups, inherited, level.H.tolist(), level.G.tolist()))
 
     def score(self, rows: Array, lines: list[Line]) -> Iterator[tuple[Array, Rules]]:
         setup = self.setup
-        g = self._centred(rows)
+        g = np.empty_like(self.g)
+        g[rows] = self._centred(rows)
         for line in lines:
             G = line.sums(g)
             H = line.sizes if self.counts_rows else line.sums(self.cover)
@@ -113,25 +112,24 @@ class SecondOrder(TreeInputs):
             yield self.gain(line.feature.index, G, H), rules
 
     def _centred(self, rows: Array) -> Array:
-        """The gradients, centred on the node where that cannot change a gain.
+        """These rows' gradients, centred on the node where that cannot change a gain.
 
         With no penalty, moving every residual by a constant leaves the gains as they are, and
         centring keeps their digits when the residuals are huge.
         """
         setup = self.setup
+        g = self.g.take(rows)
         is_penalised = setup.lam or setup.alpha or setup.settings.cat_l2
         if is_penalised or setup.settings.bounds_weights or not setup.conventions.tie:
-            return self.g
-        step = formulas.leaf_weight(self.g[rows].sum(), self.cover[rows].sum())
-        centred = np.empty_like(self.g)
-        centred[rows] = self.g[rows] + step * self.cover[rows]
-        return centred
+            return g
+        h = self.cover.take(rows)
+        return g + formulas.leaf_weight(g.sum(), h.sum()) * h
 
     def tolerance(self, rows: Array, best_gain: Number) -> Number:
-        g = self._centred(rows)[rows]
+        g = self._centred(rows)
         H = self.cover[rows].sum()
         score = best_gain + self.similarity(g.sum(), H)
-        return noise.gain_tolerance(self.setup, score, squares=(g * g).sum(), n_rows=len(g), H=H)
+        return noise.gain_tolerance(self.setup, squares=(g * g).sum(), n_rows=len(g), H=H)(score)
 
     def is_mixed(self, rows: Array) -> bool:
         return bool(self.residuals[rows].var() > PURE)
@@ -161,7 +159,7 @@ class SecondOrder(TreeInputs):
         """Below a constrained split, no weight may cross the midpoint of the two sides' weights."""
         way = self.setup.directions.get(split.feature)
         if way is None:
-            return super().passed_down(node, split)
+            return (node.inherited,) * len(split.branches)
         G, H = self._side_sums(node.rows, split)
         left, right = map(self.within(node.inherited).newton_step, G, H)
         middle = self.setup.conventions.rounded((left + right) / 2)
@@ -191,10 +189,8 @@ class SecondOrder(TreeInputs):
         else:
             weights = np.array([self.weight(node) for node in nodes])
         outputs = self.output_for(weights, {})
-        return {
-            path: Leaf(weight, output, adds_to=self.place.tree)
-            for path, weight, output in zip(sums, weights.tolist(), outputs.tolist(), strict=True)
-        }
+        leaves = map(Leaf, weights.tolist(), outputs.tolist(), repeat(self.place.tree))
+        return dict(zip(sums, leaves, strict=True))
 
     def output_for(self, weight: Number, tree: GrownTree) -> Number:
         return self.setup.conventions.rounded(self.setup.eta * weight)

@@ -27,17 +27,20 @@ class _Scaled:
         spread = shortlist.spread
         starts = shortlist.starts
         self.g_scale = UNIT / (np.sqrt(shortlist.sizes * shortlist.squares) + 1e-130)
-        self.h_scale = UNIT / (level.H + self.setup.lam)
+        self.h_scale = UNIT / shortlist.curvature
         self.to_similarity = self.h_scale / self.g_scale**2
-        self.node_of = shortlist.node_of_rows()
+        is_whole_table = len(level.paths) == 1 and len(level.rows) == self.setup.data.n_rows
+        self.node_of = None if is_whole_table else shortlist.node_of_rows()
         g = (shortlist.g * spread(self.g_scale)).astype(np.int64)
         # Hessians are made even and λ odd, so that no H + λ is ever 0.
-        h = (spread(self.h_scale) * (1 if level.h is None else level.h)).astype(np.int64) & -2
+        if level.h is None:
+            h = spread(self.h_scale.astype(np.int64) & -2)
+        else:
+            h = (level.h * spread(self.h_scale)).astype(np.int64) & -2
         self.lam = (self.setup.lam * self.h_scale).astype(np.int64) | 1
         self.g = shortlist.by_row(g)
         # With h = 1 throughout, the running H is the same for every feature.
-        self.h = None if level.h is None else shortlist.by_row(h)
-        self.running_h = h.cumsum()[None]
+        self.h = h.cumsum() if level.h is None else shortlist.by_row(h)
         G = np.add.reduceat(g, starts)
         H = np.add.reduceat(h, starts)
         self.g_after = G.cumsum()
@@ -84,21 +87,25 @@ class _Block:
         """The level's rows, node after node, and within a node by value."""
         n_rows = len(scaled.shortlist.g)
         order = self.order
+        if scaled.node_of is None:
+            return order
         nodes = scaled.node_of.take(order)
-        if n_rows < order.shape[1]:
+        # Rows outside the level sort last. Where they are many, it pays to drop them first.
+        if n_rows < 0.7 * order.shape[1]:
             inside = (nodes < len(scaled.lam)).ravel()
             order, nodes = (both.compress(inside).reshape(-1, n_rows) for both in (order, nodes))
-        if len(scaled.lam) == 1:
-            return order
-        moves = nodes.argsort(axis=1, kind="stable")
-        moves += np.arange(0, order.size, n_rows)[:, None]
-        return order.take(moves)
+        moves = nodes.argsort(axis=1, kind="stable")[:, :n_rows]
+        return order.take(moves + np.arange(0, order.size, order.shape[1])[:, None])
 
     def scan(self, scaled: _Scaled) -> Iterator[Entry]:
         order = self._lined_up(scaled)
         starts = scaled.shortlist.starts
         G = scaled.g.take(order).cumsum(axis=1)
-        H = scaled.running_h if scaled.h is None else scaled.h.take(order).cumsum(axis=1)
+        H = (
+            scaled.h[None]
+            if scaled.shortlist.level.h is None
+            else scaled.h.take(order).cumsum(axis=1)
+        )
         scores = scaled.score(G, H)
         if self.ranks is None:
             yield from self._entries(scaled, order, scores, False)
@@ -142,7 +149,7 @@ class _Block:
             order.take(close + 1),
         )
         so_far = [0.0] * len(unit)
-        for line, node, score, row, above in zip(*(part.tolist() for part in found), strict=True):
+        for line, node, score, row, above in zip(*map(np.ndarray.tolist, found), strict=True):
             if score > so_far[node]:  # they come in the order that breaks ties
                 so_far[node] = score
                 index = self.features[line].index

@@ -50,10 +50,10 @@ class Shortlist:
         self.inputs = inputs
         self.level = level
         setup = inputs.setup
-        bounds = np.array(level.bounds)
-        self.starts = bounds[:-1]
-        self.sizes = bounds[1:] - bounds[:-1]
-        self.mean = level.G / (level.H + setup.lam)
+        self.starts = level.starts
+        self.sizes = level.sizes
+        self.curvature = level.H + setup.lam
+        self.mean = level.G / self.curvature
         # With no penalty the gradients are centred on their node, as in `Candidates`.
         self.is_centred = not (setup.lam or setup.alpha)
         self.g = level.g
@@ -62,11 +62,12 @@ class Shortlist:
         self.squares = np.add.reduceat(self.g * self.g, self.starts)
         G = np.add.reduceat(self.g, self.starts) if self.is_centred else level.G
         self.parent = inputs.similarity(G, level.H)
+        self.tolerance = gain_tolerance(setup, squares=self.squares, n_rows=self.sizes, H=level.H)
         self.entries: list[Entry] = []
 
     def spread(self, per_node: Array) -> Array:
         """Each node's value, for each of the level's rows."""
-        return per_node.repeat(self.sizes, axis=-1)
+        return per_node.repeat(self.sizes, -1)
 
     def by_row(self, values: Array, elsewhere: int = 0) -> Array:
         """Values of the level's rows, in the table's order. One more stands for no row at all."""
@@ -80,15 +81,6 @@ class Shortlist:
         count = len(self.sizes)
         kind = np.uint8 if count < 2**8 else np.uint16 if count < 2**16 else np.uint32
         return self.by_row(self.spread(np.arange(count, dtype=kind)), count)
-
-    def tolerance(self, best: Array) -> Array:
-        return gain_tolerance(
-            setup=self.inputs.setup,
-            score=best,
-            squares=self.squares,
-            n_rows=self.sizes,
-            H=self.level.H,
-        )
 
     def bar(self, best: Array) -> Array:
         """What a candidate must score to be worth entering, if another one scores `best`."""
@@ -111,7 +103,8 @@ class Shortlist:
             is_tied = entry.score >= best[i] - tolerance[i] > parent[i]
             if is_tied and (i not in first or entry[:3] < first[i][:3]):
                 first[i] = entry
-        low, high = np.array([(won.low, won.high()) for won in first.values()]).reshape(-1, 2).T
+        low = np.array([won.low for won in first.values()])
+        high = np.array([won.high() for won in first.values()])
         setup = self.inputs.setup
         for (i, won), threshold in zip(first.items(), midpoints(low, high).tolist(), strict=True):
             feature = setup.features[won.feature]
