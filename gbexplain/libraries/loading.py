@@ -67,6 +67,10 @@ _OBJECTS: dict[str, Callable[[Any, str], Model]] = {
 }
 
 
+class NotAModel(InputError):
+    """A file in none of the formats that a library saves."""
+
+
 def load_model(model: Any, transformed: bool = False) -> Model:
     """`transformed` leaves a Pipeline's model in the columns that its steps make."""
     if isinstance(model, Model):
@@ -116,7 +120,7 @@ def _from_bytes(content: bytes, where: str) -> Model:
         raise InputError(
             f"{where} appears to be XGBoost's settings, with no trees. Use {_SAVE_XGBOOST}."
         )
-    raise InputError(f"{where} is not a saved model that can be read. {_SAVE_ANY}")
+    raise NotAModel(f"{where} is not a saved model that can be read. {_SAVE_ANY}")
 
 
 _CONVERT = """import sys, xgboost
