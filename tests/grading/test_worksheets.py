@@ -109,6 +109,7 @@ def test_a_tie_that_leads_to_a_tree_of_another_shape(own_leaf, expected):
         ("rent --loss quantile", ["has r = 0", "halfway to the next", "0.9-quantile of y"]),
         ("picnic", ["'missing left' or 'missing right'", "one value against the rest"]),
         ("picnic --target Sky -n 1", ["less the mean of those logarithms"]),
+        ("house --loss poisson --base 4", ["base 4, as the count μ", "base, as the raw score F"]),
         ("house --weight Beds", ["weighted mean of y", "$g$ × weight"]),
     ],
 )

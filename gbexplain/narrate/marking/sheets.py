@@ -90,7 +90,9 @@ class Sheet:
         page, settings = self.page, self.page.settings
         text = f"{outline_of(page).where_rows_start(page)} "
         if settings.base:
-            scale = ", as a probability" if page.data.classes else ""
+            loss = page.steps.loss
+            kind = f"{loss.prediction_name.lower()} {loss.letter}"
+            scale = f", as the {kind}" if loss.has_link else ""
             text = f"Start from the base {listing(map(in_full, settings.base))}{scale}. "
         if page.trace.tree_classes:
             text += f"{introduction.class_scores(page)} "
@@ -180,7 +182,8 @@ class Sheet:
     def _scale(self, key: Key) -> str:
         if key.field in NewRow.definitions():
             return f" ({introduction.row_text(self.page.problem.new_rows[key.name or ''])})"
-        return ", as the raw score F" if key.field == "base" and self.page.data.classes else ""
+        is_raw_score = key.field == "base" and self.page.steps.loss.has_link
+        return ", as the raw score F" if is_raw_score else ""
 
     def _blank(self, key: Key) -> Text:
         if key not in self.points:
