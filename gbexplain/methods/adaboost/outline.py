@@ -48,23 +48,21 @@ def what_is_predicted(page: Page) -> str:
 
 def formulas(page: Page) -> Lines:
     has_half = page.settings.vote == "half"
-    has_signs = not page.steps.classes
+    narrator = narrator_of(page)
     row = vote_row(page.steps, 1, 0)
     say = in_symbols(row.round.alpha_formula(has_half))
     wrong, right = (in_symbols(x, subscripts=False) for x in row.scalings(_ALPHA, has_half))
     total_scaled = equal(_Z, symbols_of(row.round.Z))
-    votes = apply("Sum", Symbol("α", "m") * narrator_of(page).tree("m"))
-    for_a_class = phrase(apply("Sum", Symbol("α", "m")), "over the trees that vote for k")
+    error = symbols_of(row.round.error, subscripts=False)
+    votes = apply("Sum", narrator.for_any_tree(narrator.root.output.expression))
+    for_a_class = equal(Symbol("F", "k"), phrase(votes, "over the trees that vote for k"))
     return [
-        ("Error", equal(_ERROR, phrase(apply("Sum", _W), "over the wrong rows"))),
+        ("Error", equal(_ERROR, phrase(error, "over the wrong rows"))),
         ("Say", equal(_ALPHA, say)),
         ("A wrong row", equal(_U, wrong)),
         ("A right row", equal(_U, right)),
         ("New weights", phrase(equal(_W, in_symbols(row.normalised)), "with", total_scaled)),
-        (
-            "Total vote",
-            equal(Symbol("F"), votes) if has_signs else equal(Symbol("F", "k"), for_a_class),
-        ),
+        ("Total vote", for_a_class if page.steps.classes else equal(Symbol("F"), votes)),
     ]
 
 

@@ -130,13 +130,13 @@ def formulas_of_rows(page: Page) -> Lines:
     narrator = narrator_of(page)
     link = [(loss.prediction_name, equal(*loss.link_in_symbols()))] if loss.has_link else []
     residual = loss.residual_formula(Y, Symbol(loss.letter), loss.symbol)
-    update = Symbol("F", "m−1") + Symbol("η") * narrator.tree("m")
+    update = page.steps.row(1, 0, None).moved_by(narrator.root.output_formula())
     return [
         *link,
         ("Loss", equal(Symbol("L"), loss.definition(loss.symbol))),
         ("Residual", equal(Symbol("r"), residual)),
         *narrator.row_formulas(),
-        ("Update", equal(Symbol("F", "m"), update)),
+        ("Update", equal(Symbol("F", "m"), narrator.for_any_tree(update))),
     ]
 
 

@@ -13,6 +13,7 @@ from gbexplain.expression import (
     in_symbols,
     leaves,
     phrase,
+    rewrite,
 )
 from gbexplain.narrate.page import Blocks, Column, Page, table
 from gbexplain.problem.errors import counted, listing
@@ -56,6 +57,20 @@ class Narrator(ABC):
 
     def tree(self, iteration: int | str) -> Expression:
         return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
+
+    def for_any_tree(self, formula: Expression) -> Expression:
+        """A formula of the first iteration's steps, in symbols for any iteration m."""
+
+        def general(part: Expression) -> Expression:
+            if not isinstance(part, Step):
+                return part
+            if isinstance(part.place, Group):  # a leaf's own number is the tree's value
+                return self.tree("m")
+            symbol = part.symbol
+            assert isinstance(symbol, Symbol)
+            return Symbol(symbol.name, "m" if part.at.iteration else "m−1")
+
+        return in_symbols(rewrite(formula, general))
 
     def row_formulas(self) -> Lines:
         """What follows the residual among the definitions."""
