@@ -1,10 +1,14 @@
 """All the steps of one run, found by their place or by their key."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from gbexplain.engine.tree import children_of
+import numpy as np
+
+from gbexplain.engine.forest import Forest
+from gbexplain.engine.tree import as_forest
 from gbexplain.expression import Expression, Value, apply
 from gbexplain.problem.splits import ROOT, depth_of
 from gbexplain.steps.bins import Binned
@@ -21,7 +25,7 @@ from gbexplain.steps.step import Given, Hint, Key, Label, Place, Stage, Step
 from gbexplain.steps.totals import NewRow, Totals
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
-from gbexplain.trace.nodes import Node
+from gbexplain.trace.nodes import Node, unpruned
 from gbexplain.trees.rows import Rows
 
 
@@ -148,25 +152,26 @@ class Steps(RowSteps):
         """The output of the leaf that these rows reach. A student may have pruned above it."""
         number = k if self.n_trees > 1 else 0
         tree = self.trace.grown(iteration)[number]
+        forest = self.always_once((Forest, iteration, number), lambda: as_forest(unpruned(tree)))
+        ends = forest.reach(np.array(values), forest.roots)[0]
+        under = defaultdict(list)  # each node that a row passes, and those rows' ends
+        for end in set(ends.tolist()):
+            for node in forest.way_to(end):
+                under[node].append(end)
 
-        def below(path: str) -> Expression:
-            at, split = Key("", iteration, number, path), tree[path].split
+        def below(node: int) -> Expression:
+            at = Key("", iteration, number, forest.path(node))
             output = self.group(at).added_to(k)
-            children = children_of(tree, path)
-            if split is None or not children:
+            if forest.is_leaf[node]:
                 return output
-            taken = split.branch_of(values[split.feature])
-            if len(taken) == 1:
-                further = below(children[taken[0]])
-            else:
-                further = below(children[-1])
-                for branch, name in enumerate(children[:-1]):
-                    further = apply(
-                        "If", Given("", "branch", taken == branch), below(name), further
-                    )
+            *others, last = (branch for branch in forest.branches(node) if branch in under)
+            further = below(last)
+            for branch in others:
+                takes_it = Given("", "branch", np.isin(ends, under[branch]))
+                further = apply("If", takes_it, below(branch), further)
             return apply("If", self.division(at).pruned, output, further)
 
-        return below(ROOT)
+        return below(0)
 
     def step(self, key: Key) -> Step:
         """Raises `NoSuchNumber` where this run's trees or settings have no such thing."""
