@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from gbexplain.engine.criteria.gradients import SecondOrder
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice, Overrides
 from gbexplain.engine.sorting import SortedFeature
-from gbexplain.engine.tree import GrownNode, GrownTree, TreePlace
+from gbexplain.engine.tree import GrownTree, TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.libraries import alignment
 from gbexplain.libraries.class_order import likeliest_order, renumbered
@@ -26,8 +26,9 @@ from gbexplain.problem import Column, Dataset, InputError, Problem, Settings, li
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.options import Options
-from gbexplain.problem.splits import UNSEEN, child
+from gbexplain.problem.splits import ROOT, UNSEEN, child
 from gbexplain.trace import Trace
+from gbexplain.trace.nodes import Stored, StoredTree
 from gbexplain.trees.fit import AGREES, Mismatch, sentinel_that_fits, with_categories_named
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import encode
@@ -67,36 +68,39 @@ class Follow(Overrides):
         self.saved = saved
         self.features = features
         self.settings = settings
-        self._trees: dict[TreePlace, GrownTree] = {}
 
     def number(self, place: TreePlace) -> int:
         return (place.iteration - 1) * len(self.saved.base) + place.tree
 
-    def tree(self, place: TreePlace) -> GrownTree:
-        """The library's decisions, recorded as the grower records its own."""
-        if place not in self._trees:
-            nodes = self.saved.forest.nodes(self.number(place))
-            self._trees[place] = {path: self._node(i) for path, i in nodes}
-        return self._trees[place]
-
-    def _node(self, i: int) -> GrownNode:
+    def node(self, place: TreePlace, path: str) -> int:
+        """Its place in the forest's arrays."""
         forest = self.saved.forest
+        node = forest.roots[self.number(place)]
+        for side in path.removeprefix(ROOT):
+            node = forest.left[node] if side == "L" else forest.right[node]
+        return int(node)
+
+    def figures(self, place: TreePlace, path: str) -> Stored:
+        forest = self.saved.forest
+        i = self.node(place, path)
         cover = float((forest.count if forest.H is None else forest.H)[i])
         if forest.is_leaf[i]:
-            leaf = self.settings.method.kernel.stored_leaf(self.saved, i, self.settings.eta)
-            return GrownNode(n_rows=0, cover=cover, stop="model", **leaf._asdict())
-        split = forest.split(i, self.features)
-        return GrownNode(n_rows=0, cover=cover, split=split, gain=float(forest.gain[i]), by="model")
+            return Stored(cover, leaf=self._leaf(i).output)
+        return Stored(cover, gain=float(forest.gain[i]))
+
+    def _leaf(self, node: int) -> Leaf:
+        return self.settings.method.kernel.stored_leaf(self.saved, node, self.settings.eta)
 
     def base(self, margins: list[Number]) -> list[Number]:
         return list(self.saved.base.tolist())
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
-        return Choice(self.tree(inputs.place)[path].split, "model")
+        forest = self.saved.forest
+        node = self.node(inputs.place, path)
+        return Choice(None if forest.is_leaf[node] else forest.split(node, self.features), "model")
 
     def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
-        node = self.tree(place)[path]
-        return Leaf(node.weight, node.output, node.adds_to)
+        return self._leaf(self.node(place, path))
 
 
 class SavedHistograms(Histograms):
@@ -140,8 +144,8 @@ class Replay(Trace):
         known = saved.training.known.keys() | (problem.chosen - {"gamma"})
         self.unknown = frozenset(filter(settings.has, {"gamma", "min_child_weight"} - known))
 
-    def stored(self, place: TreePlace) -> GrownTree:
-        return self.follow.tree(place) if place.iteration <= self.settings.iterations else {}
+    def stored(self, place: TreePlace) -> StoredTree | None:
+        return partial(self.follow.figures, place)
 
     def stored_settings(self) -> dict[str, Any]:
         unknown = dict.fromkeys(self.unknown - self.problem.chosen)
@@ -185,19 +189,20 @@ class Replay(Trace):
         for m, k in np.ndindex(self.settings.iterations, self.setup.n_trees):
             place = TreePlace(m + 1, k)
             drawn = self.setup.draw(place).features
-            for node in self.stored(place).values() if drawn else ():
+            for node in self.grown(m + 1)[k].values() if drawn else ():
                 if node.split and node.split.feature not in (drawn or ()):
                     return place, node.split.feature
         return None
 
     def _check(self, place: TreePlace, tree: GrownTree) -> Iterator[Mismatch]:
         for path, i in self.saved.forest.nodes(self.follow.number(place)):
-            for what, theirs, ours, slack in self._figures(tree, path, self.stored(place)[path], i):
+            stored = self.follow.figures(place, path)
+            for what, theirs, ours, slack in self._figures(tree, path, stored, i):
                 if abs(theirs - ours) > AGREES * abs(theirs) + slack + 1e-9:
                     yield Mismatch(place, path, what, stored=float(theirs), computed=float(ours))
 
     def _figures(
-        self, tree: GrownTree, path: str, stored: GrownNode, i: int
+        self, tree: GrownTree, path: str, stored: Stored, i: int
     ) -> Iterator[tuple[str, Number, Number, Number]]:
         """For node i: what is stored, its value, ours, and how far rounding may part them."""
         setup = self.setup
@@ -213,7 +218,7 @@ class Replay(Trace):
             yield "cover" if forest.count is None else "H", stored.cover, node.cover, slack
         if forest.odd[i]:
             return
-        if stored.split:
+        if stored.gain is not None:
             sides = [tree[child(path, side)] for side in "LR"]
             # The gain is a difference of terms this large. An impurity is about its side's cover.
             size = sum(
@@ -221,9 +226,9 @@ class Replay(Trace):
             )
             yield "gain", stored.gain, node.gain, AGREES * size / 10 + blur**2 * node.n_rows
         # A root that makes no split may be given no weight at all.
-        elif self.settings.has("lambda") and (stored.output or len(tree) > 1):
+        elif self.settings.has("lambda") and (stored.leaf or len(tree) > 1):
             slack = blur * node.n_rows / (node.cover + setup.lam + 1e-30)
-            yield "leaf", stored.output, setup.eta * inputs.newton_step(node.G, node.cover), slack
+            yield "leaf", stored.leaf, setup.eta * inputs.newton_step(node.G, node.cover), slack
 
     @cached_property
     def _mean_weight(self) -> float:

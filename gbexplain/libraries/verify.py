@@ -12,7 +12,7 @@ import numpy as np
 
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.overrides import Choice
-from gbexplain.engine.tree import GrownTree, TreePlace
+from gbexplain.engine.tree import GrownNode, GrownTree, Stop, TreePlace
 from gbexplain.engine.tree_inputs import Leaf, TreeInputs
 from gbexplain.libraries import presets
 from gbexplain.libraries.agreement import Finding
@@ -22,6 +22,7 @@ from gbexplain.libraries.trainer import Trainer
 from gbexplain.libraries.xgboost.model_file import followed_version
 from gbexplain.problem import Column, Dataset, InputError, Problem, Settings
 from gbexplain.problem.dataset import Array
+from gbexplain.problem.splits import ROOT
 from gbexplain.trace import Trace
 from gbexplain.trace.run import Progress
 from gbexplain.trees.model import Model
@@ -70,19 +71,27 @@ class _Shadow(Follow):
         return self.known[iteration - 1].astype(margins.dtype)
 
     def split(self, inputs: TreeInputs, path: str, rows: Array) -> Choice | None:
-        node = self.tree(inputs.place).get(path)
-        return (
-            Choice(node.split, "model")
-            if node and (node.split or not self.searches_leaves)
-            else None
-        )
+        choice = super().split(inputs, path, rows) if self._has(inputs.place, path) else None
+        return choice if choice and (choice.split or not self.searches_leaves) else None
+
+    def _has(self, place: TreePlace, path: str) -> bool:
+        """The library may have stopped before this tree, or above this node."""
+        is_grown = place.iteration <= self.saved.n_iterations
+        return is_grown and self.saved.forest.path(self.node(place, path)) == path
 
     def tree(self, place: TreePlace) -> GrownTree:
-        """Empty after the library has stopped."""
-        return super().tree(place) if place.iteration <= self.saved.n_iterations else {}
+        """The library's decisions as the grower records its own, to be compared with those."""
+        forest = self.saved.forest
+        found = {}
+        for path, i in forest.nodes(self.number(place)) if self._has(place, ROOT) else ():
+            cover, gain, leaf = self.figures(place, path)
+            split = None if forest.is_leaf[i] else forest.split(i, self.features)
+            stop: Stop | None = None if split else "model"
+            found[path] = GrownNode(0, cover, stop=stop, split=split, gain=gain, output=leaf)
+        return found
 
     def leaf(self, place: TreePlace, path: str, leaf: Leaf) -> Leaf:
-        is_followed = self.follows_leaves and path in self.tree(place)
+        is_followed = self.follows_leaves and self._has(place, path)
         return super().leaf(place, path, leaf) if is_followed else leaf
 
 

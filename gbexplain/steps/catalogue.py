@@ -60,7 +60,7 @@ def catalogue(
 def _of_node(steps: Steps, node: Node, with_candidates: bool) -> Iterator[Entry]:
     group = steps.group(node)
     if node.stored:
-        figures = ("cover", "gain") if node.stored.split else ("cover", "leaf")
+        figures = ("cover", "leaf") if node.stored.gain is None else ("cover", "gain")
         yield from (Entry(steps.stored(group.at._replace(field=name)), 0.8) for name in figures)
     if not node.n:
         return

@@ -26,7 +26,6 @@ from gbexplain.steps.step import (
 )
 from gbexplain.trace import Trace
 from gbexplain.trace.nodes import Node, Tree
-from gbexplain.trees.importance import Importance
 
 Made = TypeVar("Made")
 
@@ -93,8 +92,9 @@ class Givens:
         return nodes[path]
 
     @cached_property
-    def importance(self) -> dict[str, Importance]:
-        return {entry.feature: entry for entry in self.trace.importance()}
+    def importance(self) -> list[str]:
+        """The features, from the highest total gain down."""
+        return [entry.feature for entry in self.trace.importance()]
 
     @cached_property
     def all_rows(self) -> Value:
@@ -121,10 +121,12 @@ class Givens:
 
     def stored(self, at: Key) -> Given:
         """A saved model's own base, or its leaf, gain or cover for a node."""
-        node = self.trace.stored(TreePlace(at.iteration or 1, at.tree)).get(at.path or ROOT)
-        figures = {"base": self.trace.base[at.cell or 0]}
-        figures |= {"leaf": node.output, "gain": node.gain, "cover": node.cover} if node else {}
-        if node is None or figures.get(at.field) is None:
+        tree = self.trace.stored(TreePlace(at.iteration or 1, at.tree))
+        path = at.path or ROOT
+        if tree is None or path not in self.trace.grown(at.iteration or 1)[at.tree]:
+            raise NoSuchNumber("no saved model stores it")
+        figures = {"base": self.trace.base[at.cell or 0], **tree(path)._asdict()}
+        if figures.get(at.field) is None:
             raise NoSuchNumber("no saved model stores it")
         key, words = f"settings.model.{self.text(at)}", f"the {at.field} that the model stores"
         style: Style = "short" if at.field in ("base", "cover") else "fixed"

@@ -167,7 +167,7 @@ class TraceJson:
             **{name: getattr(node, name) for name in own},
             split=node.split if node.children else None,
             forced=node.chosen_by == "force",
-            stored=stored and shapes.Stored(stored.cover, stored.gain, stored.output),
+            stored=stored and shapes.Stored(*stored),
             n_candidates=len(table),
             candidates=iter(listed),
             impurity=node.sums.impurity,

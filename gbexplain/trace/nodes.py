@@ -1,5 +1,6 @@
 """One tree of a run: its rows, and its nodes with what was decided at each and why."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,7 +10,15 @@ import numpy as np
 from gbexplain.engine.formulas import Number
 from gbexplain.engine.growth import falls_short
 from gbexplain.engine.search import Candidates
-from gbexplain.engine.tree import GrownNode, GrownTree, Reached, Stop, children_of, kept_paths, rows_by_leaf
+from gbexplain.engine.tree import (
+    GrownNode,
+    GrownTree,
+    Reached,
+    Stop,
+    children_of,
+    kept_paths,
+    rows_by_leaf,
+)
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.losses.links import likeliest
 from gbexplain.problem import InputError, Split
@@ -18,8 +27,18 @@ from gbexplain.problem.errors import listing, quoted
 from gbexplain.problem.splits import NO_SPLIT, ROOT, branches_of, depth_of, node_path, parent_of
 from gbexplain.trace.candidates import Candidate, CandidateTable, Side, sums_of
 
-
 Kind = Literal["split", "leaf", "removed"]
+
+
+class Stored(NamedTuple):
+    """What a saved model says of a node."""
+
+    cover: float  # H, or the rows where the library keeps no H
+    gain: float | None = None  # of a split
+    leaf: float | None = None  # a leaf's output
+
+
+StoredTree = Callable[[str], Stored]  # looks a path up in a saved model's `Forest`
 
 
 def unpruned(tree: GrownTree) -> GrownTree:
@@ -53,9 +72,8 @@ class Node:
         return self.tree.inputs.within(self.grown.inherited)
 
     @property
-    def stored(self) -> GrownNode | None:
-        """What a saved model says of this node."""
-        return self.tree.stored.get(self.path)
+    def stored(self) -> Stored | None:
+        return self.tree.stored(self.path) if self.tree.stored else None
 
     @property
     def chosen_by(self) -> str | None:
@@ -229,7 +247,7 @@ class Tree:
     inputs: TreeInputs
     grown: GrownTree
     reached: Reached  # every training row's leaf, whether or not the tree drew the row
-    stored: GrownTree  # a saved model's own figures, or nothing
+    stored: StoredTree | None
     before: Array  # (K, n_rows) margins
     after: Array
     class_name: str | None  # under softmax

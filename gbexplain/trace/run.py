@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -28,7 +29,7 @@ from gbexplain.losses import link_of, links
 from gbexplain.problem import InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
-from gbexplain.trace.nodes import Tree
+from gbexplain.trace.nodes import StoredTree, Tree
 from gbexplain.trees import held_out
 from gbexplain.trees.importance import Importance, ranked_by_gain
 from gbexplain.trees.model import Identity, Library, Model
@@ -169,9 +170,9 @@ class Trace:
             self._states = {0: self._states[0], iteration: state}
         return self._states[iteration]
 
-    def stored(self, place: TreePlace) -> GrownTree:
+    def stored(self, place: TreePlace) -> StoredTree | None:
         """A saved model's own figures for a tree."""
-        return {}
+        return None
 
     def stored_settings(self) -> dict[str, Any]:
         return self.settings.stored()
@@ -267,17 +268,20 @@ class Trace:
 
     def splits(self, iterations: int) -> Iterator[GrownNode]:
         """The nodes whose splits were kept, in the first trees."""
-        trees = (
-            self.stored(TreePlace(m, k)) or tree
-            for m in range(1, iterations + 1)
-            for k, tree in enumerate(self.grown(m))
-        )
+        trees = (tree for m in range(1, iterations + 1) for tree in self.grown(m))
         return (node for tree in trees for node in tree.values() if node.split and not node.stop)
 
     def importance(self) -> list[Importance]:
-        nodes = list(self.splits(self.settings.iterations))
-        features = [node.split.feature for node in nodes if node.split]
-        return ranked_by_gain(self.data.feature_names, features, [node.gain for node in nodes])
+        """Gains are added in the order of the run's own nodes, which fixes a total's last digit."""
+        forest = self.model.forest
+        position = {node: i for i, node in enumerate(self.model.own_splits.tolist())}
+        trees = np.flatnonzero(~forest.is_copy).tolist()
+        order = []
+        for tree, grown in zip(trees, chain.from_iterable(self._trees), strict=False):
+            splits = {path: position[i] for path, i in forest.nodes(tree) if i in position}
+            paths = splits if self.stored(TreePlace(1)) else grown
+            order += [splits[path] for path in paths if path in splits]
+        return ranked_by_gain(self.model, order)
 
 
 class _Iterations(Sequence[Iteration]):

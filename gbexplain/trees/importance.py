@@ -1,6 +1,5 @@
 """Feature importance under each of its definitions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,27 +34,6 @@ class Importance:
     share: float
 
 
-def _summed(features: Sequence[int] | Array, figures: Array, n_features: int) -> Array:
-    """Each feature's total, from a feature and a figure for each split. Fractions stay exact."""
-    sums = np.zeros(n_features, dtype=figures.dtype)
-    np.add.at(sums, np.array(features, dtype=int), figures)
-    return sums
-
-
-def ranked_by_gain(
-    names: Sequence[str], features: Sequence[int], gains: Sequence[Number]
-) -> list[Importance]:
-    """Highest first. A total below 0, which forced splits can give, has no share."""
-    counts = _summed(features, np.ones(len(features), dtype=int), len(names)).tolist()
-    totals = _summed(features, np.array(gains, dtype=object), len(names))
-    whole = sum(max(total, 0) for total in totals) or 1
-    found = [
-        Importance(name, count, total, share=float(max(total, 0) / whole))
-        for name, count, total in zip(names, counts, totals, strict=True)
-    ]
-    return sorted(found, key=lambda entry: -entry.gain)
-
-
 def _change(model: Model, pairs_leaves: bool) -> Array:
     """CatBoost's PredictionValuesChange: W₁W₂ / (W₁ + W₂) × (v₁ − v₂)², for each split.
 
@@ -77,8 +55,8 @@ def _change(model: Model, pairs_leaves: bool) -> Array:
     return change
 
 
-def of_each_split(model: Model, definition: str) -> Array | None:
-    """What each split adds to its feature's total."""
+def of_each_split(model: Model, definition: str, kind: type = float) -> Array | None:
+    """What each split adds to its feature's total. With `object` for `kind`, Fractions stay."""
     forest = model.forest
     splits = model.own_splits
     trees = forest.tree_of[splits]
@@ -91,7 +69,7 @@ def of_each_split(model: Model, definition: str) -> Array | None:
     figures = forest.cover if "cover" in definition else forest.gain
     if figures is None:
         return None
-    each = figures[splits].astype(float)
+    each: Array = figures[splits].astype(kind)
     if definition == "votes":
         in_tree = np.bincount(trees, each)[trees]
         shares = np.divide(each, in_tree, out=np.ones(len(each)), where=in_tree != 0)
@@ -106,19 +84,39 @@ def of_each_split(model: Model, definition: str) -> Array | None:
     return each
 
 
-def by_feature(model: Model, definition: str) -> Array | None:
-    """A split on a target statistic is shared equally among the statistic's features."""
-    each = of_each_split(model, definition)
+def by_feature(
+    model: Model, definition: str, kind: type = float, order: list[int] | slice = slice(None)
+) -> Array | None:
+    """A split on a target statistic is shared equally among the statistic's features.
+
+    `order` is that in which the model's own splits are added up.
+    """
+    each = of_each_split(model, definition, kind)
     if each is None:
         return None
     n_features = len(model.features)
-    sums = _summed(model.forest.feature[model.own_splits], each, len(model.columns))
+    sums: Array = np.zeros(len(model.columns), dtype=kind)
+    np.add.at(sums, model.forest.feature[model.own_splits][order], each[order])
     for statistic, amount in zip(model.statistics, sums[n_features:], strict=True):
         sharers = 1 if definition == "weight" else len(statistic.features)
         np.add.at(sums, list(statistic.features), amount / sharers)
     sums = sums[:n_features]
     counts = by_feature(model, "weight") if definition in ("gain", "cover") else None
     return sums if counts is None else sums / np.maximum(counts, 1)
+
+
+def ranked_by_gain(model: Model, order: list[int]) -> list[Importance]:
+    """Highest first. A total below 0, which forced splits can give, has no share."""
+    counts = by_feature(model, "weight")
+    totals = by_feature(model, "total_gain", object, order)
+    assert counts is not None
+    assert totals is not None
+    whole = sum(max(total, 0) for total in totals) or 1
+    found = [
+        Importance(feature.name, round(count), total, share=float(max(total, 0) / whole))
+        for feature, count, total in zip(model.features, counts, totals, strict=True)
+    ]
+    return sorted(found, key=lambda entry: -entry.gain)
 
 
 def whole_of(model: Model, sums: Array) -> float:

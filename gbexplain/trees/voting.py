@@ -37,7 +37,7 @@ def voting_model(
         is_leaf = np.array(tree.left) == LEAF
         votes = np.nan_to_num(np.array(votes, dtype=float))
         H = np.array(tree.H, dtype=float)
-        gain = np.array(tree.gain, dtype=float)
+        gain = np.array(tree.gain)
         for k in range(n_margins):
             value = alpha * is_leaf * (votes if n_margins == 1 else votes == k)
             copy = replace(tree, output=k, value=value, H=H, gain=gain)

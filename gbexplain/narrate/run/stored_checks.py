@@ -30,7 +30,7 @@ def misfit_of(trace: Trace) -> str | None:
 def departs(page: Page, node: Node) -> bool:
     """Whether the gain that a saved model stores for a node is not the one worked out here."""
     replay = as_replay(page.trace)
-    if not replay or not node.stored or not node.stored.split:
+    if not replay or not node.stored or node.stored.gain is None:
         return False
     if replay.saved.forest.odd.any():
         return bool(abs(node.stored.gain - node.grown.gain) > 1e-3 * abs(node.stored.gain))
