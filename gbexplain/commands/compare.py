@@ -154,7 +154,8 @@ def compare_models(
         except InputError as error:
             raise InputError(f"{label}: {error}" if asked.has_rows else str(error)) from None
         runs[label] = rows
-        notes += [f"{label}: {x}" for x in dict.fromkeys([*warnings_of(subject), *rows.notes])]
+        warnings = warnings_of(replace(subject, model=rows.model))
+        notes += [f"{label}: {x}" for x in dict.fromkeys([*warnings, *rows.notes])]
     notify(notes)
     comparison = Comparison(runs, progress)
 
