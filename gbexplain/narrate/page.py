@@ -87,8 +87,10 @@ class AnyPage:
     view: View
     pictures: bool
     figures: Figures
+    is_full: bool
     is_small: bool  # so that every number's derivation can be put behind it
     max_rows: int
+    _said: set[str]
     _worked: set[str]
 
     @property
@@ -100,6 +102,17 @@ class AnyPage:
 
     def how_to_derive(self) -> Code:
         raise NotImplementedError
+
+    def first(self, topic: str) -> bool:
+        """True only the first time a topic comes up, so that it is explained once."""
+        is_new = topic not in self._said
+        self._said.add(topic)
+        return is_new
+
+    def numbers(
+        self, header: Text, items: Iterable[Quantity | Number], fixed: bool = False
+    ) -> Column:
+        return header, "r", self.figures.column(items, fixed)
 
     def line(self, step: Step, symbols: bool = False, inline: Sequence[str] = ()) -> Expression:
         """Its symbol, perhaps its formula, the formula with numbers in it, and the result."""
@@ -137,6 +150,7 @@ class ModelPage(AnyPage):
         self.is_small = self.run.is_small if self.run else has_few_nodes
         self.is_full = self.view.all or self.view.detail == "full"
         self.max_rows = self.view.max_rows or EVERYTHING
+        self._said = set()
         self._worked = set()
 
     @property
@@ -158,11 +172,12 @@ class Page(AnyPage):
         self.problem, self.data, self.settings = trace.problem, trace.data, trace.settings
         self.steps, self.is_small = steps or Steps(trace), self.data.n_rows <= LESSON_ROWS
         self.detail = view.detail or ("full" if view.all else "normal")
+        self.is_full = self.detail == "full"
         digits = usual_digits(trace) if view.digits is None else view.digits
         self.figures = Figures(digits, self.settings.fractions)
         self.max_rows = view.max_rows or (EVERYTHING if view.all or self.is_small else 5)
         self.introduces_model = False  # whether the page has a section on the saved model
-        self._said: set[str] = set()
+        self._said = set()
         self._worked = set()
 
     @property
@@ -171,12 +186,6 @@ class Page(AnyPage):
 
     def how_to_derive(self) -> Code:
         return command("derive", self.problem)
-
-    def first(self, topic: str) -> bool:
-        """True only the first time a topic comes up, so that it is explained once."""
-        is_new = topic not in self._said
-        self._said.add(topic)
-        return is_new
 
     def has_worked(self, step: Step) -> bool:
         return step.key in self._worked
@@ -187,11 +196,6 @@ class Page(AnyPage):
 
     def id_column(self) -> Column:
         return self.data.label_name or "ID", "l", list(map(self.data.row_id, self.shown_rows))
-
-    def numbers(
-        self, header: Text, items: Iterable[Quantity | Number], fixed: bool = False
-    ) -> Column:
-        return header, "r", self.figures.column(items, fixed)
 
     def count(self, step: Step) -> Numeral:
         return Numeral(f"{int(step.value):,}", step)

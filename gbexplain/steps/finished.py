@@ -386,7 +386,11 @@ class StoredNode(AtNode):
             return False
         if name == "shrunk":
             return bool(self.steps.settings.get("alpha"))
-        return bool(self.sums.cat_l2) if name == "side_similarity" else True
+        return bool(self.sums.cat_l2) if name == "side_similarity" else super().has(name)
+
+    def step_named(self, name: str) -> Step:
+        """Its similarity is the one that it brings to its parent's gain."""
+        return self.as_side if name == "similarity" else super().step_named(name)
 
     def recorded(self, name: str) -> Value | None:
         if name == "weight" and self.is_leaf:

@@ -239,7 +239,7 @@ def test_gains_under_cat_l2(seed):
     page = output(f"run --model {saved(model)} --detail full")
     assert f"c = {3 + seed}," in " ".join(page.split())
     dump = model.booster_.trees_to_dataframe()
-    gain = re.search(r"Gain\s.*?(\S+)\n\n", page, re.DOTALL)[1]
+    gain = re.search(r"\n *Gain +S.*?(\S+)\n\n", page, re.DOTALL)[1]
     assert number(gain) == pytest.approx(dump.split_gain[0], rel=1e-4)
     # Under squared loss, a leaf's G is the sum of the mean less y over its rows.
     sums = (y.mean() - y).groupby(model.predict(X, pred_leaf=True).ravel()).sum()

@@ -1,13 +1,15 @@
 """What a page says of XGBoost's splits and leaves."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from gbexplain.document import Equations, Paragraph, Text
 from gbexplain.expression import Expression, Symbol, equal, in_symbols, rewrite
 from gbexplain.losses.loss import Y
 from gbexplain.narrate.page import Blocks, Column, Page
+from gbexplain.narrate.run import similarities
 from gbexplain.narrate.run.narrator import Lines, Narrator
-from gbexplain.narrate.worked_line import Line, sum_line, symbols_of, worked
+from gbexplain.narrate.worked_line import Line
 from gbexplain.problem.errors import listing
 from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import Row
@@ -81,19 +83,7 @@ class SecondOrderNarrator(Narrator):
 
     def introduce_scores(self) -> Blocks:
         page, root = self.page, self.root
-        yield Paragraph(
-            "Each side of a split adds up its gradients to G and its hessians to H. "
-            "Its similarity score S is high when its residuals point the same way. "
-            "The gain is how much the left and right sides add to the score of their parent P, "
-            "the same rows undivided. The highest gain wins."
-        )
-        lines: Lines = [
-            ("Similarity", equal(Symbol("S"), symbols_of(root.similarity))),
-            ("A split", equal(Symbol("Gain"), symbols_of(self.any_split.gain))),
-        ]
-        if page.settings.alpha:
-            lines.insert(0, ("Shrunk by α", equal(root.shrunk.symbol, symbols_of(root.shrunk))))
-        yield Equations(lines)
+        yield from similarities.introduce(root, self.any_split.gain)
         if page.settings.bounds_weights:
             yield Paragraph(
                 "Weights are limited here, so S is worked out from the weight w that a side may "
@@ -129,32 +119,22 @@ class SecondOrderNarrator(Narrator):
             counts_rows = len(group.rows) == group.H.value
             label = name if counts_rows else (name, ", n = ", page.count(group.n))
             lines += [(label, page.line(group.G)), ("", page.line(group.H))]
-        for label, name in (("Parent", "G"), ("", "H")):
-            left, right, parent = (
-                getattr(g, name) for g in (split.left, split.right, split.parent)
-            )
-            lines.append((label, sum_line(page.figures, [left, right], parent)))
-        yield Equations(lines)
+        family = split.left, split.right, split.parent
+        yield Equations([*lines, *similarities.parent_sums(page, family)])
         yield from self.scores_alone(split)
 
     def scores_alone(self, split: Division) -> Blocks:
-        page, groups, lines = self.page, (split.left, split.right, split.parent), Lines()
+        page = self.page
         limits = [x for x in (split.parent.low, split.parent.high) if split.parent.has(x.name)]
-        lines += [("Limit", page.line(limit)) for limit in limits if page.settings.monotone]
-        for label, name in (
-            ("Shrunk by α", "shrunk"),
-            ("Best weight", "free_weight"),
-            ("Within limits", "bounded_weight"),
-            ("Similarity", "similarity"),
-        ):
-            if split.left.has(name):
-                each = [self._side_line(split, getattr(group, name), group) for group in groups]
-                lines += zip((label, "", ""), each, strict=True)
-        before = [symbols_of(split.gain)] if page.first("gain in symbols") else []
-        yield Equations([*lines, ("Gain", worked(page.figures, split.gain, *before))])
+        lines: Lines = [("Limit", page.line(limit)) for limit in limits if page.settings.monotone]
+        family = split.left, split.right, split.parent
+        lines += similarities.to_gain(page, family, split.gain, partial(self._side_line, split))
+        yield Equations(lines)
 
-    def _side_line(self, split: Division, step: Step, group: Group) -> Expression:
+    def _side_line(self, split: Division, step: Step) -> Expression:
         """While a split is scored, its sides have the parent's limits. Their own come from it."""
+        group = step.place
+        assert isinstance(group, Group)
         if step.name != "bounded_weight" or group.why_no_weight:
             return self.page.line(step)
         formula = split.parent.bounded(group.free_weight)

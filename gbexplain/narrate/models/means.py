@@ -6,13 +6,12 @@ import numpy as np
 
 from gbexplain.document import Equations, Paragraph, Table, Text, joined
 from gbexplain.expression import Numeral, Symbol
-from gbexplain.narrate.page import Blocks, Column, ModelPage, capitalised, left_out, table
+from gbexplain.narrate.page import Blocks, Column, ModelPage, left_out, table
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import listing
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.predicted import Predicted
 from gbexplain.trees.averaging import votes_of
-from gbexplain.trees.held_out import Losses
 from gbexplain.trees.model import Model
 
 _SHORT_WAY = 3  # comparisons, that fit on a line
@@ -119,9 +118,3 @@ def leaf_label(page: ModelPage, leaf: int) -> Text:
     named = zip(answer_names(model), answers, model.held_by_leaves[leaves], strict=True)
     shares = [(f"{name} = ", cell) for name, cell, share in named if share or len(leaves) == 1]
     return joined(shares, ", ")
-
-
-def losses_table(page: ModelPage, test: Losses, counts: list[int]) -> Table:
-    """By the mean of the first trees."""
-    losses = page.figures.column([test.by_iteration[count] for count in counts], True)
-    return table([("Trees", "r", list(map(str, counts))), (capitalised(test.name), "r", losses)])

@@ -4,18 +4,15 @@ from collections.abc import Callable
 
 from gbexplain.document import (
     Branch,
-    Chart,
     Code,
     Document,
     Equations,
     Heading,
-    Panel,
     Paragraph,
-    Series,
     Text,
     joined,
 )
-from gbexplain.expression import Expression, Numeral, Symbol, apply
+from gbexplain.expression import Expression, Numeral, Symbol
 from gbexplain.narrate.models import means, saved
 from gbexplain.narrate.models.links import link_in_symbols, unknown_link
 from gbexplain.narrate.number_format import in_full
@@ -24,22 +21,23 @@ from gbexplain.narrate.page import (
     Blocks,
     Column,
     ModelPage,
-    capitalised,
     left_out,
     table,
 )
+from gbexplain.narrate.run import similarities, summary, trees
 from gbexplain.narrate.run.keyed import with_keys
-from gbexplain.narrate.run.summary import held_out_verdict
-from gbexplain.problem import InputError, limits
+from gbexplain.narrate.run.narrator import tree_symbol
+from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
-from gbexplain.steps.finished import StoredNode, the_tree
+from gbexplain.steps.finished import StoredNode
 from gbexplain.trees.held_out import Losses
 from gbexplain.trees.model import is_unnamed
 from gbexplain.trees.thresholds import readable
 
-_LEVELS, _TREES, _LOSS_ROWS = 3, 3, 20
+_LEVELS = 3
+_TREES = 3
 
 
 def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> Branch:
@@ -48,7 +46,6 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
     forest = model.forest
     steps = page.steps
     figures = page.figures
-    flag = " (--detail full)" if levels < limits.WRITTEN_DEPTH else ""
     gain_word = "n × gain" if model.is_mean else "gain"  # a decision tree's own gain is per row
     marked = []
     if x is not None:
@@ -57,52 +54,37 @@ def picture(page: ModelPage, tree: int, levels: int, x: Array | None = None) -> 
     def figure(word: str, text: str, number: Callable[[int], Expression], node: int) -> Text:
         return f"{word} ", *page.keyed([Numeral(text)], map(number, [node]))
 
-    def branch(node: int, edge: Text, left: int) -> Branch:
+    def sketch(node: int) -> trees.Sketch:
         details: list[Text] = []
         if forest.has_covers:
             details.append(figure("cover", figures.short(forest.cover[node]), steps.cover, node))
         details += ["this row"] if node in marked else []
+        if forest.is_leaf[node]:
+            return trees.Sketch(leaf_label(node), details)
+        split = forest.multiway.get(node) or forest.split(node, model.columns)
+        split = readable(split, None if x is None else x[[split.feature]])
+        if forest.gain is not None:
+            details.insert(0, figure(gain_word, figures.fixed(forest.gain[node]), steps.gain, node))
+        if model.identity.file and split.operator != "present":
+            details.append(f"missing {split.missing}")
+        return trees.Sketch(split.text(model.columns), details, split.answers(model.columns))
+
+    def leaf_label(node: int) -> Text:
         if line := forest.linear.get(node):
             terms = (
                 f" + {figures.fixed(slope)} × {model.columns[i].name}"
                 for i, slope in zip(line.features, line.slopes, strict=True)
             )
-            return Branch(
-                f"adds {figures.fixed(line.constant)}{''.join(terms)}".replace("+ −", "− "),
-                details,
-                edge,
-            )
-        if forest.is_leaf[node] and model.is_mean:
-            return Branch(means.leaf_label(page, node), details, edge)
-        if forest.is_leaf[node]:
-            return Branch(
-                figure("adds", figures.fixed(forest.value[node]), steps.output, node), details, edge
-            )
-        split = forest.multiway.get(node) or forest.split(node, model.columns)
-        split = readable(split, None if x is None else x[[split.feature]])
-        gain = (
-            []
-            if forest.gain is None
-            else [figure(gain_word, figures.fixed(forest.gain[node]), steps.gain, node)]
-        )
-        gaps = (
-            [f"missing {split.missing}"]
-            if model.identity.file and split.operator != "present"
-            else []
-        )
-        if not left:
-            details = [*gain, *details, f"more below{flag}"]
-            return Branch(split.text(model.columns), details, edge, is_cut_off=True)
-        sides = zip(forest.branches(node), split.answers(model.columns), strict=True)
-        return Branch(
-            split.text(model.columns),
-            [*gain, *details, *gaps],
-            edge,
-            [branch(int(side), word, left - 1) for side, word in sides],
-        )
+            return f"adds {figures.fixed(line.constant)}{''.join(terms)}".replace("+ −", "− ")
+        if model.is_mean:
+            return means.leaf_label(page, node)
+        return figure("adds", figures.fixed(forest.value[node]), steps.output, node)
 
-    name = apply("Call", Symbol("f", int(forest.iterations[tree])), Symbol("x"))
-    return branch(int(forest.roots[tree]), name, min(levels, limits.WRITTEN_DEPTH))
+    def children(node: int) -> list[int]:
+        return [] if forest.is_leaf[node] else forest.branches(node)
+
+    name = tree_symbol("f", int(forest.iterations[tree]))
+    return trees.drawn(page, int(forest.roots[tree]), name, levels, children, sketch)
 
 
 class StoredPage:
@@ -147,13 +129,18 @@ class StoredPage:
         if not model.is_mean:
             yield from self._whole()
         wanted = self.view.show or range(1, model.n_iterations + 1)
-        trees = [tree for tree in model.trees.tolist() if model.forest.iterations[tree] in wanted]
+        listed = [tree for tree in model.trees.tolist() if model.forest.iterations[tree] in wanted]
         n_trees = model.n_iterations if model.is_mean else len(model.trees)
         if model.is_mean:  # a leaf's label has every output
-            trees = [tree for tree in trees if not model.forest.is_copy[tree]]
-        shown = trees if self.is_full or self.view.show else trees[:_TREES]
+            listed = [tree for tree in listed if not model.forest.is_copy[tree]]
+        shown = listed if self.is_full or self.view.show else listed[:_TREES]
+        word = "Tree" if model.is_mean else "Iteration"
         for position, tree in enumerate(shown):
-            yield Heading(capitalised(the_tree(model, tree)), in_sequence=True)
+            iteration = model.forest.iterations[tree]
+            if self.page.first(f"iteration {iteration}"):
+                yield trees.heading(word, iteration, model.n_iterations)
+            if not model.is_mean and (name := model.output_names[model.forest.outputs[tree]]):
+                yield trees.class_heading(name)
             yield picture(self.page, tree, EVERYTHING if self.is_full else _LEVELS)
             is_worked = self.is_full or self.view.show or not position
             if is_worked and self.view.detail != "brief" and not model.is_mean:
@@ -194,8 +181,9 @@ class StoredPage:
             )
 
     def _working(self, tree: int, is_first: bool) -> Blocks:
+        page = self.page
         forest = self.model.forest
-        steps = self.page.steps
+        steps = page.steps
         sums = steps.sums(tree)
         if sums is None:
             if is_first and not forest.is_leaf[forest.roots[tree]]:
@@ -206,12 +194,13 @@ class StoredPage:
                 )
                 yield Paragraph(f"{why}, so G and H are not worked out.", "aside")
             return
+        nodes = list(forest.nodes(tree))
+        root = StoredNode(steps, nodes[0][1])
         if is_first:
+            yield from similarities.introduce(root, root.gain)
             yield Paragraph(
-                "The file does not store G, the sum of a node's gradients, but a leaf's weight w "
-                "gives it away. "
-                "A split's G and H are the sums of its children's. The gains that follow are the "
-                "ones that the file stores."
+                "The file does not store G, but a leaf's weight w gives it away. The gains that "
+                "follow from it are the ones that the file stores."
             )
         if cat_l2 := max(each.cat_l2 for each in sums.values()):
             yield Paragraph(
@@ -219,79 +208,51 @@ class StoredPage:
                 f"c = {in_full(cat_l2)}, to λ. That goes into their w, and into the S that they "
                 "bring to its gain."
             )
-        nodes = list(forest.nodes(tree))
-        yield Equations(self._lines(nodes))
+        path, first = next(each for each in nodes if forest.is_leaf[each[1]])
+        leaf = StoredNode(steps, first, letter="")
+        yield Equations(
+            [(f"Leaf {path}", page.line(leaf.weight, True)), ("", page.line(leaf.G, True))]
+        )
+        yield Equations(similarities.parent_sums(page, root.family))
+        yield Equations(similarities.to_gain(page, root.family, root.gain, page.line))
         shown = [
             StoredNode(steps, i) for path, i in nodes if self.is_full or depth_of(path) <= _LEVELS
         ]
-        column = self.figures.column
         columns: list[Column] = [
             ("Node", "l", [each.at.path or "" for each in shown]),
-            (Symbol("G"), "r", column(each.G for each in shown)),
-            (Symbol("H"), "r", column(each.H for each in shown)),
-            (Symbol("S"), "r", column(each.similarity for each in shown)),
-            (Symbol("w"), "r", column(each.weight for each in shown)),
+            page.numbers(Symbol("G"), (each.G for each in shown)),
+            page.numbers(Symbol("H"), (each.H for each in shown)),
+            page.numbers(Symbol("S"), (each.similarity for each in shown)),
+            page.numbers(Symbol("w"), (each.weight for each in shown)),
         ]
         if cat_l2:
-            columns.append((Symbol("c"), "r", column(each.sums.cat_l2 for each in shown)))
-            columns.append(("S as a side", "r", column(each.as_side for each in shown)))
-        gains = iter(column((steps.gain(each.node) for each in shown if not each.is_leaf), True))
+            columns.append(page.numbers(Symbol("c"), (each.sums.cat_l2 for each in shown)))
+            columns.append(page.numbers("S as a side", (each.as_side for each in shown)))
+        stored = (steps.gain(each.node) for each in shown if not each.is_leaf)
+        gains = iter(self.figures.column(stored, True))
         columns.append(
             ("Stored gain", "r", ["" if each.is_leaf else next(gains) for each in shown])
         )
         yield table(columns)
         yield from left_out(len(shown), len(nodes), "node", "--detail full")
 
-    def _lines(self, nodes: list[tuple[str, int]]) -> list[tuple[Text, Expression]]:
-        """Back from the first leaf to its G, and on from the root's sides to its gain."""
-        page = self.page
-        path, node = next(each for each in nodes if self.model.forest.is_leaf[each[1]])
-        leaf = StoredNode(page.steps, node, letter="")
-        root = StoredNode(page.steps, nodes[0][1])
-        left, right, parent = (
-            page.line(each.as_side, each.letter == "L", ["shrunk"]) for each in root.family
-        )
-        return [
-            (f"Leaf {path}", page.line(leaf.weight, True)),
-            ("", page.line(leaf.G, True)),
-            ("The root", left),
-            ("", right),
-            ("", parent),
-            ("", page.line(root.gain, True)),
-        ]
-
-    def _test(self, test: Losses) -> Blocks:
-        last = len(test.by_iteration) - 1
-        shown = sorted(
-            {*range(0, last, 1 if self.is_full else last // _LOSS_ROWS + 1), last, test.best or 0}
-        )
+    def _test(self, losses: Losses) -> Blocks:
+        model = self.model
+        best = None if model.is_mean else losses.best  # a forest's later trees do not overfit
+        column = {f"held-out {losses.name}": losses.by_iteration.__getitem__}
         yield Heading("Loss on the test rows")
-        if self.model.is_mean:
-            yield means.losses_table(self.page, test, [count for count in shown if count])
-            return
-        yield table(
-            [
-                ("Iteration", "r", [str(i) if i else "base" for i in shown]),
-                (
-                    capitalised(test.name),
-                    "r",
-                    self.figures.column([test.by_iteration[i] for i in shown], True),
-                ),
-                ("", "l", ["best" if i == test.best else "" for i in shown]),
-            ],
-            marked=frozenset(place for place, i in enumerate(shown) if i == test.best),
+        yield from summary.loss_table(
+            self.page, column, model.n_iterations, best, has_base=not model.is_mean
         )
-        yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
-        if test.is_own:
-            yield held_out_verdict(test.by_iteration)
-        else:
+        if model.is_mean:
+            return
+        if best is None:
             yield Paragraph(
-                f"The model's own loss, for {self.model.identity.objective}, is not known here. "
-                f"The {test.name} may be lowest somewhere else, so no iteration is called the best."
+                f"The model's own loss, for {model.identity.objective}, is not known here. "
+                f"The {losses.name} may be lowest somewhere else, so no iteration is called the "
+                "best."
             )
+        else:
+            yield summary.held_out_verdict(losses.by_iteration)
         if self.page.pictures:
-            series = Series("held out", range(last + 1), test.by_iteration, "dashed")
-            yield Chart(
-                f"The {test.name} by iteration.",
-                [Panel("Iteration", capitalised(test.name), [series])],
-            )
+            yield summary.loss_chart(losses.name, losses.by_iteration, best)

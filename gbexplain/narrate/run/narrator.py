@@ -27,6 +27,10 @@ from gbexplain.trace.nodes import Node, Tree
 Lines = list[tuple[Text, Expression]]
 
 
+def tree_symbol(letter: str, iteration: int | str) -> Expression:
+    return apply("Call", Symbol(letter, iteration), Symbol("x"))
+
+
 class Narrator(ABC):
     title: str
     name: str  # within a sentence
@@ -56,7 +60,7 @@ class Narrator(ABC):
         return self.steps.division(Key("", 1, 0, "root", NO_SPLIT))
 
     def tree(self, iteration: int | str) -> Expression:
-        return apply("Call", Symbol(self.tree_letter, iteration), Symbol("x"))
+        return tree_symbol(self.tree_letter, iteration)
 
     def for_any_tree(self, formula: Expression) -> Expression:
         """A formula of the first iteration's steps, in symbols for any iteration m."""

@@ -1,13 +1,22 @@
 """The end of a worked example: the loss by iteration, the whole model, and feature importance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from gbexplain.document import Equations, Heading, Paragraph, Text
+from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import Expression, Numeral, Symbol, Words, apply, equal, total
 from gbexplain.narrate.meanings import spelled_out
-from gbexplain.narrate.page import EVERYTHING, Blocks, Column, Page, capitalised, left_out, table
+from gbexplain.narrate.page import (
+    EVERYTHING,
+    AnyPage,
+    Blocks,
+    Column,
+    Page,
+    capitalised,
+    left_out,
+    table,
+)
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.steps.step import Step
@@ -52,34 +61,64 @@ def held_out_verdict(held: Sequence[Number], training: Sequence[Number] = ()) ->
 
 
 def iterations_listed(page: Page) -> list[int]:
-    last, most = page.settings.iterations, EVERYTHING if page.detail == "full" else _LOSS_ROWS
-    stride = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200, 500) if last // step < most)
-    return sorted({*range(0, last, stride), 1, last, page.trace.best_iteration or 0})
+    return _listed(page, page.settings.iterations, page.trace.best_iteration)
+
+
+def _listed(page: AnyPage, last: int, best: int | None) -> list[int]:
+    most = EVERYTHING if page.is_full else _LOSS_ROWS
+    strides = (size * 10**power for power in range(9) for size in (1, 2, 5))
+    stride = next(step for step in strides if last // step < most)
+    return sorted({*range(0, last, stride), 1, last, best or 0})
+
+
+def loss_table(
+    page: AnyPage,
+    losses: Mapping[str, Callable[[int], Number]],
+    last: int,
+    best: int | None,
+    has_base: bool = True,
+) -> Blocks:
+    """`losses` has each column's header, and its number after an iteration."""
+    shown = [i for i in _listed(page, last, best) if i or has_base]
+    header = "Iteration" if has_base else "Trees"
+    columns: list[Column] = [(header, "r", [str(i) if i else "base" for i in shown])]
+    columns += [page.numbers(capitalised(name), map(of, shown)) for name, of in losses.items()]
+    if best is not None:
+        columns.append(("", "l", ["best" if i == best else "" for i in shown]))
+    yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
+    yield from left_out(len(shown) - has_base, last, "iteration" if has_base else "tree", "--detail full")
+
+
+def loss_chart(
+    name: str, held: Sequence[Number], best: int | None, training: Sequence[Number] = ()
+) -> Chart:
+    shown = sorted({*charts.thinned(len(training or held)).tolist(), best or 0})
+    series = []
+    if training:
+        series.append(Series("training", shown, [float(training[i]) for i in shown], "line"))
+    if held:
+        series.append(Series("held out", shown, [float(held[i]) for i in shown], "dashed"))
+    if best is not None:
+        series.append(Series("best", [best], [float(held[best])], "star"))
+    return Chart("The loss after each iteration.", [Panel("Iteration", name, series)])
 
 
 def losses(page: Page) -> Blocks:
     loss = page.steps.loss
     best = page.trace.best_iteration
-    last = page.settings.iterations
-    shown = iterations_listed(page)
-    totals = list(map(page.steps.totals, shown))
-    columns: list[Column] = [
-        ("Iteration", "r", [str(i) if i else "base" for i in shown]),
-        page.numbers(capitalised(loss.total_name), [each.loss for each in totals]),
-        page.numbers(capitalised(loss.mean_name), [each.mean_loss for each in totals]),
-    ]
+    totals = page.steps.totals
+    columns: dict[str, Callable[[int], Step]] = {
+        loss.total_name: lambda i: totals(i).loss,
+        loss.mean_name: lambda i: totals(i).mean_loss,
+    }
     if page.problem.held_out:
-        held = [each.held_out_mean_loss for each in totals]
-        columns.append(page.numbers(f"Held-out {loss.mean_name}", held))
-    if best is not None:
-        columns.append(("", "l", ["best" if i == best else "" for i in shown]))
+        columns[f"held-out {loss.mean_name}"] = lambda i: totals(i).held_out_mean_loss
     yield Heading("Loss by iteration", 2)
     count = "the sum of the weights" if page.steps.is_weighted else "the number of rows"
     yield Paragraph(
         f"The {spelled_out(loss.mean_name)} is the {loss.total_name} divided by {count}."
     )
-    yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
-    yield from left_out(len(shown) - 1, last, "iteration", "--detail full")
+    yield from loss_table(page, columns, page.settings.iterations, best)
     if best is not None:
         yield overfitting(page)
     elif page.problem.held_out:
@@ -87,7 +126,10 @@ def losses(page: Page) -> Blocks:
             "Each iteration's loss is measured with its own δ, and a smaller δ alone lowers it. "
             "So these figures cannot say which iteration is best."
         )
-    yield from charts.losses(page, loss.mean_name)
+    if page.pictures:
+        scores = page.trace.scores
+        held = [x.held_out_mean for x in scores if page.problem.held_out]
+        yield loss_chart(loss.mean_name, held, best, training=[x.mean for x in scores])
 
 
 def model(page: Page) -> Blocks:

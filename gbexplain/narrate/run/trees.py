@@ -1,22 +1,28 @@
 """A tree as a whole: γ's verdicts, why nodes stayed leaves, the leaf weights, and its picture."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from gbexplain.document import Block, Branch, Cases, Code, Equations, Paragraph, Text
+from gbexplain.document import Block, Branch, Cases, Code, Equations, Heading, Paragraph, Text
 from gbexplain.engine.search import BLOCKED
 from gbexplain.narrate.meanings import MEANINGS
-from gbexplain.narrate.page import EVERYTHING, Blocks, Page, left_out
+from gbexplain.narrate.page import EVERYTHING, AnyPage, Blocks, Page, left_out
 from gbexplain.narrate.run.candidates import why_blocked
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.narrate.run.stored_checks import stored_size
 from gbexplain.narrate.worked_line import worked
+from gbexplain.problem import limits
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.options import as_flags
 from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of
 from gbexplain.steps.givens import node_name
 from gbexplain.trace.nodes import Node, Tree
 from gbexplain.trace.remedies import remedies
+
+AnyNode = TypeVar("AnyNode")
 
 _LEAVES, _LEVELS = 8, 4
 _STOPS = {
@@ -37,6 +43,14 @@ def place_name(node: Node) -> str:
     of_class = f"class {tree.class_name}, " if tree.class_name else ""
     at = ROOT if node.path == ROOT else f"node {node.path}"
     return f"iteration {tree.iteration}, {of_class}{at}"
+
+
+def heading(word: str, number: int, count: int) -> Heading:
+    return Heading(f"{word} {number} of {count}", in_sequence=True)
+
+
+def class_heading(name: str) -> Heading:
+    return Heading(f"The tree for {name}", 2)
 
 
 def _shown(page: Page, nodes: list[Node]) -> list[Node]:
@@ -164,6 +178,45 @@ def leaf_weights(page: Page, tree: Tree) -> Blocks:
     yield from left_out(len(leaves), len(tree.leaves), "leaf", "--detail full")
 
 
+class Sketch(NamedTuple):
+    """What a drawing shows of one node."""
+
+    label: Text
+    details: Sequence[Text]
+    edges: Sequence[Text] = ()  # the words on its branches
+    muted: bool = False
+    is_pruned: bool = False
+
+
+def drawn(
+    page: AnyPage,
+    node: AnyNode,
+    edge: Text,
+    levels: int,
+    children: Callable[[AnyNode], list[AnyNode]],
+    sketch: Callable[[AnyNode], Sketch],
+) -> Branch:
+    """Any kind of tree, from this node down. At the root, the `edge` is the tree's name."""
+    own = sketch(node)
+    below = children(node)
+    if below and not levels:
+        for each in below:
+            below += children(each)
+        more = counted(len(below), "node") + " below" + ("" if page.is_full else " (--detail full)")
+        details = [*own.details, more]
+        return Branch(own.label, details, edge, muted=own.muted, is_cut_off=not own.is_pruned)
+    if own.is_pruned and not page.pictures:
+        return Branch(own.label, own.details, edge, muted=own.muted)
+    left = min(levels, limits.WRITTEN_DEPTH) - 1
+    sides = zip(below, own.edges, strict=True)
+    branches = [drawn(page, side, word, left, children, sketch) for side, word in sides]
+    if own.is_pruned:
+        branches = [
+            Branch(("(", b.label, ", removed)"), (), b.edge, b.children, True) for b in branches
+        ]
+    return Branch(own.label, own.details, edge, branches, own.muted)
+
+
 def picture(page: Page, tree: Tree) -> Block:
     """A stump is a formula, and anything more is drawn."""
     root = tree.root
@@ -173,8 +226,9 @@ def picture(page: Page, tree: Tree) -> Block:
         values = [narrator.leaf_value(page.steps.group(leaf)) for leaf in root.children]
         cases = [(x, (when, note)) for (x, note), when in zip(values, whens, strict=True)]
         return Cases(narrator.tree(tree.iteration), cases)
+    levels = EVERYTHING if page.is_full else _LEVELS
     name = narrator.tree(tree.iteration)
-    return _branch(page, root, name, EVERYTHING if page.detail == "full" else _LEVELS)
+    return drawn(page, root, name, levels, lambda node: node.children, partial(_sketch, page))
 
 
 def _condition(page: Page, node: Node) -> Text:
@@ -195,36 +249,23 @@ def _details(page: Page, node: Node) -> tuple[list[Text], list[Text]]:
     return weight, size
 
 
-def _branch(page: Page, node: Node, edge: Text, levels: int) -> Branch:
-    (weight, size), is_gone = _details(page, node), node.kind == "removed"
+def _sketch(page: Page, node: Node) -> Sketch:
+    weight, size = _details(page, node)
+    is_gone = node.kind == "removed"
     as_leaf = narrator_of(page).leaf_label(page.steps.group(node)) if node.stop else ""
     if not node.children:
         stop = _STOPS.get(node.stop or "") if not is_gone and node.path != ROOT else None
         details = [*weight, *size, stop] if stop else [*weight, *size]
-        return Branch(as_leaf, details, edge, muted=is_gone)
-    label, score = _condition(page, node), narrator_of(page).split_detail(page.steps.division(node))
+        return Sketch(as_leaf, details, muted=is_gone)
+    division = page.steps.division(node)
+    label = _condition(page, node)
+    score = narrator_of(page).split_detail(division)
     details = [score, *size]
     if node.stop:
-        label, details = (
-            as_leaf,
-            [*weight, *size, ("pruned: ", label, " (", score, ")")],
-        )
+        details = [*weight, *size, ("pruned: ", label, " (", score, ")")]
     elif node.chosen_by == "force":
         details.append("forced")
     elif node.chosen_by is None and node.is_tied:
         details.append("tied")
-    if not levels:
-        below = sum(other.is_under(node.path) for other in node.tree.nodes) - 1
-        details.append(f"{counted(below, 'node')} below (--detail full)")
-        return Branch(label, details, edge, muted=is_gone, is_cut_off=not node.stop)
-    if node.stop and not page.pictures:
-        return Branch(label, details, edge, muted=is_gone)
-    sides = zip(
-        node.children, page.steps.division(node).split.answers(page.data.features), strict=True
-    )
-    children = [_branch(page, side, word, levels - 1) for side, word in sides]
-    if node.stop:
-        children = [
-            Branch(("(", b.label, ", removed)"), (), b.edge, b.children, True) for b in children
-        ]
-    return Branch(label, details, edge, children, is_gone)
+    edges = division.split.answers(page.data.features)
+    return Sketch(as_leaf or label, details, edges, muted=is_gone, is_pruned=bool(node.stop))

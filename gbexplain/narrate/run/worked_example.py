@@ -91,12 +91,12 @@ def _how_many(page: Page) -> tuple[int, int]:
 
 def iteration(page: Page, number: int, in_full: bool) -> Blocks:
     grown = [page.steps.tree(number, k) for k in range(page.steps.n_trees)]
-    yield Heading(f"Iteration {number} of {page.settings.iterations}", in_sequence=True)
+    yield trees.heading("Iteration", number, page.settings.iterations)
     everything = page.detail == "full"
     shown = grown if everything else grown[:5]
     for k, tree in enumerate(shown):
         if tree.class_name is not None:
-            yield Heading(f"The tree for {tree.class_name}", 2)
+            yield trees.class_heading(tree.class_name)
         yield from stored_checks.warn_of_mismatch(page, tree)
         if in_full and (everything or k == 0 or (page.is_small and k < 3)):
             yield from _steps(page, tree)
