@@ -26,6 +26,7 @@ from gbexplain.trace.run import Progress
 from gbexplain.trees.rows import by_row
 
 if TYPE_CHECKING:
+    from gbexplain.commands.compare import ModelsCompared
     from gbexplain.commands.grade import Marksheet
     from gbexplain.commands.shap import ShapValues
 
@@ -304,11 +305,12 @@ def compare(
     transformed: bool = False,
     progress: Progress | None = None,
     **options: Any,
-) -> FrameReport:
+) -> "ModelsCompared":
     """Find the rows whose predictions move most from `a` to `b`, and each feature's part in that.
 
     Each is a `Model`, or whatever `load` takes, with these options. `rows` is as for `predict`;
-    without it, two results of `run` are compared on their table. The result has `to_frame()`.
+    without it, two results of `run` are compared on their table. The result has `to_frame()`,
+    and `derive(key)` and `why(got)` for the numbers on its page.
     """
     from gbexplain.commands.compare import compare_models
 

@@ -1,7 +1,7 @@
 """Commands that explain a run or a saved model."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,9 +17,12 @@ from gbexplain.cli.root import (
     with_example,
 )
 from gbexplain.commands.run import RunReport, report_on
-from gbexplain.commands.start import start
+from gbexplain.commands.start import Run, start
 from gbexplain.problem import InputError
 from gbexplain.problem.options import parse_value, whole
+
+if TYPE_CHECKING:
+    from gbexplain.commands.subject import Asked, Subject
 
 WITH_CSV = "text, json, markdown, latex, html or csv"
 BackgroundFile = Annotated[
@@ -261,6 +264,22 @@ def compare(
     call.deliver(compare(data, call.options, vary, call.progress, asked))
 
 
+VaryModel = Annotated[
+    str | None, typer.Option(metavar="model=A,B", help="For a number of compare's page.")
+]
+
+
+def _opened(call: Call, data: str | None, vary: str | None, asked: "Asked") -> "Run | Subject":
+    """What `derive` and `why` are asked about."""
+    if vary:
+        from gbexplain.commands.compare import several_models
+
+        return several_models(data, call.options, vary, asked, call.progress)
+    from gbexplain.commands.derive import run_or_model
+
+    return run_or_model(data, call.options, call.progress)
+
+
 @with_example("derive house.csv L.weight")
 @command(*TRAINS)
 def derive(
@@ -277,18 +296,19 @@ def derive(
     ids: Ids = None,
     rows: RowsFile = None,
     background: BackgroundFile = None,
+    vary: VaryModel = None,
 ) -> None:
     """Show where a number comes from, input by input."""
-    from gbexplain.commands.derive import derive, run_or_model
+    from gbexplain.commands.derive import derive
     from gbexplain.commands.subject import Asked
 
-    if key is None and "model" in call.options:  # the one word is the key
+    if key is None and (vary or "model" in call.options):  # the one word is the key
         data, key = None, data
     if key is None:
         raise InputError("Give the KEY to derive, after DATA or with --model: root.gain, say.")
     depth = None if levels is None else parse_value(whole(0), levels, "--levels")
-    opened = run_or_model(data, call.options, call.progress)
     asked = Asked(row or [], ids or [], rows, background)
+    opened = _opened(call, data, vary, asked)
     call.deliver(derive(opened, key, depth, call.progress, asked))
 
 
@@ -311,12 +331,12 @@ def why(
     ids: Ids = None,
     rows: RowsFile = None,
     background: BackgroundFile = None,
+    vary: VaryModel = None,
 ) -> None:
     """Find the step, convention or slip that gives your number."""
-    from gbexplain.commands.derive import run_or_model
     from gbexplain.commands.subject import Asked
     from gbexplain.commands.why import why
 
-    opened = run_or_model(data, call.options, call.progress)
     asked = Asked(row or [], ids or [], rows, background)
+    opened = _opened(call, data, vary, asked)
     call.deliver(why(opened, got, key, call.progress, asked))

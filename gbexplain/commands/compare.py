@@ -11,8 +11,9 @@ from gbexplain.commands.compare_models import (
     frame_of,
     widest_moves,
 )
+from gbexplain.commands.derive import derive
 from gbexplain.commands.frames import FrameReport
-from gbexplain.commands.model_numbers import model_keys, model_page
+from gbexplain.commands.model_numbers import Several, model_keys, model_page
 from gbexplain.commands.report import Report, notify, with_notes
 from gbexplain.commands.start import inputs_of, prepare, read_data
 from gbexplain.commands.subject import (
@@ -34,6 +35,7 @@ from gbexplain.narrate.run import compare as comparing
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
 from gbexplain.problem.options import Options, find_option, parse_options
+from gbexplain.steps.compared_keys import ComparedKeys
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
 from gbexplain.trace.errors import errors_of, measure_of
@@ -77,14 +79,27 @@ class CompareJson(RowsJson):
     moves: list[Move] | None = None  # between two of them, for the first of those rows
 
 
-def compare(
-    data: Any,
-    options: Options,
-    vary: str,
-    progress: Progress | None = None,
-    asked: Asked | None = None,
-) -> Report:
-    asked = asked or Asked()
+class ModelsCompared(FrameReport):
+    """The frame has each row's predictions and gap, and any move by feature."""
+
+    def __init__(self, report: Report, several: Several, asked: Asked):
+        super().__init__(report, lambda: frame_of(several.keys.comparison))
+        self._several = several
+        self._asked = asked
+
+    def derive(self, key: str) -> Report:
+        """Show where one of its numbers comes from, input by input."""
+        return derive(self._several, key, asked=self._asked)
+
+    def why(self, got: float | str | None = None, *, key: str | None = None) -> Report:
+        """Find the step that gives a number."""
+        from gbexplain.commands.why import why  # slow to load
+
+        return why(self._several, None if got is None else str(got), key, asked=self._asked)
+
+
+def _varied(vary: str) -> tuple[str, list[str]]:
+    """The setting's name, and its values."""
     typed, _, listed = vary.partition("=")
     values = list(dict.fromkeys(value.strip() for value in listed.split(",") if value.strip()))
     if not 2 <= len(values) <= _MOST_RUNS:
@@ -93,14 +108,42 @@ def compare(
             f"{quoted(vary)}."
         )
     option = find_option(typed, "--vary: ")
-    name = option.name
-    if option.group == "View" or name in ("delimiter", "encoding", "header", "sheet"):
-        raise InputError(f"--vary: {name} does not change the model.")
+    if option.group == "View" or option.name in ("delimiter", "encoding", "header", "sheet"):
+        raise InputError(f"--vary: {option.name} does not change the model.")
+    return option.name, values
+
+
+def _opened(
+    data: Any, options: Options, files: list[str], progress: Progress | None
+) -> dict[str, Subject]:
+    rest = {key: value for key, value in options.items() if key != "model"}
+    flags = {x: rest if x.lower() in _UNSET else rest | {"model": x} for x in files}
+    return {file: open_subject(data, own, progress) for file, own in flags.items()}
+
+
+def several_models(
+    data: Any, options: Options, vary: str, asked: Asked, progress: Progress | None = None
+) -> Subject:
+    """What `derive` and `why` are asked about under --vary."""
+    name, files = _varied(vary)
+    if name != "model":
+        raise InputError(
+            f"Here --vary takes only model=A,B. For one run's number, give its --{name} instead."
+        )
+    return compare_models(_opened(data, options, files, progress), asked, options)._several
+
+
+def compare(
+    data: Any,
+    options: Options,
+    vary: str,
+    progress: Progress | None = None,
+    asked: Asked | None = None,
+) -> Report:
+    asked = asked or Asked()
+    name, values = _varied(vary)
     if name == "model":
-        rest = {key: value for key, value in options.items() if key != name}
-        flags = {x: rest if x.lower() in _UNSET else rest | {"model": x} for x in values}
-        subjects = {file: open_subject(data, own, progress) for file, own in flags.items()}
-        return compare_models(subjects, asked, options, progress)
+        return compare_models(_opened(data, options, values, progress), asked, options, progress)
     if data is None or asked.has_rows:
         raise InputError(
             f"--vary {name} needs DATA, and compares its rows. Only --vary model takes others."
@@ -141,7 +184,7 @@ def compare(
 
 def compare_models(
     subjects: dict[str, Subject], asked: Asked, options: Options, progress: Progress | None = None
-) -> FrameReport:
+) -> ModelsCompared:
     """Finished models need not be alike inside, so it is their predictions that are compared."""
     # The rows need not be those that a model was trained on, so a misfit is no news.
     subjects = {label: replace(each, fit=None) for label, each in subjects.items()}
@@ -180,17 +223,23 @@ def compare_models(
         whole.notes = notes
         return envelope("compare", whole)
 
-    def document(view: View, pictures: bool) -> Document:
-        named = asked if asked.has_rows else None
-        pages = {
-            label: model_page(each, asked, model_keys(each, named, runs[label]), view)
-            for label, each in subjects.items()
-        }
-        return with_notes(explain_disagreement(pages, comparison), notes)
+    named = asked if asked.has_rows else None
+    keys = {label: model_keys(each, named, runs[label]) for label, each in subjects.items()}
+    first = next(iter(subjects.values()))
+    several = Several(
+        first.model,
+        {name: value for name, value in options.items() if name != "model"},
+        first.source,
+        subjects=subjects,
+        keys=ComparedKeys(keys, comparison),
+    )
 
-    inputs = [asked.table, *(x for each in subjects.values() for x in each.inputs)]
-    report = Report(document, {"json": as_json}, options, inputs)
-    return FrameReport(report, lambda: frame_of(comparison))
+    def document(view: View, pictures: bool) -> Document:
+        page = model_page(several, asked, several.keys, view, pictures)
+        return with_notes(explain_disagreement(page, several.keys.compared), notes)
+
+    report = Report(document, {"json": as_json}, options, [asked.table, *several.inputs])
+    return ModelsCompared(report, several, asked)
 
 
 def _as_json(setting: str, values: list[str], traces: list[Trace]) -> CompareJson:

@@ -9,7 +9,7 @@ from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import Run, notify_of_misfit
 from gbexplain.commands.subject import Asked, Subject, warnings_of
 from gbexplain.document import Document
-from gbexplain.narrate.page import EVERYTHING, Page
+from gbexplain.narrate.page import EVERYTHING, AnyPage, Page
 from gbexplain.narrate.run.derive import explain_choice, explain_derivation
 from gbexplain.problem import InputError, View
 from gbexplain.problem.options import Options
@@ -59,6 +59,21 @@ def derive(
         if not is_beyond_a_run(typed):
             raise
         return _of_model(start, asked or Asked(), typed, levels)
+
+
+def find_number(
+    start: Run | Subject, key: str, asked: Asked, view: View
+) -> tuple[AnyPage, Step | Given]:
+    """The number behind a key on a page, and the page on which to work it out."""
+    if isinstance(start, Run):
+        page = Page(start.trace, view)
+        try:
+            return page, Keys(page.steps).number(key)
+        except InputError:
+            if not is_beyond_a_run(key):
+                raise
+    subject, keys = keys_for(start, asked, key)
+    return model_page(subject, asked, keys, view), keys.find(key)
 
 
 def _depth(levels: int | None, view: View) -> int:

@@ -7,13 +7,11 @@ from typing import Any
 from gbexplain.commands.model_numbers import model_keys, model_page
 from gbexplain.commands.report import Report, with_notes
 from gbexplain.commands.subject import Asked, RowsJson, Subject, warnings_of
-from gbexplain.commands.unseen_rows import rows_and_targets
 from gbexplain.document import Document
 from gbexplain.libraries.replay import PENALTIES
 from gbexplain.narrate.models.stored import StoredPage
-from gbexplain.problem import InputError, View
+from gbexplain.problem import View
 from gbexplain.trace.json_text import Predictions, envelope
-from gbexplain.trees.held_out import Losses, losses_on
 from gbexplain.trees.model import Model
 from gbexplain.trees.rows import by_row
 
@@ -74,30 +72,24 @@ def _trees(model: Model) -> Iterator[StoredTree]:
         )
 
 
-def _test_losses(subject: Subject, notes: list[str]) -> Losses:
-    model = subject.model
-    if len(model.base) > 1 and not model.classes:
-        raise InputError("--test takes one target, and the model predicts several.")
-    rows, y = rows_and_targets(model, subject.options)
-    notes += [note for note in rows.notes if note not in notes]
-    return losses_on(rows, y)
-
-
 class ModelReport(Report):
     def __init__(self, subject: Subject):
         self.subject = subject
+        self.keys = model_keys(subject, None)
+        self.test = self.keys.held_out()
         self.notes = [*subject.model.notes, *(subject.table.notes if subject.table else ())]
-        self.test = _test_losses(subject, self.notes) if "test" in subject.options else None
+        self.notes += self.test.losses.rows.notes if self.test else []
         super().__init__(self._page, {"json": self._json}, subject.options, subject.inputs)
 
     def _page(self, view: View, pictures: bool) -> Document:
         subject = self.subject
-        page = model_page(subject, Asked(), model_keys(subject, None), view, pictures)
+        page = model_page(subject, Asked(), self.keys, view, pictures)
         stored = StoredPage(page, subject.recovered)
         return with_notes(stored.document(subject.fit, subject.why_no_run, self.test), self.notes)
 
     def _json(self, view: View) -> Iterable[str]:
-        subject, test = self.subject, self.test
+        subject = self.subject
+        test = self.test.losses if self.test else None
         model, table, identity = subject.model, subject.table, subject.model.identity
         fields = ModelJson(
             identity.library.key,

@@ -2,19 +2,45 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from gbexplain.commands.background import background_for
 from gbexplain.commands.start import Run
 from gbexplain.commands.subject import Asked, Subject, of_run, rows_asked
+from gbexplain.commands.unseen_rows import rows_and_targets
+from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import ModelPage, Page, command_line
-from gbexplain.problem import View
+from gbexplain.problem import InputError, View
+from gbexplain.problem.errors import listing
+from gbexplain.steps.compared_keys import ComparedKeys
 from gbexplain.steps.finished import Finished, Followed
 from gbexplain.steps.finished_run import FinishedRun
+from gbexplain.steps.held_out import HeldOut
 from gbexplain.steps.model_keys import ModelKeys
 from gbexplain.steps.run import Steps
+from gbexplain.trees.held_out import losses_on
 from gbexplain.trees.rows import Rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Several(Subject):
+    """Models side by side, for `derive` and `why`. The other fields are the first one's."""
+
+    subjects: dict[str, Subject]
+    keys: ComparedKeys
+
+    @property
+    def name(self) -> str:
+        return f"the comparison of {listing(self.subjects, len(self.subjects))}"
+
+    def figures(self, view: View) -> Figures:
+        return next(iter(self.subjects.values())).figures(view)
+
+    @property
+    def inputs(self) -> list[Any]:
+        return [each for subject in self.subjects.values() for each in subject.inputs]
 
 
 def model_keys(subject: Subject, asked: Asked | None, rows: Rows | None = None) -> ModelKeys:
@@ -41,7 +67,18 @@ def model_keys(subject: Subject, asked: Asked | None, rows: Rows | None = None) 
         cache(row),
         counts_every_tree="iterations" not in subject.options,
         background=lambda: background_for(subject, asked or Asked(), model),
+        held_out=cache(lambda: _held_out(subject)),
     )
+
+
+def _held_out(subject: Subject) -> HeldOut | None:
+    """A run has its own."""
+    model = subject.model
+    if subject.run or "test" not in subject.options:
+        return None
+    if len(model.base) > 1 and not model.classes:
+        raise InputError("--test takes one target, and the model predicts several.")
+    return HeldOut(losses_on(*rows_and_targets(model, subject.options)), subject.recovered)
 
 
 def _table_ids(subject: Subject) -> list[str]:
@@ -69,6 +106,8 @@ def _labels(subject: Subject, asked: Asked, rows: Rows) -> list[str]:
 
 def keys_for(start: Run | Subject, asked: Asked, key: str | None) -> tuple[Subject, ModelKeys]:
     """For `derive` and `why`, where a row of the table needs no --id if the key names it."""
+    if isinstance(start, Several):
+        return start, start.keys
     subject = of_run(start) if isinstance(start, Run) else start
     if not asked.has_rows:
         rest = f"{(key or '').strip().partition('.')[2]}."
@@ -95,6 +134,9 @@ def model_page(
     flags += [word for name in asked.ids for word in ("--id", name)]
     flags += ["--rows", asked.table] if isinstance(asked.table, str) else []
     flags += ["--background", asked.background] if isinstance(asked.background, str) else []
+    flags += (
+        ["--vary", f"model={','.join(subject.subjects)}"] if isinstance(subject, Several) else []
+    )
     data = subject.source.origin.name if subject.source else None
     return ModelPage(
         steps,

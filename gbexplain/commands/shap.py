@@ -21,8 +21,8 @@ from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.problem import Column, InputError, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
-from gbexplain.steps.background_shap import ExplainedAgainst
-from gbexplain.steps.shap import Explained
+from gbexplain.steps.background_shap import ExplainedAgainst, explained
+from gbexplain.steps.mean_shap import mean_sizes
 from gbexplain.trace.run import Progress
 from gbexplain.trees import fast_shap
 from gbexplain.trees.background_shap import Background
@@ -150,22 +150,11 @@ class ShapValues(FrameReport):
         )
 
 
-def _weightiest(
-    row: Explained, k: int, iteration: int | None, feature: int | None
-) -> tuple[int, int]:
-    """The feature that matters most, and the tree that gives it most, unless they are chosen."""
-    trees = [t for t in row.trees(k) if iteration in (None, row.forest.iterations[t])]
-    parts = row.by_tree[trees, : len(row.model.features)]
-    feature = int(np.abs(parts.sum(axis=0)).argmax()) if feature is None else feature
-    return trees[int(np.abs(parts[:, feature]).argmax())], feature
-
-
 def _telling(page: ModelPage, i: int, chosen: int | None, numbers: _Shap) -> told.ShapPage:
     """Of the chosen output, or else of the row's likeliest."""
     k = int(numbers.rows.predictions[:, i].argmax()) if chosen is None else chosen
-    if numbers.background:
-        return BackgroundPage(page, ExplainedAgainst(page.row(i), numbers.background), k)
-    return told.ShapPage(page, Explained(page.row(i)), k)
+    kind = BackgroundPage if numbers.background else told.ShapPage
+    return kind(page, explained(page.row(i), numbers.background), k)
 
 
 def shap(
@@ -197,7 +186,8 @@ def shap(
         view = page.view
         first = _telling(page, 0, chosen, numbers)
         if len(rows) > 1:
-            yield from told.over_all_rows(first.row, numbers.mean_sizes, page.figures, view)
+            sizes = mean_sizes(page.row, numbers.background, lambda: numbers.values)
+            yield from told.over_all_rows(page, sizes, len(rows))
         count = min(len(rows), view.max_rows or (len(rows) if page.is_full else _ROWS))
         for i in range(count):
             telling = _telling(page, i, chosen, numbers) if i else first
@@ -207,7 +197,7 @@ def shap(
             if not i and isinstance(first.row, ExplainedAgainst):
                 yield from about_sampling(page, first.row, first.k)
             if view.detail != "brief" and (page.is_full or not i):
-                yield from telling.working(*_weightiest(telling.row, telling.k, iteration, index))
+                yield from telling.working(*telling.row.weightiest(telling.k, iteration, index))
         yield from left_out(count, len(rows), "row", "--max-rows")
         yield from told.about(first.row)
 

@@ -12,6 +12,8 @@ import numpy as np
 from gbexplain.expression import Constant, Expression, Value, total
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.shap import Explained, InTree
+from gbexplain.steps.shap_leaves import OfLeaf
+from gbexplain.steps.step import Step
 from gbexplain.trees import fast_shap
 from gbexplain.trees.background_shap import Background, brings_in, puts_out
 
@@ -38,6 +40,11 @@ class ExplainedAgainst(Explained):
         return Mixed(self, tree, feature, known)
 
 
+def explained(row: Followed, background: Background | None) -> Explained:
+    """With no background, it is by cover."""
+    return ExplainedAgainst(row, background) if background else Explained(row)
+
+
 class Mixed(InTree):
     """Each background row is given the explained row's values for the known features."""
 
@@ -62,25 +69,18 @@ class Mixed(InTree):
     def knowing(self, known: Sequence[int], feature: int | None = None) -> "Mixed":
         return Mixed(self.row, self.tree, feature, known)
 
-    def by_leaves(self) -> Expression:
-        return total([part.formula() for part in self.mixed_leaves()] or [Constant(0)])
-
-    def mixed_leaves(self) -> list["MixedLeaf"]:
-        """Those that the feature ever brings in or puts out."""
-        forest = self.row.forest
-        assert self.feature is not None
-        leaves = (node for _, node in forest.nodes(self.tree) if forest.is_leaf[node])
-        parts = (MixedLeaf(self.row, leaf, self.feature) for leaf in leaves)
-        return [part for part in parts if part.counts]
+    def of_leaf(self, leaf: int) -> "MixedLeaf | None":
+        """None unless the feature ever brings it in or puts it out."""
+        part = MixedLeaf(self.tree_shap, self.row, leaf, self.feature or 0)
+        return part if part.counts else None
 
 
-class MixedLeaf:
+class MixedLeaf(OfLeaf):
     """What one leaf gives one feature, in the terms of `trees/background_shap.py`."""
 
-    def __init__(self, row: ExplainedAgainst, leaf: int, feature: int):
+    def __init__(self, value: Step, row: ExplainedAgainst, leaf: int, feature: int):
+        super().__init__(value, row.followed, leaf, feature)
         forest = row.forest
-        self.path = forest.path(leaf)
-        self.output = row.steps.output(leaf)
         self.n_rows = len(row.background)
         # For each feature on the way: whether the row passes it, and then each background row.
         passes = {feature: np.ones(1 + self.n_rows, dtype=bool)}

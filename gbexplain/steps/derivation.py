@@ -58,12 +58,13 @@ class Derivation:
     def _terms(self, terms: Each, step: Step) -> Iterator[Any]:
         """Where one more column would pass the limit, these cells need only keys and values."""
         column = terms.term(None)
-        assert self.data is not None  # only a table's rows are summed in this way
-        is_full = self.data.n_rows >= MOST_STEPS and len(terms.rows) > MOST_STEPS / 100
-        if not (is_full and isinstance(column, Step)):
+        data = self.data
+        is_long = len(terms.rows) > MOST_STEPS / 100
+        if not (data and data.n_rows >= MOST_STEPS and is_long and isinstance(column, Step)):
             yield from (self._written(term, step) for term in terms.listed().operands)
             return
-        self.complete, ids = False, self.data.ids
+        self.complete = False
+        ids = data.ids
         for row, value in zip(terms.rows.tolist(), column.value[terms.rows].tolist(), strict=True):
             self.steps.setdefault(key := f"{column.key}.{ids[row]}", Derived(value + 0, None))
             yield key

@@ -58,6 +58,15 @@ class Keys:
                 f"{text} has no value, because {reason}.{self.nearest(text)}"
             ) from None
 
+    def number(self, text: str) -> Step | Given:
+        """For a key that names one number, as those on a page do."""
+        if given := self.given(text):
+            return given
+        key, *more = self.cells(self.parse(text))
+        if more or key.field == SPLIT.name:
+            raise InputError(f"{quoted(text)} names a list or a split, and not one number.")
+        return self.step(key)
+
     def given(self, text: str) -> Given | None:
         """A cell of the table or a setting, if the key is of that kind."""
         head, _, rest = text.strip().partition(".")

@@ -2,15 +2,21 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import count, pairwise
 
 import numpy as np
 
-from gbexplain.expression import Constant, Expression, Symbol, Value, Words, total
+from gbexplain.expression import Constant, Expression, Symbol, Value, Words, rewrite, total
 from gbexplain.losses import links
 from gbexplain.steps.finished import AllVotes, Followed, InModel, dotted, mean_of, tree_name
+from gbexplain.steps.others import Others, largest_first
 from gbexplain.steps.step import Definition, Given, Key, Step, step
+from gbexplain.trees.last_steps import Arithmetic
 from gbexplain.trees.model import Statistic
+
+LISTED_TREES = 30  # in a ledger, over all its outputs
+LISTED_TOTALS = 10  # of features
 
 
 class _OfRow(InModel):
@@ -76,13 +82,39 @@ class Predicted(_OfRow):
 
     def _last_line(self) -> Expression:
         """Of the arithmetic that a wrapper does after the link, the line that gives this output."""
-        *earlier, last = self.model.last_steps
-        margins = self.row.rows.margins[:, [self.row.index]]
-        predictions = replace(self.model, last_steps=tuple(earlier)).predict(margins)
-        lines = last.lines(margins, predictions, lambda x: Given("", "x", x, style="short"))
         value = self.predict.value
-        own = (line.formula for line in reversed(lines) if math.isclose(line.result, value))
+        lines = reversed(last_lines(self.row)[-1])
+        own = (line.expression for line in lines if math.isclose(line.value, value))
         return next(own, Constant(value))
+
+    def has(self, name: str) -> bool:
+        """Several models that are averaged have more raw scores than predictions."""
+        is_extra = name == "predict" and self.k >= len(self.row.rows.predictions)
+        return super().has(name) and not is_extra
+
+    @property
+    def folded(self) -> list[int]:
+        """The trees that a long ledger gives together: all but its first few and its last."""
+        n_listed = max(LISTED_TREES // len(self.model.base) - 1, 1)
+        trees = self.row.trees(self.k)[n_listed:-1]
+        return trees if len(self.model.trees) > LISTED_TREES and len(trees) > 1 else []
+
+    @property
+    def other_trees(self) -> Others:
+        margin = self.predict_margin
+        return Others(margin.key, "trees", list(map(self.added, self.folded)), margin.words)
+
+    @cached_property
+    def totals(self) -> list[Step]:
+        """Of each feature on the row's paths, with the largest first."""
+        by_feature = self.row.ledger.by_feature
+        players = map(self.model.player_names.index, by_feature.totals if by_feature else ())
+        return largest_first(AlongPaths(self.row, self.k, i).predict_total for i in players)
+
+    @property
+    def other_features(self) -> Others:
+        whole = f"the totals along the paths of {self.row.name}"
+        return Others(self.key("predict_total"), "features", self.totals[LISTED_TOTALS:], whole)
 
     def describe(self, definition: Definition) -> str:
         if self.model.is_mean and definition.name == "predict_margin":
@@ -92,6 +124,58 @@ class Predicted(_OfRow):
     def recorded(self, name: str) -> Value | None:
         rows = self.row.rows
         return (rows.predictions if name == "predict" else rows.margins)[self.k, self.row.index]
+
+
+class AfterLink(_OfRow):
+    """A line of a wrapper's arithmetic, such as a calibration."""
+
+    def __init__(self, row: Followed, line: Arithmetic, earlier: list[Step], number: int):
+        super().__init__(row, 0, f"line{number}")
+        self.at = self.at._replace(name=line.label)
+        self.line = line
+        self.earlier = earlier  # the raw scores, and the lines above this one
+
+    @step("", "the arithmetic after the trees", "fixed")
+    def predict_after(self) -> Expression:
+        is_copy = isinstance(self.line.formula, Given)
+        return self.line.formula if is_copy else rewrite(self.line.formula, self._source)
+
+    def _source(self, number: Expression) -> Expression:
+        """An input is known by its value, unless that is a whole number or could be two things."""
+        if not isinstance(number, Given) or not number.value % 1:
+            return number
+        same = [each for each in self.earlier if each.value == number.value]
+        return same[0] if len(same) == 1 else number
+
+    def recorded(self, name: str) -> Value | None:
+        return self.line.result
+
+    def key(self, name: str) -> str:
+        return dotted(name, self.row.label, self.last)
+
+    def symbol(self, definition: Definition) -> Expression:
+        return self.line.name
+
+    def describe(self, definition: Definition) -> str:
+        return f"a line of {definition.words} for {self.row.name}"
+
+
+def last_lines(row: Followed) -> list[list[Step]]:
+    """For each of a model's last steps, its lines."""
+    model = row.steps.model
+    margins = row.rows.margins[:, [row.index]]
+    so_far = model.link.predict(margins)
+    earlier = [Predicted(row, k).predict_margin for k in range(len(margins))]
+    numbers = count(1)
+    found: list[list[Step]] = []
+    for last in model.last_steps:
+        found.append([])
+        for line in last.lines(margins, so_far, lambda x: Given("", "x", float(x), style="short")):
+            found[-1].append(AfterLink(row, line, earlier.copy(), next(numbers)).predict_after)
+            if line.result not in margins:
+                earlier.append(found[-1][-1])
+        so_far = last.apply(margins, so_far)
+    return found
 
 
 class AfterTree(_OfRow):
@@ -160,6 +244,7 @@ class AlongPaths(_OfRow):
 
     def __init__(self, row: Followed, k: int, player: int):
         super().__init__(row, k, row.steps.model.player_names[player])
+        self.at = self.at._replace(name=self.last)
         self.player = player
 
     @step("total", "the total", "fixed")

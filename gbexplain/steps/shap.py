@@ -10,22 +10,31 @@ from gbexplain.expression import Constant, Expression, Symbol, Value, Words, app
 from gbexplain.problem import limits
 from gbexplain.problem.errors import require
 from gbexplain.steps.finished import Followed, dotted
+from gbexplain.steps.others import Others, largest_first
+from gbexplain.steps.shap_leaves import LeafPart, OfLeaf
 from gbexplain.steps.step import (
     AnyRun,
     Definition,
     Entry,
-    Given,
     Key,
     NoSuchKey,
     NoSuchNumber,
     Place,
+    Step,
     starts_with,
     step,
 )
 from gbexplain.trees import fast_shap, shap
 
 MOST_LISTED = 4  # features of a tree whose subsets are listed
+LISTED_FEATURES = 12  # in a row's table, before the others
+LISTED_TERMS = 8  # of a sum over trees or leaves
 _SEARCHED_ROWS = 20  # of a table in whose SHAP values `why` looks
+
+
+def base_name(features: Sequence[str]) -> str:
+    """How the key of the base ends. A feature called base keeps its name."""
+    return "[base]" if "base" in features else "base"
 
 
 class Explained:
@@ -62,6 +71,28 @@ class Explained:
 
     def whole(self, k: int, feature: int | None = None) -> "Whole":
         return Whole(self, k, feature)
+
+    def shap_values(self, k: int) -> list[Step]:
+        return [self.whole(k, i).shap for i in range(len(self.model.features))]
+
+    def others(self, k: int) -> Others:
+        rest = largest_first(self.shap_values(k))[LISTED_FEATURES:]
+        whole = f"the SHAP values for {self.followed.name}{self.against}"
+        return Others(self.key(k), "features", rest, whole)
+
+    def key(self, k: int) -> str:
+        """How the keys of one output start."""
+        output = self.model.output_names[k]
+        return dotted(self.head, self.followed.label, output and f"class[{output}]")
+
+    def weightiest(
+        self, k: int, iteration: int | None = None, feature: int | None = None
+    ) -> tuple[int, int]:
+        """The tree that gives most to the feature that matters most, unless they are chosen."""
+        trees = [t for t in self.trees(k) if iteration in (None, self.forest.iterations[t])]
+        parts = self.by_tree[trees, : len(self.model.features)]
+        feature = int(np.abs(parts.sum(axis=0)).argmax()) if feature is None else feature
+        return trees[int(np.abs(parts[:, feature]).argmax())], feature
 
     def place(self, key: Key) -> Place:
         """For a key whose name holds its features, as `InTree` writes them."""
@@ -173,7 +204,7 @@ class InTree(_OfRow):
         if self.feature not in self.features:
             return Constant(0)
         if len(self.features) > MOST_LISTED:
-            return self.by_leaves()
+            return total([each.leaf_part for each in self.leaves] or [Constant(0)])
         weighed = (
             (shap.shapley_weight(len(each.known), len(self.features)), each)
             for each in self.marginals()
@@ -189,17 +220,25 @@ class InTree(_OfRow):
         others = [feature for feature in self.features if feature != self.feature]
         return [self.knowing(known, self.feature) for known in shap.subsets(others)]
 
-    def by_leaves(self) -> Expression:
-        return total([part.formula() for part in self.leaf_parts()])
-
-    def leaf_parts(self) -> list["LeafPart"]:
+    @cached_property
+    def leaves(self) -> Sequence[OfLeaf]:
+        """Those that give the feature anything, where the tree is taken leaf by leaf."""
         forest = self.row.forest
-        parts = (
-            LeafPart(self.row, path, i, self.feature)
-            for path, i in forest.nodes(self.tree)
-            if forest.is_leaf[i]
-        )
-        return [part for part in parts if self.feature in part.z]
+        nodes = (node for _, node in forest.nodes(self.tree) if forest.is_leaf[node])
+        is_by_leaves = len(self.features) > MOST_LISTED and self.feature in self.features
+        return list(filter(None, map(self.of_leaf, nodes))) if is_by_leaves else []
+
+    def of_leaf(self, leaf: int) -> OfLeaf | None:
+        part = LeafPart(self.tree_shap, self.row.followed, leaf, self.feature or 0)
+        return part if self.feature in part.sides else None
+
+    @cached_property
+    def others(self) -> Others:
+        return _beyond_listed(self.tree_shap, "leaves", [x.leaf_part for x in self.leaves])
+
+    def details(self) -> Iterator[Step]:
+        yield from (each.leaf_part for each in self.leaves)
+        yield from self.others.every_step()
 
     def recorded(self, name: str) -> Value | None:
         if self.in_fractions or name != "tree_shap":
@@ -233,43 +272,30 @@ class InTree(_OfRow):
         )
 
 
-class LeafPart:
-    """What one leaf gives one feature, in the terms of `trees/fast_shap.py`."""
+def _beyond_listed(whole: Step, noun: str, terms: list[Step]) -> Others:
+    return Others(whole.key, noun, largest_first(terms)[LISTED_TERMS:], whole.words)
 
-    def __init__(self, row: Explained, path: str, leaf: int, feature: int | None):
-        self.path, self.feature, self.output = path, feature or 0, row.steps.output(leaf)
-        self.z: dict[int, float] = {}
-        self.o: dict[int, int] = {}
-        forest = row.forest
-        for node in forest.way_to(leaf)[1:]:
-            above = int(forest.parent[node])
-            own = int(row.model.player_at[above])
-            self.z[own] = self.z.get(own, 1) * float(forest.share[node])
-            self.o[own] = self.o.get(own, 1) * (shap.own_side(forest, above, row.x) == node)
 
-    @property
-    def others(self) -> list[int]:
-        return [feature for feature in self.z if feature != self.feature]
+class Shared(Place):
+    """One feature's part of a tree's value for several, which a statistic combines."""
 
-    @cached_property
-    def reach(self) -> float:
-        """The chance of passing the other features' splits, averaged over the orders."""
-        z, o = (np.array(list(each.values()), dtype=float) for each in (self.z, self.o))
-        return float(fast_shap.subset_weights(z, o)[list(self.z).index(self.feature)].round(15))
+    def __init__(self, whole: Step, combined: InTree, count: int):
+        self.of = whole
+        self.combined = combined
+        self.count = count
+        self.name = combined.row.names[combined.feature or 0]
+        self.at = Key("", name=self.key("shared"))
 
-    def by_size(self) -> list[float]:
-        """For each number of other features known, that chance summed over all such subsets."""
-        sums = np.ones(1)
-        for feature in self.others:
-            sums = np.convolve(sums, [self.z[feature], self.o[feature]])
-        return list(sums.tolist())
+    @step("part", "the part", "fixed")
+    def shared(self) -> Expression:
+        return self.combined.tree_shap / self.count
 
-    def formula(self) -> Expression:
-        z, reach = (
-            Given("", *pair, style="short")
-            for pair in (("z", self.z[self.feature]), ("R", self.reach))
-        )
-        return self.output * (Constant(self.o[self.feature], "o") - z) * reach
+    def key(self, name: str) -> str:
+        tree = self.combined.row.steps.iteration_key(self.combined.tree)
+        return dotted(self.of.key, tree, f"{name}[{self.name}]")
+
+    def describe(self, definition: Definition) -> str:
+        return f"one feature's equal part of {self.combined.tree_shap.words}"
 
 
 class Whole(_OfRow):
@@ -277,9 +303,8 @@ class Whole(_OfRow):
 
     def __init__(self, row: Explained, k: int, feature: int | None):
         self.feature = feature
-        super().__init__(
-            row, Key("", tree=k, name="base" if feature is None else row.names[feature])
-        )
+        name = base_name(row.names) if feature is None else row.names[feature]
+        super().__init__(row, Key("", tree=k, name=name))
 
     @classmethod
     def listed(cls, run: AnyRun) -> Iterator[Entry]:
@@ -296,18 +321,28 @@ class Whole(_OfRow):
 
     @step("φ", "the SHAP value", "fixed")
     def shap(self) -> Expression:
-        parts = [x.tree_shap / count if count > 1 else x.tree_shap for x, count in self.terms()]
-        return total(list[Expression](parts) or [Constant(0)])
+        return total([*self.terms] or [Constant(0)])
 
-    def terms(self) -> list[tuple[InTree, int]]:
-        """Each tree that splits on the feature, and how many features share its value there."""
-        row, splits = self.row, self.row.model.splits
+    @cached_property
+    def terms(self) -> list[Step]:
+        """From each tree that splits on the feature, or on a statistic of it."""
+        row = self.row
+        splits = row.model.splits
         found = []
         for player, count in self.shares.items():
             using = set(row.forest.tree_of[splits[row.model.player_at[splits] == player]].tolist())
-            trees = [tree for tree in row.trees(self.at.tree) if tree in using]
-            found += [(row.in_tree(tree, player), count) for tree in trees]
+            for tree in filter(using.__contains__, row.trees(self.at.tree)):
+                own = row.in_tree(tree, player)
+                found.append(own.tree_shap if count == 1 else Shared(self.shap, own, count).shared)
         return found
+
+    @cached_property
+    def others(self) -> Others:
+        return _beyond_listed(self.shap, "trees", self.terms)
+
+    def details(self) -> Iterator[Step]:
+        yield from (term for term in self.terms if isinstance(term.place, Shared))
+        yield from self.others.every_step()
 
     @property
     def shares(self) -> dict[int, int]:
@@ -325,9 +360,7 @@ class Whole(_OfRow):
         return sum(row.by_tree[row.trees(k), i].sum() / count for i, count in self.shares.items())
 
     def key(self, name: str) -> str:
-        output = self.row.model.output_names[self.at.tree]
-        of_class = output and f"class[{output}]"
-        return dotted(self.row.head, self.row.followed.label, of_class, self.at.name)
+        return dotted(self.row.key(self.at.tree), self.at.name)
 
     def symbol(self, definition: Definition) -> Expression:
         return (

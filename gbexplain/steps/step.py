@@ -225,6 +225,9 @@ class Place:
         """For a kind of the whole run: the numbers among which `why` looks."""
         return iter(())
 
+    def every_step(self) -> Iterator["Step"]:
+        return (getattr(self, name) for name in self.definitions() if self.has(name))
+
     def entries(self, obscurity: float, names: Sequence[str] = ()) -> Iterator[Entry]:
         later = 0.1 * min(self.at.iteration, 5)
         for name in filter(self.has, names or self.definitions()):
@@ -233,6 +236,10 @@ class Place:
                 yield Entry(
                     getattr(self, name), obscurity + later + (0.3 if minor is None else minor)
                 )
+
+    def details(self) -> Iterator["Step"]:
+        """The steps of its working whose keys extend its own. They are many, and seldom wanted."""
+        return iter(())
 
     def as_number(self, name: str, answer: str) -> str:
         """Where a step's answer may also be given as a word."""

@@ -1,7 +1,9 @@
 """A model's loss on rows whose targets are known, iteration by iteration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -26,9 +28,46 @@ def best_of(by_iteration: Sequence[Number]) -> int:
 
 @dataclass(frozen=True)
 class Losses:
-    name: str
-    by_iteration: list[float]  # from the base, which is iteration 0
+    rows: Rows
+    targets: Array  # (K, n_rows)
+    loss: Loss
     is_own: bool  # whether it is what the model was trained to lower
+
+    @property
+    def is_one_against_rest(self) -> bool:
+        """Each class is a problem of its own, and their losses add up."""
+        is_one_problem = self.loss.has_tree_per_class() or self.rows.model.link.is_share
+        return len(self.targets) > 1 and self.loss.for_classes() and not is_one_problem
+
+    @property
+    def measures_predictions(self) -> bool:
+        """Where the loss has no link, the model's comes first."""
+        return not self.is_own and not self.loss.has_link
+
+    @property
+    def name(self) -> str:
+        mean = "mean one-against-the-rest " if self.is_one_against_rest else "mean "
+        return self.loss.measure_name().replace("mean ", mean)
+
+    def margins(self) -> Iterator[Array]:
+        """At the base, which is iteration 0, and after each iteration."""
+        return self.rows.model.by_iteration(self.rows.X, self.rows.starts)
+
+    def scored(self, iteration: int, margins: Array) -> tuple[Array, Array]:
+        """The targets and the margins, as the loss takes them."""
+        model = self.rows.model
+        F = model.link.scale * margins.astype(float) / model.link_after(iteration).divisor
+        if self.measures_predictions:
+            F = links.Link(model.link.formula).predict(F)
+        return (
+            (self.targets[:, None], F[:, None]) if self.is_one_against_rest else (self.targets, F)
+        )
+
+    @cached_property
+    def by_iteration(self) -> list[float]:
+        weights = np.ones(len(self.rows))
+        each = starmap(self.scored, enumerate(self.margins()))
+        return [float(mean_loss(self.loss, y, F, weights)) for y, F in each]
 
     @property
     def best(self) -> int | None:
@@ -61,16 +100,4 @@ def losses_on(rows: Rows, y: Array) -> Losses:
     loss = own or loss_named(usual_loss(n_classes if is_classifier else 0))()
     if link.is_share:  # a share may be 0, whose log loss is infinite
         loss = next(kind for kind in every_loss().values() if kind.link.is_share)()
-    name = loss.measure_name()
-    shape = targets.shape
-    if n_outputs > 1 and loss.for_classes() and not (loss.has_tree_per_class() or link.is_share):
-        name = name.replace("mean ", "mean one-against-the-rest ")
-        shape = (n_outputs, 1, len(y))  # a problem of its own for each class; their losses add up
-    weights = np.ones(len(y))
-    found = []
-    for iteration, margins in enumerate(model.by_iteration(rows.X, rows.starts)):
-        F = link.scale * margins.astype(float) / model.link_after(iteration).divisor
-        if not own and not loss.has_link:
-            F = links.Link(link.formula).predict(F)
-        found.append(float(mean_loss(loss, targets.reshape(shape), F.reshape(shape), weights)))
-    return Losses(name, found, is_own=bool(own))
+    return Losses(rows, targets, loss, is_own=bool(own))

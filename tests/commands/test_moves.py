@@ -58,7 +58,7 @@ def test_every_line_and_column_adds_up_as_printed(digits):
     for table in tables:
         found = re.findall(r"(?m)(−?[\d.]+) +(−?[\d.]+) +(−?[\d.]+)(?: +[+−]█+)?$", table)
         numbers = np.array([list(map(read_back, line)) for line in found])
-        assert len(numbers) == table.count(" = ") + 3
+        assert len(numbers) == table.count(" = ") + 3 + table.count("Rounding")
         assert (numbers[:, 1] - numbers[:, 0] == numbers[:, 2]).all()
         assert (numbers[:-1].sum(axis=0) == numbers[-1]).all()
 

@@ -26,6 +26,7 @@ from tests.steps import (
     by_library,
     forest_by_hand,
     influence_by_hand,
+    sums_by_hand,
     tree_by_hand,
 )
 from tests.steps.math_json import calculate
@@ -60,8 +61,14 @@ def definitions():
 def kind_of(key):
     """The name of a key's step, such as weight for iteration1.L.weight."""
     parts = re.sub(r"\[.*?\]", "", key).split(".")
-    if parts[0].startswith("predict"):
+    if parts[-1] in ("others", "aligned", "shared", "reach", "chance", "subsets"):
+        return parts[-1]
+    if parts[-1] == "leaf":
+        return "leaf_part"
+    if parts[0].startswith(("predict", "mean_", "gap", "change")):
         return parts[0]
+    if "sum_of_parts" in parts:
+        return "sum_of_parts"
     if parts[0].startswith("shap"):
         if parts[-1] in ("expected", "marginal"):
             return parts[-1]
@@ -149,6 +156,7 @@ def every_kind():
         *map(forest_by_hand.problem, forest_by_hand.EVERY_KIND),
         *map(saved, by_library.SAVED),
         background_by_hand.saved(),
+        *(make() for make in sums_by_hand.SAVED),
     ]
 
 

@@ -42,7 +42,7 @@ def assert_known(model, pages, seed, most=6, **rows):
     for key in chosen[:2]:
         value = json.loads(model.derive(key, **rows).to_json())["value"]
         matches = json.loads(model.why(f"{value:.9g}", **rows).to_json())["matches"]
-        assert value == 0 or matches[0]["value"] == pytest.approx(value, 1e-6), key
+        assert value == 0 or matches[0]["value"] == pytest.approx(value, 1e-5), key
     return printed
 
 

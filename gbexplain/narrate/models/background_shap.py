@@ -3,11 +3,12 @@
 from collections import Counter
 
 from gbexplain.document import Code, Paragraph
-from gbexplain.expression import Symbol, evaluate
+from gbexplain.expression import Symbol
 from gbexplain.narrate.models.shap import ShapPage
 from gbexplain.narrate.page import Blocks, Column, ModelPage, table
 from gbexplain.problem.errors import listing
-from gbexplain.steps.background_shap import ExplainedAgainst
+from gbexplain.steps.background_shap import ExplainedAgainst, MixedLeaf
+from gbexplain.steps.others import largest_first
 from gbexplain.steps.shap import InTree
 from gbexplain.trees import shap
 from gbexplain.trees.background_shap import SHAP_KEEPS, brings_in, puts_out
@@ -50,16 +51,14 @@ class BackgroundPage(ShapPage):
         yield table(columns)
 
     def _by_leaves(self, own: InTree, name: str) -> Blocks:
-        parts = self.row.in_tree(own.tree, own.feature).mixed_leaves()
-        if not parts:
+        if not own.leaves:
             yield Paragraph(
                 f"Whether {name} is this row's or a background row's never changes the leaf that "
                 f"a mix of the two reaches, so this tree gives {name} nothing."
             )
             return
-        values = {part: float(evaluate(part.formula(), lambda x: x.value)) for part in parts}
-        parts.sort(key=lambda part: -abs(values[part]))
-        first = parts[0]
+        first = largest_first(each.leaf_part for each in own.leaves)[0].place
+        assert isinstance(first, MixedLeaf)
         if first.is_brought_in:
             weight = brings_in
             effect = (
@@ -93,7 +92,7 @@ class BackgroundPage(ShapPage):
             "Each leaf gives its output × the mean of those shares over the background, with a "
             "minus sign where it is put out."
         )
-        yield from self._of_each_leaf(own, [(part.path, part.formula()) for part in parts])
+        yield from self._of_each_leaf(own)
 
 
 def about_sampling(page: ModelPage, row: ExplainedAgainst, k: int) -> Blocks:

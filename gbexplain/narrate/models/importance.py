@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gbexplain.document import Document, Equations, Heading, Paragraph
+from gbexplain.document import Document, Equations, Heading, Paragraph, Text, joined
 from gbexplain.expression import Symbol
 from gbexplain.narrate.number_format import Figures
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
@@ -94,10 +94,10 @@ def _blocks(page: ModelPage, entries: list[FeatureImportance], feature: int | No
         yield Paragraph(
             f"{terms} A split's cover adds up the {library.cover} that reached it.", "aside"
         )
-    verdict = _why_they_differ(entries, names, in_decimals)
+    verdict = _why_they_differ(page, entries, names, in_decimals)
     if has_own and library.importance not in names:
         own = _first(_leaders(entries, "library_default"))
-        verdict = f"{own} in the library's own ranking. {verdict}"
+        verdict = f"{own} in the library's own ranking. ", verdict
     yield Paragraph(verdict, "verdict")
     if view.detail != "brief":
         index = entries.index(ranked[0]) if feature is None else feature
@@ -116,7 +116,17 @@ def _first(leaders: list[FeatureImportance]) -> str:
     return f"{names} tie for first" if len(leaders) > 1 else f"{names} is first"
 
 
-def _why_they_differ(entries: list[FeatureImportance], names: list[str], figures: Figures) -> str:
+def _why_they_differ(
+    page: ModelPage, entries: list[FeatureImportance], names: list[str], figures: Figures
+) -> Text:
+    def size(entry: FeatureImportance, shown: list[str]) -> Text:
+        totals = FeatureTotals(page.steps, entries.index(entry))
+        each = [
+            (f"a {_HEADERS[name].lower()} of ", figures.of(totals.under(name), "fixed"))
+            for name in shown
+        ]
+        return f"{entry.feature} has {counted(entry.weight, 'split')} with ", joined(each, " and ")
+
     what = "gain" if "gain" in names else "cover"
     total_of = f"total_{what}"
     first = {name: _leaders(entries, name) for name in names}
@@ -131,14 +141,10 @@ def _why_they_differ(entries: list[FeatureImportance], names: list[str], figures
         if "cover" in other and what == "gain":
             why = "a split that many rows reach need not gain much"
             shown = [one, other]
-        sizes = [
-            f"{x.feature} has {counted(x.weight, 'split')} with "
-            + listing(f"a {_HEADERS[n].lower()} of {figures.fixed(getattr(x, n))}" for n in shown)
-            for x in (first[one][0], first[other][0])
-        ]
         return (
             f"{_first(first[one])} by {_MEANINGS[one]}, but {_first(first[other])} by "
-            f"{_MEANINGS[other]}, because {why}: {sizes[0]}, and {sizes[1]}."
+            f"{_MEANINGS[other]}, because {why}: ",
+            (size(first[one][0], shown), ", and ", size(first[other][0], shown), "."),
         )
     is_always = all(leaders == first[total_of] for leaders in first.values())
     how = "splits, gain and cover alike" if is_always and what == "gain" else _MEANINGS[total_of]

@@ -7,10 +7,10 @@ from gbexplain.expression import Expression, Symbol, apply, equal, exp, phrase
 from gbexplain.losses import links
 from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import Blocks, Column, ModelPage, table
-from gbexplain.narrate.worked_line import calculated, worked
+from gbexplain.narrate.worked_line import worked
 from gbexplain.steps.finished import Followed
-from gbexplain.steps.predicted import Predicted
-from gbexplain.steps.step import Given, Step
+from gbexplain.steps.predicted import Predicted, last_lines
+from gbexplain.steps.step import Step
 from gbexplain.trees.model import Model
 
 
@@ -93,17 +93,11 @@ def to_prediction(page: ModelPage, row: Followed) -> Blocks:
 
 
 def _through_last_steps(page: ModelPage, row: Followed) -> Blocks:
-    model = page.model
-    margins = row.rows.margins[:, [row.index]]
-    so_far = model.link.predict(margins)
-    for step in model.last_steps:
+    for step, lines in zip(page.model.last_steps, last_lines(row), strict=True):
         yield Paragraph(step.words)
-        lines = step.lines(margins, so_far, lambda x: Given("", "", float(x), style="short"))
-        yield Equations(
-            [(x.label, calculated(page.figures, x.name, x.formula, result=x.result)) for x in lines]
-        )
-        so_far = step.apply(margins, so_far)
-    yield _verdict(page, row, [Predicted(row, k).predict for k in range(len(so_far))])
+        yield Equations([(line.at.name or "", page.line(line)) for line in lines])
+    predictions = [Predicted(row, k).predict for k in range(len(row.rows.predictions))]
+    yield _verdict(page, row, predictions)
 
 
 def _listed(figures: Figures, predictions: list[Step]) -> Text:

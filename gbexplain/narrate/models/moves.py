@@ -1,31 +1,26 @@
 """Why the rows on which two models disagree most have moved."""
 
 import math
-from collections.abc import Sequence
-
-import numpy as np
 
 from gbexplain.document import Heading, Paragraph, Text
-from gbexplain.expression import Numeral
+from gbexplain.expression import Constant, Numeral
 from gbexplain.narrate.models.shap import bars
 from gbexplain.narrate.number_format import read_back, rounded
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.predicted import Predicted
-from gbexplain.steps.shap import Explained
+from gbexplain.steps.compared import LISTED_MOVES, Compared, Moved, Side, moves
 from gbexplain.steps.step import Step
-from gbexplain.trees.comparison import Comparison, Parts, class_order, factor
+from gbexplain.trees.comparison import Comparison, factor
 
 _ROWS = 3
-_FEATURES = 8
 
 
-def explain_moves(pages: dict[str, ModelPage], comparison: Comparison) -> Blocks:
+def explain_moves(page: ModelPage, compared: Compared) -> Blocks:
+    comparison = compared.comparison
     if comparison.why_no_moves:
         yield Paragraph(f"The gaps are not split by feature. {comparison.why_no_moves}", "aside")
         return
-    page = next(iter(pages.values()))
     moved = comparison.order[comparison.gaps[comparison.order] > 0]
     shown = moved[: page.view.max_rows or (EVERYTHING if page.view.all else _ROWS)]
     if not len(shown):
@@ -35,21 +30,22 @@ def explain_moves(pages: dict[str, ModelPage], comparison: Comparison) -> Blocks
         "Under each model, the base and the features' SHAP values add up to the raw score F. So "
         "their changes add up to its move."
     )
-    for label, places in zip(pages, comparison.places, strict=True):
-        yield from _remarks(label, pages[label], comparison, places)
-    parts = comparison.parts(shown)
-    if all(np.array_equal(a, b) for a, b in zip(*(vars(x).values() for x in parts), strict=True)):
+    for side in compared.sides:
+        yield from _remarks(side, comparison)
+    tables = moves(compared, shown)
+    if not any(each.sizes.any() for each in tables):
         yield Paragraph("For the widest gaps, neither the base nor any SHAP value changed.")
         return
-    for i, row in enumerate(shown.tolist()):
+    for row, each in zip(shown.tolist(), tables, strict=True):
         output = comparison.output_names[comparison.widest[row]]
         yield Heading(f"Row {comparison.ids[row]}" + (f", for {output}" if output else ""), 2)
-        yield from _one_row(pages, comparison, row, [_of_row(each, i) for each in parts])
+        yield from _one_row(page, each)
     yield from left_out(len(shown), len(moved), "row", "--max-rows")
 
 
-def _remarks(label: str, page: ModelPage, comparison: Comparison, places: list[int]) -> Blocks:
-    model = page.model
+def _remarks(side: Side, comparison: Comparison) -> Blocks:
+    model = comparison.rows[side.position].model
+    places = comparison.places[side.position]
     scale = factor(model, comparison.rows[0].model)
     said = []
     if lacking := [name for i, name in enumerate(comparison.feature_names) if i not in places]:
@@ -63,66 +59,48 @@ def _remarks(label: str, page: ModelPage, comparison: Comparison, places: list[i
     if model.last_steps:
         said.append("A last step comes after F, and its part in the gap is not shown.")
     if said:
-        yield Paragraph(f"{label}: {' '.join(said)}", "aside")
+        yield Paragraph(f"{side.label}: {' '.join(said)}", "aside")
 
 
-def _of_row(parts: Parts, i: int) -> list[float]:
-    """The base, each feature's value, and the raw score."""
-    return [float(parts.bases[i]), *parts.values[:, i].tolist(), float(parts.margins[i])]
-
-
-def _steps(page: ModelPage, comparison: Comparison, side: int, row: int) -> dict[int, Step]:
-    """By their places in `_of_row`. There are none unless the numbers are the model's own."""
-    model = page.model
-    first = comparison.rows[0].model
-    if factor(model, first) != 1 or not page.view.keys:
-        return {}
-    k = int(comparison.widest[row])
-    k = order[k] if (order := class_order(model, first)) else k
-    explained = Explained(page.row(int(comparison.positions[side][row])))
-    steps = {1 + at: explained.whole(k, i).shap for i, at in enumerate(comparison.places[side])}
-    margin = Predicted(explained.followed, k).predict_margin
-    return steps | {0: explained.whole(k).shap_base, 1 + len(comparison.feature_names): margin}
-
-
-def _one_row(
-    pages: dict[str, ModelPage], comparison: Comparison, row: int, numbers: Sequence[list[float]]
-) -> Blocks:
-    page = next(iter(pages.values()))
-    sizes = np.abs(np.subtract(numbers[1], numbers[0]))
-    last = len(sizes) - 1
-    ranked = sorted(range(1, last), key=lambda i: -sizes[i])
-    shown = ranked if page.is_full or len(ranked) <= _FEATURES + 1 else ranked[:_FEATURES]
-    lines = [0, *shown, last]
-    # Enough decimals for the largest change to have three digits.
-    largest = max(sizes.max(), 1e-9) if sizes.any() else 100
-    decimals = max(page.figures.digits, 2 - math.floor(math.log10(largest)))
-    printed = [[read_back(rounded(own[i], decimals)) for i in lines] for own in numbers]
+def _one_row(page: ModelPage, moved: Moved) -> Blocks:
+    comparison = moved.row.comparison
+    sides = moved.row.sides
+    is_whole = page.is_full or len(moved.ranked) <= LISTED_MOVES + 1
+    shown = moved.ranked if is_whole else moved.ranked[:LISTED_MOVES]
     cells: dict[int, float | str | None] = {}
     for rows, positions, places in zip(
         comparison.rows, comparison.positions, comparison.places, strict=True
     ):
         own = zip(places, rows.columns, strict=True)
-        cells |= {1 + at: column.cell(int(positions[row])) for at, column in own}
-    names = [f"{comparison.feature_names[i - 1]} = {cell_text(cells[i])}" for i in shown]
+        cells |= {1 + at: column.cell(int(positions[moved.row.row])) for at, column in own}
+    names = [f"{moved.names[i]} = {cell_text(cells[i])}" for i in shown]
     labels: list[Text] = ["Base", *names, "Sum, F"]
-    # One more line takes what is left, so that every line and column adds up as it is printed.
-    rests = [own[-1] - sum(own[:-1]) for own in printed]
-    n_others = len(ranked) - len(shown)
-    if n_others or any(rests):
-        others = f"{counted(n_others, 'other')} (--all), and rounding"
-        labels.insert(-1, others if n_others else "Rounding")
-        lines.insert(-1, -1)
-        for column, rest in zip(printed, rests, strict=True):
-            column.insert(-1, rest)
+    # Each line has a number for each model, and then their change.
+    lines = [
+        [*(moved.part(side, i) for side in sides), moved.change(i)] for i in (0, *shown, moved.last)
+    ]
+    if not is_whole:
+        labels.insert(-1, f"{counted(len(moved.ranked) - len(shown), 'other')} (--all)")
+        lines.insert(-1, [moved.others(side).others for side in (*sides, None)])
+    # Enough decimals for the largest change to have three digits.
+    largest = max(moved.sizes.max(), 1e-9) if moved.sizes.any() else 100
+    decimals = max(page.figures.digits, 2 - math.floor(math.log10(largest)))
+    printed = [[read_back(rounded(x.value, decimals)) for x in line[:2]] for line in lines]
+    # One more line takes what rounding leaves, and a change is that of the printed numbers. So
+    # every line and column adds up as it is printed.
+    rests = [column[-1] - sum(column[:-1]) for column in zip(*printed, strict=True)]
+    if any(rests):
+        labels.insert(-1, "Rounding")
+        printed.insert(-1, rests)
+        lines.insert(-1, [Constant(0)] * 3)
+    printed = [[before, after, after - before] for before, after in printed]
     columns: list[Column] = [("", "l", labels)]
-    for side, label in enumerate(pages):
-        steps = _steps(pages[label], comparison, side, row)
-        pairs = zip(printed[side], lines, strict=True)
-        columns.append(
-            (label, "r", [Numeral(rounded(x, decimals), steps.get(i)) for x, i in pairs])
-        )
-    changes = [b - a for a, b in zip(*printed, strict=True)]
-    columns.append(("Change", "r", [rounded(change, decimals) for change in changes]))
-    columns.append(("", "l", [*bars(list(map(float, changes[:-1]))), ""]))
+    for i, header in enumerate([*(side.label for side in sides), "Change"]):
+        steps = [line[i] for line in lines]
+        figures = [
+            Numeral(rounded(numbers[i], decimals), step if isinstance(step, Step) else None)
+            for numbers, step in zip(printed, steps, strict=True)
+        ]
+        columns.append((header, "r", figures))
+    columns.append(("", "l", [*bars([float(numbers[-1]) for numbers in printed[:-1]]), ""]))
     yield table(columns)

@@ -21,17 +21,22 @@ from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import GAPS
 from gbexplain.steps.finished import AllVotes, Followed
 from gbexplain.steps.givens import node_name
-from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted
+from gbexplain.steps.predicted import (
+    LISTED_TOTALS,
+    LISTED_TREES,
+    AfterTree,
+    OfCategories,
+    Predicted,
+)
 from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
-from gbexplain.steps.step import Step
 from gbexplain.trees.ledger import Fork, Ledger, Ledgers
 from gbexplain.trees.model import Model, is_unnamed
 from gbexplain.trees.rows import Rows
 from gbexplain.trees.thresholds import readable
 from gbexplain.trees.voting import voted
 
-_LEDGERS, _STEPS = 3, 30
+_LEDGERS = 3
 
 
 def explain_predictions(page: ModelPage, rows: Rows) -> Document:
@@ -54,7 +59,7 @@ def _blocks(page: ModelPage, rows: Rows) -> Blocks:
             yield Heading(f"Row {rows.names[index]}", in_sequence=True)
         row = page.row(index)
         row.ledger = ledgers.ledger(index)  # which shares the text of each split among the rows
-        yield from _ledger(page, row, EVERYTHING if page.is_full else _STEPS)
+        yield from _ledger(page, row, EVERYTHING if page.is_full else LISTED_TREES)
     if count > 1 or not worked:
         yield Heading("All predictions")
         most = view.max_rows or (EVERYTHING if view.all else 50)
@@ -82,15 +87,15 @@ def _ledger(page: ModelPage, row: Followed, most: int) -> Blocks:
         ways = [list(map(_comparison, x.comparisons)) for x in ledger.steps[:: len(model.base)]]
         yield from means.ledger(page, row, ways, most)
         yield from _detours(model, ledger, most)
-        yield from _by_feature(page, row, most)
+        yield from _by_feature(page, row)
         yield from to_prediction(page, row)
         return
-    columns = _ledger_columns(page, row, most)
+    columns = _ledger_columns(page, row)
     yield table(columns if has_several else columns[1:], keys=2 if has_several else 1, answers=1)
     yield from _linear_leaves(page, row, most)
     yield from _detours(model, ledger, most)
     yield from _as_float32(row, page.figures)
-    yield from _by_feature(page, row, most)
+    yield from _by_feature(page, row)
     if model.link.is_identity and not has_several and not model.last_steps:
         eta = (
             f"η = {in_full(model.eta)} times each leaf's weight"
@@ -224,24 +229,20 @@ def _linear_leaves(page: ModelPage, row: Followed, most: int) -> Blocks:
         yield from left_out(len(lines[: most // 5]), len(lines), "leaf", "--detail full")
 
 
-def _by_feature(page: ModelPage, row: Followed, most: int) -> Blocks:
+def _by_feature(page: ModelPage, row: Followed) -> Blocks:
     model = page.model
     by_feature = row.ledger.by_feature
     if by_feature is None or not by_feature.totals:
         return
     k = int(np.argmax(row.ledger.prediction))
-    totals = {
-        name: AlongPaths(row, k, model.player_names.index(name)).predict_total
-        for name in by_feature.totals
-    }
-    ranked = sorted(totals.items(), key=lambda item: -abs(item[1].value))
-    entries: list[tuple[str, Step | Number]] = [
-        ("Mean, by cover", Explained(row).whole(k).shap_base),
-        *ranked[: most // 3],
-    ]
-    if rest := ranked[most // 3 :]:
-        entries.append((counted(len(rest), "other"), sum(step.value for _, step in rest)))
-    names, values = zip(*entries, ("Total F", Predicted(row, k).predict_margin), strict=True)
+    predicted = Predicted(row, k)
+    shown = predicted.totals[: EVERYTHING if page.is_full else LISTED_TOTALS]
+    entries = [("Mean, by cover", Explained(row).whole(k).shap_base)]
+    entries += [(each.at.name or "", each) for each in shown]
+    if len(shown) < len(predicted.totals):
+        rest = predicted.other_features
+        entries.append((counted(len(rest.terms), "other"), rest.others))
+    names, values = zip(*entries, ("Total F", predicted.predict_margin), strict=True)
     of = f" for {model.output_names[k]}" if len(model.base) > 1 else ""
     yield Paragraph(
         f"Totals by feature{of}. Each comparison moves the row to leaves with another mean, "
@@ -261,15 +262,15 @@ class _Line(NamedTuple):
     margin: Number = None
 
 
-def _ledger_lines(model: Model, ledger: Ledger, most: int) -> Iterator[_Line]:
-    names = model.output_names
+def _ledger_lines(page: ModelPage, row: Followed) -> Iterator[_Line]:
+    ledger = row.ledger
+    names = page.model.output_names
     for k, base in enumerate(np.ravel(ledger.base).tolist()):
         yield _Line((names[k] or "", "base", "", ""), k, margin=base)
-        trees = [tree for tree, step in enumerate(ledger.steps) if step.class_name == names[k]]
-        hidden = trees[max(most // len(names) - 1, 1) : -1] if len(ledger.steps) > most else []
-        for tree in trees:
+        hidden = [] if page.is_full else Predicted(row, k).folded
+        for tree in row.trees(k):
             step = ledger.steps[tree]
-            if len(hidden) < 2 or not hidden[0] <= tree <= hidden[-1]:
+            if not hidden or not hidden[0] <= tree <= hidden[-1]:
                 way = [_comparison(fork) for fork in step.comparisons] or ["no split"]
                 labels = [str(step.iteration), *[""] * (len(way) - 1)]
                 for label, text in zip(labels[:-1], way, strict=False):
@@ -285,9 +286,9 @@ def _ledger_lines(model: Model, ledger: Ledger, most: int) -> Iterator[_Line]:
                 yield _Line(words, k, tree, output=added, margin=step.margin)
 
 
-def _ledger_columns(page: ModelPage, row: Followed, most: int) -> list[Column]:
+def _ledger_columns(page: ModelPage, row: Followed) -> list[Column]:
     model = page.model
-    lines = list(_ledger_lines(model, row.ledger, most))
+    lines = list(_ledger_lines(page, row))
 
     def step_of(line: _Line, name: str) -> Expression | None:
         if line.tree is None:
@@ -296,7 +297,7 @@ def _ledger_columns(page: ModelPage, row: Followed, most: int) -> list[Column]:
         if name == "margin":
             return after.margin
         if not line.words[-1]:  # several trees together
-            return None
+            return Predicted(row, line.k).other_trees.others
         return after.added if name == "output" else after.weight
 
     def column(header: Text, name: str) -> Column:

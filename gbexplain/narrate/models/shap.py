@@ -14,31 +14,35 @@ from gbexplain.document import (
     Paragraph,
     Series,
     Table,
-    Text,
 )
-from gbexplain.expression import Constant, Expression, Symbol, evaluate, total
+from gbexplain.expression import Numeral, Symbol
 from gbexplain.narrate.models import saved
 from gbexplain.narrate.models.links import score_name, to_prediction
 from gbexplain.narrate.models.predict import without_noise
 from gbexplain.narrate.models.stored import picture
-from gbexplain.narrate.number_format import Figures, read_back
+from gbexplain.narrate.number_format import read_back
 from gbexplain.narrate.page import EVERYTHING, Blocks, ModelPage, capitalised, left_out, table
 from gbexplain.narrate.run.introduction import cell_text
-from gbexplain.narrate.worked_line import LONGEST_LIST, calculated
-from gbexplain.problem import View, limits
-from gbexplain.problem.dataset import Array
+from gbexplain.narrate.worked_line import LONGEST_LIST, Line, sum_line
+from gbexplain.problem import limits
 from gbexplain.problem.errors import listing
 from gbexplain.steps.finished import the_tree, tree_name
+from gbexplain.steps.others import Others, largest_first
 from gbexplain.steps.predicted import Predicted
-from gbexplain.steps.shap import MOST_LISTED, Explained, InTree
-from gbexplain.steps.step import Given, Step
+from gbexplain.steps.shap import (
+    LISTED_FEATURES,
+    LISTED_TERMS,
+    MOST_LISTED,
+    Explained,
+    InTree,
+    Shared,
+)
+from gbexplain.steps.shap_leaves import LeafPart
+from gbexplain.steps.step import Step
 from gbexplain.trees import shap
 
-_FEATURES = 12
 _LEAVES = 8
-_TERMS = 8
 _BAR = 10
-Term = tuple[str, Step | Given]
 
 
 def bars(values: list[float]) -> list[str]:
@@ -61,17 +65,18 @@ class ShapPage:
 
     def answer(self) -> Blocks:
         row, figures, model = self.row, self.figures, self.row.model
-        steps = {i: row.whole(self.k, i).shap for i in range(len(model.features))}
-        ranked = sorted(steps, key=lambda i: -abs(steps[i].value))
-        shown = ranked if len(ranked) <= _FEATURES + 1 else ranked[: self.most or _FEATURES]
-        cells, base = row.rows.cells[row.row], row.whole(self.k).shap_base
-        names, parts = (
-            [f"{row.names[i]} = {cell_text(cells.get(row.names[i]))}" for i in shown],
-            list[Step | Given](steps[i] for i in shown),
-        )
-        if rest := ranked[len(shown) :]:
-            names.append(f"{len(rest)} others (--all)")
-            parts.append(Given("", "", sum(steps[i].value for i in rest), style="fixed"))
+        parts = row.shap_values(self.k)
+        features = dict(zip(parts, row.names, strict=False))
+        parts = largest_first(parts)
+        is_whole = self.most or len(parts) <= LISTED_FEATURES + 1
+        parts = parts if is_whole else parts[:LISTED_FEATURES]
+        cells = row.rows.cells[row.row]
+        names = [f"{features[x]} = {cell_text(cells.get(features[x]))}" for x in parts]
+        if not is_whole:
+            rest = row.others(self.k)
+            names.append(f"{len(rest.terms)} others (--all)")
+            parts.append(rest.others)
+        base = row.whole(self.k).shap_base
         margin = Predicted(row.followed, self.k).predict_margin
         values = [part.value for part in parts]
         of = f" for {model.output_names[self.k]}" if len(model.base) > 1 else ""
@@ -107,7 +112,8 @@ class ShapPage:
             and not without_noise(model, margin.value)
             and len(model.base) == 1
         ):
-            yield Paragraph(f"The prediction is {figures.fixed(0)}.", "verdict")
+            zero = Numeral(figures.fixed(0), Predicted(row.followed, self.k).predict)
+            yield Paragraph(("The prediction is ", zero, "."), "verdict")
         else:
             yield from to_prediction(self.page, row.followed)
 
@@ -144,41 +150,41 @@ class ShapPage:
             yield Paragraph(
                 f"{name}'s SHAP value adds up its values in the trees that split on it.{shared}"
             )
-            terms = whole.terms()
-            if len(terms) <= LONGEST_LIST:
+            if len(whole.terms) <= LONGEST_LIST:
                 yield Equations([("", self.line(whole.shap))])
             else:
-                parts = [self._term(each, count) for each, count in terms]
-                yield self._added_up("Tree", parts, whole.shap)
+                names = {term: self._name_of(term) for term in whole.terms}
+                yield self._added_up("Tree", names, whole.shap, whole.others)
         yield Paragraph(
             (Code("--feature"), " and ", Code("--iteration"), " choose what is worked out."),
             "aside",
         )
 
-    def _term(self, own: InTree, count: int) -> Term:
-        name = tree_name(self.row.model, own.tree)
-        if count == 1:
-            return name, own.tree_shap
-        shared = self.row.names[own.feature or 0]
-        return f"{name}, 1/{count} of {shared}", Given("", "", own.tree_shap.value / count)
+    def _name_of(self, term: Step) -> str:
+        place = term.place
+        if isinstance(place, Shared):
+            tree = self._name_of(place.combined.tree_shap)
+            return f"{tree}, 1/{place.count} of {place.name}"
+        assert isinstance(place, InTree)
+        return tree_name(self.row.model, place.tree)
 
-    def _added_up(self, header: str, parts: list[Term], whole: Step) -> Table:
+    def _added_up(self, header: str, parts: dict[Step, str], whole: Step, rest: Others) -> Table:
         """A sum that is too long for a line: its largest terms, the rest, and the total."""
-        if not self.most and len(parts) > _TERMS + 1:
-            ranked = sorted(parts, key=lambda part: -abs(part[1].value))
-            rest = [term.value for _, term in ranked[_TERMS:]]
-            parts = [*ranked[:_TERMS], (f"{len(rest)} others (--all)", Given("", "", sum(rest)))]
-        names, values = zip(*parts, strict=True)
+        if not self.most and len(rest.terms) > 1:
+            parts = {term: parts[term] for term in largest_first(parts)[:LISTED_TERMS]}
+            parts[rest.others] = f"{len(rest.terms)} others (--all)"
         result = self.figures.of(whole)
         # The terms get as many more digits as it takes for them to add up as they are printed.
         for digits in range(self.figures.digits, self.figures.digits + 8):
-            cells = replace(self.figures, digits=digits).column(values, True)
+            cells = replace(self.figures, digits=digits).column(parts, True)
             if self.figures.fractions:
                 break
             printed = sum(read_back(cell.text) for cell in cells)
             if self.figures.fixed(printed) == result.text:
                 break
-        return table([(header, "l", [*names, "Sum"]), (whole.symbol, "r", [*cells, result])])
+        return table(
+            [(header, "l", [*parts.values(), "Sum"]), (whole.symbol, "r", [*cells, result])]
+        )
 
     def _what_is_expected(self, own: InTree) -> Blocks:
         yield Paragraph(
@@ -237,10 +243,9 @@ class ShapPage:
         yield Equations([("", self.line(own.tree_shap))])
 
     def _by_leaves(self, own: InTree, name: str) -> Blocks:
-        figures, parts = self.figures, own.leaf_parts()
-        values = {part: float(evaluate(part.formula(), lambda x: x.value)) for part in parts}
-        parts.sort(key=lambda part: -abs(values[part]))
-        first = parts[0]
+        figures = self.figures
+        first = largest_first(each.leaf_part for each in own.leaves)[0].place
+        assert isinstance(first, LeafPart)
         yield Paragraph(
             f"This tree uses {len(own.features)} features, too many to list their subsets, so "
             "take it leaf by leaf. "
@@ -261,49 +266,35 @@ class ShapPage:
             "For a subset of the others, multiply o for those in it and z for the rest. R adds "
             "those products up for 0, 1, 2 and more known, each sum with its Shapley weight."
         )
-        weights = (shap.shapley_weight(size, len(first.z)) for size in range(len(first.z)))
-        terms: list[Expression] = [
-            Constant(w.numerator) / w.denominator * Given("", "", x, style="short")
-            for w, x in zip(weights, first.by_size(), strict=True)
-        ]
-        lines: list[tuple[Text, Expression]] = [
-            (f"Leaf {first.path}", calculated(figures, Symbol("R"), total(terms)))
-        ]
-        yield Equations(lines)
+        R = first.reach
+        line = Line(figures, R.expression, R.value, R.value_of).write(R, [R.symbol])
+        yield Equations([(f"Leaf {first.path}", line)])
         yield Paragraph("Each leaf then gives its output × (o − z) × R.")
-        yield from self._of_each_leaf(own, [(part.path, part.formula()) for part in parts])
+        yield from self._of_each_leaf(own)
 
-    def _of_each_leaf(self, own: InTree, parts: list[tuple[str, Expression]]) -> Blocks:
+    def _of_each_leaf(self, own: InTree) -> Blocks:
         """Each leaf's line, with the largest first, and their sum."""
-        figures = self.figures
+        parts = largest_first(each.leaf_part for each in own.leaves)
+        paths = {part: part.at.path or "" for part in parts}
         shown = parts[: self.most or _LEAVES]
-        yield Equations(
-            [(f"Leaf {path}", calculated(figures, Symbol("part"), part)) for path, part in shown]
-        )
+        yield Equations([(f"Leaf {paths[part]}", self.line(part)) for part in shown])
         yield from left_out(len(shown), len(parts), "leaf", "--detail full")
-        terms: list[Term] = [
-            (path, Given("", "", float(evaluate(part, lambda x: x.value)), style="fixed"))
-            for path, part in parts
-        ]
         if len(parts) <= _LEAVES:
-            summed = total([term for _, term in terms])
-            yield Equations([("", calculated(figures, own.tree_shap.symbol, summed))])
+            yield Equations([("", sum_line(self.figures, parts, own.tree_shap))])
         else:
-            yield self._added_up("Leaf", terms, own.tree_shap)
+            yield self._added_up("Leaf", paths, own.tree_shap, own.others)
 
 
-def over_all_rows(row: Explained, mean_sizes: Array, figures: Figures, view: View) -> Blocks:
-    """`mean_sizes` is (K, n_features)."""
-    sizes = mean_sizes.sum(axis=0)
-    shown = np.argsort(-sizes, kind="stable")[: EVERYTHING if view.all else 2 * _FEATURES].tolist()
-    summed = ", added up over the outputs" if len(mean_sizes) > 1 else ""
-    yield Heading(f"Over all {len(row.rows):,} rows")
+def over_all_rows(page: ModelPage, sizes: list[Step], n_rows: int) -> Blocks:
+    shown = largest_first(sizes)[: EVERYTHING if page.view.all else 2 * LISTED_FEATURES]
+    summed = ", added up over the outputs" if len(page.model.base) > 1 else ""
+    yield Heading(f"Over all {n_rows:,} rows")
     yield Paragraph(f"The mean size of each feature's SHAP values{summed}.")
     yield table(
         [
-            ("Feature", "l", [row.names[i] for i in shown]),
-            ("Mean |SHAP|", "r", figures.column(sizes[shown], True)),
-            ("", "l", [bar.lstrip("+") for bar in bars(sizes[shown].tolist())]),
+            ("Feature", "l", [size.at.name or "" for size in shown]),
+            page.numbers("Mean |SHAP|", shown, fixed=True),
+            ("", "l", [bar.lstrip("+") for bar in bars([size.value for size in shown])]),
         ]
     )
     yield from left_out(len(shown), len(sizes), "feature", "--json")

@@ -32,7 +32,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
 from gbexplain.steps.finished import StoredNode
-from gbexplain.trees.held_out import Losses
+from gbexplain.steps.held_out import HeldOut
 from gbexplain.trees.model import is_unnamed
 from gbexplain.trees.thresholds import readable
 
@@ -97,7 +97,7 @@ class StoredPage:
         self.is_full = page.is_full
 
     def document(
-        self, fit: saved.Fit | None, why_no_run: str | None, test: Losses | None
+        self, fit: saved.Fit | None, why_no_run: str | None, test: HeldOut | None
     ) -> Document:
         model = self.model
         if self.view.show and self.view.show[0] > model.n_iterations:
@@ -109,7 +109,9 @@ class StoredPage:
             with_keys(self.page, self._blocks(fit, why_no_run, test)),
         )
 
-    def _blocks(self, fit: saved.Fit | None, why_no_run: str | None, test: Losses | None) -> Blocks:
+    def _blocks(
+        self, fit: saved.Fit | None, why_no_run: str | None, test: HeldOut | None
+    ) -> Blocks:
         model = self.model
         yield saved.identity_table(model)
         adds_up = model.identity.library.cover
@@ -226,7 +228,10 @@ class StoredPage:
             page.numbers(Symbol("w"), (each.weight for each in shown)),
         ]
         if cat_l2:
-            columns.append(page.numbers(Symbol("c"), (each.sums.cat_l2 for each in shown)))
+            c = steps.setting("cat_l2")
+            columns.append(
+                page.numbers(Symbol("c"), (c if each.sums.cat_l2 else 0 for each in shown))
+            )
             columns.append(page.numbers("S as a side", (each.as_side for each in shown)))
         stored = (steps.gain(each.node) for each in shown if not each.is_leaf)
         gains = iter(self.figures.column(stored, True))
@@ -236,10 +241,11 @@ class StoredPage:
         yield table(columns)
         yield from left_out(len(shown), len(nodes), "node", "--detail full")
 
-    def _test(self, losses: Losses) -> Blocks:
+    def _test(self, test: HeldOut) -> Blocks:
+        losses = test.losses
         model = self.model
         best = None if model.is_mean else losses.best  # a forest's later trees do not overfit
-        column = {f"held-out {losses.name}": losses.by_iteration.__getitem__}
+        column = {f"held-out {losses.name}": test.mean_loss}
         yield Heading("Loss on the test rows")
         yield from summary.loss_table(
             self.page, column, model.n_iterations, best, has_base=not model.is_mean

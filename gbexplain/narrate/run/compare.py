@@ -2,7 +2,17 @@
 
 from itertools import pairwise
 
-from gbexplain.document import Chart, Document, Equations, Heading, Panel, Paragraph, Series, Text
+from gbexplain.document import (
+    Chart,
+    Document,
+    Equations,
+    Heading,
+    Panel,
+    Paragraph,
+    Series,
+    Text,
+    joined,
+)
 from gbexplain.engine.formulas import Number
 from gbexplain.expression import Numeral
 from gbexplain.libraries.departures import method_name
@@ -119,15 +129,15 @@ def _first_trees(runs: Runs) -> Blocks:
     )
 
 
+def _bases(page: Page) -> Text:
+    return joined(page.figures.of(page.steps.base(k).base) for k in range(len(page.trace.base)))
+
+
 def _parting(parting: Parting, pair: Runs, is_first: bool) -> Blocks:
     if parting.nodes is None:
-        bases = [
-            f"{', '.join(map(page.figures.short, page.trace.base))} with {label}"
-            for label, page in pair.items()
-        ]
-        yield Paragraph(
-            f"They part at the start. The base is {bases[0]}, and {bases[1]}.", "verdict"
-        )
+        bases = [(_bases(page), f" with {label}") for label, page in pair.items()]
+        text = "They part at the start. The base is ", bases[0], ", and ", bases[1], "."
+        yield Paragraph(text, "verdict")
         return
     node = parting.nodes[0]
     is_series = all(page.trace.algorithm.corrects_earlier_trees for page in pair.values())

@@ -73,7 +73,7 @@ def _listed(page: AnyPage, last: int, best: int | None) -> list[int]:
 
 def loss_table(
     page: AnyPage,
-    losses: Mapping[str, Callable[[int], Number]],
+    losses: Mapping[str, Callable[[int], Step]],
     last: int,
     best: int | None,
     has_base: bool = True,
@@ -86,13 +86,23 @@ def loss_table(
     if best is not None:
         columns.append(("", "l", ["best" if i == best else "" for i in shown]))
     yield table(columns, marked=frozenset([shown.index(best)] if best is not None else []))
-    yield from left_out(len(shown) - has_base, last, "iteration" if has_base else "tree", "--detail full")
+    yield from left_out(
+        len(shown) - has_base, last, "iteration" if has_base else "tree", "--detail full"
+    )
 
 
 def loss_chart(
-    name: str, held: Sequence[Number], best: int | None, training: Sequence[Number] = ()
+    name: str,
+    held: Sequence[Number],
+    best: int | None,
+    *,
+    training: Sequence[Number] = (),
+    has_base: bool = True,
+    marked: int | None = None,
 ) -> Chart:
-    shown = sorted({*charts.thinned(len(training or held)).tolist(), best or 0})
+    """From the losses by iteration. A line is ruled at the `marked` one."""
+    drawn = {*charts.thinned(len(training or held)).tolist(), best or 0, marked or 0}
+    shown = sorted(drawn if has_base else drawn - {0} | {1})
     series = []
     if training:
         series.append(Series("training", shown, [float(training[i]) for i in shown], "line"))
@@ -100,7 +110,21 @@ def loss_chart(
         series.append(Series("held out", shown, [float(held[i]) for i in shown], "dashed"))
     if best is not None:
         series.append(Series("best", [best], [float(held[best])], "star"))
+    if marked is not None:
+        series.append(Series("", [marked], [], "rule"))
     return Chart("The loss after each iteration.", [Panel("Iteration", name, series)])
+
+
+def chart_of_run(page: Page, marked: int | None = None) -> Chart:
+    trace = page.trace
+    return loss_chart(
+        page.steps.loss.mean_name,
+        [score.held_out_mean for score in trace.scores if page.problem.held_out],
+        trace.best_iteration,
+        training=[score.mean for score in trace.scores],
+        has_base=trace.algorithm.corrects_earlier_trees,
+        marked=marked,
+    )
 
 
 def losses(page: Page) -> Blocks:
@@ -127,9 +151,7 @@ def losses(page: Page) -> Blocks:
             "So these figures cannot say which iteration is best."
         )
     if page.pictures:
-        scores = page.trace.scores
-        held = [x.held_out_mean for x in scores if page.problem.held_out]
-        yield loss_chart(loss.mean_name, held, best, training=[x.mean for x in scores])
+        yield chart_of_run(page)
 
 
 def model(page: Page) -> Blocks:
