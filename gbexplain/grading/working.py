@@ -26,7 +26,7 @@ from gbexplain.grading.rounding import Pencils
 from gbexplain.grading.slips import Slip, expression_under
 from gbexplain.problem.dataset import Array
 from gbexplain.steps.givens import BY_HAND_ROWS
-from gbexplain.steps.nodes import Member
+from gbexplain.steps.members import Member
 from gbexplain.steps.run import Steps
 from gbexplain.steps.step import Step
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gbexplain.expression import Value
 from gbexplain.steps.givens import node_name
-from gbexplain.steps.nodes import OfNode
+from gbexplain.steps.node_sums import OfNode
 from gbexplain.steps.step import NoSuchNumber
 from gbexplain.trace.candidates import Side
 

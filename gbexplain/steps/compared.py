@@ -11,7 +11,8 @@ from string import ascii_lowercase
 import numpy as np
 
 from gbexplain.expression import Constant, Each, Expression, Symbol, Value, phrase, rewrite, total
-from gbexplain.steps.finished import Followed, dotted
+from gbexplain.steps.finished import Followed
+from gbexplain.steps.model_figures import dotted
 from gbexplain.steps.others import Others
 from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.shap import Explained, base_name

@@ -9,7 +9,8 @@ import numpy as np
 from gbexplain.expression import Constant, Each, Expression, Symbol, Value, total
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
-from gbexplain.steps.finished import Finished, Followed, InModel, dotted
+from gbexplain.steps.finished import Finished, Followed, InModel
+from gbexplain.steps.model_figures import dotted
 from gbexplain.steps.predicted import AfterTree
 from gbexplain.steps.step import Definition, Given, Key, Step, step
 from gbexplain.trees.held_out import Losses

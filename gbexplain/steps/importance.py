@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Value, total
-from gbexplain.steps.finished import AtNode, Finished, InModel, dotted, mean_of
+from gbexplain.steps.finished import Finished, InModel, mean_of
+from gbexplain.steps.model_figures import dotted
 from gbexplain.steps.step import (
     AnyRun,
     Definition,
@@ -19,6 +20,7 @@ from gbexplain.steps.step import (
     starts_with,
     step,
 )
+from gbexplain.steps.stored_nodes import AtNode
 from gbexplain.trees.importance import of_each_split, whole_of
 
 # The step for each definition that all libraries share. Any other is one library's own.
@@ -198,6 +200,8 @@ class FeatureTotals(InModel):
 
 
 class OfSplit(AtNode):
+    steps: Finished
+
     @step("adds", "the part in the library's own importance", "fixed")
     def importance(self) -> Expression:
         steps = self.steps

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.problem import Settings
+from gbexplain.steps.base import Base
 from gbexplain.steps.importance import FeatureTotals
 from gbexplain.steps.influence import Influence
-from gbexplain.steps.nodes import Member
-from gbexplain.steps.rows import Base, Clipping, Row
+from gbexplain.steps.members import Member
+from gbexplain.steps.rows import Clipping, Row
 from gbexplain.steps.shap import InTree, Whole
 from gbexplain.steps.splits import Division
 from gbexplain.steps.step import Place

@@ -13,10 +13,11 @@ from gbexplain.expression import Expression
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.steps.background_shap import ExplainedAgainst
-from gbexplain.steps.finished import SETTINGS, AllVotes, Finished, Followed, LeavesBelow
+from gbexplain.steps.finished import AllVotes, Finished, Followed, LeavesBelow
 from gbexplain.steps.held_out import AfterIteration, HeldOut
 from gbexplain.steps.importance import FeatureTotals, OfSplit
 from gbexplain.steps.mean_shap import mean_sizes
+from gbexplain.steps.model_figures import SETTINGS
 from gbexplain.steps.others import largest_first
 from gbexplain.steps.predicted import AfterTree, AlongPaths, OfCategories, Predicted, last_lines
 from gbexplain.steps.shap import LISTED_TERMS, MOST_LISTED, Explained, InTree

@@ -1,11 +1,10 @@
-"""Sums over some rows of a tree, and the leaf that they would make. Next: `splits.py`."""
+"""The score of some rows of a tree, and the leaf that they would make. Next: `splits.py`."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 from gbexplain.engine.formulas import FLAT
-from gbexplain.engine.tree import GrownNode
 from gbexplain.expression import (
     Constant,
     Each,
@@ -16,55 +15,16 @@ from gbexplain.expression import (
     clip,
     total,
 )
-from gbexplain.problem.errors import require
 from gbexplain.problem.splits import ROOT, child
-from gbexplain.steps import second_order
-from gbexplain.steps.givens import InRun, node_name
-from gbexplain.steps.rows import Row, RowSteps
-from gbexplain.steps.step import AnyRun, Definition, Key, NoSuchNumber, Scope, Stage, Step, step
+from gbexplain.steps.members import Member
+from gbexplain.steps.node_sums import NodeSums
+from gbexplain.steps.step import AnyRun, Definition, Key, Stage, Step, step
 from gbexplain.trace.candidates import Side
-from gbexplain.trace.nodes import Node
 
 _FOLLOW_FROM_G = ("G", "residual_sum", "mean", "similarity")
 
 
-class Parted(Protocol):
-    """A split, as one of its sides sees it; or a histogram, as some of its bins do."""
-
-    @property
-    def smoothing(self) -> float: ...
-
-    def side_rows(self, letter: str) -> Value: ...
-    def side_sums(self, letter: str) -> Side: ...
-    def where(self) -> str: ...
-
-
-class OfNode(InRun):
-    run: RowSteps
-    scope: ClassVar[Scope] = "node"
-    stage = Stage.GROWING
-
-    @property
-    def path(self) -> str:
-        return self.at.path or ROOT
-
-    @property
-    def node(self) -> Node:
-        return self.run.node(self.at.iteration, self.at.tree, self.path)
-
-    @property
-    def grown(self) -> GrownNode:
-        """What the trace stores of the node, which takes no pass over the rows."""
-        tree = self.run.trace.grown(self.at.iteration)[self.at.tree]
-        if self.path not in tree:
-            raise NoSuchNumber(f"this tree has no node {self.path}")
-        return tree[self.path]
-
-
-class Group(OfNode):
-    """Some rows of one tree: a node, or one side of a candidate split."""
-
-    fitted_letter: ClassVar[str] = "r"
+class Group(NodeSums):
     # What a page shows of a candidate's side.
     of_a_side: ClassVar[tuple[str, ...]] = (
         "n",
@@ -77,10 +37,6 @@ class Group(OfNode):
         "output",
     )
 
-    def __init__(self, run: RowSteps, at: Key, letter: str, split: "Parted | None" = None):
-        super().__init__(run, at)
-        self.letter, self.split = letter, split
-
     @classmethod
     def find(cls, run: AnyRun, key: Key) -> "Group":
         node = key._replace(field="", side=None, cell=None, label=None)
@@ -92,10 +48,6 @@ class Group(OfNode):
     def by_class(self) -> Sequence[Step]:
         """What each class weighs in it, where its score is made of those."""
         return ()
-
-    @cached_property
-    def rows(self) -> Value:
-        return self.split.side_rows(self.letter) if self.split else self.node.rows
 
     @cached_property
     def identity(self) -> Hashable:
@@ -111,83 +63,8 @@ class Group(OfNode):
     def smooths_weight(self) -> bool:
         return self.smooths_score if self.split else bool(self.grown.inherited.smoothing)
 
-    def check(self) -> None:
-        if not len(self.rows):
-            raise NoSuchNumber(f"no row of this table reaches node {self.path}")
-
-    def row(self, row: int | None) -> Row:
-        return self.run.row(self.at.iteration, self.at.tree, row)
-
-    def member(self, row: int | None) -> "Member":
+    def member(self, row: int | None) -> Member:
         return Member(self, row)
-
-    def fitted(self, row: Row) -> Expression:
-        """What the tree is fitted to, in one row."""
-        return row.residuals
-
-    def weighted(self, term: Expression, row: int | None) -> Expression:
-        return self.run.weighted(term, row)
-
-    def sum_of(self, term: Callable[[Row], Expression]) -> Expression:
-        return total(Each(lambda row: term(self.row(row)), self.rows))
-
-    @step("n", "the number of rows", is_rounded=False, obscurity=1)
-    def n(self) -> Expression:
-        return Constant(len(self.rows))
-
-    @step("n", "the sum of the row weights", is_rounded=False)
-    def W(self) -> Expression:
-        return self.run.count(self.rows)
-
-    @property
-    def size(self) -> Expression:
-        """A row of weight 2 counts as two rows."""
-        return self.W if self.run.is_weighted else self.n
-
-    @property
-    def cover(self) -> Expression:
-        return self.size
-
-    @step(
-        "G",
-        "G",
-        label=Symbol("G"),
-        hint=("G gathers the gradients of the node's rows, signs and all.", "similarity"),
-        called="g",
-    )
-    def G(self) -> Expression:
-        return self.sum_of(lambda row: row.gradients)
-
-    @step("Σr", "the sum of the residuals", label=apply("Sum", Symbol("r")))
-    def residual_sum(self) -> Expression:
-        return self.run.weighted_sum(lambda row: self.row(row).residuals, self.rows)
-
-    @step(
-        "H",
-        "H",
-        is_product=True,
-        label=Symbol("H"),
-        hint=("H gathers the hessians of the node's rows.", "similarity"),
-        called="h",
-    )
-    def H(self) -> Expression:
-        return self.sum_of(lambda row: row.hessians)
-
-    @step(
-        "mean",
-        "the mean residual",
-        hint=("A side predicts the one number that is nearest to all its residuals.", "splits"),
-    )
-    def mean(self) -> Expression:
-        return self.residual_sum / self.size
-
-    @step("ratio", "the ratio by which categories are sorted", "fixed")
-    def ratio(self) -> Expression:
-        return self.G / (self.H + self.run.setting("cat_smooth"))
-
-    @step("T(G)", "G shrunk by α")
-    def shrunk(self) -> Expression:
-        return second_order.shrunk(self.G, self.run.setting("alpha"))
 
     @step("low", "the least weight allowed", "fixed")
     def low(self) -> Expression:
@@ -399,71 +276,3 @@ class Group(OfNode):
         if definition.name == "shrunk":
             return apply("Call", Symbol("T"), self.G.symbol)
         return Symbol(definition.symbol, self.letter)
-
-    def where(self) -> str:
-        if self.split is None:
-            return f"{node_name(self.path)} {self.when()}".rstrip()
-        if self.at.bins:
-            return self.split.where()
-        side = {"L": "left side", "R": "right side"}.get(self.letter, f"branch {self.letter}")
-        return f"the {side} of {self.split.where()}"
-
-    def describe(self, definition: Definition) -> str:
-        return f"{definition.words} of {self.where()}"
-
-
-class Member(OfNode):
-    """One row of a group, or with no row named, all of them."""
-
-    is_column = True
-
-    def __init__(self, group: Group, row: int | None):
-        super().__init__(group.run, group.at._replace(cell=row))
-        self.group, self.row = group, group.row(row)
-
-    @classmethod
-    def read(cls, run: AnyRun, key: Key, rest: str, text: str) -> Key:
-        return key._replace(cell=require(rest, run.data.ids, "row", text))
-
-    @classmethod
-    def find(cls, run: AnyRun, key: Key) -> "Member":
-        group = Group.find(run, key)
-        if not group.has("sse"):
-            raise NoSuchNumber("this run has no residuals")
-        if key.cell not in group.rows:
-            raise NoSuchNumber("that row is not among its rows")
-        return group.member(key.cell)
-
-    @property
-    def identity(self) -> Hashable:
-        return self.group.identity
-
-    @property
-    def whole(self) -> "Member":
-        return Member(self.group, None)
-
-    @step("distance", "{r} − mean", is_rounded=False)
-    def distances(self) -> Expression:
-        return self.group.fitted(self.row) - self.group.mean
-
-    @step("square", "({r} − mean)²", is_inline=True)
-    def squares(self) -> Expression:
-        return self.group.weighted(self.distances**2, self.at.cell)
-
-    @step("clipped", "the clipped distance from the median", is_rounded=False)
-    def clipped(self) -> Expression:
-        delta = self.run.named(self.at.iteration)("delta")
-        return clip(self.row.before.errors - self.group.median, -delta, delta)
-
-    def has(self, name: str) -> bool:
-        return self.group.has("median") if name == "clipped" else super().has(name)
-
-    def symbol(self, definition: Definition) -> Expression:
-        distance = Symbol(self.group.fitted_letter) - self.group.mean.symbol
-        square = Symbol("v") * distance**2 if self.run.is_weighted else distance**2
-        return {"distances": distance, "squares": square}.get(definition.name, Symbol("clipped"))
-
-    def describe(self, definition: Definition) -> str:
-        row = "each row" if self.at.cell is None else f"row {self.run.data.row_id(self.at.cell)}"
-        words = definition.words.format(r=self.group.fitted_letter)
-        return f"{words} for {row} of {self.group.where()}"

@@ -9,7 +9,8 @@ import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, rewrite, total
 from gbexplain.losses import links
-from gbexplain.steps.finished import AllVotes, Followed, InModel, dotted, mean_of, tree_name
+from gbexplain.steps.finished import AllVotes, Followed, InModel, mean_of
+from gbexplain.steps.model_figures import dotted, tree_name
 from gbexplain.steps.others import Others, largest_first
 from gbexplain.steps.step import Definition, Given, Key, Step, step
 from gbexplain.trees.last_steps import Arithmetic

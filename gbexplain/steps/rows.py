@@ -1,26 +1,20 @@
-"""The base, and the steps that have a number for each row. Next: `nodes.py`.
+"""The steps that have a number for each row. Next: `nodes.py`.
 
 A `Row` is one row of the table under one tree. With no row named, it stands for the whole column,
 so that the same formula is printed for one row and worked out for all of them at once.
 """
 
-from collections.abc import Callable
-
 from gbexplain.expression import (
-    HALF,
-    Constant,
-    Each,
     Expression,
     Quantity,
     Symbol,
     Value,
-    apply,
-    ln,
-    total,
 )
 from gbexplain.losses.loss import Named
 from gbexplain.problem.errors import require
-from gbexplain.steps.givens import ALL_TREES, Givens, InRun, OfEachClass
+from gbexplain.steps.base import Base
+from gbexplain.steps.givens import ALL_TREES, InRun
+from gbexplain.steps.row_sums import RowSums
 from gbexplain.steps.step import (
     AnyRun,
     Definition,
@@ -33,19 +27,12 @@ from gbexplain.steps.step import (
     Step,
     step,
 )
-from gbexplain.trace import Trace
-
-Term = Callable[[int | None], Expression]
 
 
-class RowSteps(Givens):
+class RowSteps(RowSums):
     row_kind: type["Row"]
 
-    def __init__(self, trace: Trace):
-        super().__init__(trace)
-        self.loss = self.setup.loss
-
-    def base(self, k: int = 0) -> "Base":
+    def base(self, k: int = 0) -> Base:
         at = Key("", cell=k if self.classes else None)
         return self.once(at, lambda: Base(self, at))
 
@@ -66,111 +53,6 @@ class RowSteps(Givens):
             return self.clipping(iteration).delta if name == "delta" else self.setting(name)
 
         return number
-
-    @property
-    def parameter(self) -> Given:
-        """The loss's own."""
-        assert self.loss.takes is not None
-        return self.setting(self.loss.takes.name)
-
-    def weighted(self, term: Expression, row: int | None) -> Expression:
-        weight = self.row_weight(self.data, row)
-        return weight * term if weight else term
-
-    def weighted_sum(self, term: Term, rows: Value) -> Expression:
-        return total(Each(lambda row: self.weighted(term(row), row), rows))
-
-    def count(self, rows: Value) -> Expression:
-        """How many rows these count as."""
-        if not self.is_weighted:
-            return Constant(len(rows), "n")
-        return total(self._weights(rows))
-
-    def _weights(self, rows: Value) -> Each:
-        return Each(lambda row: self.row_weight(self.data, row) or Constant(1), rows)
-
-    def quantile(self, q: Expression, term: Term, rows: Value, lower: bool) -> Expression:
-        weights = [self._weights(rows)] if self.is_weighted else []
-        if q is HALF and not lower and not weights:
-            return apply("Median", Each(term, rows))
-        return apply("LowerQuantile" if lower else "Quantile", q, Each(term, rows), *weights)
-
-
-class Base(OfEachClass):
-    """Where every row starts."""
-
-    run: RowSteps
-
-    stage = Stage.START
-
-    @classmethod
-    def find(cls, run: AnyRun, key: Key) -> "Base":
-        return run.base(key.cell or 0)
-
-    def _y(self, row: int | None) -> Expression:
-        return self.run.y(self.run.data, self.k, row)
-
-    def _best_constant(self) -> Expression:
-        run, loss = self.run, self.run.loss
-        if run.settings.base:
-            return run.setting("base", self.k)
-        if not loss.by_line_search:
-            mean = run.weighted_sum(self._y, run.all_rows) / run.count(run.all_rows)
-            is_step = run.setup.conventions.starts_by_newton
-            return loss.prediction_formula([4 * (mean - HALF)], 0) if is_step else mean
-        share = loss.centre_formula(run.setting)
-        if loss.like_sklearn and not run.data.weights:
-            return apply("Percentile", share, Each(self._y, run.all_rows))
-        return run.quantile(share, self._y, run.all_rows, loss.like_sklearn)
-
-    @step("p", "{start}", is_rounded=False)
-    def base_probability(self) -> Expression:
-        return self._best_constant()
-
-    @step("ln p", "the logarithm of the starting probability", is_rounded=False)
-    def base_log(self) -> Expression:
-        return ln(self.base_probability)
-
-    @step(
-        "F",
-        "the base",
-        obscurity=0,
-        called="base|base score|base as raw score f|f0|f₀",
-        is_often_asked=True,
-    )
-    def base(self) -> Expression:
-        run = self.run
-        if not run.setup.has_base:
-            return Constant(0)
-        if run.has_saved_model:
-            return run.stored(self.base.at)
-        if run.classes and not run.setup.conventions.centres_scores:
-            return ln(self.base_probability)
-        if run.classes:
-            logs: list[Expression] = [run.base(k).base_log for k in range(run.n_margins)]
-            return self.base_log - total(logs) / Constant(len(logs), "K")
-        if run.loss.has_link:
-            return run.loss.margin_formula(self.base_probability)
-        return self._best_constant()
-
-    def has(self, name: str) -> bool:
-        if name == "base" or self.run.has_saved_model or not self.run.setup.has_base:
-            return name == "base"
-        return bool(self.run.classes if name == "base_log" else self.run.loss.has_link)
-
-    def recorded(self, name: str) -> Value | None:
-        return self.run.trace.base[self.k] if name == "base" else None
-
-    def symbol(self, definition: Definition) -> Expression:
-        if definition.name == "base_probability":
-            return Symbol(self.run.loss.letter, 0)
-        return ln(Symbol("p", 0)) if definition.name == "base_log" else Symbol(definition.symbol, 0)
-
-    def describe(self, definition: Definition) -> str:
-        classes = self.run.classes
-        return definition.words.format(start=self.run.loss.start_name) + (
-            f" of class {classes[self.k]}" if classes else ""
-        )
 
 
 class Clipping(InRun):
@@ -418,33 +300,3 @@ class Row(InRun):
             "in" if self._is_before_tree(definition.name) else "after", definition.name
         )
         return f"{definition.words} of {row} {when}"
-
-
-class GivenRow(Row):
-    """Its gradient and hessian are in the table."""
-
-    @Row.residuals.redefined()
-    def residuals(self) -> Expression:
-        return -self.gradients
-
-    @Row.gradients.redefined(is_rounded=False)
-    def gradients(self) -> Expression:
-        data = self.run.data
-        return self.run.cell(data, data.target.name, data.y, self.at.cell, "g")
-
-    @Row.hessians.redefined(is_rounded=False)
-    def hessians(self) -> Expression:
-        data, column = self.run.data, self.run.data.hessians
-        if column is None:
-            return Constant(1)
-        return self.run.cell(data, column.name, column.values, self.at.cell, "h")
-
-    @Row.losses.redefined(symbol="ΔL", words="the change in the loss")
-    def losses(self) -> Expression:
-        return self.change_by(self.added) if self.at.iteration else Constant(0)
-
-    def change_by(self, added: Expression) -> Expression:
-        return self.gradients * added + HALF * self.hessians * added**2
-
-    def has(self, name: str) -> bool:
-        return name != "errors" and super().has(name)

@@ -14,11 +14,12 @@ from gbexplain.problem.splits import ROOT, depth_of
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.finished_run import FinishedRun
+from gbexplain.steps.given_rows import GivenRow
 from gbexplain.steps.givens import ALL_TREES, InRun
 from gbexplain.steps.importance import FeatureTotals
 from gbexplain.steps.kinds import StepKinds
 from gbexplain.steps.nodes import Group
-from gbexplain.steps.rows import GivenRow, RowSteps
+from gbexplain.steps.rows import RowSteps
 from gbexplain.steps.shap import Explained
 from gbexplain.steps.splits import SPLIT, Division
 from gbexplain.steps.step import Given, Hint, Key, Label, Place, Stage, Step

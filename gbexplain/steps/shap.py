@@ -9,7 +9,8 @@ import numpy as np
 from gbexplain.expression import Constant, Expression, Symbol, Value, Words, apply, total
 from gbexplain.problem import limits
 from gbexplain.problem.errors import require
-from gbexplain.steps.finished import Followed, dotted
+from gbexplain.steps.finished import Followed
+from gbexplain.steps.model_figures import dotted
 from gbexplain.steps.others import Others, largest_first
 from gbexplain.steps.shap_leaves import LeafPart, OfLeaf
 from gbexplain.steps.step import (

@@ -10,7 +10,8 @@ from functools import cached_property, reduce
 import numpy as np
 
 from gbexplain.expression import Constant, Expression, Symbol, Value, total
-from gbexplain.steps.finished import Followed, dotted
+from gbexplain.steps.finished import Followed
+from gbexplain.steps.model_figures import dotted
 from gbexplain.steps.step import Definition, Key, Place, Step, step
 from gbexplain.trees import fast_shap, shap
 

@@ -11,7 +11,8 @@ from gbexplain.expression import HALF, Constant, Expression, Symbol, Value, appl
 from gbexplain.problem import InputError, Split
 from gbexplain.problem.splits import NO_SPLIT, child
 from gbexplain.steps.givens import node_name
-from gbexplain.steps.nodes import Group, OfNode
+from gbexplain.steps.node_sums import OfNode
+from gbexplain.steps.nodes import Group
 from gbexplain.steps.rows import RowSteps
 from gbexplain.steps.step import AnyRun, Definition, Given, Key, NoSuchNumber, Stage, Step, step
 from gbexplain.trace.candidates import Candidate, Side

@@ -12,9 +12,10 @@ from gbexplain.narrate.run import introduction
 from gbexplain.narrate.run.narrator import narrator_of
 from gbexplain.problem.errors import listing
 from gbexplain.problem.splits import ROOT, branches_of, path_of
+from gbexplain.steps.base import Base
 from gbexplain.steps.givens import OfEachClass, node_name
 from gbexplain.steps.nodes import Group
-from gbexplain.steps.rows import Base, Row
+from gbexplain.steps.rows import Row
 from gbexplain.steps.step import Given, Key, Step
 from gbexplain.steps.totals import NewRow
 

@@ -11,8 +11,8 @@ from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_o
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.finished import the_tree, tree_name
 from gbexplain.steps.importance import FeatureTotals
+from gbexplain.steps.model_figures import the_tree, tree_name
 from gbexplain.trees.importance import FeatureImportance, of_each_split
 from gbexplain.trees.model import Model
 from gbexplain.trees.thresholds import readable

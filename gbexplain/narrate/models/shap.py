@@ -26,7 +26,7 @@ from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.narrate.worked_line import LONGEST_LIST, Line, sum_line
 from gbexplain.problem import limits
 from gbexplain.problem.errors import listing
-from gbexplain.steps.finished import the_tree, tree_name
+from gbexplain.steps.model_figures import the_tree, tree_name
 from gbexplain.steps.others import Others, largest_first
 from gbexplain.steps.predicted import Predicted
 from gbexplain.steps.shap import (

@@ -31,8 +31,8 @@ from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.options import Options
 from gbexplain.problem.splits import depth_of
-from gbexplain.steps.finished import StoredNode
 from gbexplain.steps.held_out import HeldOut
+from gbexplain.steps.stored_nodes import StoredNode
 from gbexplain.trees.model import is_unnamed
 from gbexplain.trees.thresholds import readable
 

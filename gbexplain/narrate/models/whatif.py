@@ -15,7 +15,7 @@ from gbexplain.narrate.run.introduction import cell_text
 from gbexplain.problem import Split, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.finished import tree_name
+from gbexplain.steps.model_figures import tree_name
 from gbexplain.trees.rows import Cell, Rows
 from gbexplain.trees.thresholds import readable
 from gbexplain.trees.whatif.axes import Categories, Numbers, varied

@@ -5,7 +5,7 @@ from gbexplain.expression import Symbol, in_symbols
 from gbexplain.narrate.page import Blocks, Page, table
 from gbexplain.narrate.run import introduction, rows
 from gbexplain.narrate.run.narrator import narrator_of
-from gbexplain.steps.rows import GivenRow
+from gbexplain.steps.given_rows import GivenRow
 from gbexplain.trace.nodes import Tree
 
 
