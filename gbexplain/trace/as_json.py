@@ -138,7 +138,7 @@ class TraceJson:
         more = self.trace.algorithm.iteration_fields(self.trace, iteration.trees[0])
         more = {name: x[: self.max_rows] if np.ndim(x) else x for name, x in more.items()}
         trees = map(self._tree, iteration.trees)
-        return shapes.IterationJson(number, *iteration.score, trees, **more)
+        return shapes.IterationJson(number, *self.trace.score(number), trees, **more)
 
     def _tree(self, tree: Tree) -> shapes.TreeJson:
         columns = [getattr(tree.rows, field.name) for field in fields(shapes.RowsJson)]

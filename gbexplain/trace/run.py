@@ -26,6 +26,7 @@ from gbexplain.engine.tree import (
     with_outputs,
 )
 from gbexplain.losses import link_of, links
+from gbexplain.losses.loss import Loss
 from gbexplain.problem import InputError, Problem, View
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import require
@@ -50,7 +51,6 @@ class Score(NamedTuple):
 class Iteration:
     iteration: int
     trees: list[Tree]
-    score: Score
 
 
 class Trace:
@@ -77,7 +77,8 @@ class Trace:
         self._last = self.algorithm.start(self.setup)
         self._states = {0: self._last}  # what some of the iterations left
         self._held = self.setup.starts(problem.held_out) if problem.held_out else self._last.margins
-        self._scores = [self._score(self._last.margins, self._last.margins)]
+        self._totals = [self._total(self._last.margins, self._last.margins)]
+        self._scores: list[Score] = []
         self.ending: Any = None  # why it stopped early, if it did
 
     def until_it_stops(self, progress: Progress | None = None) -> "Trace":
@@ -122,10 +123,7 @@ class Trace:
             self.forced.check_made(len(self._trees), trees)
             if self._last.margins.size * self.settings.iterations <= _KEPT_MARGINS:
                 self._states[len(self._trees)] = self._last
-            if self.problem.held_out:
-                reached = [rows_by_leaf(tree, self._held_X) for tree in trees]
-                self._held = with_outputs(self._held, trees, reached)
-            self._scores.append(self._score(before.margins, self._last.margins))
+            self._totals.append(self._total(before.margins, self._last.margins))
             if progress:
                 progress(len(self._trees), wanted)
         return self
@@ -138,17 +136,22 @@ class Trace:
         assert self.problem.held_out
         return np.array([column.values for column in self.problem.held_out.features])
 
-    def _score(self, before: Array, after: Array) -> Score:
+    def _total(self, before: Array, after: Array) -> tuple[Loss, Number]:
+        """The latest iteration's loss, and its sum over the training rows."""
         setup = self.setup
         loss = setup.loss.for_iteration(setup.y, before, setup.weights)
-        total = (setup.row_losses(loss, self._margins(after)) * setup.weights).sum()
-        held_mean = None
-        if held := self.problem.held_out:
-            targets = setup.targets(held)
-            held_mean = held_out.mean_loss(
-                loss, targets, self._margins(self._held), setup.row_weights(held)
-            )
-        return Score(total, total / setup.weights.sum(), held_mean)
+        return loss, (setup.row_losses(loss, self._margins(after)) * setup.weights).sum()
+
+    def _next_held_out_mean(self, loss: Loss, iteration: int) -> Number | None:
+        held = self.problem.held_out
+        if not held:
+            return None
+        trees = self.grown(iteration) if iteration else []
+        reached = [rows_by_leaf(tree, self._held_X) for tree in trees]
+        self._held = with_outputs(self._held, trees, reached)
+        margins = self._margins(self._held, iteration)
+        setup = self.setup
+        return held_out.mean_loss(loss, setup.targets(held), margins, setup.row_weights(held))
 
     def _margins(self, sums: Array, iteration: int | None = None) -> Array:
         """After that iteration, or else after the latest."""
@@ -200,7 +203,7 @@ class Trace:
                 self.algorithm.inputs(self.setup, self.overrides, number, before)
             )
         ]
-        return Iteration(number, trees, self._scores[number])
+        return Iteration(number, trees)
 
     def class_index(self, class_name: str | None) -> int:
         if class_name is None:
@@ -213,12 +216,18 @@ class Trace:
         return self.iteration(iteration).trees[self.class_index(class_name)]
 
     def score(self, iteration: int) -> Score:
-        return self.grow(iteration)._scores[iteration]
+        """Held-out rows go down the trees only now, since a rerun for marking seldom asks."""
+        for number in range(len(self.grow(iteration)._scores), iteration + 1):
+            loss, total = self._totals[number]
+            mean = total / self.setup.weights.sum()
+            self._scores.append(Score(total, mean, self._next_held_out_mean(loss, number)))
+        return self._scores[iteration]
 
     @property
     def scores(self) -> list[Score]:
         """From the base, which is iteration 0, to the last iteration."""
-        return self.grow()._scores
+        self.score(self.settings.iterations)
+        return self._scores
 
     @property
     def best_iteration(self) -> int | None:
