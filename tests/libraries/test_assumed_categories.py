@@ -20,6 +20,7 @@ def test_an_ordered_category_beside_a_plain_one():
 
     # A DataFrame's types leave nothing to assume.
     assert "taken to be" not in " ".join(text_of(gbexplain.load(model).predict(row)).split())
+    assert "taken to be" not in " ".join(text_of(gbexplain.compare(model, "m.txt", row)).split())
 
     line = "predict --model m.txt --row grade=2,kind=1"
     assert "taken to be those of kind" in " ".join(as_json(line)["notes"])
