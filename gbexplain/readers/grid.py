@@ -5,7 +5,9 @@ Rules that look at every row ask about a whole column at once, which keeps a lon
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_letters, digits
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -106,10 +108,11 @@ def texts_that(test: Callable[[Cell], bool], cells: Sequence[Cell]) -> Array:
 def are_among(cells: Sequence[Cell], wanted: set[Cell]) -> Array:
     is_possible = np.ones(len(cells), bool)
     if isinstance(cells, TextCells):
-        # Most cells are numbers, which their first character rules out.
-        openings = {as_text(cell)[:1] for cell in wanted}
-        is_ruled_out = np.array([chr(i) in set("-0123456789") - openings for i in range(256)])
-        is_possible = ~is_ruled_out[cells.first_bytes()]
+        # Most cells are ruled out by their first character. An accent may come after its letter.
+        openings = {normalize("NFD", as_text(cell))[:1] for cell in wanted}
+        is_ruled_out = np.zeros(256, bool)
+        is_ruled_out[[ord(x) for x in "-" + digits + ascii_letters if x not in openings]] = True
+        is_possible = ~is_ruled_out.take(cells.first_bytes())
         cells = cells.take(is_possible)
     is_possible[is_possible] = Coded.of(cells).each(wanted.__contains__, bool)
     return is_possible
