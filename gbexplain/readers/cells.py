@@ -17,14 +17,13 @@ from gbexplain.problem.numbers import Mark, plain, typed_number, written
 from gbexplain.problem.options import Options
 from gbexplain.readers.sentinels import sentinel_notices
 from gbexplain.readers.table import Cell, Coded, Table
-from gbexplain.readers.text_cells import TextCells
+from gbexplain.readers.text_cells import EXACT_BELOW, TextCells
 from gbexplain.readers.text_cells import tidy as tidy
 
 MISSING = frozenset(["", "na", "n/a", "nan", ".nan", "null", "?", "<na>", "#n/a"])
 YES_NO = frozenset(["true", "false", "yes", "no", "y", "n", "t", "f"])
 DATES = "dates"  # the remark on a column of them
 UNCALCULATED = "#UNCALCULATED FORMULA!"
-EXACT_BELOW = 2**53  # from here on, a float cannot hold every whole number
 WITNESSES = 2000  # the rows that show a file's decimal mark
 
 _SYMBOL = r"[$€£¥₹]|USD|EUR|GBP|CHF"
@@ -144,12 +143,18 @@ class ColumnReader:
 
     def _are_plain(self, cells: TextCells) -> bool:
         """Whether a column has only gaps and numbers that `float` reads as they were meant."""
+        # A glance at the first rows spares a long column of text the rest.
+        if len(cells) > WITNESSES and self._has_text(cells.take(slice(WITNESSES))):
+            return False
         values, has_point = cells.numbers
-        others = Coded.of(cells.take(np.isnan(values))).distinct
-        if not all(map(self._is_missing, others)) or (np.abs(values) >= EXACT_BELOW).any():
+        if self._has_text(cells) or (np.abs(values) >= EXACT_BELOW).any():
             return False
         pointed = cells.take(np.flatnonzero(has_point)[:WITNESSES])
         return not len(pointed) or self._has_decimal_points(pointed)
+
+    def _has_text(self, cells: TextCells) -> bool:
+        others = cells.take(np.isnan(cells.numbers.values) & (cells.starts < cells.ends))
+        return not all(map(self._is_missing, Coded.of(others).distinct))
 
     def _has_decimal_points(self, pointed: Iterable[str]) -> bool:
         """Whether these numbers' points are sure to be decimal ones: 1.500 may be 1500."""

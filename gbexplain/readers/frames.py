@@ -11,8 +11,8 @@ import numpy as np
 from gbexplain.problem import InputError
 from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import quoted
-from gbexplain.readers.cells import EXACT_BELOW, tidy
 from gbexplain.readers.table import Cell, Coded, Table
+from gbexplain.readers.text_cells import EXACT_BELOW, tidy
 
 Pairs = list[tuple[Any, Any]]  # each column's name and values
 

@@ -13,7 +13,7 @@ from gbexplain.problem.dataset import Array
 from gbexplain.readers.cells import is_missing, looks_numeric
 from gbexplain.readers.find_table import SAMPLE
 from gbexplain.readers.grid import Grid
-from gbexplain.readers.text_cells import LONGEST_NUMBER, TextCells
+from gbexplain.readers.text_cells import TextCells
 
 SPACES = " "  # as a delimiter, any run of spaces and tabs
 
@@ -162,14 +162,13 @@ def split_rows(text: str, delimiter: str, where: str) -> Grid:
 
 
 def _as_bytes(text: str) -> bytes:
-    last_line_end = b"" if text.endswith("\n") else b"\n"
-    return text.encode(errors="surrogatepass") + (last_line_end + bytes(LONGEST_NUMBER))
+    return (text if text.endswith("\n") else text + "\n").encode(errors="surrogatepass")
 
 
 def _positions(data: bytes, marks: str) -> Array:
     found = [np.empty(0, np.int32)]
     if any(ord(mark) in data for mark in marks):
-        characters = np.frombuffer(data, np.uint8)[:-LONGEST_NUMBER]
+        characters = np.frombuffer(data, np.uint8)
         for start in range(0, len(characters), _AT_ONCE):
             part = characters[start : start + _AT_ONCE]
             is_mark = reduce(np.logical_or, [part == ord(mark) for mark in marks])

@@ -15,12 +15,12 @@ import numpy as np
 
 from gbexplain.problem.dataset import Array
 
-LONGEST_NUMBER = 32  # in characters. The bytes of a file are followed by as many spare ones.
-_EXACT_DIGITS = 15  # a float holds every whole number of so many digits
-# Where the processor has a longer float, that holds every whole number of 19 digits.
-_MOST_DIGITS = 19 if np.finfo(np.longdouble).nmant in (63, 112) else _EXACT_DIGITS
-_POWERS_OF_TEN = np.array([10**power for power in range(20)], np.uint64)
-_AT_ONCE = 16_384  # cells, so that the work stays in the processor's cache
+EXACT_BELOW = 2**53  # from here on, a float cannot hold every whole number
+_LONGEST_NUMBER = 32  # in characters
+_MOST_DECIMALS = 21  # for which `_rounded_right` holds
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(_MOST_DECIMALS + 1)])
+_POWERS_OF_FIVE = np.array([5**power for power in range(_MOST_DECIMALS + 1)], np.int64)
+_AT_ONCE = 32_000  # cells, so that the work stays in the processor's cache
 
 
 def tidy(text: str) -> str:
@@ -53,7 +53,7 @@ class TextCells(Sequence[str]):
 
     def first_bytes(self) -> Array:
         """An empty cell gives the mark that ends it."""
-        return np.frombuffer(self.data, np.uint8)[self.starts]
+        return np.frombuffer(self.data, np.uint8).take(self.starts, mode="clip")
 
     def untidied(self, then: Callable[[str], str] = str) -> Iterator[str]:
         """Each cell as the file has it, and then passed through a function."""
@@ -100,16 +100,26 @@ class TextCells(Sequence[str]):
 
 
 def _characters(cells: TextCells) -> tuple[Array, Array]:
-    """Every cell's first byte, then every cell's second, and so on; and the cells' lengths.
+    """The cells' bytes as (width, n_cells), lined up at their ends; and the cells' lengths.
 
-    The shape is (width, n_cells). A shorter cell ends in zeros, and a very long one is cut off.
+    A shorter cell starts with zeros, and a very long one loses its start.
     """
-    lengths = np.minimum(cells.ends - cells.starts, LONGEST_NUMBER + 1).astype(np.uint8)
-    width = min(max(int(lengths.max()), 1), LONGEST_NUMBER)
-    from_each_byte = np.ndarray(len(cells.data) - width + 1, f"S{width}", cells.data, strides=(1,))
-    characters = from_each_byte[cells.starts].view(np.uint8).reshape(-1, width).T.copy()
-    characters *= np.arange(width, dtype=np.uint8)[:, None] < lengths
+    lengths = np.minimum(cells.ends - cells.starts, _LONGEST_NUMBER + 1).astype(np.uint8)
+    width = min(max(int(lengths.max()), 1), _LONGEST_NUMBER)
+    data = cells.data
+    firsts = cells.ends - width
+    if firsts.min() < 0:  # the file's first cells have too few bytes before them
+        data = bytes(width) + data[: cells.ends.max()]
+        firsts = cells.ends
+    from_each_byte = np.ndarray(len(data) - width + 1, f"S{width}", data, strides=(1,))
+    characters = from_each_byte[firsts].view(np.uint8).reshape(-1, width).T.copy()
+    characters *= _places(characters) < lengths
     return characters, lengths
+
+
+def _places(characters: Array) -> Array:
+    """How many characters follow each."""
+    return np.arange(len(characters), dtype=np.uint8)[::-1, None]
 
 
 def _each_followed_by(characters: Array, mark: str) -> bytes:
@@ -138,27 +148,31 @@ def _count(is_so: Array) -> Array:
 
 
 def _read_numbers(cells: TextCells) -> Numbers:
+    is_negative = cells.first_bytes() == ord("-")  # first, as it quickly fills the cache
     characters, lengths = _characters(cells)
     digits = characters - np.uint8(ord("0"))
     is_digit = digits < 10
     is_point = characters == ord(".")
-    is_negative = characters[0] == ord("-")
     n_digits = _count(is_digit)
     n_points = _count(is_point)
-    is_short = (n_digits + n_points + is_negative == lengths) & (n_points <= 1)
-    is_short &= (n_digits > 0) & (n_digits <= _MOST_DIGITS)
+    n_decimals = _count(is_point * _places(characters))
+    is_read = (n_digits + n_points + is_negative == lengths) & (n_points <= 1) & (n_digits > 0)
+    is_read &= (n_decimals <= _MOST_DECIMALS) & (lengths <= len(characters))
 
-    places = np.arange(len(characters), dtype=np.uint8)[:, None]
-    n_decimals = (is_point * (lengths - 1 - places)).sum(axis=0, dtype=np.uint8) * is_short
-    whole = _whole_numbers(digits, is_digit)
-    scales = _POWERS_OF_TEN.take(n_decimals)
-    # 12.34 is 1234 / 100. A float holds both exactly, so the one rounding is that of `float`.
-    if (n_digits * is_short).max() <= _EXACT_DIGITS:
-        values = whole / scales
-    else:
-        values = _long_quotients(whole, scales)
+    # 12.34 is 1234 / 100. The digits before the point move up by one place, to close the gap.
+    digits *= is_digit
+    before_point = digits * ((_places(characters) > n_decimals) & (n_points > 0))
+    digits -= before_point
+    digits[1:] += before_point[:-1]
+    is_read &= ~digits[:-18].any(axis=0)  # 64 bits hold any 18 digits
+    whole = _whole_numbers(digits[-18:]) * is_read
+    n_decimals = (n_decimals * is_read).astype(np.intp)
+    # If a float holds both numbers exactly, the one rounding is that of `float`.
+    values = whole / _POWERS_OF_TEN.take(n_decimals)
+    if whole.max() >= EXACT_BELOW:
+        values = _rounded_right(values, whole, n_decimals)
     values *= 1 - 2 * is_negative.view(np.int8)
-    values[np.flatnonzero(~is_short)] = np.nan
+    values[np.flatnonzero(~is_read)] = np.nan
 
     others = np.flatnonzero(np.isnan(values) & (n_digits > 0))
     if len(others):
@@ -169,37 +183,35 @@ def _read_numbers(cells: TextCells) -> Numbers:
     return Numbers(values, n_points > 0)
 
 
-def _whole_numbers(digits: Array, is_digit: Array) -> Array:
-    """Each cell's digits as one number. It is right for up to 19 of them.
+def _whole_numbers(digits: Array) -> Array:
+    """Each cell's digits as one number.
 
     Neighbours are joined, 1 2 3 4 to 12 34 and then to 1234, as small integers are the quickest.
     """
-    parts = digits * is_digit
-    shifts = is_digit * np.uint8(9) + np.uint8(1)  # 10 for a digit, and 1 for any other character
-    for kind in (np.uint8, np.uint16, np.uint32, np.uint64, np.uint64):
+    parts = digits[::-1]  # the units first
+    for step, kind in enumerate((np.uint8, np.uint16, np.uint32, np.int64, np.int64)):
         joined: Array = parts[::2].astype(kind)
-        joined_shifts: Array = shifts[::2].astype(kind)
-        n_pairs = len(parts) // 2
-        joined[:n_pairs] *= shifts[1::2]
-        joined[:n_pairs] += parts[1::2]
-        joined_shifts[:n_pairs] *= shifts[1::2]
+        joined[: len(parts) // 2] += parts[1::2] * kind(10**2**step)
         parts = joined
-        shifts = joined_shifts
     return parts[0]
 
 
-def _long_quotients(whole: Array, scales: Array) -> Array:
-    """Divided as longer floats, and rounded again. NaN where that may not be what `float` gives.
+def _rounded_right(near: Array, whole: Array, n_decimals: Array) -> Array:
+    """The floats nearest to whole / 10^n_decimals, from floats that are up to two steps away.
 
-    Rounding twice can err only if the first result lies just halfway between two floats. Then, as
-    far again from the nearest float, there is another.
+    Each of those is m × 2^e with a whole m, and so falls short by exactly
+    (whole × 2^shift − m × 5^n_decimals) / 5^n_decimals steps, where shift = −e − n_decimals.
+    The products overflow, but their difference is small and comes out right. Its divisor is odd and
+    below 2^49, so the steps are never so near a half that their own rounding could matter.
+    NaN where the shift would be negative.
     """
-    quotients = whole.astype(np.longdouble) / scales.astype(np.longdouble)
-    values = quotients.astype(float)
-    twice_the_gap = 2 * (quotients - values).astype(float)
-    is_halfway = (twice_the_gap != 0) & ((values + twice_the_gap) - values == twice_the_gap)
-    values[is_halfway] = np.nan
-    return values
+    bits = near.view(np.int64)
+    m = (bits & (2**52 - 1)) | 2**52
+    e = (bits >> 52) - 1075
+    shift = -e - n_decimals
+    fives = _POWERS_OF_FIVE.take(n_decimals)
+    steps_short = ((whole << shift) - m * fives) / fives
+    return np.where(shift < 0, np.nan, near + near / m * steps_short)
 
 
 def _read_long_numbers(characters: Array) -> Array | float:
