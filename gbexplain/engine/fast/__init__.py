@@ -14,9 +14,10 @@ from functools import lru_cache
 import numpy as np
 
 from gbexplain.engine.criteria.gradients import GradientLevel, SecondOrder
-from gbexplain.engine.fast.bounds import Binned
+from gbexplain.engine.fast.bins import make_groups
+from gbexplain.engine.fast.bounds import search_bins
 from gbexplain.engine.fast.histograms import BinBlock, Histograms
-from gbexplain.engine.fast.scans import Scanned
+from gbexplain.engine.fast.scans import make_blocks, search_blocks
 from gbexplain.engine.fast.shortlist import Shortlist
 from gbexplain.engine.search import Found, Search, plain_search
 from gbexplain.engine.setup import Setup
@@ -37,33 +38,35 @@ def search_for(setup: Setup) -> Search:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
     # level's working arrays come fresh from the system, which can take a third of the time.
     np.empty(8_000_000, dtype=np.uint8)
+    texts = [feature for feature in setup.features if feature.is_text]
     numbers = [feature for feature in setup.features if not feature.is_text]
     histograms = (
         Histograms(setup, BinBlock(numbers)) if setup.settings.max_bin and numbers else None
     )
+    # More bins take longer to bound, and fewer take longer to open.
+    n_bins = setup.settings.max_bin or max(2, int(0.8 * setup.data.n_rows**0.5))
 
-    @lru_cache(maxsize=1)
-    def of_texts(drawn: tuple[int, ...] | None) -> Binned:
-        return Binned(setup, [x for x in _among(setup.features, drawn) if x.is_text])
+    def of_numbers(drawn: tuple[int, ...] | None) -> list[SortedFeature]:
+        return _among(histograms.block.as_features if histograms else numbers, drawn)
 
-    @lru_cache(maxsize=1)
-    def of_numbers(drawn: tuple[int, ...] | None) -> tuple[Binned, Scanned]:
-        features = _among(histograms.block.as_features if histograms else numbers, drawn)
-        return Binned(setup, features), Scanned(setup, features)
+    # Each is made when it is first needed, and kept while the trees draw the same features.
+    latest = lru_cache(maxsize=1)
+    text_bins = latest(lambda drawn: make_groups(setup, _among(texts, drawn), n_bins))
+    number_bins = latest(lambda drawn: make_groups(setup, of_numbers(drawn), n_bins))
+    number_blocks = latest(lambda drawn: make_blocks(setup, of_numbers(drawn)))
 
     def search(inputs: SecondOrder, level: GradientLevel) -> list[Found | None]:
         # Integers cannot hold hessians of wildly different sizes, unless λ swamps the small ones.
         if inputs.lightest + setup.lam <= max(1e-6 * inputs.heaviest, 1e-20):
             return plain_search(inputs, level)
         drawn = inputs.draw.features
-        texts = of_texts(drawn)
-        n_cells = len(level.G) * texts.n_bins
-        is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * n_cells)
+        is_large = len(level.rows) >= max(BINNED_ROWS, ROWS_PER_BIN * len(level.G) * n_bins)
         shortlist = Shortlist(inputs, level)
-        texts.search(shortlist)
-        if not (is_large and histograms and histograms.search(shortlist, drawn)):
-            binned, scanned = of_numbers(drawn)
-            (binned if is_large else scanned).search(shortlist)
+        search_bins(shortlist, text_bins(drawn))
+        if not is_large:
+            search_blocks(shortlist, number_blocks(drawn))
+        elif not (histograms and histograms.search(shortlist, drawn)):
+            search_bins(shortlist, number_bins(drawn))
         return shortlist.winners()
 
     return search

@@ -18,10 +18,8 @@ from typing import Any
 import numpy as np
 
 from gbexplain.engine import formulas
-from gbexplain.engine.fast.bins import FeatureBlock, make_groups
+from gbexplain.engine.fast.bins import FeatureBlock
 from gbexplain.engine.fast.shortlist import UNIT, Entry, Shortlist, each
-from gbexplain.engine.setup import Setup
-from gbexplain.engine.sorting import SortedFeature
 from gbexplain.problem.dataset import Array
 
 _OPENED_AT_ONCE = 60_000  # rows
@@ -278,22 +276,10 @@ def _before_and_after(sums: Array) -> tuple[Array, Array]:
     return before, after
 
 
-class Binned:
-    def __init__(self, setup: Setup, features: list[SortedFeature]):
-        self.setup = setup
-        self.features = features
-        # More bins take longer to bound, and fewer take longer to open.
-        self.n_bins = setup.settings.max_bin or max(2, int(0.8 * setup.data.n_rows**0.5))
-
-    @cached_property
-    def _groups(self) -> list[FeatureBlock]:
-        return make_groups(self.setup, self.features, self.n_bins)
-
-    def search(self, shortlist: Shortlist) -> None:
-        if not self.features:
-            return
+def search_bins(shortlist: Shortlist, groups: list[FeatureBlock]) -> None:
+    if groups:
         rows = LevelRows(shortlist)
-        offer(shortlist, [Cells(x, rows, *_signed_sums(x, rows)) for x in self._groups])
+        offer(shortlist, [Cells(group, rows, *_signed_sums(group, rows)) for group in groups])
 
 
 def offer(shortlist: Shortlist, groups: list[Cells]) -> None:

@@ -5,7 +5,7 @@ faster than float ones, and exact, so one sum can run across all nodes without m
 """
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -164,25 +164,20 @@ class _Block:
                 )
 
 
-class Scanned:
-    def __init__(self, setup: Setup, features: list[SortedFeature]):
-        self.setup = setup
-        self.features = features
+def make_blocks(setup: Setup, features: list[SortedFeature]) -> list[_Block]:
+    kinds: dict[tuple[bool, bool], list[SortedFeature]] = {}
+    for feature in features:
+        kind = feature.ranks is None, not len(feature.missing_rows)
+        kinds.setdefault(kind, []).append(feature)
+    height = max(1, BLOCK_VALUES // setup.data.n_rows)
+    return [
+        _Block(alike[i : i + height])
+        for alike in kinds.values()
+        for i in range(0, len(alike), height)
+    ]
 
-    @cached_property
-    def _blocks(self) -> list[_Block]:
-        kinds: dict[tuple[bool, bool], list[SortedFeature]] = {}
-        for feature in self.features:
-            kind = feature.ranks is None, not len(feature.missing_rows)
-            kinds.setdefault(kind, []).append(feature)
-        height = max(1, BLOCK_VALUES // self.setup.data.n_rows)
-        return [
-            _Block(features[i : i + height])
-            for features in kinds.values()
-            for i in range(0, len(features), height)
-        ]
 
-    def search(self, shortlist: Shortlist) -> None:
-        scaled = _Scaled(shortlist)
-        for entries in each(self.setup, lambda block: list(block.scan(scaled)), self._blocks):
-            shortlist.entries += entries
+def search_blocks(shortlist: Shortlist, blocks: list[_Block]) -> None:
+    scaled = _Scaled(shortlist)
+    for entries in each(scaled.setup, lambda block: list(block.scan(scaled)), blocks):
+        shortlist.entries += entries

@@ -79,8 +79,7 @@ class Shortlist:
     def node_of_rows(self) -> Array:
         """Rows outside the level are in a node after the last."""
         count = len(self.sizes)
-        kind = np.uint8 if count < 2**8 else np.uint16 if count < 2**16 else np.uint32
-        return self.by_row(self.spread(np.arange(count, dtype=kind)), count)
+        return self.by_row(self.spread(np.arange(count, dtype=np.min_scalar_type(count))), count)
 
     def bar(self, best: Array) -> Array:
         """What a candidate must score to be worth entering, if another one scores `best`."""
