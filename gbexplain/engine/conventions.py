@@ -3,14 +3,12 @@
 `Conventions` itself is the textbook. Each folder of `gbexplain.libraries` has its library's.
 """
 
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, Literal
 
 import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.lines import Line, number_lines, text_lines
 from gbexplain.engine.sampling import Sampler
 from gbexplain.engine.sorting import SortedFeature
 from gbexplain.losses.loss import Loss
@@ -84,9 +82,6 @@ class Conventions:
         """Targets, weights and settings, in the kind of number that the run computes with."""
         return values
 
-    def hold_feature(self, values: Array) -> Array:
-        return values.astype(np.float32).astype(float) if self.rounds_features else values
-
     def loss(self, textbook: Loss) -> Loss:
         """A loss, as the run computes it."""
         return textbook
@@ -106,13 +101,6 @@ class Conventions:
     def edges(self, feature: SortedFeature, settings: Settings) -> Array | None:
         """Those between a number feature's bins, or None if every gap is searched."""
         return equal_bins(feature.values, settings.max_bin) if settings.max_bin else None
-
-    def lines(self, feature: SortedFeature, rows: Array) -> Iterator[Line]:
-        """A node's candidates on one feature. Its rows are in the feature's order."""
-        if feature.is_text:
-            return text_lines(feature, rows)
-        first = self.missing_first(feature, feature.values[rows[0]])
-        return number_lines(feature, rows, self.same_value, first)
 
     def smoothing(self, feature: SortedFeature) -> float:
         """What is added to λ on both sides of a split on this feature."""
@@ -148,10 +136,6 @@ class Conventions:
             return Split(feature.index, "present", missing="right")
         missing = missing or self.usual_direction(feature)
         return Split(feature.index, self.operator, threshold, missing=missing, float32=self.float32)
-
-    def typed(self, split: Split) -> Split:
-        """A split that the user typed, comparing values the way these rules do."""
-        return split._replace(float32=self.float32) if split.threshold is not None else split
 
     def prefer(self, feature: SortedFeature, tied: list[Direction | None]) -> int:
         """Which of one feature's tied candidates wins, given where each sends missing values.

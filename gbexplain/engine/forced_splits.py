@@ -16,7 +16,9 @@ def settle(inputs: TreeInputs, rows: Array, split: Split, where: str) -> Split:
 
     Textbooks write the stump that gives every row one vote with a threshold beyond the values.
     """
-    options = Candidates.of_split(inputs, rows, inputs.setup.conventions.typed(split))
+    if split.threshold is not None:  # it compares values as the run's own splits do
+        split = split._replace(float32=inputs.setup.conventions.float32)
+    options = Candidates.of_split(inputs, rows, split)
     if len(options):
         better = len(options) == 2 and options.gains[1] > options.gains[0] + options.tolerance
         return options.split(int(better))

@@ -76,7 +76,9 @@ class Setup:
 
     def _feature(self, index: int) -> SortedFeature:
         column = self.data.features[index]
-        values = self.conventions.hold_feature(column.values)
+        values = column.values
+        if self.conventions.rounds_features:
+            values = values.astype(np.float32).astype(float)
         edges = partial(self.conventions.edges, settings=self.settings)
         return SortedFeature(index, values, column.levels is not None, edges)
 

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from gbexplain.engine.formulas import Number
-from gbexplain.engine.lines import Line, line_for
+from gbexplain.engine.lines import Line, line_for, number_lines, text_lines
 from gbexplain.engine.sampling import Draw
 from gbexplain.engine.setup import Setup
 from gbexplain.engine.sorting import SortedFeature
@@ -143,7 +143,11 @@ class TreeInputs(ABC):
         if feature.is_text and self.setup.settings.splits_by_value:
             line = self.line_for(rows, Split(feature.index, "each"))
             return iter([line] if line.cuts[0] < len(rows) else [])
-        return self.setup.conventions.lines(feature, rows)
+        if feature.is_text:
+            return text_lines(feature, rows)
+        conventions = self.setup.conventions
+        first = conventions.missing_first(feature, feature.values[rows[0]])
+        return number_lines(feature, rows, conventions.same_value, first)
 
     def line_for(self, rows: Array, split: Split) -> Line:
         """One split of a node, as a line with one cut."""

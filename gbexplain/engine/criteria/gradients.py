@@ -159,7 +159,7 @@ class SecondOrder(TreeInputs):
         """Below a constrained split, no weight may cross the midpoint of the two sides' weights."""
         way = self.setup.directions.get(split.feature)
         if way is None:
-            return (node.inherited,) * len(split.branches)
+            return super().passed_down(node, split)
         G, H = self._side_sums(node.rows, split)
         left, right = map(self.within(node.inherited).newton_step, G, H)
         middle = self.setup.conventions.rounded((left + right) / 2)
