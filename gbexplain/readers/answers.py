@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.answers import Answer, LeftOut, Submission
@@ -55,32 +55,26 @@ def read_answers(
         return
     if not isinstance(answers, str | os.PathLike):
         raise InputError(f"Answers must be a path or a dict, not {type(answers).__name__}.")
+    reader = _Reader(accept_traces, prose)
     name = os.fspath(answers)
     if os.path.isdir(name):
-        yield from _read_folder(Path(name), accept_traces, prose)
+        yield from reader.folder(Path(name))
         return
     path = files.locate(name)[0]
     where = name if path else "standard input"
     if path and path.suffix.lower() not in _TABLES:
-        yield _read_file(path, where, path.stem, accept_traces, prose)
+        yield reader.file(path, where, path.stem)
         return
     content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
-    if left_out := _if_our_output(content, where):
-        yield left_out
-    elif path or _is_table(content):
+    if (path or _is_table(content)) and not is_our_output(content):
         yield from read_class_table(content, where)
     else:
-        yield _read_file(None, where, "student", accept_traces, prose, content)
+        yield reader.file(None, where, "student", content)
 
 
 def is_our_output(content: bytes) -> bool:
     is_html_fragment = b">Marks for " in content and b"</h1>" in content  # its styles come first
     return is_html_fragment or bool(_OUR_OUTPUT.match(files.start_of(content)))
-
-
-def _if_our_output(content: bytes, where: str) -> LeftOut | None:
-    is_ours = is_our_output(content)
-    return LeftOut(f"{where} is gbexplain's own output, and is left out.") if is_ours else None
 
 
 def _is_table(content: bytes) -> bool:
@@ -90,57 +84,42 @@ def _is_table(content: bytes) -> bool:
     return files.is_workbook(content) or (len(header) > 1 and bool(names & set(ID_HEADERS)))
 
 
-def _read_folder(
-    folder: Path, accept_traces: bool, prose: Sequence[str]
-) -> Iterator[Submission | LeftOut]:
-    found = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
-    paths = [path for path in found if not _is_clutter(path.relative_to(folder))]
-    limits.check_count(len(paths), limits.STUDENTS, "answer files", str(folder))
-    answered = {path.parent for path in paths if path.stem.lower() == "answers"}
-    for path in paths:
-        in_own_folder = path.parent != folder and path.stem.lower() == "answers"
-        student = path.parent.name if in_own_folder else path.stem
-        if path.parent in answered and path.suffix.lower() not in _ANSWER_FILES:
-            yield LeftOut(f"{path} is no answer file, and is left out.")
-        elif path.is_symlink() or not path.is_file():
-            error = f"{path} is a link or a device, and is not read."
-            yield Submission(student, str(path), error=error)
-        else:
-            yield _read_file(path, str(path), student, accept_traces, prose)
+class _Reader(NamedTuple):
+    accept_traces: bool
+    prose: Sequence[str]
 
+    def folder(self, folder: Path) -> Iterator[Submission | LeftOut]:
+        found = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
+        paths = [path for path in found if not _is_clutter(path.relative_to(folder))]
+        limits.check_count(len(paths), limits.STUDENTS, "answer files", str(folder))
+        answered = {path.parent for path in paths if path.stem.lower() == "answers"}
+        for path in paths:
+            in_own_folder = path.parent != folder and path.stem.lower() == "answers"
+            student = path.parent.name if in_own_folder else path.stem
+            if path.parent in answered and path.suffix.lower() not in _ANSWER_FILES:
+                yield LeftOut(f"{path} is no answer file, and is left out.")
+            elif path.is_symlink() or not path.is_file():
+                error = f"{path} is a link or a device, and is not read."
+                yield Submission(student, str(path), error=error)
+            else:
+                yield self.file(path, str(path), student)
 
-def _is_clutter(path: Path) -> bool:
-    return any(
-        part.startswith((".", "__MACOSX", "~$")) or part == "Thumbs.db" for part in path.parts
-    )
+    def file(
+        self, path: Path | None, where: str, student: str, content: bytes = b""
+    ) -> Submission | LeftOut:
+        """With no path, its `content` has been read already."""
+        try:
+            if path:
+                content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
+            found = self._parse(content, path.suffix.lower() if path else "", where, student)
+        except InputError as error:
+            found = Submission(student, where, error=str(error))
+        return replace(found, filed_as=student) if path and isinstance(found, Submission) else found
 
-
-def _read_file(
-    path: Path | None,
-    where: str,
-    student: str,
-    accept_traces: bool,
-    prose: Sequence[str],
-    content: bytes = b"",
-) -> Submission | LeftOut:
-    found = _parse_file(path, where, student, accept_traces, prose, content)
-    return replace(found, filed_as=student) if path and isinstance(found, Submission) else found
-
-
-def _parse_file(
-    path: Path | None,
-    where: str,
-    student: str,
-    accept_traces: bool,
-    prose: Sequence[str],
-    content: bytes,
-) -> Submission | LeftOut:
-    try:
-        if path:
-            content = files.read_bytes(path, where, limits.ANSWER_BYTES, "an answer file")
-        if left_out := _if_our_output(content, where):
-            return left_out
-        if path and path.suffix.lower() in _TABLES:
+    def _parse(self, content: bytes, suffix: str, where: str, student: str) -> Submission | LeftOut:
+        if is_our_output(content):
+            return LeftOut(f"{where} is gbexplain's own output, and is left out.")
+        if suffix in _TABLES:
             rows = read_class_table(content, where, student)
             own, *others = [row for row in rows if isinstance(row, Submission)] or rows
             if others:
@@ -149,18 +128,21 @@ def _parse_file(
                 )
             return own
         text = files.decode(content, where)
-        if (path and path.suffix.lower() == ".json") or re.match(r'\s*\{\s*"format"', text):
-            return _submission(
-                parse_json(text, where, keep_digits=True), where, student, accept_traces
-            )
+        if suffix == ".json" or re.match(r'\s*\{\s*"format"', text):
+            tree = parse_json(text, where, keep_digits=True)
+            return _submission(tree, where, student, self.accept_traces)
         limits.check_size(len(content), limits.YAML_BYTES, "a YAML file", where)
-        text, words = _without_prose(text, prose, where)
+        text, words = _without_prose(text, self.prose, where)
         has_more = not words or re.search(r"(?m)^ *[^#\s]", text)
         tree = _parse_answers(text, where) if has_more else {}
-        found = _submission(tree, where, student, accept_traces)
+        found = _submission(tree, where, student, self.accept_traces)
         return replace(found, answers=found.answers | words)
-    except InputError as error:
-        return Submission(student, where, error=str(error))
+
+
+def _is_clutter(path: Path) -> bool:
+    return any(
+        part.startswith((".", "__MACOSX", "~$")) or part == "Thumbs.db" for part in path.parts
+    )
 
 
 def _without_prose(text: str, keys: Sequence[str], where: str) -> tuple[str, dict[str, Answer]]:
@@ -266,7 +248,8 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
             found |= {
                 f"{prefix}.{key}": iteration[key] for key in ("error", "alpha", "Z", "weights")
             }
-            found[f"{prefix}.bound"], score = iteration["mean_loss"], "split_impurity"
+            found[f"{prefix}.bound"] = iteration["mean_loss"]
+            score = "split_impurity"
         for k, tree in enumerate(trees):
             name = f"{prefix}.class[{trace['data']['classes'][k]}]" if len(trees) > 1 else prefix
             found |= {f"{name}.{key}": values for key, values in tree.get("rows", {}).items()}
@@ -280,20 +263,14 @@ def _trace_answers(trace: dict[str, Any]) -> dict[str, Answer]:
                     is_positive = not G.startswith("-") and G.strip("0.")
                     found[f"{at}.residual_sum"] = f"-{G}" if is_positive else G.removeprefix("-")
                 if split:
-                    found[f"{at}.split"], found[f"{at}.pruned"] = (
-                        _split_text(split),
-                        node.get("stop") == "pruned",
-                    )
-                    found[f"{at}.gain"], found[f"{at}.{score}"] = (
-                        split.get("gain"),
-                        split.get("sse"),
-                    )
+                    found[f"{at}.split"] = _split_text(split)
+                    found[f"{at}.pruned"] = node.get("stop") == "pruned"
+                    found[f"{at}.gain"] = split.get("gain")
+                    found[f"{at}.{score}"] = split.get("sse")
                 elif any(each["operator"] == "none" for each in node.get("candidates") or ()):
                     found[f"{at}.split"] = "none"
                 for candidate in (node.get("candidates") or ())[:50]:
                     name_of = f"{at}.candidate[{_split_text(candidate)}]"
-                    found[f"{name_of}.gain"], found[f"{name_of}.{score}"] = (
-                        candidate.get("gain"),
-                        candidate.get("sse"),
-                    )
+                    found[f"{name_of}.gain"] = candidate.get("gain")
+                    found[f"{name_of}.{score}"] = candidate.get("sse")
     return {key: _answer(value) for key, value in found.items() if value is not None}
