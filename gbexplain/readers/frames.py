@@ -26,6 +26,10 @@ class Values(NamedTuple):
 
     @staticmethod
     def of(cells: Any) -> "Values":
+        if isinstance(cells, Values):
+            return cells
+        if isinstance(cells, Coded):
+            return Values(cells.distinct, cells.codes)
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
             distinct, codes = np.unique(cells, return_inverse=True)
             return Values(distinct.tolist(), codes)

@@ -128,11 +128,7 @@ class Categories:
 
 def cells_in(table: Table, index: int) -> Values:
     """A column as it was given: a typed table's own values, or a file's text with its spaces."""
-    if isinstance(table, TypedTable):
-        column = table.exact[index]
-        return column if isinstance(column, Values) else Values.of(column)
-    coded = table.untidied(index)
-    return Values(coded.distinct, coded.codes)
+    return Values.of(table.exact[index] if isinstance(table, TypedTable) else table.untidied(index))
 
 
 class FeatureReader:
@@ -166,10 +162,7 @@ class FeatureReader:
 
     def _tidied(self, index: int) -> Values:
         column = self.table.columns[index]
-        if isinstance(column, np.ndarray):
-            return Values.of(column)
-        coded = Coded.of(column)
-        return Values(coded.distinct, coded.codes)
+        return Values.of(column if isinstance(column, np.ndarray) else Coded.of(column))
 
     @cached_property
     def _readers(self) -> dict[bool, ColumnReader]:

@@ -40,11 +40,12 @@ class Coded(Sequence[Cell]):
     codes: Array  # (n_rows,) positions in `distinct`
 
     @staticmethod
-    def of(cells: Sequence[Cell]) -> "Coded":
+    def of(cells: Sequence[Cell], then: Callable[[str], str] = tidy) -> "Coded":
+        """`then` is for cells that are still a file's bytes."""
         if isinstance(cells, Coded):
             return cells
         if isinstance(cells, TextCells):
-            distinct, codes = cells.coded()
+            distinct, codes = cells.coded(then)
             return Coded([*distinct], codes)
         known: dict[Cell, int] = {}
         codes = np.array([known.setdefault(cell, len(known)) for cell in cells], np.int32)
@@ -102,8 +103,7 @@ class Table:
         """A column's cells as the file has them, with the spaces around them."""
         cells = self.columns[index]
         if isinstance(cells, TextCells):
-            distinct, codes = cells.coded(then=str)
-            return Coded([*distinct], codes)
+            return Coded.of(cells, then=str)
         return Coded.of([cell.untidied if isinstance(cell, Tidied) else cell for cell in cells])
 
     def place(self, row: int, column: int) -> str:

@@ -45,7 +45,7 @@ class TextCells(Sequence[str]):
 
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, slice):
-            return list(self.take(rows).untidied(then=tidy))
+            return list(self.take(rows)._one_by_one(then=tidy))
         return self[rows : rows + 1 or None][0]
 
     def __iter__(self) -> Iterator[str]:
@@ -55,17 +55,17 @@ class TextCells(Sequence[str]):
         """An empty cell gives the mark that ends it."""
         return np.frombuffer(self.data, np.uint8).take(self.starts, mode="clip")
 
-    def untidied(self, then: Callable[[str], str] = str) -> Iterator[str]:
+    def _one_by_one(self, then: Callable[[str], str]) -> Iterator[str]:
         """Each cell as the file has it, and then passed through a function."""
         for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True):
             yield then(self.data[start:end].decode(errors="surrogatepass").replace('""', '"'))
 
     def _texts(self, then: Callable[[str], str]) -> Iterable[str]:
-        """As `untidied`, but all at once if every cell is short, ASCII and has nothing to tidy."""
+        """The same, but all at once if every cell is short, ASCII and has nothing to tidy."""
         characters, lengths = _characters(self)
         is_plain = (characters > ord(" ")) & (characters < 127) & (characters != ord('"'))
         if (_count(is_plain) != lengths).any():
-            return self.untidied(then)
+            return self._one_by_one(then)
         return _each_followed_by(characters, "\n").translate(None, b"\0").decode().splitlines()
 
     def take(self, rows: Array | slice) -> "TextCells":
@@ -78,7 +78,7 @@ class TextCells(Sequence[str]):
             rows = slice(first, first + _AT_ONCE)
             yield rows, self.take(rows)
 
-    def coded(self, then: Callable[[str], str] = tidy) -> tuple[list[str], Array]:
+    def coded(self, then: Callable[[str], str]) -> tuple[list[str], Array]:
         """The different cells in the order that they first come, and each row's place in those."""
         known: dict[str, int] = {}
         codes = np.empty(len(self), np.int32)
