@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from gbexplain.problem.errors import import_extra
 from gbexplain.problem.options import Options
 from gbexplain.readers import files
 from gbexplain.readers.find_table import IsData, Layout
@@ -17,6 +18,7 @@ def read_table(
 ) -> Table:
     """`is_data` can keep a row that would be left out as a total, a note or the like."""
     if files.is_parquet(content) or where.lower().endswith(".parquet"):
+        import_extra("pyarrow.parquet", "parquet", "A Parquet file")
         from gbexplain.readers.parquet import read_parquet
 
         return read_parquet(content, where)

@@ -3,18 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
 
 from gbexplain.problem import InputError, limits
-from gbexplain.problem.errors import import_extra, quoted
+from gbexplain.problem.errors import quoted
 from gbexplain.readers.cells import tidy
 from gbexplain.readers.frames import Pairs, Values, read_columns
 from gbexplain.readers.table import Table
 
 
 def read_parquet(content: bytes, where: str) -> Table:
-    parquet = import_extra("pyarrow.parquet", "parquet", "A Parquet file")
-    import pyarrow as pa
-
     try:
         file = parquet.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         n_rows, n_columns = file.metadata.num_rows, len(file.schema_arrow)
@@ -48,8 +47,6 @@ def read_parquet(content: bytes, where: str) -> Table:
 
 def _index_and_columns(table: Any) -> tuple[Pairs, Pairs]:
     """pandas keeps an index last, or as a range. One with no name can only label the rows."""
-    import pyarrow as pa
-
     columns = list(zip(table.column_names, table.columns, strict=True))
     entries = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [(name, column) for name, column in columns if name in entries]
@@ -65,8 +62,6 @@ def _index_and_columns(table: Any) -> tuple[Pairs, Pairs]:
 
 
 def _values(column: Any, where: str, is_from_pandas: bool) -> Any:
-    import pyarrow as pa
-
     if pa.types.is_dictionary(column.type):
         if is_from_pandas:
             coded = column.combine_chunks()
@@ -91,6 +86,4 @@ def _values(column: Any, where: str, is_from_pandas: bool) -> Any:
 
 def _by_digits(column: Any) -> Any:
     """As a CSV file has it: 0.1, and not 0.10000000149."""
-    import pyarrow as pa
-
     return column.cast(pa.string()).cast(pa.float64()).to_numpy()
