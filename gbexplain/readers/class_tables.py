@@ -11,6 +11,8 @@ from gbexplain.problem.numbers import typed_number
 from gbexplain.readers.cells import as_text
 from gbexplain.readers.delimited import read_rows
 
+TextRow = tuple[int, list[str]]  # its line, and its cells
+
 ID_HEADERS = (
     "student",
     "student id",
@@ -23,11 +25,7 @@ ID_HEADERS = (
     "email address",
     "name",
 )
-
-
 _FORM_HEADERS = ("timestamp", "start time", "completion time", "last modified time", "score")
-
-
 NO_STUDENT = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|maximum|minimum|units?|points possible):?", re.I
 )
@@ -56,7 +54,7 @@ def _is_spaced(lines: list[str]) -> bool:
     return any(folded_header(w) in ID_HEADERS or re.match(r'"|base|iteration\d', w) for w in words)
 
 
-def people(content: bytes, where: str) -> tuple[list[str], int | None, list[tuple[int, list[str]]]]:
+def people(content: bytes, where: str) -> tuple[list[str], int | None, list[TextRow]]:
     """A table's header, the column that names its people, and its other rows."""
     rows = [
         (line, list(map(as_text, cells))) for line, cells in read_rows(content, where, _is_spaced)
@@ -66,18 +64,9 @@ def people(content: bytes, where: str) -> tuple[list[str], int | None, list[tupl
     limits.check_count(len(rows) - 1, limits.STUDENTS, "students", where)
     for start, (_, cells) in enumerate(rows[:10]):
         folded = list(map(folded_header, cells))
-        if (
-            column := next((folded.index(name) for name in ID_HEADERS if name in folded), None)
-        ) is not None:
-            return (
-                cells,
-                column,
-                [
-                    row
-                    for row in rows[start + 1 :]
-                    if row[1] != cells and not row[1][0].startswith(("# ", "```"))
-                ],
-            )
+        if ids := [folded.index(name) for name in ID_HEADERS if name in folded]:
+            below = [row for row in rows[start + 1 :] if not row[1][0].startswith(("# ", "```"))]
+            return cells, ids[0], [row for row in below if row[1] != cells]
     return rows[0][1], None, rows[1:]
 
 
@@ -124,7 +113,7 @@ def _summaries(labels: list[str]) -> set[str]:
     return found | set(last if has_both else last[:-1])
 
 
-def _is_no_paper(cells: list[str], keys: list[int], rows: list[tuple[int, list[str]]]) -> bool:
+def _is_no_paper(cells: list[str], keys: list[int], rows: list[TextRow]) -> bool:
     """A row with no name that has no digits, or whose numbers sum up the other rows'."""
     numbers = {i: typed_number(cells[i]) for i in keys if i < len(cells)}
     if not any(re.search(r"\d", cells[i]) for i in numbers):

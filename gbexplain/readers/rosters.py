@@ -9,9 +9,7 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.answers import Roster
 from gbexplain.problem.errors import quoted
 from gbexplain.readers import files
-from gbexplain.readers.class_tables import ID_HEADERS, NO_STUDENT, folded_header, people
-
-Row = tuple[int, list[str]]  # its line, and its cells
+from gbexplain.readers.class_tables import ID_HEADERS, NO_STUDENT, TextRow, folded_header, people
 
 # The columns that may name a platform's students. The first that names them all is used.
 _NAMED_BY = {
@@ -102,7 +100,7 @@ def _tells_apart(ids: list[str]) -> bool:
     return all(ids) and len({each.casefold() for each in ids}) == len(ids)
 
 
-def _by_id(rows: list[Row], header: list[str], column: int, where: str) -> Roster:
+def _by_id(rows: list[TextRow], header: list[str], column: int, where: str) -> Roster:
     seen: set[str] = set()
     roster: Roster = {}
     for line, cells in rows:
