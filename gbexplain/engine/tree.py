@@ -99,6 +99,9 @@ def finished(tree: GrownTree, place: TreePlace) -> NodeLists:
     multiway = {i: split for i, split in kept.items() if split.is_multiway}
     for head, split in multiway.items():
         _chain(split, head, nodes, below, paths)
+    mirrored = [i for i, split in kept.items() if split.mirrored and not split.is_multiway]
+    for i in mirrored:  # a student's L, under Size > 950, is the side that the walker calls right
+        below[i].reverse()
     splits = [Split(0, "<", 0.0) if node.stop or not node.split else node.split for node in nodes]
     return NodeLists(
         iteration=place.iteration,
@@ -120,7 +123,7 @@ def finished(tree: GrownTree, place: TreePlace) -> NodeLists:
         inclusive=[i for i, split in enumerate(splits) if split.operator == "<="],
         multiway=multiway,
         continues=range(len(number), len(nodes)),
-        names=dict(enumerate(paths)) if multiway else {},
+        names=dict(enumerate(paths)) if multiway or mirrored else {},
     )
 
 
