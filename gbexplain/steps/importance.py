@@ -9,6 +9,7 @@ import numpy as np
 from gbexplain.expression import Constant, Expression, Value, total
 from gbexplain.steps.finished import Finished, InModel, mean_of
 from gbexplain.steps.model_figures import dotted
+from gbexplain.steps.others import Others
 from gbexplain.steps.step import (
     AnyRun,
     Definition,
@@ -22,6 +23,8 @@ from gbexplain.steps.step import (
 )
 from gbexplain.steps.stored_nodes import AtNode
 from gbexplain.trees.importance import of_each_split, whole_of
+
+LISTED_FEATURES = 15  # in a table of importance
 
 # The step for each definition that all libraries share. Any other is one library's own.
 _STEPS = {
@@ -197,6 +200,17 @@ class FeatureTotals(InModel):
 
     def describe(self, definition: Definition) -> str:
         return f"{definition.words} {self.feature}"
+
+
+def other_features(steps: Finished) -> list[Others]:
+    """The splits, total gain and share of those that a run's table does not list."""
+    totals = [FeatureTotals(steps, index) for index in range(len(steps.model.features))]
+    rest = sorted(totals, key=lambda each: -each.total_gain.value)[LISTED_FEATURES:]
+    columns = {"splits": "the splits", "total_gain": "the total gain", "share": "the share"}
+    return [
+        Others(f"importance.{name}", "features", [x.step_named(name) for x in rest], words)
+        for name, words in columns.items()
+    ]
 
 
 class OfSplit(AtNode):

@@ -14,8 +14,9 @@ from gbexplain.problem import InputError, limits
 from gbexplain.problem.errors import listing, quoted
 from gbexplain.steps.background_shap import ExplainedAgainst
 from gbexplain.steps.finished import AllVotes, Finished, Followed, LeavesBelow
+from gbexplain.steps.finished_run import FinishedRun
 from gbexplain.steps.held_out import AfterIteration, HeldOut
-from gbexplain.steps.importance import FeatureTotals, OfSplit
+from gbexplain.steps.importance import FeatureTotals, OfSplit, other_features
 from gbexplain.steps.mean_shap import mean_sizes
 from gbexplain.steps.model_figures import SETTINGS
 from gbexplain.steps.others import largest_first
@@ -37,7 +38,9 @@ _SEARCHED_CELLS = 20_000_000  # rows × nodes, whose mean SHAP sizes it works ou
 def is_beyond_a_run(key: str) -> bool:
     """Whether it may name a number that a finished model has, and the run that grew it has not."""
     heads = r"(predict|shap|mean_shap|importance_all|total_alpha|settings\.model\.)"
-    return bool(re.fullmatch(rf"(?is){heads}.*|.*\.(mean_output|importance)", key.strip()))
+    return bool(
+        re.fullmatch(rf"(?is){heads}.*|.*\.(mean_output|importance|others\[.*)", key.strip())
+    )
 
 
 def _loosely(key: str) -> str:
@@ -115,6 +118,8 @@ class ModelKeys:
         for steps in dict.fromkeys([self.steps, self.counted]):
             for index in range(len(steps.model.features)):
                 yield from FeatureTotals(steps, index).every_step()
+        if isinstance(self.steps, FinishedRun):
+            yield from (x for each in other_features(self.steps) for x in each.every_step())
 
     def _predictions(self, row: Followed) -> Numbers:
         for k in range(len(self.steps.model.base)):

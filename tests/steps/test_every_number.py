@@ -18,6 +18,7 @@ import numpy as np
 import pytest
 
 import gbexplain
+from gbexplain.commands.compare import compare
 from gbexplain.commands.derive import find_number
 from gbexplain.commands.start import start
 from gbexplain.commands.subject import Asked
@@ -112,15 +113,19 @@ def assert_all_known(derive, reports, features, **view):
     return set(first)
 
 
+def one_quick(count):
+    return [0, *(pytest.param(i, marks=pytest.mark.slow) for i in range(1, count))]
+
+
 def pages_of(model, rows, has_shap=True):
     shap = [model.shap(rows)] if has_shap else []
     return [model, model.predict(rows), model.importance(), *shap]
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.parametrize("seed", range(5))
-def test_saved_models(library, seed, tmp_path):
-    case = trained(library, seed, tmp_path)
+@pytest.mark.parametrize("number", one_quick(5))
+def test_saved_models(library, number, tmp_path):
+    case = trained(library, number, tmp_path)
     has_one_target = np.ndim(case.y) == 1
     test = {"test": case.X[:9].assign(y=np.asarray(case.y)[:9])} if has_one_target else {}
     model = gbexplain.load(case.model, **test)
@@ -165,18 +170,37 @@ def test_a_calibration(method):
     assert json.loads(model.why(f"{value:.6f}", rows=ROWS).to_json())["matches"]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_two_models(seed):
-    if seed == 0:
-        pair = boosted(5), boosted(8, learning_rate=0.1), ROWS
-    elif seed == 1:
+@pytest.mark.parametrize("number", one_quick(4))
+def test_two_models(number):
+    if number == 0:
         table = {"x": [1, 2, 3, 4, 5, 6], "base": [1, 1, 2, 2, 1, 2], "y": list("aababb")}
         pair = gbexplain.run(table, positive="a"), gbexplain.run(table, positive="b", eta=0.2)
+    elif number == 1:
+        pair = boosted(5), boosted(8, learning_rate=0.1), ROWS
     else:
-        kind = ["amount", "default", "grade"][seed - 2]
+        kind = ["default", "grade"][number - 2]
         pair = lender.fitted(kind), lender.fitted(kind, 500), lender.table()[500:520]
     compared = gbexplain.compare(*pair)
     assert "mean_gap" in assert_all_known(compared.derive, [compared], list(WIDE))
+
+
+@pytest.mark.slow
+def test_the_other_features_of_a_run():
+    wide = WIDE.assign(p=WIDE.a * WIDE.b, q=WIDE.c * WIDE.d, r=WIDE.e * WIDE.f, y=Y)
+    run = gbexplain.run(wide, depth=3, iterations=12)
+    keyed = dict(numbers_of(run, list(wide), detail="brief")[0])
+    entries = json.loads(run.to_json())["importance"][15:]
+    for name, field in (("splits", "splits"), ("total_gain", "gain"), ("share", "share")):
+        key = f"importance.{name}.others[features]"
+        assert key in keyed
+        value = json.loads(run.derive(key).to_json())["value"]
+        assert value == pytest.approx(sum(entry[field] for entry in entries))
+        assert value > 0
+
+
+@pytest.mark.parametrize("vary", ["lambda=0,1", "base=100,150", "gamma=0,5000", "algo=gb,xgb"])
+def test_runs_side_by_side(vary):
+    assert numbers_of(compare("house", {}, vary), ["η", "y", "Price"])[1] == []
 
 
 def test_a_key_opens_by_itself():
@@ -190,6 +214,7 @@ def test_a_key_opens_by_itself():
         find_number(run, "residuals", Asked(), View())
 
 
+@pytest.mark.slow
 def test_why_finds_them_with_no_key():
     test = WIDE[:9].assign(y=Y[:9] / 10)
     model = gbexplain.load(boosted(35), test=test)

@@ -48,7 +48,8 @@ def assert_known(model, pages, seed, most=6, **rows):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("seed", range(5))
-def test_a_saved_model_with_no_table(library, seed, tmp_path):
+def test_a_saved_model_with_no_table(library, seed, tmp_path, monkeypatch):
+    monkeypatch.setattr("gbexplain.steps.derivation.MOST_STEPS", 1)  # only its own expression
     case = trained(library, seed, tmp_path)
     model, rows = gbexplain.load(case.model), case.X[:2]
     pages = [model, model.predict(rows), model.importance()]

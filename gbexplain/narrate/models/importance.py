@@ -11,7 +11,7 @@ from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_o
 from gbexplain.narrate.run.keyed import with_keys
 from gbexplain.narrate.worked_line import worked
 from gbexplain.problem.errors import counted, listing
-from gbexplain.steps.importance import FeatureTotals
+from gbexplain.steps.importance import LISTED_FEATURES, FeatureTotals
 from gbexplain.steps.model_figures import the_tree, tree_name
 from gbexplain.trees.importance import FeatureImportance, of_each_split
 from gbexplain.trees.model import Model
@@ -37,7 +37,7 @@ _MEANINGS = {
     "change": f"{_CHANGE}, for each pair of leaves that differ only there",
     "change_of_means": _CHANGE,
 }
-_FEATURES, _SPLITS = 15, 8
+_SPLITS = 8
 
 
 def explain_importance(
@@ -59,7 +59,7 @@ def _blocks(page: ModelPage, entries: list[FeatureImportance], feature: int | No
     has_own = entries[0].library_default is not None
     usual = next((name for name in names if name.startswith("total")), "weight")
     ranked = sorted(entries, key=lambda x: -getattr(x, "library_default" if has_own else usual))
-    shown = ranked[: EVERYTHING if view.all else _FEATURES]
+    shown = ranked[: EVERYTHING if view.all else LISTED_FEATURES]
     totals = [FeatureTotals(page.steps, entries.index(entry)) for entry in shown]
     columns: list[Column] = [("Feature", "l", [entry.feature for entry in shown])]
     if has_own:

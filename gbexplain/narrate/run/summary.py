@@ -19,11 +19,13 @@ from gbexplain.narrate.page import (
 )
 from gbexplain.narrate.run import charts, rows
 from gbexplain.narrate.run.narrator import narrator_of
+from gbexplain.steps.importance import LISTED_FEATURES, other_features
 from gbexplain.steps.step import Step
 from gbexplain.trees.held_out import best_of
 from gbexplain.trees.rows import Rows
 
-_LOSS_ROWS, _FEATURES, _BAR = 21, 15, 20
+_LOSS_ROWS = 21
+_BAR = 20
 
 
 def loss_change(page: Page, iteration: int) -> Paragraph:
@@ -221,18 +223,20 @@ def importance(page: Page) -> Blocks:
     if not any(entry.splits for entry in entries):
         yield Paragraph("No tree makes a split, so no feature plays a part.")
         return
-    shown = entries if page.view.all or len(entries) <= _FEATURES + 1 else entries[:_FEATURES]
+    is_whole = page.view.all or len(entries) <= LISTED_FEATURES + 1
+    shown = entries if is_whole else entries[:LISTED_FEATURES]
     totals = [page.steps.feature_totals(entry.feature) for entry in shown]
     names = [entry.feature for entry in shown]
-    splits: list[Step | float] = [each.splits for each in totals]
-    gains: list[Step | float] = [each.total_gain for each in totals]
+    splits = [each.splits for each in totals]
+    gains = [each.total_gain for each in totals]
     shares = [Numeral(f"{each.share.value:.1%}", each.share) for each in totals]
     bars = ["█" * round(_BAR * entry.share) for entry in shown]
     if rest := entries[len(shown) :]:
         names.append(f"{len(rest)} others (--all)")
-        splits.append(sum(entry.splits for entry in rest))
-        gains.append(sum(entry.gain for entry in rest))
-        shares.append(Numeral(f"{sum(entry.share for entry in rest):.1%}"))
+        count, gain, share = (each.others for each in other_features(page.steps.finished))
+        splits.append(count)
+        gains.append(gain)
+        shares.append(Numeral(f"{share.value:.1%}", share))
         bars.append("")
     yield Paragraph(
         "A feature's importance here is its total gain: its share of the gain of all the splits "
