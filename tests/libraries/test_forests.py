@@ -84,7 +84,7 @@ def test_test_rows_are_measured_by_the_brier_score(kind):
     model = gbexplain.load(forest, test=NUMBERS.assign(y=y)[100:])
     expected = metrics.brier_score_loss(y[100:], forest.predict_proba(NUMBERS[100:]))
     assert json.loads(model.to_json())["held_out_mean_losses"][-1] == pytest.approx(expected)
-    assert "Trees Brier score" in page(model)
+    assert "Trees Held-out Brier score" in page(model)
 
 
 @pytest.mark.parametrize("last", [tree.DecisionTreeClassifier, ensemble.ExtraTreesClassifier])
