@@ -26,10 +26,10 @@ class Line(NamedTuple):
     def sums(self, values: Array) -> tuple[Array, Array]:
         """The sum of `values` to the left of each cut, and to the right. Rows are the last axis."""
         lined_up = values.take(self.rows, axis=-1)
-        from_left = np.cumsum(lined_up, axis=-1)
+        from_left = lined_up.cumsum(axis=-1)
         if self.split == NO_SPLIT:
             return from_left[..., -1:], 0 * from_left[..., -1:]
-        from_right = np.cumsum(lined_up[..., ::-1], axis=-1)[..., ::-1]
+        from_right = lined_up[..., ::-1].cumsum(axis=-1)[..., ::-1]
         return from_left.take(self.cuts - 1, axis=-1), from_right.take(self.cuts, axis=-1)
 
     @property
@@ -96,9 +96,9 @@ def number_lines(
 ) -> Iterator[Line]:
     """`rows` are in the feature's order."""
     values = feature.values.take(rows)
-    n_present = int(np.searchsorted(values, np.nan))
+    n_present = int(values.searchsorted(np.nan))
     present = feature.bins_of(values[:n_present])
-    cuts = np.flatnonzero(present[1:] > present[:-1] + same_value) + 1
+    cuts = (present[1:] > present[:-1] + same_value).nonzero()[0] + 1
     if not 0 < n_present < len(rows):
         yield Line(feature, rows, cuts, None)
         return
