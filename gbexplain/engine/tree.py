@@ -77,6 +77,11 @@ def children_of(tree: GrownTree, path: str) -> list[str]:
     return [child(path, branch) for branch in node.split.branches]
 
 
+def unpruned(tree: GrownTree) -> GrownTree:
+    """With its pruned splits put back, so that the walker goes on to the nodes below them."""
+    return {path: x._replace(stop=None) if x.stop == "pruned" else x for path, x in tree.items()}
+
+
 def kept_paths(tree: GrownTree) -> list[str]:
     """Parents first, and without the nodes below a pruned split."""
     paths = [ROOT]

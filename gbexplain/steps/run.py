@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gbexplain.engine.forest import Forest
-from gbexplain.engine.tree import as_forest
+from gbexplain.engine.tree import as_forest, unpruned
 from gbexplain.expression import Expression, Value, apply
 from gbexplain.problem.splits import ROOT, depth_of
 from gbexplain.steps.bins import Binned
@@ -26,7 +26,7 @@ from gbexplain.steps.step import Given, Hint, Key, Label, Place, Stage, Step
 from gbexplain.steps.totals import NewRow, Totals
 from gbexplain.trace import Trace
 from gbexplain.trace.candidates import Candidate
-from gbexplain.trace.nodes import Node, unpruned
+from gbexplain.trace.nodes import Node
 from gbexplain.trees.rows import Rows
 
 

@@ -16,8 +16,6 @@ from gbexplain.engine.tree import (
     Reached,
     Stop,
     children_of,
-    kept_paths,
-    rows_by_leaf,
 )
 from gbexplain.engine.tree_inputs import TreeInputs
 from gbexplain.losses.links import likeliest
@@ -39,11 +37,6 @@ class Stored(NamedTuple):
 
 
 StoredTree = Callable[[str], Stored]  # looks a path up in a saved model's `Forest`
-
-
-def unpruned(tree: GrownTree) -> GrownTree:
-    """With its pruned splits put back, so that the walker goes on to the nodes below them."""
-    return {path: x._replace(stop=None) if x.stop == "pruned" else x for path, x in tree.items()}
 
 
 class Contest(NamedTuple):
@@ -267,16 +260,17 @@ class Tree:
 
     @cached_property
     def by_path(self) -> dict[str, Node]:
-        """Parents first, each with those of the tree's own rows that pass through it."""
-        rows = self.inputs.rows
-        whole = unpruned(self.grown)
-        passing = rows_by_leaf(whole, self.inputs.setup.X.take(rows, axis=1))
-        for path in reversed(paths := kept_paths(whole)):
-            if below := [passing[x] for x in children_of(whole, path)]:
-                passing[path] = np.sort(np.concatenate(below), kind="stable")
-        kinds: dict[str, Kind] = dict.fromkeys(paths, "removed")
-        kinds |= {x: "leaf" if self.grown[x].stop else "split" for x in kept_paths(self.grown)}
-        return {path: Node(self, path, rows[passing[path]], kinds[path]) for path in paths}
+        """The tree's own rows, divided again by the function with which the grower divided them."""
+        root = Node(self, ROOT, self.inputs.rows, "leaf" if self.grown[ROOT].stop else "split")
+        nodes = [root]
+        for node in nodes:
+            if node.grown.split and (paths := children_of(self.grown, node.path)):
+                for path, rows in zip(paths, node.sides(node.grown.split), strict=True):
+                    kind: Kind = "leaf" if self.grown[path].stop else "split"
+                    nodes.append(
+                        Node(self, path, rows, kind if node.kind == "split" else "removed")
+                    )
+        return {node.path: node for node in nodes}
 
     def rows_under(self, path: str) -> Array:
         """The rows of `reached` that pass through a node."""
