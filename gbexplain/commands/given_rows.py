@@ -324,7 +324,7 @@ def typed_rows(
     model: Model, texts: Sequence[str], options: Options, others: Sequence[str], notes: list[str]
 ) -> tuple[Model, dict[str, NewRow]]:
     """Rows such as `Size=1000,Beds=3`, each of which may leave features out."""
-    typed = [parse_row(text) for text in texts]
+    typed = [parse_row(text, [x.name for x in model.inputs]) for text in texts]
     spellings = [as_named_in(model, list(cells)) for cells in typed]
 
     def cells_of(feature: int) -> Iterable[Any]:
@@ -355,7 +355,8 @@ def typed_rows(
 
 def typed_for_steps(model: Model, text: str, options: Options) -> tuple[Model, GivenRows]:
     """A Pipeline's row is typed in the user's own columns, and is named by those."""
-    cells = {name: Tidied.of(str(cell)) for name, cell in parse_row(text).items()}
+    known = list(map(str, model.transform.columns or ())) if model.transform else []
+    cells = {name: Tidied.of(str(cell)) for name, cell in parse_row(text, known).items()}
     table = Table("row", list(cells), [[cell] for cell in cells.values()], [1], "row")
     model, given = rows_in(through_steps(model, table, options), model, options)
     return model, replace(

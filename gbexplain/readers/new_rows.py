@@ -209,19 +209,30 @@ class FeatureReader:
         return Column(feature.name, numbers, remark="true is 1")
 
 
-def parse_row(text: str) -> dict[str, Cell]:
-    """A comma starts a new pair only where a name and = follow it, so a value may hold one."""
+def parse_row(text: str, known: Sequence[str] = ()) -> dict[str, Cell]:
+    """A comma starts a new pair only where a name and = follow it, so a value may hold one.
+
+    A name may hold a comma or = too, if it is `known`.
+
+    >>> parse_row("Town=Bath, UK,Price, EUR=3,sky=sun=1", ["Price, EUR", "sky=sun"])
+    {'Town': 'Bath, UK', 'Price, EUR': '3', 'sky=sun': '1'}
+    """
+    awkward = sorted((name for name in known if re.search("[,;=]", name)), key=len, reverse=True)
+    any_name = "|".join([*(rf"\s*{re.escape(name)}\s*" for name in awkward), "[^,;=]*"])
+    next_pair = re.compile(rf"({any_name})=(.*?)(?:[,;](?=(?:{any_name})=)|\Z)", re.DOTALL)
     row: dict[str, Cell] = {}
-    for pair in re.split(r"[,;](?=[^,;=]*=)", text):
-        name, equals, value = pair.partition("=")
-        name = tidy(name)
-        if not equals or not name:
+    position = 0
+    while position < len(text) or not row:
+        pair = next_pair.match(text, position)
+        name = tidy(pair[1]) if pair else ""
+        if not pair or not name:
             raise InputError(
                 f"--row {quoted(text)}: write it as NAME=VALUE, such as Size=1000,Beds=3."
             )
         if name in row:
             raise InputError(f"--row {quoted(text)}: {name} is given twice.")
-        row[name] = re.sub(r"[,;]+\s*$", "", value)
+        row[name] = re.sub(r"[,;]+\s*$", "", pair[2])
+        position = pair.end()
     return row
 
 
