@@ -37,7 +37,7 @@ def practice(
     ] = False,
 ) -> None:
     """Work a problem yourself, one question at a time, with hints."""
-    from gbexplain.commands.practice import Dialogue, as_page, tutor_for
+    from gbexplain.commands.practice import TerminalTutor, as_page, tutor_for
 
     format = parse_value(choice("text", "json", "html"), call.format or "text", "--format")
     is_page = format == "html" or (call.output is not None and call.format is None)
@@ -55,7 +55,7 @@ def practice(
     call.progress.close()
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    dialogue = Dialogue(teacher, sys.stdin, sys.stderr if format == "json" else sys.stdout)
+    dialogue = TerminalTutor(teacher, sys.stdin, sys.stderr if format == "json" else sys.stdout)
     try:
         dialogue.hold()
     finally:

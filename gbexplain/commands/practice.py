@@ -11,10 +11,10 @@ from typing import IO
 from gbexplain.commands.gradebooks import Gradebooks
 from gbexplain.commands.report import Report, notify
 from gbexplain.commands.start import Run, trace_of
-from gbexplain.document import Block, Code, Document, Heading, Paragraph
-from gbexplain.exercises.practice import BY_URGENCY, Exercise, in_iteration, outcome_of
+from gbexplain.document import Block, Code, Document
+from gbexplain.exercises.practice import Exercise, in_iteration
 from gbexplain.exercises.variants import Maker
-from gbexplain.narrate.marking import tutor
+from gbexplain.narrate.marking.dialogue import Dialogue
 from gbexplain.narrate.marking.practice_page import practice_page
 from gbexplain.narrate.marking.tutor import Tutor
 from gbexplain.narrate.page import Page
@@ -22,11 +22,10 @@ from gbexplain.problem import InputError, View, limits
 from gbexplain.render.safe_text import visible
 from gbexplain.render.terminal import Terminal, spell
 from gbexplain.render.text import as_plain
-from gbexplain.steps.step import Key
 from gbexplain.trace import Trace
 from gbexplain.trace.json_text import envelope
 
-_LONGEST_LINE = 10_000
+LONGEST_LINE = 10_000
 _PROMPT = "> "
 _COMMANDS = (
     (" Type ", Code("?"), " for a hint, ", Code("skip"), " for the answer, "),
@@ -85,10 +84,10 @@ def as_page(run: Run, teacher: Tutor) -> Report:
     )
 
 
-class Dialogue:
+class TerminalTutor:
     def __init__(self, teacher: Tutor, typed: IO[str], shown: IO[str]):
         self.teacher = teacher
-        self.exercise = teacher.exercise
+        self.dialogue = Dialogue(teacher)
         self.typed = typed
         self.shown = shown
         self.terminal = Terminal.of(shown)
@@ -97,30 +96,19 @@ class Dialogue:
         if self.can_edit:
             with suppress(ImportError):
                 import_module("readline")  # gives `input` its arrow keys and history
-        self.first_tries: dict[Key, str] = {}
-        self.results: dict[Key, bool] = {}  # whether the first try was right
-        self.solved: set[Key] = set()  # whose answer has been shown, so a try earns nothing
-        self.topics: list[str] = []
 
     def hold(self) -> None:
         """However it ends, it ends with the score."""
         opening = Document(self.teacher.title, list(self.teacher.opening(_COMMANDS)))
         self.shown.writelines(text for _, text in self.terminal.pieces(opening))
-        total = len(self.exercise.questions)
-        position = 0
         try:
-            while position < total:
-                key = self.exercise.questions[position]
-                heading = Heading(f"Question {position + 1} of {total}", 2)
-                self._say([heading, *self.teacher.question(key)])
-                position += self._ask(key)
+            self._say(self.dialogue.start())
+            while not self.dialogue.is_over:
+                self._say(self.dialogue.reply(self._read()))
         except EOFError:
             pass
         finally:
-            topics = list(dict.fromkeys(self.topics))
-            self._say(
-                tutor.score_lines(sum(self.results.values()), len(self.results), total, topics)
-            )
+            self._say(self.dialogue.score())
 
     def _say(self, blocks: Iterable[Block]) -> None:
         self.shown.writelines("\n" + self.terminal.block(block) for block in blocks)
@@ -135,69 +123,14 @@ class Dialogue:
         finally:
             if not (self.typed.isatty() and line.endswith("\n")):  # a terminal has echoed it
                 self.shown.write(spell(visible(line.strip()[:200]), self.terminal.encoding) + "\n")
-        text = line.removeprefix("\ufeff").strip()[:_LONGEST_LINE]
+        text = line.removeprefix("\ufeff").strip()[:LONGEST_LINE]
         if not line or text.lower() in ("quit", "exit", "q"):
             raise EOFError
         return text
 
-    def _ask(self, key: Key) -> int:
-        """How many questions to move on by: 1, or −1 to go back."""
-        hints = iter(self.teacher.hints(key))
-        still_open = list(self.exercise.cells[key])
-        while still_open:
-            text = self._read()
-            if text.lower() in ("?", "hint", "help"):
-                self._say(next(hints, [Paragraph(tutor.NO_MORE_HINTS)]))
-            elif text.lower() == "back":
-                if key != self.exercise.questions[0]:
-                    return -1
-                self._say([Paragraph(tutor.AT_THE_START)])
-            elif text.lower() == "skip":
-                if key not in self.results:
-                    self.results[key] = False
-                    self.topics += self.teacher.topics(key, None)
-                break
-            else:
-                still_open = self._judge(key, text, still_open)
-        self.results.setdefault(key, True)
-        self.solved.add(key)
-        self._say(self.teacher.solution(key, in_full=bool(still_open)))
-        return 1
-
-    def _judge(self, key: Key, text: str, still_open: list[Key]) -> list[Key]:
-        """Reply to one line, and return the cells that it leaves open."""
-        teacher = self.teacher
-        every_cell = self.exercise.cells[key]
-        answers = self.exercise.answers_in(text, key, len(still_open))
-        if len(answers) not in (1, len(still_open), len(every_cell)):
-            counts = {"typed": len(answers), "wanted": len(still_open)}
-            self._say([Paragraph(tutor.WRONG_COUNT.format(**counts))])
-            return still_open
-        cells = every_cell if len(answers) == len(every_cell) else still_open
-        items = list(map(self.exercise.judge, cells, answers)) if text else []
-        lead = min(items, key=lambda item: BY_URGENCY.index(outcome_of(item)), default=None)
-        if lead is None or lead.is_unreadable:
-            asked = Paragraph(teacher.asked(key), "verdict")
-            self._say([Paragraph(teacher.cannot_read(key)), asked])
-            return still_open
-        for item, answer in zip(items, answers, strict=True):
-            if not item.lacks_digits and key not in self.solved:
-                self.first_tries.setdefault(item.at, answer)
-        is_wrong = outcome_of(lead) == "wrong"
-        if is_wrong:
-            self.results.setdefault(key, False)
-            self.topics += teacher.topics(key, lead.slip)
-        missed = [item.at for item in items if item.verdict == "wrong"]
-        still_open = [*missed, *cells[len(items) :]]
-        verdict = teacher.column_verdict(key, lead, still_open)
-        self._say([Paragraph(verdict, "warning" if is_wrong else "plain")])
-        self._say(teacher.arithmetic(lead))
-        if still_open and len(every_cell) > 1:
-            self._say([Paragraph(tutor.STILL_OPEN.format(rows=teacher.rows_of(still_open)))])
-        return still_open
-
     def as_json(self) -> Iterable[str]:
         """What `grade` makes of the first tries."""
-        marks = self.exercise.marks(self.first_tries)
-        books = Gradebooks.of_one(marks, self.exercise.exam, self.teacher.page)
+        exercise = self.teacher.exercise
+        marks = exercise.marks(self.dialogue.first_tries)
+        books = Gradebooks.of_one(marks, exercise.exam, self.teacher.page)
         return envelope("grade", books.fields())
