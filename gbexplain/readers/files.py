@@ -1,6 +1,9 @@
 """Finding a file or a bundled example, and getting its bytes and its text."""
 
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from gbexplain.problem import InputError, limits
@@ -8,6 +11,21 @@ from gbexplain.problem.errors import nearest, quoted
 
 # In order of preference. A table has too few words to be judged by how natural they look.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+_handed_over: ContextVar[Mapping[str, bytes] | None] = ContextVar("files", default=None)
+
+
+@contextmanager
+def only(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """Within this there are no files but these, by name, and the bundled examples.
+
+    Every reader gets its bytes here. So whatever path a stranger's input names, none is opened.
+    """
+    before = _handed_over.set(contents)
+    try:
+        yield
+    finally:
+        _handed_over.reset(before)
 
 
 def examples() -> dict[str, Path]:
@@ -27,9 +45,12 @@ def find_example(name: str) -> Path | None:
 
 def locate(name: str) -> tuple[Path | None, bool]:
     """The path (None for standard input), and whether it is an example. A file on disk wins."""
+    path = Path(name)
+    example = find_example(name)
+    if (handed_over := _handed_over.get()) is not None:
+        return (example, True) if example and name not in handed_over else (path, False)
     if name == "-":
         return None, False
-    path, example = Path(name), find_example(name)
     try:
         if example and (path.is_dir() or not path.exists()):
             return example, True
@@ -48,13 +69,20 @@ def locate(name: str) -> tuple[Path | None, bool]:
 
 
 def read_bytes(path: Path | None, where: str, limit: int, kind: str) -> bytes:
+    handed_over = _handed_over.get()
     try:
-        if path is None:
+        if handed_over is not None and path not in examples().values():
+            if path is None or path.name not in handed_over:
+                raise InputError(f"{where} has not been opened here. Drop it on the page too.")
+            content = handed_over[path.name]
+        elif path is None:
             content = sys.stdin.buffer.read(limit + 1)
         else:
             limits.check_size(path.stat().st_size, limit, kind, where)
             with path.open("rb") as file:
                 content = file.read() if path.is_file() else file.read(limit + 1)
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {where}: {getattr(error, 'strerror', error)}.") from None
     limits.check_size(len(content), limit, kind, where)
