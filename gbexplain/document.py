@@ -34,6 +34,22 @@ class Link(str):
     anchor: str
 
 
+class Button(str):
+    """Something to press. Only a page that is backed by the program has any."""
+
+    action: str
+    value: str
+    spoken: str  # its whole name, for a screen reader
+
+    @staticmethod
+    def of(text: str, *, action: str, value: str, spoken: str) -> "Button":
+        button = Button(text)
+        button.action = action
+        button.value = value
+        button.spoken = spoken
+        return button
+
+
 Span = str | Expression
 Text = Span | tuple["Text", ...]
 
@@ -136,11 +152,26 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Region:
+    """A shaded rectangle behind a panel's series. An infinite side reaches the panel's edge."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+    colour: int  # that of the first "sized" series is 0
+    strength: float  # from 0 to 1
+    label: str  # written in it, if there is room
+
+
+@dataclass(frozen=True)
 class Panel:
     x_label: str
     y_label: str
     series: Sequence[Series]
     row_labels: Sequence[str] = ()  # in place of numbers down the y axis
+    column_labels: Sequence[str] = ()  # and along the x axis
+    regions: Sequence[Region] = ()
 
 
 @dataclass(frozen=True)
@@ -150,6 +181,7 @@ class Chart:
     caption: str
     panels: Sequence[Panel]
     same_scale: bool = False  # all panels share a y axis, so that heights can be compared
+    is_overview: bool = False  # of the whole model, so a page may draw it in a place of its own
 
 
 @dataclass(frozen=True)

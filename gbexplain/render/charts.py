@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 
-from gbexplain.document import Chart, Panel, Series
+from gbexplain.document import Chart, Panel, Region, Series
 from gbexplain.render.chart_axis import Axis
 from gbexplain.render.safe_text import visible
 
@@ -22,7 +22,7 @@ _LINE = 17  # the height of a line of text
 _CHARACTER = 8  # its width, in a wide font
 _SAMPLE = 34  # the room for a series' sample in the legend
 _FEW_POINTS = 30
-_COLOURS = ["first", "second", "ink"]
+_COLOURS = ["first", "second", "third", "ink"]
 _DASHES = ["none", "7 4", "2 3", "8 3 2 3"]
 _CORNERS = [0, 3, 4, 5, 6]  # of each class's marker, where 0 is a circle
 
@@ -78,6 +78,8 @@ def _axes(panel: Panel, heights: list[float]) -> tuple[Axis, Axis]:
     across = Axis.over((x for series in panel.series for x in _reach(series)[0]), margin)
     if "bars" in styles:
         across = Axis(across.low, across.high, is_whole=True)
+    if panel.column_labels:
+        across = Axis.over([-0.5, len(panel.column_labels) - 0.5], 0)
     if not panel.row_labels:
         return across, Axis.over(heights, margin)
     up = Axis.over([-0.5, len(panel.row_labels) - 0.5], 0)
@@ -94,15 +96,16 @@ def _panel_svg(panel: Panel, heights: list[float]) -> str:
     y_ticks = y_ticks or list(up.ticks(bottom - top, gap=32).items())
     y_title = _wrapped(panel.y_label, 26) if panel.y_label else []
     left = _LINE * len(y_title) + _width(label for label, _ in y_ticks) + 16
-    x_ticks = across.ticks(_WIDTH - left - 30, gap=30, character=_CHARACTER)
-    right = _WIDTH - max(12, _width(x_ticks) / 2)
+    x_ticks = _x_ticks(panel, across, length=_WIDTH - left - 30)
+    overhang = 0 if panel.column_labels else _width(label for label, _ in x_ticks) / 2
+    right = _WIDTH - max(12, overhang)
     x_title = _wrapped(panel.x_label, int(right - left) // _CHARACTER)
 
     for label, share in y_ticks:
         y = bottom - share * (bottom - top)
         shapes.append(_path([(left, y), (right, y)], 'class="grid"'))
         shapes.append(_text(label, left - 7, y + 4.5, "end"))
-    for label, share in x_ticks.items():
+    for label, share in x_ticks:
         x = left + share * (right - left)
         shapes.append(_path([(x, bottom), (x, bottom + 4)], 'class="axis"'))
         shapes.append(_text(label, x, bottom + _LINE + 1))
@@ -112,6 +115,8 @@ def _panel_svg(panel: Panel, heights: list[float]) -> str:
     upright = (_text(line, -(top + bottom) / 2, _LINE * (i + 1)) for i, line in enumerate(y_title))
     shapes.append(f'<g transform="rotate(-90)">{"".join(upright)}</g>')
     plot = _Plot(across, up, left=left, right=right, top=top, bottom=bottom)
+    if panel.regions:
+        shapes.append(_regions(panel.regions, plot))
     for i, series in enumerate(panel.series):
         shapes.append(_styled(panel, i, _marks(series, plot, panel, _turn(panel, i))))
 
@@ -123,6 +128,36 @@ def _panel_svg(panel: Panel, heights: list[float]) -> str:
         f'<svg class="chart" role="img" viewBox="0 0 {_WIDTH} {height:.0f}">'
         f"<title>{html.escape(visible(title))}</title>{''.join(shapes)}</svg>"
     )
+
+
+def _x_ticks(panel: Panel, across: Axis, length: float) -> list[tuple[str, float]]:
+    if not panel.column_labels:
+        return list(across.ticks(length, gap=30, character=_CHARACTER).items())
+    room = max(2, int(length / len(panel.column_labels)) // _CHARACTER)
+    return [(_shortened(x, room), across.share(i)) for i, x in enumerate(panel.column_labels)]
+
+
+def _regions(regions: Sequence[Region], plot: _Plot) -> str:
+    shades = []
+    names: dict[str, tuple[float, str]] = {}  # each is written once, in its largest region
+    for region in regions:
+        left = round(max(plot.left, plot.x(region.left)))
+        right = round(min(plot.right, plot.x(region.right)))
+        top = round(max(plot.top, plot.y(region.top)))
+        bottom = round(min(plot.bottom, plot.y(region.bottom)))
+        if left >= right or top >= bottom:
+            continue
+        shades.append(
+            f'<rect class="{_COLOURS[region.colour]}" opacity="{0.06 + 0.4 * region.strength:.2f}" '
+            f'x="{left}" y="{top}" width="{right - left}" height="{bottom - top}"/>'
+        )
+        label = visible(region.label)
+        if _width([label]) + 4 <= right - left and bottom - top >= 2 * _LINE:
+            area = (right - left) * (bottom - top)
+            written = _text(label, (left + right) / 2, top + _LINE - 2)
+            names[label] = max(names.get(label, (0, "")), (area, written))
+    texts = "".join(written for _, written in names.values())
+    return f'<g class="regions">{"".join(shades)}</g><g class="region-names">{texts}</g>'
 
 
 def _legend(panel: Panel) -> tuple[list[str], float]:
@@ -257,6 +292,6 @@ def _wrapped(label: str, width: int) -> list[str]:
     return textwrap.wrap(text, letters, max_lines=4, placeholder="…") or [""]
 
 
-def _shortened(name: str) -> str:
+def _shortened(name: str, room: int = 24) -> str:
     text = visible(name)
-    return text if cell_len(text) <= 24 else f"{set_cell_size(text, 23)}…"
+    return text if cell_len(text) <= room else f"{set_cell_size(text, room - 1)}…"

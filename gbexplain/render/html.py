@@ -3,7 +3,7 @@
 import hashlib
 import html
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import assert_never
 
@@ -20,7 +20,7 @@ _SHEET_SCRIPTS = ["answers.js", "sheet.js"]
 _REPORT_SCRIPTS = ["stepper.js", "derive.js", "slides.js"]
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
@@ -31,7 +31,7 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
     sheets = ["report.css"] if fragment else ["report.css", "controls.css"]
     if document.filled_in_by is not None and not fragment:
         sheets.append("sheet.css")
-    style = f"<style>\n{''.join(map(_asset, sheets))}</style>\n"
+    style = f"<style>\n{''.join(map(asset, sheets))}</style>\n"
     if fragment:
         # A notebook would otherwise look for mathematics between the dollar signs of two names.
         yield f'{style}<div class="gbexplain tex2jax_ignore mathjax_ignore">\n<h1>{title}</h1>\n'
@@ -75,11 +75,11 @@ def render(document: doc.Document, fragment: bool = False) -> Iterator[str]:
                 f'answers.yaml.</p></noscript>\n<div id="hand-in"{data_attributes(facts)}></div>\n'
             )
             names = _SHEET_SCRIPTS
-        scripts = "".join(map(_asset, ["elements.js", *names]))
+        scripts = "".join(map(asset, ["elements.js", *names]))
         yield f"</main>\n<script>\n{scripts}</script>\n</body>\n</html>\n"
 
 
-def _blocks(blocks: Sequence[doc.Block]) -> str:
+def blocks_html(blocks: Iterable[doc.Block]) -> str:
     return "".join(_block(block) for block in blocks)
 
 
@@ -121,7 +121,7 @@ def _block(block: doc.Block) -> str:
             return "<pre>" + "\n".join(map(escape, code.splitlines())) + "</pre>"
         case doc.Derivations(lines, command):
             opened = [
-                f'<template data-for="{html.escape(visible(key))}">{_blocks(blocks)}</template>'
+                f'<template data-for="{html.escape(visible(key))}">{blocks_html(blocks)}</template>'
                 for key, blocks in lines.items()
             ]
             typed = html.escape(visible(command))
@@ -135,10 +135,10 @@ def _block(block: doc.Block) -> str:
 
 def _quiz(quiz: doc.Quiz) -> str:
     def part(kind: str, blocks: Sequence[doc.Block]) -> str:
-        return f'<div class="{kind}" hidden>{_blocks(blocks)}</div>'
+        return f'<div class="{kind}" hidden>{blocks_html(blocks)}</div>'
 
     questions = [
-        f'<div class="question" hidden>{_blocks(question.prompt)}'
+        f'<div class="question" hidden>{blocks_html(question.prompt)}'
         f"{''.join(part('clue', hint) for hint in question.hints)}"
         f"{part('solution', question.solution)}</div>"
         for question in quiz.questions

@@ -31,6 +31,10 @@ def inline(text: doc.Text, in_prose: bool = False) -> str:
             return _blank(part)
         if isinstance(part, doc.Link):
             return f'<a href="#{part.anchor}">{escape(part)}</a>'
+        if isinstance(part, doc.Button):
+            facts = data_attributes({part.action: part.value})
+            name = html.escape(visible(part.spoken))
+            return f'<button type="button"{facts} aria-label="{name}">{escape(part)}</button>'
         if isinstance(part, doc.Code):  # a flag must not break after its dashes
             words = (f"<span>{escape(word)}</span>" for word in part.split(" "))
             return f"<code>{' '.join(words)}</code>"

@@ -122,5 +122,5 @@ def _drawing(root: Branch) -> tuple[str, float]:
     height = draw(root, 0, top) + 2
     return (
         f'<svg class="tree" viewBox="0 0 {width:.0f} {height:.0f}" '
-        f'style="max-width:{width / 16:.1f}rem">{"".join(shapes)}</svg>'
+        f'style="--width:{width / 16:.1f}rem">{"".join(shapes)}</svg>'
     ), width

@@ -52,7 +52,7 @@ def test_a_large_page_gives_the_command_for_what_it_does_not_work_out(visit):
 
 
 # Opens the number of the last panel that has the longest chain behind it, until there is none.
-OPEN_THE_LONGEST_CHAIN = """(key) => {
+OPEN_THE_LONGEST_CHAIN = """async (key) => {
     const parsed = document.createElement("div");
     parsed.innerHTML = document.getElementById("derivations").textContent;
     const keysIn = (root) => [...root.querySelectorAll("[data-key]")].map((x) => x.dataset.key);
@@ -70,6 +70,7 @@ OPEN_THE_LONGEST_CHAIN = """(key) => {
         const numbers = [...within.querySelectorAll(`[data-key="${next}"][role=button]`)];
         const number = numbers.find((each) => each.checkVisibility());
         number.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+        await new Promise((resolve) => setTimeout(resolve));
         within = document.activeElement;
     }
     return chain(key).length;

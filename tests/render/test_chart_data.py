@@ -215,7 +215,7 @@ def test_a_saved_models_loss_on_test_rows():
     model.save_model("m.json")
     frame.to_csv("test.csv", index=False)
     blocks = blocks_of("run --model m.json --test test.csv --target y")
-    series = charts(blocks, "by iteration")[0].panels[0].series[0]
+    series = charts(blocks, "after each iteration")[0].panels[0].series[0]
     predictions = [model.predict(frame[["x"]], iteration_range=(0, n)) for n in range(1, 5)]
     assert list(series.x) == [0, 1, 2, 3, 4]
     assert list(series.y[1:]) == pytest.approx(

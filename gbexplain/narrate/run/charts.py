@@ -1,7 +1,5 @@
 """The pictures a teacher would draw. They are made only for formats that can show them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gbexplain.document import Chart, Panel, Series, Style
@@ -12,6 +10,7 @@ from gbexplain.trace.candidates import Candidate
 from gbexplain.trace.nodes import Node, Tree
 
 _POINTS = 250
+_STEMS = 40  # the most rows whose residuals are drawn as lines
 _PANELS = 12
 _TAKEN = {"force": "forced", "model": "model"}  # as the table marks them
 
@@ -85,77 +84,87 @@ def _along_thresholds(node: Node) -> dict[str, list[Candidate]]:
 
 
 def fit(page: Page, tree: Tree) -> Blocks:
-    """The data and the model after a tree, along the number feature that matters most."""
-    numeric = {
-        feature.name: i for i, feature in enumerate(page.data.features) if feature.levels is None
-    }
-    name = (
-        next((feature for feature in page.steps.importance if feature in numeric), None)
-        if page.pictures
-        else None
-    )
-    if name is None:
+    """Along the number feature that matters most."""
+    if not page.pictures:
         return
-    index, iteration, k = numeric[name], tree.iteration, tree.index
-    x = page.data.features[index].values
-    rows = np.flatnonzero(~np.isnan(x))
+    by_use = map(page.data.feature_names.index, page.steps.importance)
+    index = next((i for i in by_use if page.data.features[i].levels is None), None)
+    if index is not None:
+        yield from fit_along(page, index, iteration=tree.iteration, k=tree.index)
+
+
+def predictions_for(page: Page, X: Array, starts: Array, iteration: int) -> Array:
+    """What the trees up to an iteration predict: (K, n_rows), for X of (n_features, n_rows)."""
+    model = page.trace.model.first(iteration)
+    return model.predict(model.margins(X, starts)).astype(float)
+
+
+def thresholds_on(page: Page, index: int, iteration: int) -> list[float]:
+    """Those of the trees up to an iteration that lie within a feature's values, in order."""
+    values = page.data.features[index].values
+    splits = [node.split for node in page.trace.splits(iteration) if node.split]
+    thresholds = {x.threshold for x in splits if x.feature == index and x.threshold is not None}
+    low = np.nanmin(values)
+    high = np.nanmax(values)
+    return sorted(threshold for threshold in thresholds if low <= threshold <= high)
+
+
+def predicted_name(page: Page, k: int) -> str:
+    """Of the k-th of a row's predictions."""
+    target = page.data.target.name
+    if classes := page.data.classes:
+        return f"p({target} = {(page.trace.margin_classes or classes[1:])[k]})"
+    return target
+
+
+def fit_along(page: Page, index: int, *, iteration: int, k: int) -> Blocks:
+    """The data and the model after an iteration, and what is left to fit."""
+    data = page.data
+    feature = data.features[index]
+    rows = np.flatnonzero(~np.isnan(feature.values))
     if not len(rows):
         return
     rows = rows[thinned(len(rows))]
-    y, predicted = (
-        values[rows].astype(float).tolist()
-        for values in (page.steps.y(page.data, k, None).value, tree.rows.predictions)
-    )
-    series = [
-        Series("data", x[rows].tolist(), y, "points"),
-        Series("residual", x[rows].tolist(), y, "stems", predicted),
-    ]
-    splits = [node.split for node in page.trace.splits(iteration) if node.split]
+    X = np.array([each.values[rows] for each in data.features])
+    x = X[index].tolist()
+    y = data.y[rows].astype(float)
+    if data.classes:
+        y = (y == (k if page.trace.margin_classes else 1)).astype(float)
+    predicted = predictions_for(page, X, page.trace.setup.starts(data)[:, rows], iteration)[k]
+    errors = (y - predicted).tolist()
+    fitted = [Series("data", x, y.tolist(), "points")]
+    left_over = [Series("residual", x, errors, "points")]
+    if len(rows) <= _STEMS:
+        fitted.append(Series("residual", x, y.tolist(), "stems", predicted.tolist()))
+        left_over.append(Series("", x, errors, "stems", [0.0] * len(rows)))
     caption = f"The data and the model after iteration {iteration}."
-    if not page.data.offset and all(split.feature == index for split in splits):
-        edges = sorted(
-            {
-                split.threshold
-                for split in splits
-                if split.threshold is not None and np.nanmin(x) < split.threshold <= np.nanmax(x)
-            }
-        )
-        corners = np.array([np.nanmin(x), *edges, np.nanmax(x)])
-        middles = np.append(corners[:-1] / 2 + corners[1:] / 2, corners[-1])
-        X = np.tile(middles, (len(page.data.features), 1))
-        model = replace(page.trace.model, used=iteration)
-        margins = model.margins(X, page.trace.setup.base_margins(len(middles)))
-        heights = page.trace.setup.loss.predict(margins)[k].astype(float)
-        series.append(Series("model", corners.tolist(), heights.tolist(), "steps"))
-    else:
-        series.append(Series("prediction", x[rows].tolist(), predicted, "rings"))
+    used = {node.split.feature for node in page.trace.splits(iteration) if node.split}
+    if data.offset or not used <= {index}:
+        fitted.append(Series("prediction", x, predicted.tolist(), "rings"))
         caption += (
             " The model uses other features too, so each row's prediction is drawn by itself."
         )
-    if len(rows) > 40:
-        del series[1]
-    if len(rows) < page.data.n_rows:
+    elif feature.levels:
+        fitted.append(Series("prediction", x, predicted.tolist(), "rings"))
+    else:
+        fitted.append(_staircase(page, index, iteration, k))
+    if len(rows) < data.n_rows:
         caption += f" {len(rows)} of the rows are drawn."
-    classes = page.data.classes
-    target = page.data.target.name
-    y_label = f"p({target} = {tree.class_name or classes[1]})" if classes else target
-    panels = [Panel(name, y_label, series)]
-    errors = tree.rows.errors_after[rows].astype(float).tolist()
-    left_over = [Series("residual", x[rows].tolist(), errors, "points")]
-    if len(rows) <= 40:
-        left_over.append(Series("", x[rows].tolist(), errors, "stems", [0.0] * len(rows)))
-    yield Chart(caption, [*panels, Panel(name, "Left to fit", left_over)])
+    names = feature.levels or ()
+    panels = [
+        Panel(feature.name, predicted_name(page, k), fitted, column_labels=names),
+        Panel(feature.name, "Left to fit", left_over, column_labels=names),
+    ]
+    yield Chart(caption, panels, is_overview=True)
 
 
-def losses(page: Page, name: str) -> Blocks:
-    if not page.pictures:
-        return
-    scores, best = page.trace.scores, page.trace.best_iteration
-    shown = sorted({*thinned(len(scores)).tolist(), best or 0})
-    series = [Series("training", shown, [float(scores[i].mean) for i in shown], "line")]
-    if page.problem.held_out:
-        held = [float(scores[i].held_out_mean or 0) for i in shown]
-        series.append(Series("held out", shown, held, "dashed"))
-    if best is not None:
-        series.append(Series("best", [best], [float(scores[best].held_out_mean or 0)], "star"))
-    yield Chart("The loss after each iteration.", [Panel("Iteration", name, series)])
+def _staircase(page: Page, index: int, iteration: int, k: int) -> Series:
+    """A model that splits on one feature alone is level between its thresholds."""
+    values = page.data.features[index].values
+    low = np.nanmin(values)
+    edges = [x for x in thresholds_on(page, index, iteration) if x > low]
+    corners = np.array([low, *edges, np.nanmax(values)])
+    middles = np.append(corners[:-1] / 2 + corners[1:] / 2, corners[-1])
+    X = np.tile(middles, (len(page.data.features), 1))
+    heights = predictions_for(page, X, page.trace.setup.base_margins(len(middles)), iteration)[k]
+    return Series("model", corners.tolist(), heights.tolist(), "steps")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from gbexplain.document import Chart, Equations, Heading, Panel, Paragraph, Series, Text
 from gbexplain.engine.formulas import Number
@@ -119,7 +120,7 @@ def loss_chart(
 
 def chart_of_run(page: Page, marked: int | None = None) -> Chart:
     trace = page.trace
-    return loss_chart(
+    chart = loss_chart(
         page.steps.loss.mean_name,
         [score.held_out_mean for score in trace.scores if page.problem.held_out],
         trace.best_iteration,
@@ -127,6 +128,7 @@ def chart_of_run(page: Page, marked: int | None = None) -> Chart:
         has_base=trace.algorithm.corrects_earlier_trees,
         marked=marked,
     )
+    return replace(chart, is_overview=True)
 
 
 def losses(page: Page) -> Blocks:
