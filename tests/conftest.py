@@ -1,3 +1,4 @@
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -37,6 +38,24 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("COLUMNS", "FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def not_served(monkeypatch):
+    """`playground` returns as soon as it has said where it is, and opens no browser."""
+    monkeypatch.setattr("gbexplain.playground.server.Server.serve_forever", lambda server: None)
+    monkeypatch.setattr("webbrowser.open", lambda address: None)
 
 
 class TextFile(SingleFileSnapshotExtension):

@@ -80,7 +80,7 @@ def test_console_blocks(name):
         }
     ),
 )
-def test_commands_in_sentences_and_tables(line):
+def test_commands_in_sentences_and_tables(line, not_served):
     assert output(line) or any(Path().iterdir())
 
 

@@ -20,7 +20,8 @@ ALLOWED["methods"] = {*LINE, "document"}
 ALLOWED["assignments"] = {*LINE, "document", "readers"}
 ALLOWED["commands"] = set(ALLOWED)
 ALLOWED["api"] = {"commands", "problem", "trees", "trace", "libraries"}
-ALLOWED["cli"] = {"commands", "problem", "readers", "render"}
+ALLOWED["playground"] = {*ALLOWED["commands"], "commands"}
+ALLOWED["cli"] = {"commands", "playground", "problem", "readers", "render"}
 
 MODULES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): path
@@ -107,5 +108,6 @@ def test_a_plain_run_loads_only_what_it_uses():
         *("narrate.models", "narrate.marking", "grading", "exercises", "methods.adaboost"),
         *("readers.arff", "readers.parquet", "readers.workbook", "readers.problem_file"),
         *("readers.saved_trace", "render.html", "render.latex", "render.markdown"),
+        "playground",
     )
     assert not {name for name in ours if name.startswith(unused)}

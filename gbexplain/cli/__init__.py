@@ -7,10 +7,10 @@ import gc
 import sys
 import warnings
 
-from gbexplain.cli import explaining, teaching  # importing them registers their commands
+from gbexplain.cli import explaining, playground, teaching  # this registers their commands
 from gbexplain.cli.root import app
 
-__all__ = ["app", "explaining", "main", "teaching"]
+__all__ = ["app", "explaining", "main", "playground", "teaching"]
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ Feature = Annotated[str | None, typer.Option(metavar="NAME", help="The feature t
 AUDIENCES = {
     "If you are learning": (
         "run",
+        "playground",
         "split",
         "derive",
         "why",
@@ -101,6 +102,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback(
     epilog="\b\nStart with one of:\n"
     "  gbexplain run house.csv\n"
+    "  gbexplain playground\n"
     "  gbexplain worksheet house.csv --variants 30 -o homework\n"
     "  gbexplain run --model model.json"
 )

@@ -27,6 +27,11 @@ FRACTION_ROUNDS = 10  # of AdaBoost, whose exact weights double in length each r
 STUDENTS = 5_000
 WORKSHEET_ROWS = 30
 
+PLAYGROUND_BYTES = 10 * MB  # of a table or a saved model
+PLAYGROUND_ROWS = 20_000
+PLAYGROUND_CELLS = 400_000
+LINK_LENGTH = 8_000  # characters, which mail and course sites pass on whole
+
 # Targets, weights and settings get squared and summed, which must stay within a float.
 LARGEST = 1e100
 SMALLEST = 1e-100

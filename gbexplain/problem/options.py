@@ -4,9 +4,10 @@ To add one, give it a row here and, if it shapes the model or the page, a field 
 """
 
 import math
+import pkgutil
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -59,15 +60,21 @@ def whole(low: int, high: int = 10**9) -> Parser:
     return parse
 
 
-def choice(*names: str, **aliases: str) -> Parser:
-    def parse(value: Any) -> str:
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    names: tuple[str, ...]
+    aliases: Mapping[str, str]
+
+    def __call__(self, value: Any) -> str:
         name = str(value).strip().lower()
-        name = aliases.get(name, name)
-        if name not in names:
-            raise ValueError(listing(names, last="or"))
+        name = self.aliases.get(name, name)
+        if name not in self.names:
+            raise ValueError(listing(self.names, last="or"))
         return name
 
-    return parse
+
+def choice(*names: str, **aliases: str) -> Parser:
+    return OneOf(names, aliases)
 
 
 def text(value: Any) -> str:
@@ -124,12 +131,22 @@ def _iteration_ranges(value: Any) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
+class Knob:
+    """One of the few options that the playground keeps in view."""
+
+    label: str
+    stops: Sequence[float] = ()  # of its slider
+    is_a_gain: bool = False  # so that its stops depend on the table
+
+
+@dataclass(frozen=True)
 class Option:
     group: OptionGroup
     spellings: str  # the flag, then its aliases
     parse: Parser
     metavar: str
     help: str
+    knob: Knob | None = None
 
     @property
     def flags(self) -> list[str]:
@@ -158,7 +175,8 @@ def _directions(value: Any) -> tuple[str, ...]:
 
 
 # A method is a folder. Only the one that a run uses is imported.
-METHODS = sorted(x.parent.name for x in Path(__file__).parents[1].glob("methods/*/__init__.py"))
+_IN_METHODS = pkgutil.iter_modules([str(Path(__file__).parents[1] / "methods")])
+METHODS = sorted(module.name for module in _IN_METHODS if module.ispkg)
 # A loss with no base follows from the method, or from --gradients.
 _CHOSEN_LOSSES = [name for name, loss in every_loss().items() if loss.has_base]
 PRESETS = ("xgboost", "xgboost-exact", "sklearn", "lightgbm")
@@ -170,17 +188,22 @@ _TABLE = (
     Option("Model", "--algo", choice(*METHODS, xgboost="xgb", ada="adaboost"),
            "NAME", "tree grows one decision tree; forest averages many; gb fits residuals by "
            "lowest SSE; xgb uses G, H "
-           "and gain; adaboost reweighs the rows. Default: xgb."),
+           "and gain; adaboost reweighs the rows. Default: xgb.", Knob("Method")),
     Option("Model", "--iterations -n --rounds --n-estimators", whole(1, limits.ITERATIONS), "N",
-           "Boosting iterations, or the trees of a forest. Default: 3."),
+           "Boosting iterations, or the trees of a forest. Default: 3.",
+           Knob("Iterations", (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100))),
     Option("Model", "--depth --max-depth", whole(1, limits.DEPTH), "N",
-           "Levels of splits in a tree. Default: 1, a stump; for tree and forest, no limit."),
+           "Levels of splits in a tree. Default: 1, a stump; for tree and forest, no limit.",
+           Knob("Depth", range(1, 9))),
     Option("Model", "--eta --learning-rate", number(ends=False), "X",
-           "The learning rate. Default: 0.1 for gb, and otherwise 1."),
+           "The learning rate. Default: 0.1 for gb, and otherwise 1.",
+           Knob("Learning rate η", (0.01, 0.02, 0.05, *(x / 10 for x in range(1, 11)), 1.5, 2))),
     Option("Model", "--lambda --reg-lambda --lambda-l2", number(), "X",
-           "xgb: L2 penalty on leaf weights. Default: 1."),
+           "xgb: L2 penalty on leaf weights. Default: 1.",
+           Knob("Penalty λ", (0, 0.1, 0.25, 0.5, 1, 1.5, *range(2, 11), 15, 20, 30, 50, 100))),
     Option("Model", "--gamma --min-gain-to-split", number(), "X",
-           "xgb: the gain a split needs to survive pruning. Default: 0."),
+           "xgb: the gain a split needs to survive pruning. Default: 0.",
+           Knob("Least gain γ", is_a_gain=True)),
     Option("Model", "--alpha --reg-alpha --lambda-l1", number(), "X",
            "xgb: L1 penalty on leaf weights. Default: 0."),
     Option("Model", "--min-child-weight --min-sum-hessian-in-leaf", number(), "X",
@@ -212,13 +235,14 @@ _TABLE = (
            "adaboost: leave out the stump that gives every row one vote, as some courses do."),
     Option("Model", "--criterion", choice(*CRITERIA, gain_ratio="gain-ratio"), "NAME",
            "tree: how classes are scored: gini, entropy, gain-ratio or error. Default: gini. A "
-           "number is fitted by SSE."),
+           "number is fitted by SSE.", Knob("Criterion")),
     Option("Model", "--multiway", switch, "",
            "tree: a text feature splits into a branch for each value, as in ID3."),
     Option("Model", "--ccp-alpha", number(), "X",
            "tree: list the weakest links, and prune those whose alpha is at most this."),
     Option("Model", "--max-features", whole(1), "N",
-           "forest: how many features each node draws. Default: all, which is bagging."),
+           "forest: how many features each node draws. Default: all, which is bagging.",
+           Knob("Features drawn")),
     Option("Model", "--samples", _samples, "IDS",
            "forest: each tree's rows, as in '1,1,3;2,3,3'. Default: drawn from --seed."),
     Option("Model", "--subsample", share, "SHARE",
@@ -291,6 +315,7 @@ _TABLE = (
 # fmt: on
 
 NEGATABLE = ("header", "multiway")  # switches that --no-NAME turns off
+REPEATED = ("force", "categories")  # the flag is given once for each value
 OPTIONS = {option.name: option for option in _TABLE}
 _BY_SPELLING = {key_of(flag): option for option in _TABLE for flag in option.flags}
 
@@ -328,6 +353,15 @@ def parse_options(raw: Mapping[str, Any], where: Callable[[str], str] | None = N
     return options
 
 
+def as_typed(name: str, value: Any) -> list[str]:
+    """An option's value as text that `parse_options` reads: one for each use of its flag."""
+    if isinstance(value, bool):
+        return [str(value).lower()]
+    if name == "samples":
+        return [";".join(map(",".join, value))]
+    return list(value) if name in REPEATED else [",".join(texts(value))]
+
+
 def as_flags(options: Options) -> list[str]:
     """The words that give these options on a command line, quoted for a shell."""
     words = []
@@ -336,10 +370,6 @@ def as_flags(options: Options) -> list[str]:
             words.append(f"--no-{name}")
         elif isinstance(value, bool):
             words += [flag(name)] if value else []
-        elif name == "samples":
-            words += [flag(name), ";".join(map(",".join, value))]
-        elif name in ("force", "categories"):
-            words += [word for split in value for word in (flag(name), split)]
         else:
-            words += [flag(name), ",".join(texts(value))]
+            words += [word for typed in as_typed(name, value) for word in (flag(name), typed)]
     return [shlex.quote(word) for word in words]

@@ -32,7 +32,7 @@ def test_version_and_completion():
 
 
 @pytest.mark.parametrize("name", COMMANDS.commands)
-def test_the_example_in_each_help_runs(name):
+def test_the_example_in_each_help_runs(name, not_served):
     example = COMMANDS.commands[name].epilog.splitlines()[-1]
     assert example in output(f"{name} --help")
     assert attempt(example.removeprefix("Example: gbexplain ")).status == 0

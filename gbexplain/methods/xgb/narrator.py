@@ -19,6 +19,7 @@ from gbexplain.trace.nodes import Node
 
 
 class SecondOrderNarrator(Narrator):
+    title = name = "XGBoost"
     tree_letter = "f"
     first_step = "Gradients and hessians"
     about_rows = " The gradient is the slope of the loss, and the hessian is its curvature."
@@ -29,7 +30,8 @@ class SecondOrderNarrator(Narrator):
     def __init__(self, page: Page):
         """Other libraries share XGBoost's formulas, and keep their own names."""
         super().__init__(page)
-        self.title = self.name = "LightGBM" if page.settings.like == "lightgbm" else "XGBoost"
+        if page.settings.like == "lightgbm":
+            self.title = self.name = "LightGBM"
         if page.steps.has_saved_model:
             self.title = self.name = page.trace.model.identity.library.name
 

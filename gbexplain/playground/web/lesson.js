@@ -1,0 +1,113 @@
+// Putting Python's HTML on the page, and what can be pressed in it.
+const lesson = (() => {
+  const PLACES = ["lesson", "why", "changes", "picture", "loss"];
+  let lines = new Map(); // those of the numbers that were open, which came with the page
+  let earlier = new Map(); // each number as it was before the latest change
+
+  const numbers = openingNumbers(async (panel, key) => {
+    const line = make("div");
+    try {
+      line.innerHTML = lines.get(key) ?? (await ask("number", { key })).html;
+    } catch (error) {
+      line.append(make("p", { className: "warning", textContent: error.message }));
+    }
+    const form = byId("different-here").content.firstElementChild.cloneNode(true);
+    form.onsubmit = (event) => { event.preventDefault(); askWhy(form.elements.got.value, key); };
+    panel.dataset.of = key;
+    panel.append(...line.children, ...(/^(data|settings)\./.test(key) ? [] : [form]));
+  });
+
+  const printed = () => [...document.querySelectorAll("#lesson [data-key]")].filter((x) => !x.closest(".derivation"));
+
+  // One number may be printed in several places, with more digits in some.
+  function byPlace(act) {
+    const counts = new Map();
+    for (const number of printed()) {
+      const key = number.dataset.key;
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+      act(`${key} ${counts.get(key)}`, number);
+    }
+  }
+
+  // A flag that the page suggests sets itself, or leads to its control.
+  function offerFlags(within) {
+    for (const code of within.querySelectorAll("p > code")) {
+      const words = code.textContent.split(" ");
+      const settings = code.textContent.split(/ (?=--)/).map((each) => each.split(" "));
+      if (!settings.every(([flag, ...rest]) => controls.withFlag(flag) && rest.length < 2)) continue;
+      const button = make("button", { type: "button", className: "flag" });
+      code.replaceWith(button);
+      button.append(code);
+      button.onclick = () => {
+        const first = controls.withFlag(words[0]);
+        if (words.length === 1 && first.kind !== "switch") {
+          reveal(byId(`set-${first.name}`));
+          return byId(`set-${first.name}`).focus();
+        }
+        change((fields) => {
+          for (const [flag, value] of settings) fields.set(controls.withFlag(flag).name, value ?? "true");
+        }, { isNewProblem: true });
+      };
+    }
+  }
+
+  async function reopen(keys) {
+    let within = [];
+    for (const key of keys.filter((each) => lines.has(each))) {
+      const isIt = (x) => x.dataset.key === key && x.getAttribute("aria-expanded") === "false" && x.checkVisibility();
+      const inPanels = within.flatMap((panel) => [...panel.querySelectorAll("[data-key]")]);
+      const number = inPanels.find(isIt) ?? [...document.querySelectorAll("[data-key]")].find(isIt);
+      if (number) within = [await numbers.open(number), ...within];
+    }
+  }
+
+  byId("lesson").addEventListener("click", ({ target }) => {
+    const isOnItsName = target.matches("td:first-child");
+    const button = isOnItsName ? target.parentElement.querySelector("[data-force]") : target.closest("[data-force]");
+    if (!button) return;
+    byId("lesson").focus({ preventScroll: true });
+    change((fields) => setForced(fields, JSON.parse(button.dataset.force)), { isNewProblem: true });
+  });
+
+  document.addEventListener("click", async ({ target }) => {
+    if (!target.matches("[data-terms]")) return;
+    const panel = target.closest(".derivation");
+    const request = { key: panel.dataset.of, terms: Number(target.dataset.terms) };
+    const reply = await ask("number", request).catch(complain);
+    if (!reply || !target.isConnected) return;
+    const terms = make("div", { innerHTML: reply.html });
+    numbers.offer(terms);
+    target.parentElement.replaceWith(...terms.children);
+    panel.focus({ preventScroll: true });
+  });
+
+  byId("hint").textContent = numbers.hint;
+  return {
+    openKeys: () => numbers.opened().map((number) => number.dataset.key),
+    remember() {
+      earlier = new Map();
+      byPlace((place, number) => earlier.set(place, number.textContent));
+    },
+    forget: () => earlier.clear(),
+    // The first page is in the HTML already, so `html` lacks those places and they are kept.
+    draw({ html, lines: theirs }, { isPractice, isFirst }) {
+      const keys = this.openKeys();
+      const folds = new Map([...byId("lesson").querySelectorAll("details")].map((x) => [x.firstChild.textContent, x]));
+      numbers.closeAll();
+      for (const place of PLACES) if (!isFirst || place in html) byId(place).innerHTML = html[place] ?? "";
+      for (const fold of byId("lesson").querySelectorAll("details")) {
+        const old = folds.get(fold.firstChild.textContent);
+        fold.firstChild.onclick = () => { fold.isChosen = true; };
+        if (old?.isChosen) Object.assign(fold, { open: old.open, isChosen: true });
+      }
+      if (isPractice) return;
+      for (const place of PLACES) numbers.offer(byId(place));
+      offerFlags(byId("lesson"));
+      byPlace((place, number) => {
+        if (earlier.has(place) && earlier.get(place) !== number.textContent) number.classList.add("changed");
+      });
+      lines = new Map(Object.entries(theirs));
+      return reopen(keys);
+    },
+  };
+})();
