@@ -46,3 +46,18 @@ with sync_playwright() as playwright:
     page.locator("table").first.evaluate("table => table.scrollIntoView()")
     page.wait_for_timeout(500)
     page.screenshot(path=HERE / "shap.png")
+
+    words = [sys.executable, "-m", "gbexplain", "playground", "--no-open", "--port", "0"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+        page = browser.new_page(viewport={"width": 1366, "height": 720})
+        page.goto(next(word for word in server.stdout.readline().split() if "://" in word))
+        page.locator("#slide-lambda").fill("8")
+        page.wait_for_selector("#changes h3")
+        page.locator("[data-force]:visible >> nth=0").evaluate(
+            "x => x.closest('table').scrollIntoView()"
+        )
+        page.locator("[data-key='iteration1.root.gain']:visible >> nth=0").click()
+        page.wait_for_selector(".derivation dl")
+        page.mouse.move(0, 0)
+        page.screenshot(path=HERE / "playground.png")
+        server.terminate()
