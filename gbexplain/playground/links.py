@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePath
 
-from gbexplain.libraries.loading import NotAModel, load_model
 from gbexplain.playground.controls import OF_A_TABLE
 from gbexplain.playground.opening import check_file_size
 from gbexplain.playground.sheet import Sheet, as_edited
@@ -24,6 +23,8 @@ def _suffix(name: str) -> str:
 
 def _is_model(name: str, content: bytes) -> bool:
     """A model that cannot be read is one too, so that it gets a model's message."""
+    from gbexplain.libraries.loading import NotAModel, load_model
+
     if _suffix(name) in (*_TABLES, *_PROBLEMS):
         return False
     with files.only({name: content}):

@@ -16,9 +16,9 @@ from gbexplain.steps.step import Given, Step
 _TERMS = 25  # at a time
 
 
-def worked_out(opened: Opened, asked: Asked, key: str, first_term: int | None = None) -> Blocks:
+def worked_out(opened: Opened, rows: list[str], key: str, first_term: int | None = None) -> Blocks:
     """Its line, or with `first_term` the terms that a long sum leaves out of its line."""
-    page, number = find_number(opened.start, key, asked, opened.view)
+    page, number = find_number(opened.start, key, Asked(rows), opened.view)
     if first_term is None:
         yield from definition(page, number)
     terms = _in_long_lists(formula_of(number)) if isinstance(number, Step) else iter(())
@@ -26,8 +26,8 @@ def worked_out(opened: Opened, asked: Asked, key: str, first_term: int | None = 
     wanted = 0 if first_term is None else _TERMS
     found = list(islice(terms, start, start + wanted + 1))
     if shown := found[:wanted]:
-        rows = [(term.words or term.key, page.figures.of(term)) for term in shown]
-        yield Table(("In its terms", "Value"), rows, "lr")
+        lines = [(term.words or term.key, page.figures.of(term)) for term in shown]
+        yield Table(("In its terms", "Value"), lines, "lr")
     if len(found) > wanted:
         text = "More terms" if wanted else "List its terms"
         yield Paragraph(Button.of(text, action="terms", value=str(start + wanted), spoken=text))

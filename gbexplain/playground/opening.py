@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
-from gbexplain.commands.given_model import check_beside_model
 from gbexplain.commands.report import Report
 from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import Run
-from gbexplain.commands.subject import Subject, of_run
 from gbexplain.methods import method_named
 from gbexplain.methods.choosing import choose_method, why_not
 from gbexplain.narrate.page import Page
@@ -22,6 +21,9 @@ from gbexplain.readers import files, read_source
 from gbexplain.readers.table import Source
 from gbexplain.trace.run import Progress
 from gbexplain.trees.model import Model
+
+if TYPE_CHECKING:  # what reads saved models is slow to load, and the first page does without it
+    from gbexplain.commands.subject import Subject
 
 READING = ("delimiter", "encoding", "header", "sheet")  # the options that find a file's table
 _KEPT = 3  # runs: the one on the page, the one that it is compared with, and the next
@@ -88,6 +90,8 @@ def in_use(options: Options, from_file: Options) -> Options:
 
 def is_open_beside(model: Model, name: str) -> bool:
     """Whether a saved model leaves this setting to the user."""
+    from gbexplain.commands.given_model import check_beside_model
+
     try:
         check_beside_model({name: ""}, model)
     except InputError:
@@ -102,7 +106,7 @@ class Opened:
     data: str | None
     flags: Options  # less those that only choose what is shown
     report: Report
-    start: Run | Subject
+    start: "Run | Subject"
     notes: list[str]  # what the command line would print on standard error
 
     @property
@@ -110,8 +114,14 @@ class Opened:
         return self.start if isinstance(self.start, Run) else None
 
     @cached_property
-    def subject(self) -> Subject:
+    def subject(self) -> "Subject":
+        from gbexplain.commands.subject import of_run
+
         return of_run(self.start) if isinstance(self.start, Run) else self.start
+
+    @property
+    def n_iterations(self) -> int:
+        return self.run.trace.settings.iterations if self.run else self.subject.model.n_iterations
 
     @property
     def view(self) -> View:

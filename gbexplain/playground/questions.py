@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from gbexplain.commands.report import Report
-from gbexplain.commands.subject import Asked
 from gbexplain.playground.opening import Opened
 from gbexplain.playground.state import ROW, State
 from gbexplain.problem import View
@@ -30,9 +29,10 @@ class RowField:
 
 def iteration_of(state: State, opened: Opened) -> int:
     """The one on the page. Where the run has since been cut shorter, its last."""
-    last = opened.run.trace.settings.iterations if opened.run else opened.subject.model.n_iterations
     typed = state.get("iteration") or ""
-    return max(1, min(int(typed), last)) if typed.isdecimal() and len(typed) < 9 else 1
+    return (
+        max(1, min(int(typed), opened.n_iterations)) if typed.isdecimal() and len(typed) < 9 else 1
+    )
 
 
 def row_fields(state: State, opened: Opened) -> list[RowField]:
@@ -47,58 +47,67 @@ def row_fields(state: State, opened: Opened) -> list[RowField]:
     ]
 
 
-def asked_of(state: State, opened: Opened) -> Asked:
+def typed_row(state: State, opened: Opened) -> list[str]:
+    """As `--row` takes it, if a row is on the page."""
     if state.get("tab") != "row":
-        return Asked()
+        return []
     pairs = [f"{x.name}={x.value}" for x in row_fields(state, opened) if x.value.strip()]
-    return Asked([",".join(pairs)] if pairs else [])
+    return [",".join(pairs)] if pairs else []
 
 
 def questions(state: State, opened: Opened, progress: Progress) -> dict[str, Question]:
     """Those whose answers are on the page, by their commands' names."""
-    view = View.of(opened.flags)
-    asked = asked_of(state, opened)
-    row = [word for typed in asked.typed for word in ("--row", typed)]
     found: dict[str, Question] = {}
-    if state.get("tab") == "practice":
-        return found
-    if row:
-        found |= _of_a_row(state, opened, asked, progress)
+    rows = typed_row(state, opened)
+    if rows:
+        found |= _of_a_row(opened, rows[0], state.get("goal") or None, progress)
     elif state.get("tab") != "row":
-        iteration = iteration_of(state, opened)
-        show = ["--show", str(iteration)] if iteration > 1 else []
-        shown = replace(view, show=(iteration,)) if show else view
-        found["run"] = Question(opened.command("run", *show), lambda: opened.report, shown)
+        found["run"] = _of_the_steps(opened, iteration_of(state, opened))
     if got := state.get("got"):
-        from gbexplain.commands.why import why
-
-        key = state.get("key") or None
-        command = opened.command("why", *row, f"--got={got}", *(["--key", key] if key else []))
-        found["why"] = Question(command, lambda: why(opened.start, got, key, progress, asked), view)
+        found["why"] = _of_a_number(opened, got, state.get("key") or None, rows, progress)
     return found
 
 
+def _of_the_steps(opened: Opened, iteration: int) -> Question:
+    view = View.of(opened.flags)
+    if iteration == 1:
+        return Question(opened.command("run"), lambda: opened.report, view)
+    command = opened.command("run", "--show", str(iteration))
+    return Question(command, lambda: opened.report, replace(view, show=(iteration,)))
+
+
+def _of_a_number(
+    opened: Opened, got: str, key: str | None, rows: list[str], progress: Progress
+) -> Question:
+    from gbexplain.commands.subject import Asked
+    from gbexplain.commands.why import why
+
+    words = [f"--got={got}", *(["--key", key] if key else []), *(["--row", *rows] if rows else [])]
+    return Question(
+        command=opened.command("why", *words),
+        report=lambda: why(opened.start, got, key, progress, Asked(rows)),
+        view=View.of(opened.flags),
+    )
+
+
 def _of_a_row(
-    state: State, opened: Opened, asked: Asked, progress: Progress
+    opened: Opened, row: str, goal: str | None, progress: Progress
 ) -> dict[str, Question]:
     from gbexplain.commands.predict import predict
     from gbexplain.commands.shap import shap
+    from gbexplain.commands.subject import Asked
     from gbexplain.commands.whatif import whatif
 
     subject = opened.subject
-    view = View.of(opened.flags)
-    row = "--row", asked.typed[0]
-    goal = state.get("goal") or None
-    return {
-        "predict": Question(
-            opened.command("predict", *row), lambda: predict(subject, asked, progress), view
-        ),
-        "shap": Question(
-            opened.command("shap", *row), lambda: shap(subject, asked, progress=progress), view
-        ),
-        "whatif": Question(
-            opened.command("whatif", *row, *([f"--goal={goal}"] if goal else [])),
-            lambda: whatif(subject, asked, goal=goal, progress=progress),
-            view,
-        ),
+    asked = Asked([row])
+    reports: dict[str, Callable[[], Report]] = {
+        "predict": lambda: predict(subject, asked, progress),
+        "shap": lambda: shap(subject, asked, progress=progress),
+        "whatif": lambda: whatif(subject, asked, goal=goal, progress=progress),
     }
+    found = {}
+    for verb, report in reports.items():
+        towards = [f"--goal={goal}"] if goal and verb == "whatif" else []
+        command = opened.command(verb, "--row", row, *towards)
+        found[verb] = Question(command, report, View.of(opened.flags))
+    return found

@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from gbexplain.playground.links import with_dropped
-from gbexplain.playground.numbers import worked_out
 from gbexplain.playground.opening import notes_kept, open_state
-from gbexplain.playground.questions import asked_of, questions
+from gbexplain.playground.questions import questions, typed_row
 from gbexplain.playground.state import State
 from gbexplain.playground.view import view
 from gbexplain.problem import InputError
@@ -68,8 +67,10 @@ def _view(state: State, request: Request, progress: Progress) -> Any:
 
 
 def _number(state: State, request: Request, progress: Progress) -> Any:
+    from gbexplain.playground.numbers import worked_out  # the first page does not wait for it
+
     opened = open_state(state, progress)
-    blocks = worked_out(opened, asked_of(state, opened), request["key"], request.get("terms"))
+    blocks = worked_out(opened, typed_row(state, opened), request["key"], request.get("terms"))
     return {"html": blocks_html(blocks)}
 
 

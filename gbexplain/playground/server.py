@@ -1,5 +1,6 @@
 """The playground on this machine. It serves three files from memory, and answers one address."""
 
+import gc
 import json
 import multiprocessing
 import signal
@@ -29,6 +30,7 @@ def _work(pipe: Connection, first_request: str) -> None:
         pipe.send((json.dumps({"progress": [done, total]}), False))
 
     respond(first_request)  # which loads what the next will need
+    gc.freeze()  # that stays to the end, so searching it for garbage would only cause pauses
     with suppress(EOFError, BrokenPipeError):
         while True:
             request = pipe.recv()
@@ -49,7 +51,7 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        lesson = json.dumps({"do": "view", "state": "data=house.csv"})
+        lesson = json.dumps({"do": "view", "state": "data=house.csv", "open": ["base"]})
         self._process = context.Process(target=_work, args=(theirs, lesson), daemon=True)
         self._process.start()
         theirs.close()

@@ -42,9 +42,10 @@ _OF_PYODIDE = (
     *("python_stdlib.zip", "pyodide-lock.json", "package.json"),
 )
 _UNUSED = re.compile(
-    r"/(tests|__pycache__)/|(\.pyi|\.pxd|\.h|\.a|linux-gnu\.so|/RECORD)$"
-    r"|^numpy/(f2py|fft|testing)/|^pydantic/v1/|^gbexplain/playground/web/"
+    r"(/tests|/__pycache__|\.dist-info)/|(\.pyi|\.pxd|\.h|\.a|linux-gnu\.so)$"
+    r"|^numpy/(f2py|fft|testing)/|^pydantic/v1/|^gbexplain/(cli|playground/web)/"
 )
+_LICENCE = re.compile(r"\.dist-info/(licenses/.*[^/]$|LICENSE)")
 _PACKAGE = Path(__file__).parents[1]
 _MARK = 'name="generator" content="gbexplain playground"'  # in index.html
 
@@ -107,7 +108,7 @@ def _fetch_pyodide(npm: str, work: Path, runtime: Path) -> None:
 
 
 def _bundle(wheels: tuple[str, ...], downloads: Path, target: Path, with_us: bool) -> None:
-    """One archive of all that these wheels need to run, with their licences."""
+    """One archive of all that these wheels need to run. Their licences go in a file beside it."""
     pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
     for_the_browser = ["--python-version", _PYTHON, "--platform", _PLATFORM]
     otherwise = ["--platform", _ANY_OTHER_PLATFORM]
@@ -119,10 +120,13 @@ def _bundle(wheels: tuple[str, ...], downloads: Path, target: Path, with_us: boo
     for path in sorted(_PACKAGE.rglob("*")) if with_us else ():
         if path.is_file():
             contents[path.relative_to(_PACKAGE.parent).as_posix()] = path.read_bytes()
+    with (target.parent / "LICENCES.txt").open("ab") as licences:
+        for name in filter(_LICENCE.search, contents):
+            licences.write(f"\n===== {name}\n\n".encode() + contents[name])
     with zipfile.ZipFile(target, "w") as bundle:
         for name, content in contents.items():
             if not _UNUSED.search(name):
-                bundle.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
+                bundle.writestr(zipfile.ZipInfo(name), content)
 
 
 def _publish(runtime: Path, folder: Path, state: State) -> None:

@@ -102,7 +102,7 @@ def _placed(message: str, state: State, source: Source | None, sheet: Sheet | No
 def _fill(shown: Shown, state: State, opened: Opened, progress: Progress) -> None:
     shown.notes = opened.notes
     shown.iteration = iteration_of(state, opened)
-    shown.iterations = opened.subject.model.n_iterations
+    shown.iterations = opened.n_iterations
     if state.get("tab") == "practice":  # with no picture, which would give answers away
         _fill_practice(shown, state, opened, progress)
         return

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
 from gbexplain.problem import InputError, limits
@@ -28,6 +29,7 @@ def only(contents: Mapping[str, bytes]) -> Iterator[None]:
         _handed_over.reset(before)
 
 
+@cache
 def examples() -> dict[str, Path]:
     """The bundled files by name."""
     folder = Path(__file__).parent.parent / "datasets"

@@ -29,6 +29,10 @@ MOVE = """async ([id, stop]) => {
   return performance.now() - start;
 }"""
 
+NOTE_WHEN_READY = """new MutationObserver(() => {
+  if (document.body?.dataset.busy === "false") window.readyAt ??= performance.now();
+}).observe(document, { subtree: true, attributeFilter: ["data-busy"] });"""
+
 # Pyodide as npm has it, and NumPy's wheel as pip has it, in a worker as ours is.
 BARE_PAGE = """<!DOCTYPE html><body data-busy="true"><script>
 const worker = new Worker("worker.js", { type: "module" });
@@ -56,8 +60,9 @@ def seconds_to_start(playwright, address):
     """In a new browser, with nothing cached."""
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page()
+    page.add_init_script(NOTE_WHEN_READY)
     page.goto(address)
-    seconds = settled(page).evaluate("performance.now()") / 1000
+    seconds = settled(page).evaluate("readyAt") / 1000
     browser.close()
     return seconds
 

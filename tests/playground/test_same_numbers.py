@@ -3,6 +3,8 @@
 import html
 import json
 import re
+import subprocess
+import sys
 from urllib.parse import urlencode
 
 import pytest
@@ -116,6 +118,17 @@ def test_a_rows_names_may_hold_commas_and_equals_signs():
     state = {"data": "t.csv", "text.t.csv": table, "tab": "row", "lambda": 0, "iterations": 1}
     command = shown(state | {"row.Size, m2": "3", "row.sky=sun": "1"})["commands"]["predict"]
     assert as_json(typed(command))["rows"][0]["prediction"] == 60
+
+
+def test_the_first_page_loads_no_reader_of_models():
+    code = (
+        "import sys; from gbexplain.playground.respond import respond;"
+        """respond('{"do": "view", "state": "data=house.csv"}'); print(*sys.modules)"""
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.split())
+    assert "gbexplain.playground.view" in loaded
+    assert not loaded & {"gbexplain.libraries.loading", "pydantic", "python_calamine"}
 
 
 def test_my_number_is_different():

@@ -33,7 +33,9 @@ function servedPython() {
 }
 
 function browsersPython() {
-  let worker = null;
+  const canRun = location.protocol !== "file:";
+  const start = () => new Worker(given.worker, { type: "module" });
+  let worker = canRun ? start() : null; // at once, so that it loads while the page is drawn
   return {
     isStarting: true,
     stop() {
@@ -42,10 +44,10 @@ function browsersPython() {
       this.isStarting = true;
     },
     send(request, hear) {
-      if (location.protocol === "file:") {
+      if (!canRun) {
         return hear({ failure: "A browser runs this page only from a web server, and not as a file." });
       }
-      worker ??= new Worker(given.worker, { type: "module" });
+      worker ??= start();
       worker.onmessage = ({ data }) => hear(data);
       worker.onerror = () => hear({ failure: "Python could not be loaded. Try reloading the page." });
       worker.postMessage(request);

@@ -13,7 +13,12 @@ async function start() {
   const [pyodide, packages] = await Promise.all([loading, download("packages.zip")]);
   const unpack = (archive) => pyodide.unpackArchive(archive, "zip", { extractDir: pyodide.FS.cwd() });
   unpack(packages);
-  return { unpack, respond: pyodide.pyimport("gbexplain.playground.respond").respond };
+  const gc = pyodide.pyimport("gc");
+  gc.disable(); // what loads stays to the end, so searching it for garbage is time lost
+  const { respond } = pyodide.pyimport("gbexplain.playground.respond");
+  gc.freeze();
+  gc.enable();
+  return { unpack, respond };
 }
 
 const started = start();
