@@ -76,7 +76,8 @@ def _part(table: Table, group: list[int], widths: list[int]) -> str:
 
 
 def _cell(content: Text, tag: str, align: str) -> str:
-    text, kind = as_plain(content), align
+    text = as_plain(content)
+    kind = align
     if _LONG_WORD.search(text):
         kind += " long"
     elif align == "l" and cell_len(text) <= SHORT_CELL:

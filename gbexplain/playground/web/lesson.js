@@ -2,6 +2,7 @@
 const lesson = (() => {
   const PLACES = ["lesson", "why", "changes", "picture", "loss"];
   let lines = new Map(); // those of the numbers that were open, which came with the page
+  let wasPractice = false;
   let earlier = new Map(); // each number as it was before the latest change
 
   const numbers = openingNumbers(async (panel, key) => {
@@ -51,6 +52,27 @@ const lesson = (() => {
     }
   }
 
+  // A block that is as it was stays in place. That is quicker, and keeps the reader's place.
+  function renew(parent, newer) {
+    const old = [...parent.children];
+    const heights = old.map((block) => block.height);
+    const blocks = [...newer.children].map((block, i) => {
+      const isSamePart = block.matches("section, details") && old[i]?.tagName === block.tagName;
+      if (isSamePart && block.matches("details") && !old[i].isChosen) old[i].open = block.open;
+      if (isSamePart) return renew(old[i], block);
+      const source = block.outerHTML;
+      const same = old.findIndex((each) => each?.source === source);
+      if (same >= 0) return old.splice(same, 1, null)[0];
+      // Out of view, a block is taken to be as tall as the one before it, and is not laid out.
+      if (block.matches("dl, figure, .layout") && old[i]?.className === block.className && heights[i]) {
+        Object.assign(block.style, { contentVisibility: "auto", containIntrinsicHeight: `auto ${heights[i]}px` });
+      }
+      return Object.assign(block, { source });
+    });
+    arrange(parent, blocks);
+    return parent;
+  }
+
   async function reopen(keys) {
     let within = [];
     for (const key of keys.filter((each) => lines.has(each))) {
@@ -62,6 +84,7 @@ const lesson = (() => {
   }
 
   byId("lesson").addEventListener("click", ({ target }) => {
+    if (target.matches("summary")) target.parentElement.isChosen = true; // so it stays as it is put
     const isOnItsName = target.matches("td:first-child");
     const button = isOnItsName ? target.parentElement.querySelector("[data-force]") : target.closest("[data-force]");
     if (!button) return;
@@ -92,19 +115,20 @@ const lesson = (() => {
     // The first page is in the HTML already, so `html` lacks those places and they are kept.
     draw({ html, lines: theirs }, { isPractice, isFirst }) {
       const keys = this.openKeys();
-      const folds = new Map([...byId("lesson").querySelectorAll("details")].map((x) => [x.firstChild.textContent, x]));
+      if (isPractice !== wasPractice) byId("lesson").replaceChildren(); // there, no number opens
+      wasPractice = isPractice;
+      for (const block of byId("lesson").querySelectorAll("section > :is(dl, figure, .layout)")) {
+        block.height = block.offsetHeight; // all at once, before anything moves
+      }
       numbers.closeAll();
-      for (const place of PLACES) if (!isFirst || place in html) byId(place).innerHTML = html[place] ?? "";
-      for (const fold of byId("lesson").querySelectorAll("details")) {
-        const old = folds.get(fold.firstChild.textContent);
-        fold.firstChild.onclick = () => { fold.isChosen = true; };
-        if (old?.isChosen) Object.assign(fold, { open: old.open, isChosen: true });
+      for (const place of PLACES) {
+        if (!isFirst || place in html) renew(byId(place), make("div", { innerHTML: html[place] ?? "" }));
       }
       if (isPractice) return;
       for (const place of PLACES) numbers.offer(byId(place));
       offerFlags(byId("lesson"));
       byPlace((place, number) => {
-        if (earlier.has(place) && earlier.get(place) !== number.textContent) number.classList.add("changed");
+        number.classList.toggle("changed", earlier.has(place) && earlier.get(place) !== number.textContent);
       });
       lines = new Map(Object.entries(theirs));
       return reopen(keys);
