@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable, Sequence
 from types import ModuleType
 
@@ -62,7 +63,7 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise InputError(
-            f"{purpose} needs {module.partition('.')[0]}: in the gbexplain folder, "
-            f"run pip install '.[{extra}]'"
-        ) from None
+        remedy = f": in the gbexplain folder, run pip install '.[{extra}]'"
+        if sys.platform == "emscripten":
+            remedy = ", which does not run in a browser. The command line can do this."
+        raise InputError(f"{purpose} needs {module.partition('.')[0]}{remedy}") from None

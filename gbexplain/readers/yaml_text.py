@@ -13,6 +13,10 @@ from gbexplain.problem.errors import quoted
 from gbexplain.readers.cells import tidy
 
 _GLUED = re.compile(r"\d,\d")
+# Inside braces or brackets, YAML's parsers disagree on a question mark that ends a sentence or
+# stands for a gap. So it passes through them as a character that no text uses.
+_QUESTION_MARK = re.compile(r"(?<=[^\s\[{,])\?|\?(?= *[,\]}])")
+_IN_ITS_PLACE = "\ufdd0"
 
 
 class Scalar(str):
@@ -45,6 +49,7 @@ def parse_yaml(text: str, where: str) -> Any:
 
     # Text copied from a web page brings its code fence, and spaces that YAML does not know.
     text = re.sub(r"(?m)^```\w*$", "", text).replace("\xa0", " ")
+    text = _QUESTION_MARK.sub(_IN_ITS_PLACE, text)
     documents: list[Any] = []
     open_items: list[list[Any]] = [documents]
     try:
@@ -52,7 +57,7 @@ def parse_yaml(text: str, where: str) -> Any:
             line = event.start_mark.line + 1 if event.start_mark else 1
             if isinstance(event, yaml.ScalarEvent):
                 is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
-                scalar = Scalar("" if is_null else tidy(event.value))
+                scalar = Scalar("" if is_null else tidy(event.value.replace(_IN_ITS_PLACE, "?")))
                 start = event.start_mark.index if event.start_mark else 0
                 scalar.line = line
                 scalar.is_glued = bool(_GLUED.match(text, max(start - 2, 0)))

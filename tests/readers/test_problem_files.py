@@ -1,5 +1,6 @@
 import pytest
 
+from gbexplain.readers.yaml_text import parse_yaml
 from tests.shell import as_json, attempt, refusal, write
 
 DATA = "data: {Age: [8, 12, 14], IQ: [20, 34, 38]}\n"
@@ -75,3 +76,15 @@ def test_a_setting_that_the_algorithm_lacks():
 )
 def test_a_message_names_the_cause(content, cause):
     assert cause in refusal(f"run {write('p.yaml', content)}")
+
+
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_a_question_mark_is_text_with_or_without_the_compiled_parser(is_compiled, monkeypatch):
+    if not is_compiled:  # as in a browser
+        monkeypatch.delattr("yaml.CBaseLoader", raising=False)
+    text = "a: {text: Why? Say why ?, points: 1}\nb: [1, ?, 'x?']\n? c\n: what?"
+    assert parse_yaml(text, "") == {
+        "a": {"text": "Why? Say why ?", "points": "1"},
+        "b": ["1", "?", "x?"],
+        "c": "what?",
+    }
