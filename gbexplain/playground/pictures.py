@@ -196,7 +196,11 @@ def _over_two(page: Page, across: int, up: int, iteration: int, k: int | None) -
     what = f"the predicted {charts.predicted_name(page, k or 0)}, stronger where it is higher"
     if data.classes and k is None:
         what = "the predicted class, stronger where its probability is higher"
-    caption = f"The shade is {what}, after iteration {iteration}."
+    if data.classes and charts.only_votes(page):
+        what = (
+            "the predicted class" if k is None else f"strong where {data.classes[k]} is predicted"
+        )
+    caption = f"After iteration {iteration}, the shade is {what}."
     if held:
         values = (
             f"{x.name} = {cell_text(x.levels[int(at)] if x.levels else at)}" for x, at in held
@@ -205,7 +209,7 @@ def _over_two(page: Page, across: int, up: int, iteration: int, k: int | None) -
     if not (columns.is_exact and lines.is_exact):
         caption += f" It is sampled in {_STRIPS} steps, so a thin region may be missed."
     if len(rows) < data.n_rows:
-        caption += f" {len(rows)} of the rows are drawn."
+        caption += f" Only {len(rows)} of the rows are drawn."
     panel = Panel(
         one.name,
         other.name,

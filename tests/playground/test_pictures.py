@@ -43,6 +43,25 @@ def test_each_region_has_the_class_that_a_run_of_that_length_predicts(method):
     ] == expected
 
 
+@pytest.mark.parametrize(
+    "method", ["xgb", "gb", "adaboost", "adaboost&like=sklearn", "tree", "forest"]
+)
+@pytest.mark.parametrize(("table", "shown_class"), [("weather", "Yes"), ("iris", "virginica")])
+def test_the_fit_of_a_class_is_on_the_scale_of_its_data(method, table, shown_class):
+    state = State.of(f"data={table}&algo={method}&up=&class={shown_class}", {})
+    run = open_state(state).run
+    fitted, left_over = chart_of(state.link, iteration=run.trace.settings.iterations).panels
+    data = np.array(fitted.series[0].y)
+    predicted = data - left_over.series[0].y
+    assert all(0 <= y <= 1 for series in fitted.series for y in series.y)
+    frame = gbexplain.run(table, **run.options).predict(id=run.trace.data.ids).to_frame()
+    if fitted.y_label.startswith("p("):
+        expected = frame.get("prediction", frame.get(f"prediction_{shown_class}"))
+    else:
+        expected = frame["predicted_class"].astype(str) == shown_class
+    assert predicted == pytest.approx(expected.astype(float).tolist())
+
+
 def test_the_regions_of_a_number_are_labelled_with_it():
     (panel,) = chart_of("data=house.csv&across=Size&up=Beds", iteration=1).panels
     assert [(x.left, x.right, x.label) for x in panel.regions] == [

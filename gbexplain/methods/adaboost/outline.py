@@ -245,7 +245,7 @@ def picture(page: Page, tree: Tree) -> Blocks:
         series.append(
             Series(tree.root.split_text or "", [split.threshold], [split.threshold], style)
         )
-    some = f" {len(rows)} of the rows are drawn." if len(rows) < data.n_rows else ""
+    some = f" Only {len(rows)} of the rows are drawn." if len(rows) < data.n_rows else ""
     up = data.features[others[0]].name if others else "Class"
     yield Chart(
         f"The rows after iteration {tree.iteration}, each with an area in proportion to its new "

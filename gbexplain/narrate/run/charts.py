@@ -94,9 +94,20 @@ def fit(page: Page, tree: Tree) -> Blocks:
 
 
 def predictions_for(page: Page, X: Array, starts: Array, iteration: int) -> Array:
-    """What the trees up to an iteration predict: (K, n_rows), for X of (n_features, n_rows)."""
+    """What the trees up to an iteration predict: (K, n_rows), for X of (n_features, n_rows).
+
+    Where a vote gives a class and no probability, that class has 1 and the others 0.
+    """
     model = page.trace.model.first(iteration)
-    return model.predict(model.margins(X, starts)).astype(float)
+    predictions = model.predict(model.margins(X, starts)).astype(float)
+    if not only_votes(page):
+        return predictions
+    classes = np.arange(len(predictions)) if len(predictions) > 1 else np.array([1])
+    return (model.class_of(predictions) == classes[:, None]).astype(float)
+
+
+def only_votes(page: Page) -> bool:
+    return bool(page.data.classes) and not page.trace.model.link.gives_probabilities
 
 
 def thresholds_on(page: Page, index: int, iteration: int) -> list[float]:
@@ -112,9 +123,10 @@ def thresholds_on(page: Page, index: int, iteration: int) -> list[float]:
 def predicted_name(page: Page, k: int) -> str:
     """Of the k-th of a row's predictions."""
     target = page.data.target.name
-    if classes := page.data.classes:
-        return f"p({target} = {(page.trace.margin_classes or classes[1:])[k]})"
-    return target
+    if page.data.classes is None:
+        return target
+    is_of_class = f"{target} = {(page.trace.margin_classes or page.data.classes[1:])[k]}"
+    return f"1 where {is_of_class}" if only_votes(page) else f"p({is_of_class})"
 
 
 def fit_along(page: Page, index: int, *, iteration: int, k: int) -> Blocks:
@@ -149,7 +161,7 @@ def fit_along(page: Page, index: int, *, iteration: int, k: int) -> Blocks:
     else:
         fitted.append(_staircase(page, index, iteration, k))
     if len(rows) < data.n_rows:
-        caption += f" {len(rows)} of the rows are drawn."
+        caption += f" Only {len(rows)} of the rows are drawn."
     names = feature.levels or ()
     panels = [
         Panel(feature.name, predicted_name(page, k), fitted, column_labels=names),
