@@ -286,7 +286,7 @@ def _number(cell: str, feature: Column, options: Options, where: str) -> float |
     if point and comma and float(point) != float(comma):
         if "decimal" in options:
             return float(comma if options["decimal"] == "," else point)
-        if feature.has_decimal_comma:
+        if feature.has_decimal_comma or "," in digits:
             raise InputError(
                 f"{where}: {feature.name} = {cell} may be {point} or {comma}. "
                 "Say which with --decimal point or --decimal comma."

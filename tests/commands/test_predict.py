@@ -61,3 +61,8 @@ def test_missing_and_unseen_values_are_explained():
 )
 def test_bad_rows(flags, cause):
     assert cause in refusal(f"predict house {flags}")
+
+
+def test_a_typed_comma_that_could_be_either_mark_is_named():
+    assert "may be 1050 or 1.050" in refusal("predict house --row Size=1,050")
+    assert as_json("predict house --row Size=1,050 --decimal point")["rows"][0]["prediction"] > 170

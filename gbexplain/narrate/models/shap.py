@@ -119,7 +119,7 @@ class ShapPage:
 
     def _what_the_base_is(self, score: str) -> str:
         return (
-            f"The base is the {score} to expect when no feature is known. It takes the mean "
+            f"Here the base is the {score} to expect when no feature is known. It takes the mean "
             "of each tree's leaves, weighted by their covers, which add up the "
             f"{self.row.model.identity.library.cover} in training."
         )
