@@ -60,9 +60,9 @@ def _cause(before: Page, now: Page) -> str:
         return f"From {old['algo']} to {new['algo']}"
     flags = before.problem.given, now.problem.given
     differing = [name for name in flags[0] | flags[1] if flags[0].get(name) != flags[1].get(name)]
-    if len(differing) != 1 or (knob := OPTIONS[differing[0]].knob) is None:
+    name = differing[0] if len(differing) == 1 else None
+    if name is None or (knob := OPTIONS[name].knob) is None or old[name] == new[name]:
         return "What changed"
-    name = differing[0]
     ends = [
         listing(as_typed(name, x[name])) if x[name] is not None else "no limit" for x in (old, new)
     ]
@@ -93,6 +93,8 @@ def what_changed(before: Page, now: Page, iteration: int) -> Blocks:
     if len(changed) > len(shown):
         more = counted(len(changed) - len(shown), "more node differs", "more nodes differ")
         yield Paragraph(f"{more}.", "aside")
+    if before.data.feature_names != now.data.feature_names:  # a split may only have a new name
+        return
     others = [
         i for i in range(1, shared + 1) if i != iteration and _shape(before, i) != _shape(now, i)
     ]

@@ -17,7 +17,7 @@ from gbexplain.render.html import asset
 from gbexplain.render.html_text import escape
 
 WEB = Path(__file__).with_name("web")
-_SCRIPTS = ("python.js", "address.js", "controls.js", "sheet.js", "lesson.js", "main.js")
+_SCRIPTS = ("python", "address", "controls", "sheet", "lesson", "state", "draw", "main")
 _PLACES = ("lesson", "picture", "loss")
 
 
@@ -78,7 +78,7 @@ def page_files(state: State, worker: str | None = None) -> dict[str, str]:
         "reading": READING,
         "largest": limits.PLAYGROUND_BYTES,
     }
-    scripts = [asset("elements.js"), asset("derive.js"), *map(web_file, _SCRIPTS)]
+    scripts = [asset("elements.js"), asset("derive.js"), *(web_file(f"{x}.js") for x in _SCRIPTS)]
     assets = {
         "playground.css": asset("report.css") + web_file("playground.css"),
         "playground.js": '"use strict";\n' + "\n".join(scripts),

@@ -84,6 +84,12 @@ def test_what_changed_in_a_split():
     assert "Iteration 1 has the same splits and leaves" in later
 
 
+def test_no_change_is_claimed_for_a_new_name_or_the_same_value():
+    assert changes("data=house.csv", "data=house.csv&lambda=1").startswith("What changed")
+    links = [f"data=t.csv&text.t.csv={name},y%0A1,1%0A2,5%0A3,20" for name in ("Size", "Area")]
+    assert "differ" not in changes(*links)
+
+
 @pytest.mark.parametrize("seed", range(15))
 def test_the_iterations_said_to_differ_are_those_that_do(seed):
     link, table = seeded_link("xgb", seed)

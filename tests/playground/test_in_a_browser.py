@@ -90,6 +90,41 @@ def test_forcing_and_asking_why(visit, local):
     assert f"got=-20.67&key={LEFT}" in page.url
 
 
+@pytest.mark.slow
+def test_cells_behave_as_in_a_spreadsheet(visit, local):
+    page = visit(local)
+    page.click("#add-row")
+    for text in ("6", "1300", "4", "250"):
+        page.keyboard.type(text)
+        page.keyboard.press("Tab")
+    expect(number(page, "iteration1.residuals.6")).to_have_text("80")
+    page.focus(cell(5, 2))
+    paste(page, '5\t10\r\n"6"\t20\r\n7\t30\r\n')
+    assert saved(page, "Save the table").endswith("5,1200,5,10\n6,1300,6,20\n,,7,30\n")
+    page.click("#add-column")
+    page.keyboard.type("Age\n")
+    expect(page.locator(cell(1, 3))).to_have_attribute("aria-label", "Age, row 1")
+    page.select_option("#example", "iq.yaml")
+    settled(page).select_option("#example", label="Earlier 1: my-table.csv")
+    expect(page.locator(cell(0, 3))).to_have_value("Age")
+
+
+@pytest.mark.slow
+def test_back_in_the_middle_of_typing(visit, local):
+    page = type_in(type_in(visit(local), cell(1, 3), "99"), cell(2, 3), "777")
+    page.keyboard.type("555")
+    page.evaluate("() => history.back()")
+    expect(page.locator(cell(3, 3))).to_have_value("150")
+    expect(page.locator(cell(1, 3))).to_have_value("99")
+
+
+@pytest.mark.slow
+def test_a_flag_in_a_message_sets_itself(visit, local):
+    page = visit(local, "data=house.csv&algo=adaboost")
+    page.get_by_role("button", name="--algo gb").click()
+    expect(page.locator("#title")).to_contain_text("Gradient boosting")
+
+
 def test_editing_cells(visit, local):
     page = visit(local)
     type_in(page, cell(5, 3), "300")
@@ -166,6 +201,9 @@ def test_practice_with_the_keyboard(visit, local):
     expect(page.locator("#said")).to_contain_text("Right.")
     expect(page.locator("#answer")).to_be_focused()
     expect(page.locator("#picture")).to_be_hidden()
+    for button in ("#later", "#earlier"):  # a look at another iteration loses no answer
+        page.click(button)
+    expect(page.locator("#lesson")).to_contain_text("Question 2 of")
     page.wait_for_url("**typed=*")
     page.reload()
     expect(page.locator("#lesson")).to_contain_text("Question 2 of")

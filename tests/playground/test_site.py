@@ -61,6 +61,8 @@ class TestTheBuiltSite:
         page = visit(static, waits=False)
         expect(page.locator("#work")).to_contain_text("Starting Python")
         page.locator("#slide-lambda").fill("8")  # what is done meanwhile is not lost
+        assert "lambda=4" in page.url
+        assert page.evaluate("getComputedStyle(results).opacity") == "0.25"
         expect(number(settled(page), "iteration1.L.weight")).to_have_text("−8.86")
         slide(page, "lambda", "1")
         type_in(page, "#got", "-20.67")

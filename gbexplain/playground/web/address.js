@@ -48,6 +48,39 @@ const held = (() => {
 
 const stateInAddress = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : given.state);
 
+const hasOwnTable = (fields) => ["text", "held"].some((way) => fields.has(`${way}.${fields.get("data")}`));
+
+// Browsers limit how often the address may change, and a slider would pass that limit.
+const address = (() => {
+  let pause;
+  let waiting = null;
+
+  function flush() {
+    clearTimeout(pause);
+    if (waiting !== null && location.hash !== `#${waiting}`) history.replaceState(null, "", `#${waiting}`);
+    if (waiting !== null) held.keep(waiting);
+    waiting = null;
+  }
+
+  return {
+    add(link) {
+      flush();
+      history.pushState(null, "", `#${link}`);
+      held.keep(link);
+    },
+    replace(link, isNow) {
+      clearTimeout(pause);
+      waiting = link;
+      if (isNow) flush();
+      else pause = setTimeout(flush, 350);
+    },
+    keep() {
+      clearTimeout(pause);
+      waiting = null;
+    },
+  };
+})();
+
 function setField(fields, name, value) {
   fields.delete(name);
   for (const each of [value].flat()) if (each !== "") fields.append(name, each);

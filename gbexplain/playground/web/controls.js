@@ -2,10 +2,11 @@
 const GROUPS = { Model: "The model", Data: "Reading the table", View: "How much is shown" };
 
 // Calls `act(false)` in each pause of the typing, and `act(true)` when it is over.
+let typingPause;
+const stopTyping = () => clearTimeout(typingPause);
 function onTyping(input, act) {
-  let pause;
-  input.addEventListener("input", () => { clearTimeout(pause); pause = setTimeout(() => act(false), 450); });
-  input.addEventListener("change", () => { clearTimeout(pause); act(true); });
+  input.addEventListener("input", () => { stopTyping(); typingPause = setTimeout(() => act(false), 450); });
+  input.addEventListener("change", () => { stopTyping(); act(true); });
 }
 
 function fillChoices(select, choices, value) {
@@ -65,8 +66,9 @@ const controls = (() => {
     if (kind === "switch") {
       input.checked = (typed || value || String(name === "header")) === "true";
     } else if (kind === "choice") {
+      const last = choices.includes(input.value) ? input.value : ""; // if there is no run to say
       const unset = place in GROUPS ? [["", value && !typed ? `default (${value})` : "default"]] : [];
-      fillChoices(input, [...unset, ...choices.map((x) => [x, Object.hasOwn(titles, x) ? titles[x] : x])], unset.length ? typed : value || typed);
+      fillChoices(input, [...unset, ...choices.map((x) => [x, Object.hasOwn(titles, x) ? titles[x] : x])], unset.length ? typed : value || typed || last);
     } else if (document.activeElement !== input) {
       input.value = typed || (kind === "slider" ? value : "");
     }
@@ -101,6 +103,26 @@ const controls = (() => {
     withFlag: (flag) => [...described.values()].find((control) => control.flag === flag),
   };
 })();
+
+// Flags that the page suggests set themselves. One that lacks its value leads to its control.
+function flagButton(text) {
+  const settings = text.split(/ (?=--)/).map((each) => each.match(/^(--\S+)(?: '([^']*)'| (\S+))?$/));
+  if (!settings.every((setting) => setting && controls.withFlag(setting[1]))) return null;
+  const button = make("button", { type: "button", className: "flag" });
+  button.append(make("code", { textContent: text }));
+  button.onclick = () => {
+    const values = settings.map(([, flag, quoted, plain]) => [controls.withFlag(flag), quoted ?? plain]);
+    const [control, value] = values[0];
+    const input = byId(`set-${control.name}`);
+    if (value === undefined && control.kind !== "switch") {
+      reveal(input);
+      return input.focus();
+    }
+    const then = () => byId("results").focus({ preventScroll: true });
+    change((fields) => values.forEach(([{ name }, each]) => fields.set(name, each ?? "true")), { isNewProblem: true, then });
+  };
+  return button;
+}
 
 function reveal(element) {
   for (let above = element; above; above = above.parentElement) if (above.matches("details")) above.open = true;

@@ -30,28 +30,6 @@ const lesson = (() => {
     }
   }
 
-  // A flag that the page suggests sets itself, or leads to its control.
-  function offerFlags(within) {
-    for (const code of within.querySelectorAll("p > code")) {
-      const words = code.textContent.split(" ");
-      const settings = code.textContent.split(/ (?=--)/).map((each) => each.split(" "));
-      if (!settings.every(([flag, ...rest]) => controls.withFlag(flag) && rest.length < 2)) continue;
-      const button = make("button", { type: "button", className: "flag" });
-      code.replaceWith(button);
-      button.append(code);
-      button.onclick = () => {
-        const first = controls.withFlag(words[0]);
-        if (words.length === 1 && first.kind !== "switch") {
-          reveal(byId(`set-${first.name}`));
-          return byId(`set-${first.name}`).focus();
-        }
-        change((fields) => {
-          for (const [flag, value] of settings) fields.set(controls.withFlag(flag).name, value ?? "true");
-        }, { isNewProblem: true });
-      };
-    }
-  }
-
   // A block that is as it was stays in place. That is quicker, and keeps the reader's place.
   function renew(parent, newer) {
     const old = [...parent.children];
@@ -88,8 +66,11 @@ const lesson = (() => {
     const isOnItsName = target.matches("td:first-child");
     const button = isOnItsName ? target.parentElement.querySelector("[data-force]") : target.closest("[data-force]");
     if (!button) return;
-    byId("lesson").focus({ preventScroll: true });
-    change((fields) => setForced(fields, JSON.parse(button.dataset.force)), { isNewProblem: true });
+    // The button goes with its table, so the focus moves to the table that takes its place.
+    const tables = () => [...byId("lesson").querySelectorAll(".layout")].filter((x) => x.checkVisibility());
+    const place = tables().indexOf(button.closest(".layout"));
+    const then = () => Object.assign(tables()[place] ?? byId("lesson"), { tabIndex: -1 }).focus({ preventScroll: true });
+    change((fields) => setForced(fields, JSON.parse(button.dataset.force)), { isNewProblem: true, then });
   });
 
   document.addEventListener("click", async ({ target }) => {
@@ -126,7 +107,7 @@ const lesson = (() => {
       }
       if (isPractice) return;
       for (const place of PLACES) numbers.offer(byId(place));
-      offerFlags(byId("lesson"));
+      for (const code of byId("lesson").querySelectorAll("p > code")) code.replaceWith(flagButton(code.textContent) ?? code);
       byPlace((place, number) => {
         number.classList.toggle("changed", earlier.has(place) && earlier.get(place) !== number.textContent);
       });

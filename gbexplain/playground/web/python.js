@@ -65,6 +65,7 @@ const python = (() => {
     byId("work-words").textContent = way.isStarting ? "Starting Python…" : "Working…";
     byId("cancel").hidden = way.isStarting;
     byId("work").hidden = false;
+    document.body.classList.add("working");
   }
 
   function run(request) {
@@ -81,7 +82,11 @@ const python = (() => {
         if (failure) giveUp(new Error(`This could not be worked out. ${failure}`));
         if (reply) { isOver = true; resolve(reply); }
       });
-    }).finally(() => { clearTimeout(soon); byId("work").hidden = true; });
+    }).finally(() => {
+      clearTimeout(soon);
+      byId("work").hidden = true;
+      document.body.classList.remove("working");
+    });
   }
 
   byId("cancel").onclick = () => cancel();

@@ -5,6 +5,7 @@ const sheet = (() => {
   let rows = [];
   let about = null;
   let page = 0;
+  let saved = null; // the file that the cells were last saved as
   let at = null; // the cell that last had the focus
 
   function asCsv() {
@@ -23,24 +24,26 @@ const sheet = (() => {
         fields.set("header", "true");
       }
       if (renamed && fields.get("target") === renamed[0].trim()) fields.set("target", renamed[1].trim());
+      if (renamed) fields.delete("force"); // it names columns
       fields.delete(`text.${given.edited}`);
-      fields.set(`held.${given.edited}`, held.add(new TextEncoder().encode(asCsv())));
+      if (asCsv() !== saved?.text) saved = { text: asCsv(), number: held.add(new TextEncoder().encode(asCsv())) };
+      fields.set(`held.${given.edited}`, saved.number);
     }, { isFinal, isNewProblem: true });
   }
 
+  const nameOf = (row, column) => (row ? `${rows[0][column]}, row ${row}` : `Name of column ${column + 1}`);
+
   function cellAt(row, column) {
-    const name = row ? `${rows[0][column]}, row ${row}` : `Name of column ${column + 1}`;
-    const input = make("input", { value: rows[row][column], ariaLabel: name, autocomplete: "off", spellcheck: false });
-    const isCurrent = at ? at[0] === row && at[1] === column : !row && !column;
+    const input = make("input", { value: rows[row][column], ariaLabel: nameOf(row, column), autocomplete: "off", spellcheck: false });
     Object.assign(input.dataset, { row, column });
-    input.tabIndex = isCurrent ? 0 : -1; // Tab passes the table in one step, and the arrows move in it
     input.size = 1; // its column is as wide as the longest cell, within reason
     input.style.setProperty("--letters", Math.min(14, Math.max(3, rows[row][column].length)));
-    let saved = rows[row][column];
+    let earlier = rows[row][column];
     input.oninput = () => { rows[row][column] = input.value; };
     onTyping(input, (isFinal) => {
-      edited(isFinal, row ? null : [saved, input.value]);
-      saved = input.value;
+      edited(isFinal, row || earlier === input.value ? null : [earlier, input.value]);
+      earlier = input.value;
+      if (!row) for (const below of shownRows()) inputAt(below, column).ariaLabel = nameOf(below, column);
     });
     const cell = make(row ? "td" : "th");
     cell.append(input);
@@ -78,14 +81,13 @@ const sheet = (() => {
   }
 
   grid.addEventListener("focusin", ({ target }) => {
-    grid.querySelector('[tabindex="0"]').tabIndex = -1;
-    target.tabIndex = 0;
     at = [Number(target.dataset.row), Number(target.dataset.column)];
     dim(byId("remove-row"), !at[0]);
     dim(byId("remove-column"), false);
   });
 
   grid.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") return byId("add-row").focus();
     const { selectionStart: start, selectionEnd: end, value } = event.target;
     const steps = {
       ArrowUp: [-1, 0],
@@ -108,7 +110,29 @@ const sheet = (() => {
     draw();
     edited(true);
     if (focus) show(...focus).focus();
+    if (focus) document.activeElement.select();
   }
+
+  // Several cells fill the table from this one on, as in a spreadsheet. In the corner they replace it.
+  grid.addEventListener("paste", (event) => {
+    const text = event.clipboardData.getData("text/plain").replace(/[\r\n]+$/, "");
+    const [top, left] = at;
+    if (!/[\t\n]/.test(text) || (!top && !left && text.includes("\n"))) return;
+    event.preventDefault();
+    const pasted = [[]];
+    // A spreadsheet puts quotes round a cell that holds a tab or a line break.
+    for (const [, quoted, plain, end] of `${text}\n`.matchAll(/(?:"((?:[^"]|"")*)"|([^\t\r\n]*))(\t|\r\n?|\n)/g)) {
+      pasted.at(-1).push(plain ?? quoted.replaceAll('""', '"'));
+      if (end !== "\t") pasted.push([]);
+    }
+    pasted.pop();
+    reshape(() => {
+      const width = Math.max(rows[0].length, left + pasted.reduce((most, cells) => Math.max(most, cells.length), 0));
+      while (rows.length < top + pasted.length) rows.push([]);
+      for (const row of rows) while (row.length < width) row.push("");
+      pasted.forEach((cells, i) => rows[top + i].splice(left, cells.length, ...cells));
+    }, [top, left]);
+  });
 
   byId("add-row").onclick = () => reshape(() => rows.push(rows[0].map(() => "")), [rows.length, 0]);
   byId("add-column").onclick = () => {
@@ -124,8 +148,10 @@ const sheet = (() => {
 
   return {
     show,
+    forget() { saved = null; },
     // While cells are being edited, those on the page are newer than Python's.
-    take(theirs, isOurEdit) {
+    take(theirs) {
+      const isOurEdit = saved?.number === state.get(`held.${given.edited}`);
       about = isOurEdit ? { ...about, keeps: [] } : theirs;
       if (isOurEdit || JSON.stringify(theirs?.rows ?? []) === JSON.stringify(rows)) return;
       rows = theirs?.rows ?? [];
