@@ -20,7 +20,7 @@ def problem_of(
 ) -> Problem:
     """`given` has a saved model's features, as they were read for it."""
     notices = list(model.notes if model else source.table.notices)
-    method, options = merge_options(flags, _still_fitting(source, flags), notices)
+    method, options = merge_options(flags, still_fitting(source, flags), notices)
     like = [given.columns[feature.name] for feature in model.features] if model and given else []
     data, loss = Roles(source.table, options, notices, like).dataset(method)
     training, held_out = data, None
@@ -52,7 +52,7 @@ def problem_of(
     )
 
 
-def _still_fitting(source: Source, flags: Options) -> Options:
+def still_fitting(source: Source, flags: Options) -> Options:
     """The file's settings, less those that were about another target than the one now chosen."""
     theirs, ours = source.options.get("target"), flags.get("target")
     if theirs is None or ours is None or find(ours, [theirs]) is not None:

@@ -13,7 +13,17 @@ from gbexplain.playground.opening import Opened, in_use, is_open_beside, why_unu
 from gbexplain.playground.state import State
 from gbexplain.problem import InputError, Settings
 from gbexplain.problem.numbers import written
-from gbexplain.problem.options import OPTIONS, REPEATED, OneOf, Option, Options, as_typed, switch
+from gbexplain.problem.options import (
+    NEGATABLE,
+    OPTIONS,
+    REPEATED,
+    OneOf,
+    Option,
+    Options,
+    as_typed,
+    switch,
+)
+from gbexplain.readers.files import is_workbook
 from gbexplain.readers.table import Source
 
 Kind = Literal["choice", "slider", "switch", "lines", "text"]
@@ -92,6 +102,9 @@ class Controls:
         name = option.name
         if self._is_set(name):
             return True
+        if name == "sheet":
+            with suppress(InputError):
+                return any(map(is_workbook, self.state.files().values()))
         if option.group == "Data" and not self.state.get("data"):
             return name in _WITHOUT_A_TABLE
         if self.has_model:
@@ -112,7 +125,7 @@ class Controls:
             value = None
         choices = self._choices(option)
         kind: Kind = "lines" if name in REPEATED else "text"
-        if option.parse is switch:
+        if option.parse is switch and not choices:
             kind = "switch"
         elif choices:
             kind = "choice"
@@ -129,13 +142,15 @@ class Controls:
             value="" if value is None else "\n".join(as_typed(name, value)),
             is_set=self._is_set(name),
             choices=choices,
-            titles={x: method_named(x).narrator.title for x in choices if name == "algo"},
+            titles=_titles(name, choices),
             clears={"algo": _OF_A_METHOD, "target": _OF_A_TARGET}.get(name, ()),
         )
 
     def _choices(self, option: Option) -> list[str]:
         if option.name == "target":
             return list(filter(None, self.source.table.names)) if self.source else []
+        if option.name in NEGATABLE:
+            return ["true", "false"]
         if option.name == "like" and not self.has_model:
             return list(self.method.presets)
         if option.name == "loss":
@@ -162,6 +177,12 @@ class Controls:
         stops = [float(f"{digits}e{each}") for each in powers for digits in _ROUND_NUMBERS]
         end = next(i for i, stop in enumerate(stops) if stop > largest)
         return [0, *stops[end - _GAIN_STOPS : end + 1]]
+
+
+def _titles(name: str, choices: list[str]) -> dict[str, str]:
+    if name in NEGATABLE:
+        return {"true": f"--{name}", "false": f"--no-{name}"}
+    return {x: method_named(x).narrator.title for x in choices if name == "algo"}
 
 
 def _readable_options(state: State, *names: str) -> Options:

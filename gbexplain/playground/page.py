@@ -10,7 +10,7 @@ from gbexplain.playground.opening import READING
 from gbexplain.playground.respond import respond
 from gbexplain.playground.sheet import EDITED
 from gbexplain.playground.state import HELD, State, as_fields, file_name
-from gbexplain.problem import InputError, limits
+from gbexplain.problem import InputError, View, limits
 from gbexplain.problem.options import Options
 from gbexplain.readers import files, read_source
 from gbexplain.render.html import asset
@@ -76,6 +76,7 @@ def page_files(state: State, worker: str | None = None) -> dict[str, str]:
         "examples": _examples(),
         "edited": EDITED,
         "reading": READING,
+        "ofTheView": list(vars(View())),
         "largest": limits.PLAYGROUND_BYTES,
     }
     scripts = [asset("elements.js"), asset("derive.js"), *(web_file(f"{x}.js") for x in _SCRIPTS)]

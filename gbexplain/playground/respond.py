@@ -80,7 +80,9 @@ def _drop(state: State, request: Request, progress: Progress) -> Any:
 
 def _save(state: State, request: Request, progress: Progress) -> Any:
     """What the command on the page would write."""
-    question = questions(state, open_state(state, progress), progress)[request["command"]]
+    question = questions(state, open_state(state, progress), progress).get(request["command"])
+    if question is None:
+        raise InputError("That is no longer on the page, so nothing was saved.")
     return {"text": "".join(question.report()._pieces(request["format"], question.view))}
 
 

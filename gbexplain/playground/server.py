@@ -72,7 +72,7 @@ class Worker:
                     )
                     yield line
             except (EOFError, OSError):
-                yield json.dumps({"failure": "Its process ended, perhaps for want of memory."})
+                yield json.dumps({"failure": "The playground was stopped, or ran out of memory."})
             finally:
                 if not is_last:
                     self.stop()

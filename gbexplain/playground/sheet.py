@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gbexplain.commands.posing import still_fitting
 from gbexplain.playground.opening import READING
 from gbexplain.playground.state import TEXT, Fields, State, as_fields
 from gbexplain.problem import InputError, limits
@@ -31,9 +32,13 @@ def sheet_of(state: State, source: Source | None) -> Sheet | None:
     name = state.get("data") or ""
     if source is None or name == EDITED:
         return _as_typed(state.files().get(name), name)
+    if source.model is not None:  # a trace of a saved model, which a CSV file could not hold
+        return None
     table = source.table
     columns = [list(map(_text, column)) for column in table.columns]
-    options = {x: value for x, value in source.options.items() if x not in READING}
+    dropped = (*READING, "force") if state.get("no_force") == "true" else READING
+    fitting = still_fitting(source, {"target": state.get("target")})
+    options = {x: value for x, value in fitting.items() if x not in dropped}
     if texts := _declared_text(table):
         options["categorical"] = texts
     return Sheet(

@@ -34,7 +34,18 @@ def test_nearly_every_option_has_a_control_somewhere():
     states += ["data=house.csv&algo=gb&loss=huber", "data=house.csv&gradients=Price"]
     offered = {name for state in states for name in controls(state)}
     assert set(OPTIONS) - offered == {
-        *("model", "test", "categories", "force", "no_force", "show", "keys", "fragment", "jobs")
+        *(
+            "model",
+            "test",
+            "sheet",
+            "categories",
+            "force",
+            "no_force",
+            "show",
+            "keys",
+            "fragment",
+            "jobs",
+        )
     }
 
 

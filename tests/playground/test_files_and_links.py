@@ -220,6 +220,19 @@ def test_starting_to_edit_changes_no_number(name):
     )
 
 
+@pytest.mark.parametrize("link", ["data=dosage-class&no_force=true", "data=p.yaml&target=x"])
+def test_an_edit_brings_back_no_setting_that_was_put_aside(link):
+    problem = b"target: y\ndata: {x: [1, 2, 9], y: [5, 6, 8]}\nsettings: {base: 100}"
+    state = State.of(link + "&held.p.yaml=1", {"1": problem})
+    with files.only(state.files()):
+        edited = as_edited(state, sheet_of(state, read_source(state.get("data"), {})))
+    traces = [
+        json.loads(ask("save", each, {"p.yaml": problem}, command="run", format="json")["text"])
+        for each in (link, edited.without_file("p.yaml").link)
+    ]
+    assert traces[0]["iterations"] == traces[1]["iterations"]
+
+
 def test_users_text_stays_text():
     name = "<img src=x onerror=alert(1)>"
     table = f'"{name}",y\n"</script><b>",1\n"&amp;",5\n"</script><b>",2\n'

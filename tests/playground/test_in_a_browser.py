@@ -105,7 +105,7 @@ def test_cells_behave_as_in_a_spreadsheet(visit, local):
     page.keyboard.type("Age\n")
     expect(page.locator(cell(1, 3))).to_have_attribute("aria-label", "Age, row 1")
     page.select_option("#example", "iq.yaml")
-    settled(page).select_option("#example", label="Earlier 1: my-table.csv")
+    settled(page).select_option("#example", label="1. my-table.csv")
     expect(page.locator(cell(0, 3))).to_have_value("Age")
 
 
@@ -162,7 +162,9 @@ def test_pasting_dropping_and_choosing_the_target(visit, local):
     expect(number(page, GAIN)).to_have_text("2242.33")
     expect(page.locator("#notes")).to_contain_text("--sheet chooses another")
     page.reload()
-    expect(number(page, GAIN)).to_have_text("2242.33")
+    expect(settled(page).locator("#notes")).to_contain_text("--sheet chooses another")
+    elsewhere = visit(local, page.url.partition("#")[2])
+    assert command(elsewhere) == "run my-table.csv --header"
 
 
 @pytest.mark.slow
@@ -170,7 +172,10 @@ def test_a_table_too_long_for_a_link_survives_a_reload(visit, local):
     content = "x,y\n" + "".join(f"{i},{i % 7}\n" for i in range(3000))
     page = drop(visit(local), "long.csv", content.encode())
     assert len(page.url) < 200
-    page.reload()
+    type_in(type_in(page, cell(1, 1), "8"), cell(2, 1), "9").reload()
+    expect(page.locator(cell(2, 1))).to_have_value("9")
+    page.go_back()
+    expect(page.locator(cell(2, 1))).to_have_value("1")
     expect(page.locator("#page-words")).to_have_text("Rows 1–25 of 3000")
     expect(visit(local, page.url.partition("#")[2]).locator("#fault")).to_contain_text(
         "Open that file"
@@ -258,7 +263,10 @@ def test_the_page_opens_on_the_data_that_the_command_names(visit):
     with served(name, "--lambda", "4") as address:
         page = visit(address)
         expect(number(page, LEFT)).to_have_text("−8.86")
+        page.select_option("#example", "iq.yaml")
+        settled(page).select_option("#example", label="1. <b>.csv")
         expect(page.locator(cell(0, 1))).to_have_value("</script>")
+        assert command(follow(page, "eta=0.5")) == "run '<b>.csv' --eta 0.5 --lambda 4"
 
 
 @pytest.mark.parametrize("width", [360, 800, 1200, 1920])

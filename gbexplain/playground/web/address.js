@@ -3,14 +3,17 @@ const held = (() => {
   const files = new Map(Object.entries(given.held));
   const STORED = "gbexplain.file.";
 
-  // A file that is too large for the link is kept until the tab closes, so that reloading works.
-  function store(number) {
+  // Files are kept until the tab closes, so that reloading works. Older ones make room if need be.
+  function store(number, inUse) {
+    const keep = () => sessionStorage.getItem(STORED + number) ?? sessionStorage.setItem(STORED + number, files.get(number));
     try {
-      if (sessionStorage.getItem(STORED + number)) return;
-      const older = Object.keys(sessionStorage).filter((key) => key.startsWith(STORED));
-      const inUse = numbersIn(location.hash.slice(1)).map((each) => STORED + each);
-      for (const key of older) if (!inUse.includes(key)) sessionStorage.removeItem(key);
-      sessionStorage.setItem(STORED + number, files.get(number));
+      try {
+        keep();
+      } catch {
+        const isOlder = (key) => key.startsWith(STORED) && !inUse.includes(key.slice(STORED.length));
+        for (const key of Object.keys(sessionStorage).filter(isOlder)) sessionStorage.removeItem(key);
+        keep();
+      }
     } catch {
       // There is no room, or no storage. After a reload, the page asks for the file again.
     }
@@ -41,12 +44,19 @@ const held = (() => {
     },
     among,
     of: (...links) => among(links.flatMap(numbersIn)),
-    keep: (link) => numbersIn(link).filter(find).forEach(store),
+    hasAll: (link) => numbersIn(link).every(find),
+    keep: (link) => numbersIn(link).filter(find).forEach((number, _, inUse) => store(number, inUse)),
     bytes: (number) => Uint8Array.from(atob(find(number).replace(/^=$/, "")), (x) => x.charCodeAt(0)),
   };
 })();
 
-const stateInAddress = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : given.state);
+// The history has the state with its very files, where a link has only what can travel.
+function stateInAddress() {
+  const fields = new URLSearchParams(history.state && held.hasAll(history.state) ? history.state : location.hash.slice(1));
+  if (fields.has("data") || fields.has("model")) return fields;
+  const first = [...new URLSearchParams(given.state)].filter(([name]) => !fields.has(name));
+  return new URLSearchParams([...first, ...(location.hash.includes("=") ? fields : [])]);
+}
 
 const hasOwnTable = (fields) => ["text", "held"].some((way) => fields.has(`${way}.${fields.get("data")}`));
 
@@ -57,24 +67,24 @@ const address = (() => {
 
   function flush() {
     clearTimeout(pause);
-    if (waiting !== null && location.hash !== `#${waiting}`) history.replaceState(null, "", `#${waiting}`);
-    if (waiting !== null) held.keep(waiting);
+    if (waiting) history.replaceState(waiting.state, "", `#${waiting.link}`);
+    if (waiting) held.keep(waiting.state);
     waiting = null;
   }
 
   return {
-    add(link) {
+    add(state) {
       flush();
-      history.pushState(null, "", `#${link}`);
-      held.keep(link);
+      history.pushState(state, "", `#${state}`);
+      held.keep(state);
     },
-    replace(link, isNow) {
+    replace(link, state, isNow) {
       clearTimeout(pause);
-      waiting = link;
+      waiting = { link, state };
       if (isNow) flush();
       else pause = setTimeout(flush, 350);
     },
-    keep() {
+    forget() {
       clearTimeout(pause);
       waiting = null;
     },

@@ -64,7 +64,7 @@ const controls = (() => {
     const input = box.querySelector(":is(input, select, textarea)");
     const typed = is_set ? fields.getAll(name).join("\n") : "";
     if (kind === "switch") {
-      input.checked = (typed || value || String(name === "header")) === "true";
+      input.checked = (typed || value) === "true";
     } else if (kind === "choice") {
       const last = choices.includes(input.value) ? input.value : ""; // if there is no run to say
       const unset = place in GROUPS ? [["", value && !typed ? `default (${value})` : "default"]] : [];
@@ -100,7 +100,7 @@ const controls = (() => {
       const count = all.filter((x) => x.place in GROUPS && x.name !== "header" && x.is_set).length;
       byId("more-count").textContent = count ? `(${count} set)` : "";
     },
-    withFlag: (flag) => [...described.values()].find((control) => control.flag === flag),
+    withFlag: (flag) => [...described.values()].find((control) => control.flag === flag.replace(/^--no-/, "--")),
   };
 })();
 

@@ -1,5 +1,6 @@
 // Putting one of Python's replies on the page.
-const earlierTables = []; // the states of the visitor's own tables, once others have replaced them
+// Tables that are no examples stay in the menu: the site's own, and any that another has replaced.
+const earlierTables = [new URLSearchParams(given.state)].filter((fields) => hasOwnTable(fields) || fields.has("model"));
 
 async function draw(reply, { isLatest = true, isFirst = false }) {
   shown = reply;
@@ -75,7 +76,7 @@ function drawFiles(reply) {
   const data = state.get("data") ?? "";
   const isOwn = hasOwnTable(state);
   const own = isOwn || !data ? [["", data || "No table"]] : [];
-  const earlier = earlierTables.map((fields, i) => [`#${i}`, `Earlier ${i + 1}: ${fields.get("data")}`]);
+  const earlier = earlierTables.map((fields, i) => [`#${i}`, `${i + 1}. ${fields.get("data") ?? fields.get("model")}`]);
   fillChoices(byId("example"), [...own, ...Object.entries(given.examples), ...earlier], isOwn ? "" : data);
   byId("save-table").hidden = !isOwn;
   byId("complaint").textContent = "";
@@ -134,18 +135,26 @@ function drawRow(row) {
   });
 }
 
+// The buttons stay in place, since a click that ends some typing also starts a redraw.
 function drawCommands({ commands }) {
-  byId("commands").replaceChildren(...Object.entries(commands).map(([command, line]) => {
-    const item = make("li");
-    const copier = make("button", { textContent: "Copy", ariaLabel: `Copy the ${command} command` });
-    copier.onclick = () => copy(line, "The command is copied.");
-    const saver = (textContent, format) => make("button", {
-      textContent,
-      ariaLabel: `${textContent} of ${command}`,
-      onclick: () => ask("save", { command, format }).then(({ text }) => saveAs(`${command}.${format}`, text), complain),
-    });
-    item.append(make("code", { textContent: line }), copier);
-    if (command !== "practice") item.append(saver("Save the report", "html"), saver("Save the JSON", "json"));
-    return item;
-  }));
+  const list = byId("commands");
+  const names = Object.keys(commands);
+  if (list.dataset.names !== `${names}`) list.replaceChildren(...names.map(commandItem));
+  list.dataset.names = names;
+  list.querySelectorAll("code").forEach((code, i) => { code.textContent = commands[names[i]]; });
+}
+
+function commandItem(command) {
+  const item = make("li");
+  const line = make("code");
+  const copier = make("button", { textContent: "Copy", ariaLabel: `Copy the ${command} command` });
+  copier.onclick = () => python.whenIdle().then(() => copy(line.textContent, "The command is copied."));
+  const saver = (textContent, format) => make("button", {
+    textContent,
+    ariaLabel: `${textContent} of ${command}`,
+    onclick: () => ask("save", { command, format }).then(({ text }) => saveAs(`${command}.${format}`, text), complain),
+  });
+  item.append(line, copier);
+  if (command !== "practice") item.append(saver("Save the report", "html"), saver("Save the JSON", "json"));
+  return item;
 }

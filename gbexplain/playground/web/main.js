@@ -14,7 +14,8 @@ function switchTable(fields) {
   const isKept = (field) => fields.get(field) === state.get(field);
   const name = state.get("data");
   if (hasOwnTable(state) && !["data", `held.${name}`, `text.${name}`].every(isKept)) {
-    if (!earlierTables.some((each) => `${each}` === `${state}`)) earlierTables.push(state);
+    const isSameTable = (each) => [`held.${name}`, `text.${name}`].every((x) => each.get(x) === state.get(x));
+    if (!earlierTables.some(isSameTable)) earlierTables.push(state);
   }
   goTo(fields);
 }
@@ -65,7 +66,8 @@ byId("save-table").onclick = () => {
   const name = state.get("data");
   saveAs(name, state.get(`text.${name}`) ?? held.bytes(state.get(`held.${name}`)));
 };
-byId("copy-link").onclick = () => {
+byId("copy-link").onclick = async () => {
+  await python.whenIdle();
   const caveats = [
     shown.is_link_whole ? "" : " It has only the settings, as a file is too large for a link. Send the file too.",
     given.worker ? "" : " It works on this machine. Elsewhere, put the part from # on after any playground's address.",

@@ -91,6 +91,8 @@ const python = (() => {
 
   byId("cancel").onclick = () => cancel();
   return {
+    // After the replies that are due have been drawn.
+    whenIdle: () => queue.then(() => new Promise((resolve) => setTimeout(resolve))),
     // The request is made only when its turn comes, so that it can be of the latest state.
     ask(makeRequest) {
       const turn = queue.then(() => run(makeRequest()));

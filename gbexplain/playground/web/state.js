@@ -15,7 +15,7 @@ function ask(what, more = {}) {
 
 // What the questions of practice depend on.
 function problemIn(fields) {
-  const isOfTheView = (name) => /^(v|tab|iteration|across|up|class|got|key|goal|typed|row\..*)$/.test(name);
+  const isOfTheView = (name) => /^(v|tab|iteration|across|up|class|got|key|goal|typed|row\..*)$/.test(name) || given.ofTheView.includes(name);
   return JSON.stringify([fields.get("iteration") ?? "1", ...[...fields].filter(([name]) => !isOfTheView(name)).sort()]);
 }
 
@@ -38,7 +38,7 @@ function change(edit, { isFinal = true, isNewProblem = false, then = null } = {}
     before = drawn;
     lesson.remember();
   }
-  if (isMidChange) address.replace(`${state}`, isFinal);
+  if (isMidChange) address.replace(`${state}`, `${state}`, isFinal);
   else address.add(`${state}`);
   isMidChange = !isFinal;
   afterDrawing = then ?? afterDrawing;
@@ -60,7 +60,7 @@ function goTo(fields, isFromHistory = false) {
   isMidChange = false;
   lesson.forget();
   sheet.forget();
-  if (isFromHistory) address.keep();
+  if (isFromHistory) address.forget();
   else address.add(`${state}`);
   redraw();
 }
@@ -95,7 +95,7 @@ async function redraw() {
       return { do: "view", state: asked, before, held: held.of(asked, before), open: lesson.openKeys() };
     });
     const isLatest = asked === `${state}`;
-    if (isLatest && location.hash) address.replace(reply.link, !isMidChange);
+    if (isLatest && location.hash) address.replace(reply.link, asked, !isMidChange);
     if (!reply.fault) drawn = asked;
     document.body.classList.toggle("behind", !isLatest);
     await draw(reply, { isLatest });
