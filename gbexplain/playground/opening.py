@@ -104,7 +104,7 @@ class Opened:
     """What `gbexplain run` gives for the state."""
 
     data: str | None
-    flags: Options  # less those that only choose what is shown
+    flags: Options  # those of the state that the method has a use for
     report: Report
     start: "Run | Subject"
     notes: list[str]  # what the command line would print on standard error

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from gbexplain.playground.links import with_dropped
+from gbexplain.playground.dropping import with_dropped
 from gbexplain.playground.opening import notes_kept, open_state
 from gbexplain.playground.questions import questions, typed_row
 from gbexplain.playground.state import State

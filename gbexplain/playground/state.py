@@ -4,7 +4,7 @@ Most fields are options, under the names that problem files give them. `docs/pla
 the rest. Anyone may have written a link, so nothing in it is trusted.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from urllib.parse import parse_qsl, urlencode
@@ -70,6 +70,9 @@ class State:
     def without(self, names: Iterable[str]) -> "State":
         gone = set(names)
         return replace(self, fields=tuple(x for x in self.fields if x[0] not in gone))
+
+    def only(self, names: Container[str]) -> "State":
+        return replace(self, fields=tuple(x for x in self.fields if x[0] in names))
 
     def with_fields(self, fields: Fields) -> "State":
         kept = self.without(name for name, _ in fields)

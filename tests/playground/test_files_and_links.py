@@ -98,6 +98,8 @@ def test_a_trace_is_a_table_and_a_pickle_is_refused_as_a_model():
 def test_a_problems_own_table_may_follow_it():
     problem = {"p.yaml": b"data: tables/t.csv\nsettings: {eta: 0.5}\n"}
     assert "Drop it on the page too" in ask("view", "data=p.yaml", problem)["fault"]["message"]
+    other = dropped("data=p.yaml&held.p.yaml=p.yaml", {"csv": b"x,y"}, already=problem)
+    assert other["data"] == "csv"
     table = {"t.csv": HOUSES.encode()}
     assert dropped("data=p.yaml&held.p.yaml=p.yaml", table, already=problem)["data"] == "p.yaml"
     assert WORKED in keyed_numbers(shown("data=p.yaml", problem | table)["html"]["lesson"])

@@ -192,6 +192,12 @@ def test_bad_input_is_kept_and_its_message_stands_beside_it(visit, local):
     assert page.locator("#results").evaluate("results => results.inert")
     type_in(page, "#set-lambda", "2")
     expect(page.locator("#fault")).to_be_hidden()
+    type_in(page, "#set-holdout", "2")
+    expect(page.locator("#controls-picture #fault")).to_contain_text("--holdout must be")
+    follow(page, "data=house.csv&alpha=x")
+    page.select_option("#example", "weather.yaml")  # whose method has no such control
+    expect(page.locator("#fault")).to_be_hidden()
+    follow(page, "data=house.csv")
     type_in(page, cell(2, 3), "13o")
     expect(page.locator("#table #fault")).to_contain_text("13o")
     expect(page.locator(cell(2, 3))).to_have_value("13o")

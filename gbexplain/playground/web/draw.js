@@ -4,7 +4,7 @@ const earlierTables = [new URLSearchParams(given.state)].filter((fields) => hasO
 
 async function draw(reply, { isLatest = true, isFirst = false }) {
   shown = reply;
-  const tab = state.get("tab") ?? "";
+  const tab = new URLSearchParams(drawn).get("tab") ?? "";
   if (isLatest) {
     controls.draw(reply.controls, state);
     sheet.take(reply.sheet);
@@ -32,19 +32,18 @@ function putAside(isOutdated) {
 }
 
 // The message stands beside its cause. The numbers are of an earlier state, so they are put aside.
+const message = byId("fault"); // which may leave the page along with a control
 function showFault(fault) {
-  const message = byId("fault");
   for (const input of document.querySelectorAll("[aria-invalid]")) {
     input.removeAttribute("aria-invalid");
     input.removeAttribute("aria-errormessage");
   }
   putAside(Boolean(fault));
   message.hidden = !fault;
-  if (!fault) return;
+  if (!fault) return byId("general-fault").append(message);
   const input = fault.cell ? sheet.show(...fault.cell) : byId(`set-${fault.control}`);
   const others = { table: "cells-fault", force: "forced-fault" };
-  const isKnob = input?.closest("#controls-knobs");
-  const place = isKnob ? byId("knobs-fault") : input?.closest("#controls-picture") ? null : input?.closest(".control");
+  const place = input?.closest("#controls-knobs") ? byId("knobs-fault") : input?.closest(".control");
   (place ?? byId(others[fault.control] ?? "general-fault")).append(message);
   const pieces = fault.message.split(/(--algo \w+(?= to)|--[a-z][a-z0-9-]*(?: '[^']*')?)/);
   message.replaceChildren(...pieces.map((text, i) => (i % 2 && flagButton(text)) || text));
