@@ -143,7 +143,7 @@ class Notation:
             case Constant(value=0.5):
                 return self.number(Numeral("½"))
             case Constant(value=value):
-                return self.number(Numeral(f"{value:.15g}".replace("-", "−")))
+                return self.number(Numeral(f"{float(value):.15g}".replace("-", "−")))
             case Symbol(name=name, subscript=subscript):
                 return self.symbol(name, subscript)
             case Name(text=text):

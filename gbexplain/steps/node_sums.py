@@ -87,11 +87,11 @@ class NodeSums(OfNode):
     def sum_of(self, term: Callable[[Row], Expression]) -> Expression:
         return total(Each(lambda row: term(self.row(row)), self.rows))
 
-    @step("n", "the number of rows", is_rounded=False, obscurity=1)
+    @step("n", "the number of rows", is_rounded=False, is_sum=True, obscurity=1)
     def n(self) -> Expression:
         return Constant(len(self.rows))
 
-    @step("n", "the sum of the row weights", is_rounded=False)
+    @step("n", "the sum of the row weights", is_rounded=False, is_sum=True)
     def W(self) -> Expression:
         return self.run.count(self.rows)
 
@@ -107,6 +107,7 @@ class NodeSums(OfNode):
     @step(
         "G",
         "G",
+        is_sum=True,
         label=Symbol("G"),
         hint=("G gathers the gradients of the node's rows, signs and all.", "similarity"),
         called="g",
@@ -114,7 +115,7 @@ class NodeSums(OfNode):
     def G(self) -> Expression:
         return self.sum_of(lambda row: row.gradients)
 
-    @step("Σr", "the sum of the residuals", label=apply("Sum", Symbol("r")))
+    @step("Σr", "the sum of the residuals", is_sum=True, label=apply("Sum", Symbol("r")))
     def residual_sum(self) -> Expression:
         return self.run.weighted_sum(lambda row: self.row(row).residuals, self.rows)
 
@@ -122,6 +123,7 @@ class NodeSums(OfNode):
         "H",
         "H",
         is_product=True,
+        is_sum=True,
         label=Symbol("H"),
         hint=("H gathers the hessians of the node's rows.", "similarity"),
         called="h",

@@ -10,7 +10,7 @@ import numpy as np
 from gbexplain.engine.forest import Forest
 from gbexplain.engine.tree import as_forest, unpruned
 from gbexplain.expression import Expression, Value, apply
-from gbexplain.problem.splits import ROOT, depth_of
+from gbexplain.problem.splits import NO_SPLIT, ROOT, depth_of
 from gbexplain.steps.bins import Binned
 from gbexplain.steps.finished import Followed
 from gbexplain.steps.finished_run import FinishedRun
@@ -180,5 +180,7 @@ class Steps(RowSteps):
 
     def _step(self, key: Key) -> Step:
         place = self.kind(key).find(self, key)
-        place.check()
+        is_of_some_rows = key.bins or (key.side and key.candidate == NO_SPLIT)
+        if not (is_of_some_rows and self.definitions[key.field].is_sum):
+            place.check()
         return place.step_named(key.field)

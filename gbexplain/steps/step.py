@@ -122,6 +122,7 @@ class Definition:
     style: Style = "short"
     is_rounded: bool = True  # by someone who works by hand; a count or a plain fraction is not
     is_product: bool = False  # which even a hasty student writes out, as in 0.7 × 0.3 = 0.21
+    is_sum: bool = False  # over some rows, so an empty bin or side has it too: it is 0
     rounds_terms: bool = False  # a student writes down each of its products, and adds those up
 
     stage: Stage | None = None  # where it is not its place's
@@ -344,4 +345,6 @@ class Step(Quantity):
         is_exact = self.place.in_fractions and (
             isinstance(leaf, Constant) or type(leaf.value) is int
         )
+        if is_exact and isinstance(leaf.value, np.ndarray):  # a whole column of counts
+            return np.array(list(map(Fraction, leaf.value.tolist())), dtype=object)
         return Fraction(leaf.value) if is_exact else leaf.value

@@ -87,6 +87,20 @@ def test_a_new_split_replaces_those_forced_at_and_below_it_and_keeps_the_rest():
     assert ["Size<1050", "2.root:Beds<3.5", "1.L:Size < 950"] in lists
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        "data=house.csv&max_bin=2&depth=2",  # an empty bin
+        "data=weather.yaml&criterion=gini&fractions=true&holdout=0.3",  # exact counts
+        "data=picnic.yaml&algo=adaboost",  # the empty side of "no split"
+        "data=noisy.yaml&algo=forest&fractions=true&iterations=1&depth=1",  # a long exact sum
+    ],
+)
+def test_every_number_opens(link):
+    for key, _ in keyed_numbers(shown(link)["html"]["lesson"]):
+        assert "html" in ask("number", link, key=key), key
+
+
 def test_a_long_sum_lists_every_term():
     link = "data=noisy.yaml"
     assert 'data-terms="0"' in ask("number", link, key="base")["html"]

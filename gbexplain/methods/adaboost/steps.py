@@ -77,7 +77,7 @@ class VoteGroup(Group):
     def wrong_rows(self) -> Value:
         return self.rows[self.run.data.y[self.rows] != self.voted]
 
-    @step("W", "the weight of the rows", "fixed")
+    @step("W", "the weight of the rows", "fixed", is_sum=True)
     def W(self) -> Expression:
         return total(list(self.by_class))
 
@@ -96,7 +96,7 @@ class VoteGroup(Group):
             return 1 - summed(lambda share: share**2)
         return summed(lambda share: -(share * ln(share))) / ln(2)
 
-    @step("ε", "the weight of the wrong rows", "fixed", note=WRONG_ROWS)
+    @step("ε", "the weight of the wrong rows", "fixed", is_sum=True, note=WRONG_ROWS)
     def missed(self) -> Expression:
         return weight_of(self.run, self.at.iteration, self.wrong_rows)
 
