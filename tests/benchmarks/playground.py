@@ -72,7 +72,7 @@ def slider_times(playwright, address):
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.goto(address)
-    settled(page)
+    settled(page).wait_for_timeout(1000)  # the browser itself is still starting
     moves = [("lambda", stop) for stop in range(5, 20)] + [("eta", stop) for stop in range(3, 12)]
     moves += [("gamma", stop) for stop in range(1, 12)] + [("depth", stop) for stop in (1, 2, 3)]
     times = [page.evaluate(MOVE, [f"slide-{name}", stop]) for name, stop in moves]
