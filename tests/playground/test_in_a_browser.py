@@ -46,6 +46,16 @@ def test_a_slider_redraws_and_back_and_reload_work(visit, local):
 
 
 @pytest.mark.slow
+def test_the_settings_are_used_without_losing_the_readers_place(visit, local):
+    page = visit(local)
+    page.evaluate("scrollTo(0, 900)")
+    slide(page, "lambda", "4")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.type("2\n")
+    assert settled(page).evaluate("scrollY") == pytest.approx(900, abs=20)
+
+
+@pytest.mark.slow
 def test_a_drag_is_one_step_back(visit, local):
     page = visit(local)
     box = page.locator("#slide-lambda").bounding_box()
