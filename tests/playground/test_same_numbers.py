@@ -63,9 +63,11 @@ def test_numbers_open_down_to_the_cells(method, seed):
 @every_problem
 def test_a_forced_candidate_becomes_the_split(method, seed):
     link, _ = seeded_link(method, seed)
-    buttons = list(forces_in(shown(link + "&iteration=2")["html"]["lesson"]).items())
+    page = shown(link + "&iteration=2")
+    link += f"&iteration={page['iteration']}"  # the run may have stopped after the first
+    buttons = list(forces_in(page["html"]["lesson"]).items())
     for value, split in buttons[seed % 5 :: 5]:
-        forced = f"{link}&iteration=2&{urlencode({'force': json.loads(value)}, doseq=True)}"
+        forced = f"{link}&{urlencode({'force': json.loads(value)}, doseq=True)}"
         said = words_in(shown(forced)["html"]["lesson"]).replace("“No split”", "no split")
         assert f"{split} is forced".replace(" ", "") in said.replace(" ", "")
 
