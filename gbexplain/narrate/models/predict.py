@@ -10,13 +10,13 @@ from gbexplain.engine.formulas import Number
 from gbexplain.expression import Expression, Numeral, Symbol
 from gbexplain.narrate.classes import class_label
 from gbexplain.narrate.models import means
-from gbexplain.narrate.models.links import margin_name, prediction_name, to_prediction
+from gbexplain.narrate.models.links import margin_name, to_prediction
+from gbexplain.narrate.models.prediction_table import predictions_table
 from gbexplain.narrate.models.saved import UNNAMED_CATEGORIES
-from gbexplain.narrate.number_format import Figures, column_in_full, in_full
+from gbexplain.narrate.number_format import Figures, in_full
 from gbexplain.narrate.page import EVERYTHING, Blocks, Column, ModelPage, left_out, table
 from gbexplain.narrate.run.introduction import cell_text, row_text
 from gbexplain.narrate.run.keyed import with_keys
-from gbexplain.problem.dataset import Array
 from gbexplain.problem.errors import counted, listing
 from gbexplain.problem.splits import GAPS
 from gbexplain.steps.finished import AllVotes, Followed
@@ -28,7 +28,6 @@ from gbexplain.steps.predicted import (
     OfCategories,
     Predicted,
 )
-from gbexplain.steps.run import Steps
 from gbexplain.steps.shap import Explained
 from gbexplain.trees.ledger import Fork, Ledger, Ledgers
 from gbexplain.trees.model import Model, is_unnamed
@@ -363,39 +362,3 @@ def _detours(model: Model, ledger: Ledger, most: int) -> Blocks:
         yield Paragraph(UNNAMED_CATEGORIES, "aside")
     yield from map(Paragraph, list(said.values())[: most // 4 + 1])
     yield from left_out(most // 4 + 1, len(said), "such remark", "--detail full")
-
-
-def predictions_table(rows: Rows, figures: Figures, most: int, steps: Steps | ModelPage) -> Blocks:
-    """With a run's `steps`, the rows are the problem's own new rows."""
-    shown, model = range(len(rows))[:most], rows.model
-    columns: list[Column] = [("Row", "l", rows.names[:most])]
-    for feature in model.features if len(model.features) <= 4 else ():
-        cells = [rows.cells[i].get(feature.name) for i in shown]
-        numbers = iter(column_in_full(cell for cell in cells if isinstance(cell, float)))
-        texts = [next(numbers) if isinstance(cell, float) else cell_text(cell) for cell in cells]
-        columns.append((feature.name, "l" if feature.levels else "r", texts))
-
-    def column(header: str, values: Array, k: int, name: str = "predict") -> Column:
-        cells = figures.column(values[k, :most], True)
-        if isinstance(steps, Steps):
-            keyed = [getattr(steps.new_row(row, k), name) for row in rows.names[:most]]
-            return header, "r", figures.column(keyed, True)
-        return (
-            header,
-            "r",
-            steps.keyed(cells, (getattr(Predicted(steps.row(i), k), name) for i in shown)),
-        )
-
-    if model.classes is None:
-        columns += [
-            column(name or prediction_name(model), rows.predictions, k)
-            for k, name in enumerate(model.output_names)
-        ]
-    else:
-        if len(rows.margins) == 1 and not model.is_mean:
-            columns.append(column(margin_name(model), rows.margins, 0, "predict_margin"))
-        names = model.classes[-len(rows.predictions) :] if model.link.gives_probabilities else ()
-        columns += [column(f"p({name})", rows.predictions, k) for k, name in enumerate(names)]
-        columns.append(("Prediction", "l", (rows.classes or [])[:most]))
-    yield table(columns)
-    yield from left_out(len(shown), len(rows), "row", "--max-rows")

@@ -266,6 +266,6 @@ def new_rows(page: Page) -> Blocks:
     if page.problem.new_rows:
         yield Heading("New rows", 2)
         given = Rows(page.trace.model, page.problem.new_rows)
-        from gbexplain.narrate.models.predict import predictions_table
+        from gbexplain.narrate.models.prediction_table import predictions_table
 
         yield from predictions_table(given, page.figures, page.max_rows, page.steps)
