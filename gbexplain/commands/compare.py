@@ -34,7 +34,7 @@ from gbexplain.narrate.page import Page
 from gbexplain.narrate.run import compare as comparing
 from gbexplain.problem import InputError, View
 from gbexplain.problem.errors import quoted
-from gbexplain.problem.options import Options, find_option, parse_options
+from gbexplain.problem.options import READING, Options, find_option, parse_options
 from gbexplain.steps.compared_keys import ComparedKeys
 from gbexplain.trace import Trace
 from gbexplain.trace.differences import partings
@@ -108,7 +108,7 @@ def _varied(vary: str) -> tuple[str, list[str]]:
             f"{quoted(vary)}."
         )
     option = find_option(typed, "--vary: ")
-    if option.group == "View" or option.name in ("delimiter", "encoding", "header", "sheet"):
+    if option.group == "View" or option.name in READING:
         raise InputError(f"--vary: {option.name} does not change the model.")
     return option.name, values
 

@@ -13,10 +13,10 @@ from gbexplain.commands.run import RunReport, report_on
 from gbexplain.commands.start import Run
 from gbexplain.methods import method_named
 from gbexplain.methods.choosing import choose_method, why_not
-from gbexplain.narrate.page import Page
+from gbexplain.narrate.page import Page, command_line
 from gbexplain.playground.state import State
 from gbexplain.problem import InputError, View, limits
-from gbexplain.problem.options import Options, as_flags
+from gbexplain.problem.options import OPTIONS, READING, Options, as_flags
 from gbexplain.readers import files, read_source
 from gbexplain.readers.table import Source
 from gbexplain.trace.run import Progress
@@ -25,7 +25,6 @@ from gbexplain.trees.model import Model
 if TYPE_CHECKING:  # what reads saved models is slow to load, and the first page does without it
     from gbexplain.commands.subject import Subject
 
-READING = ("delimiter", "encoding", "header", "sheet")  # the options that find a file's table
 _KEPT = 3  # runs: the one on the page, the one that it is compared with, and the next
 
 Pairs = tuple[tuple[str, object], ...]  # a dict, in a form that a cache can take
@@ -134,11 +133,14 @@ class Opened:
         return Page(self.run.trace, self.view, pictures=True)
 
     def command(self, verb: str, *more: str, takes_view: bool = True) -> str:
-        flags = self.flags
-        if not takes_view:
-            flags = {x: v for x, v in flags.items() if x not in vars(View()) or x == "digits"}
-        table = [shlex.quote(self.data)] if self.data else []
-        return " ".join(["gbexplain", verb, *table, *as_flags(flags), *map(shlex.quote, more)])
+        """A command that does not take every option of the view takes those for its figures."""
+        of_the_view = {
+            name: value
+            for name, value in self.flags.items()
+            if OPTIONS[name].group == "View" and (takes_view or name in ("digits", "fractions"))
+        }
+        words = [*as_flags(of_the_view), *map(shlex.quote, more)]
+        return command_line(verb, self.data, self.flags, *words)
 
 
 class _Notes(logging.Handler):

@@ -6,12 +6,11 @@ import json
 from pathlib import Path
 from string import Template
 
-from gbexplain.playground.opening import READING
 from gbexplain.playground.respond import respond
 from gbexplain.playground.sheet import EDITED
 from gbexplain.playground.state import HELD, State, as_fields, file_name
 from gbexplain.problem import InputError, View, limits
-from gbexplain.problem.options import Options
+from gbexplain.problem.options import READING, Options
 from gbexplain.readers import files, read_source
 from gbexplain.render.html import asset
 from gbexplain.render.html_text import escape

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbexplain.commands.posing import still_fitting
-from gbexplain.playground.opening import READING
 from gbexplain.playground.state import TEXT, Fields, State, as_fields
 from gbexplain.problem import InputError, limits
 from gbexplain.problem.numbers import written
+from gbexplain.problem.options import READING
 from gbexplain.readers import files
 from gbexplain.readers.separators import find_delimiter, split_rows
 from gbexplain.readers.table import Cell, Source, Table

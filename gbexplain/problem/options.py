@@ -315,6 +315,7 @@ _TABLE = (
 # fmt: on
 
 NEGATABLE = ("header", "multiway")  # switches that --no-NAME turns off
+READING = ("delimiter", "encoding", "header", "sheet")  # these find the table in a file
 REPEATED = ("force", "categories")  # the flag is given once for each value
 OPTIONS = {option.name: option for option in _TABLE}
 _BY_SPELLING = {key_of(flag): option for option in _TABLE for flag in option.flags}
