@@ -101,6 +101,35 @@ def test_no_change_is_claimed_for_a_new_name_or_the_same_value():
     assert "differ" not in changes(*links)
 
 
+def first_trees(link):
+    """By the trace: each node's split, or its weight and any split that it lost."""
+    command = shown(link)["commands"]["run"].removeprefix("gbexplain ")
+    nodes = {}
+    for k, tree in enumerate(as_json(command)["iterations"][0]["trees"]):
+        for node in tree["nodes"]:
+            split = node["split"] and node["split"]["text"]
+            if node["kind"] != "removed":
+                weight = round(node["weight"], 6) if node["kind"] == "leaf" else None
+                nodes[k, node["path"]] = split, weight
+    return nodes
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_nodes_said_to_change_are_as_many_as_do(seed):
+    link, table = seeded_link("xgb", seed)
+    write("t.csv", table)
+    link = re.sub("&(gamma|like|lambda|min_data_per_group|cat_\\w+)=[^&]*", "", link) + "&digits=6"
+    for setting in ("gamma=1e-9", "gamma=1", "lambda=30"):
+        links = link, f"{link}&{setting}"
+        old, new = map(first_trees, links)
+        n_changed = sum(old.get(node) != new.get(node) for node in old | new)
+        markup = shown(links[1], before=links[0])["html"]["changes"]
+        listed = markup.partition("<tbody>")[2].partition("</tbody>")[0].count("<tr")
+        more = re.search(r"(\d+) more nodes? differ", markup)
+        assert listed + (int(more[1]) if more else 0) == n_changed
+        assert ("has the same splits and leaves" in markup) == (n_changed == 0)
+
+
 @pytest.mark.parametrize("seed", range(15))
 def test_the_iterations_said_to_differ_are_those_that_do(seed):
     link, table = seeded_link("xgb", seed)
